@@ -1,0 +1,155 @@
+//! A view of one citation in a survey. Nothing crosses to Python until it is asked for.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use gates_core::cite::scan::{Cited, Mention};
+use gates_core::cite::{self, Verdict, record};
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::convert::{PyPlace, pair, path_to_python, place_to_python};
+use crate::errors::to_python;
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Citation {
+    pub survey: Arc<cite::Survey>,
+    #[pyo3(get)]
+    pub index: usize,
+}
+
+impl Citation {
+    fn inner(&self) -> &cite::Citation {
+        &self.survey.citations[self.index]
+    }
+
+    fn mention(&self) -> &Mention {
+        self.survey.mention(self.inner())
+    }
+
+    fn verdict(&self) -> &Verdict {
+        &self.inner().verdict
+    }
+}
+
+#[pymethods]
+impl Citation {
+    #[getter]
+    fn path(&self) -> OsString {
+        path_to_python(&self.survey.files[self.inner().file].path)
+    }
+
+    #[getter]
+    fn span(&self) -> (u32, u32, u32, u32) {
+        let Mention { start, end, .. } = self.mention();
+        (start.line, start.column, end.line, end.column)
+    }
+
+    #[getter]
+    fn text(&self) -> &str {
+        &self.mention().text
+    }
+
+    #[getter]
+    fn written(&self) -> OsString {
+        path_to_python(&self.mention().spelling.path)
+    }
+
+    #[getter]
+    fn lines(&self) -> Option<(u32, u32)> {
+        self.mention().lines().map(pair)
+    }
+
+    #[getter]
+    fn symbol(&self) -> Option<&str> {
+        if let Cited::Name(name) = &self.mention().cited { Some(name) } else { None }
+    }
+
+    #[getter]
+    fn is_named(&self) -> bool {
+        !self.mention().names.is_empty()
+    }
+
+    #[getter]
+    fn context(&self) -> String {
+        record::write_context(&self.mention().context)
+    }
+
+    #[getter]
+    fn identity(&self) -> u128 {
+        self.inner().identity
+    }
+
+    #[getter]
+    fn record(&self) -> Option<usize> {
+        self.inner().record
+    }
+
+    #[getter]
+    fn record_agrees(&self) -> bool {
+        self.verdict().record_agrees
+    }
+
+    #[getter]
+    fn status<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
+        PyString::new(py, self.verdict().status.into())
+    }
+
+    #[getter]
+    fn reason(&self) -> Option<&'static str> {
+        self.verdict().reason.map(Into::into)
+    }
+
+    #[getter]
+    fn edited(&self) -> bool {
+        self.verdict().edited
+    }
+
+    #[getter]
+    fn born(&self) -> Option<(String, i64)> {
+        self.verdict().born.map(|born| (born.commit.to_string(), born.time))
+    }
+
+    #[getter]
+    fn rebased(&self) -> bool {
+        self.verdict().rebased
+    }
+
+    #[getter]
+    fn target(&self) -> Option<OsString> {
+        self.verdict().target.as_ref().map(|path| path_to_python(path))
+    }
+
+    #[getter]
+    fn home(&self) -> Option<OsString> {
+        self.verdict().home.as_ref().map(|path| path_to_python(path))
+    }
+
+    #[getter]
+    fn now(&self) -> Option<PyPlace> {
+        self.verdict().now.as_ref().map(place_to_python)
+    }
+
+    #[getter]
+    fn hints(&self) -> Vec<PyPlace> {
+        self.verdict().hints.iter().map(place_to_python).collect()
+    }
+
+    #[getter]
+    fn detail(&self) -> Option<&str> {
+        self.verdict().detail.as_deref()
+    }
+
+    #[getter]
+    fn changes_path(&self) -> bool {
+        self.verdict().respelling.is_some()
+    }
+
+    fn length_at_birth(&self) -> PyResult<Option<u32>> {
+        self.verdict().then.as_ref().map(cite::Content::line_count).transpose().map_err(to_python)
+    }
+
+    fn names_today(&self) -> PyResult<Vec<String>> {
+        self.verdict().today.as_ref().map_or(Ok(Vec::new()), cite::Content::names).map_err(to_python)
+    }
+}

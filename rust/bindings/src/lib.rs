@@ -1,0 +1,31 @@
+//! `gates._core`: a few batch calls into the engine. `python/gates/_core.pyi` describes them.
+
+mod citation;
+mod convert;
+mod errors;
+mod repository;
+mod source;
+mod survey;
+
+#[pyo3::pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::citation::Citation;
+    #[pymodule_export]
+    use crate::errors::{EngineError, NeedsRevision};
+    #[pymodule_export]
+    use crate::repository::Repository;
+    #[pymodule_export]
+    use crate::source::Source;
+    #[pymodule_export]
+    use crate::survey::Survey;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // A panic reaches Python as an exception, which says all that the default hook would print.
+        std::panic::set_hook(Box::new(crate::errors::remember_panic));
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,126 @@
+//! An open repository and its cache.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use gates_core::cache::Cache;
+use gates_core::cite::{self, Request};
+use gates_core::git::{Repo, Snapshot};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::convert::{self, PyRecord, PySelection, path_from_python, path_to_python};
+use crate::errors::{supervised, to_python};
+use crate::source::Source;
+use crate::survey::Survey;
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Repository {
+    repo: Arc<Repo>,
+    cache: Arc<OnceLock<Arc<Cache>>>,
+}
+
+#[pymethods]
+impl Repository {
+    #[new]
+    #[pyo3(signature = (directory, *, discover))]
+    fn new(directory: PathBuf, discover: bool) -> PyResult<Self> {
+        let open = if discover { Repo::discover } else { Repo::open };
+        Ok(Self {
+            repo: Arc::new(open(&directory, Arc::default()).map_err(to_python)?),
+            cache: Arc::default(),
+        })
+    }
+
+    fn without_cache(&self) -> Self {
+        Self { repo: self.repo.clone(), cache: Arc::new(Arc::new(Cache::in_memory()).into()) }
+    }
+
+    fn save_cache(&self, py: Python<'_>) {
+        py.detach(|| self.cache.get().map(|cache| cache.save()));
+    }
+
+    #[getter]
+    fn root(&self) -> PathBuf {
+        self.repo.root.clone()
+    }
+
+    #[getter]
+    fn git_dir(&self) -> PathBuf {
+        self.repo.git_dir()
+    }
+
+    fn learn_revision(&self, name: String, commit: Option<&str>) -> PyResult<()> {
+        self.repo.learn_revision(name, commit.map(convert::oid).transpose()?);
+        Ok(())
+    }
+
+    fn find_commit(&self, revision: &str) -> PyResult<Option<String>> {
+        Ok(self.repo.find_commit(revision).map_err(to_python)?.map(|id| id.to_string()))
+    }
+
+    fn merge_base(&self, revision: &str) -> PyResult<String> {
+        Ok(self.repo.merge_base(revision).map_err(to_python)?.to_string())
+    }
+
+    fn lend_commit(&self, files: BTreeMap<String, String>, parent: Option<&str>) -> PyResult<String> {
+        Ok(self
+            .repo
+            .lend_commit(files, parent.map(convert::oid).transpose()?)
+            .map_err(to_python)?
+            .to_string())
+    }
+
+    fn read_file(&self, view: &str, path: OsString) -> PyResult<Option<Vec<u8>>> {
+        self.repo.read_file(convert::view(view)?, &path_from_python(&path)).map_err(to_python)
+    }
+
+    fn source(&self, path: OsString) -> PyResult<Option<Source>> {
+        Ok(cite::Source::read(&self.repo, &path_from_python(&path)).map_err(to_python)?.map(Source))
+    }
+
+    fn changed_paths(&self, py: Python<'_>, view: &str, since: Option<&str>) -> PyResult<Vec<OsString>> {
+        let (repo, view, since) =
+            (self.repo.clone(), convert::view(view)?, since.map(convert::oid).transpose()?);
+        supervised(py, &self.repo.progress, None, move || {
+            let before = since.map(|id| Snapshot::of_commit(&repo, id)).transpose()?.unwrap_or_default();
+            Ok(Snapshot::of(&repo, view)?
+                .paths_that_differ(&before)
+                .iter()
+                .map(|path| path_to_python(path))
+                .collect())
+        })
+    }
+
+    #[pyo3(signature = (*, view, selection, base, records, message, on_progress))]
+    fn survey(
+        slf: &Bound<'_, Self>,
+        view: &str,
+        selection: PySelection,
+        base: Option<&str>,
+        records: Vec<PyRecord>,
+        message: Option<(OsString, Vec<u8>)>,
+        on_progress: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Survey> {
+        let records = records.into_iter().enumerate();
+        let request = Request {
+            view: convert::view(view)?,
+            selection: selection.into(),
+            base: base.map(convert::oid).transpose()?,
+            records: records
+                .map(|(at, it)| convert::record_from_python(it).ok_or_else(|| PyValueError::new_err(at)))
+                .collect::<PyResult<_>>()?,
+            message: message.map(|(name, text)| (path_from_python(&name), text)),
+        };
+        let (repo, cache) = (slf.get().repo.clone(), slf.get().cache.clone());
+        let progress = repo.progress.clone();
+        let survey = supervised(slf.py(), &progress, on_progress, move || {
+            let cache =
+                cache.get_or_init(|| Arc::new(Cache::open(&repo.common_dir().join("gates/cache")))).clone();
+            cite::Survey::run(repo, cache, &request)
+        })?;
+        Ok(Survey { inner: Arc::new(survey), progress })
+    }
+}

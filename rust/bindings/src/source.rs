@@ -1,0 +1,33 @@
+//! A file into which a new citation is to point.
+
+use gates_core::cite;
+use pyo3::prelude::*;
+
+use crate::convert::lines;
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Source(pub cite::Source);
+
+#[pymethods]
+impl Source {
+    #[getter]
+    fn line_count(&self) -> u32 {
+        self.0.line_count()
+    }
+
+    fn has_word(&self, start: u32, end: u32) -> bool {
+        self.0.has_word(lines((start, end)))
+    }
+
+    fn name_at(&self, start: u32, end: u32) -> Option<String> {
+        self.0.name_at(lines((start, end)))
+    }
+
+    fn definitions(&self, name: &str) -> Vec<u32> {
+        self.0.definitions(name)
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.names()
+    }
+}

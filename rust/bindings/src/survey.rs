@@ -1,0 +1,178 @@
+//! A finished survey: its findings, and the batch calls that act on them.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use gates_core::cite::{self, Order, Rewrite};
+use gates_core::progress::Progress;
+use gates_core::text::Position;
+use pyo3::prelude::*;
+use rayon::prelude::*;
+
+use crate::citation::Citation;
+use crate::convert::{self, PyPlace, PyRecord, path_from_python, path_to_python};
+use crate::errors::supervised;
+
+type Span = (u32, u32, u32, u32);
+type Quote = Vec<(u32, String)>;
+type PyRewrite = (Vec<u8>, Vec<u8>, Vec<(usize, Option<PyRecord>)>, Vec<(usize, Span)>);
+type PyFigure = (OsString, u32, u32, String, String, Vec<OsString>, bool);
+
+fn span(start: Position, end: Position) -> Span {
+    (start.line, start.column, end.line, end.column)
+}
+
+fn paths(paths: &[bstr::BString]) -> Vec<OsString> {
+    paths.iter().map(|path| path_to_python(path)).collect()
+}
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Survey {
+    pub inner: Arc<cite::Survey>,
+    pub progress: Arc<Progress>,
+}
+
+impl Survey {
+    fn path(&self, file: usize) -> OsString {
+        path_to_python(&self.inner.files[file].path)
+    }
+
+    /// Asks one question about many citations, on all cores, and so that each target is read once.
+    fn batch<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        indices: Vec<usize>,
+        ask: fn(&cite::Survey, usize) -> gates_core::error::Result<T>,
+    ) -> PyResult<Vec<T>> {
+        let survey = self.inner.clone();
+        supervised(py, &self.progress, None, move || {
+            let mut order: Vec<_> = indices.into_iter().enumerate().collect();
+            order.sort_by_key(|(_, index)| &survey.citations[*index].verdict.home);
+            let answers = order.into_par_iter().map(|(at, index)| Ok((at, ask(&survey, index)?)));
+            let mut answers = answers.collect::<gates_core::error::Result<Vec<_>>>()?;
+            answers.sort_by_key(|(at, _)| *at);
+            Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+        })
+    }
+}
+
+#[pymethods]
+impl Survey {
+    fn citations(&self) -> Vec<Citation> {
+        (0..self.inner.citations.len()).map(|index| Citation { survey: self.inner.clone(), index }).collect()
+    }
+
+    fn figures(&self) -> Vec<PyFigure> {
+        let figures = self.inner.figures.iter().map(|it| {
+            let cite::scan::Figure { at, number, unit, .. } = it.figure.clone();
+            (self.path(it.file), at.line, at.column, number, unit, paths(&it.documents), it.is_there)
+        });
+        figures.collect()
+    }
+
+    fn idle_ignores(&self) -> Vec<(OsString, u32, u32, Option<&'static str>)> {
+        let idle = self.inner.idle_ignores.iter();
+        idle.map(|(file, it)| (self.path(*file), it.at.line, it.at.column, it.fault.map(Into::into)))
+            .collect()
+    }
+
+    fn drifted_submodules(&self) -> Vec<(OsString, String, String)> {
+        let drifted = self.inner.drifted_submodules.iter();
+        drifted
+            .map(|(path, gitlink, checkout)| {
+                (path_to_python(path), gitlink.to_string(), checkout.to_string())
+            })
+            .collect()
+    }
+
+    #[getter]
+    fn absent_submodules(&self) -> Vec<OsString> {
+        paths(&self.inner.absent_submodules)
+    }
+
+    #[getter]
+    fn orphaned_records(&self) -> Vec<usize> {
+        self.inner.orphaned_records.clone()
+    }
+
+    #[getter]
+    fn scanned_files(&self) -> usize {
+        self.inner.census.scanned
+    }
+
+    #[getter]
+    fn excluded_files(&self) -> usize {
+        self.inner.census.excluded
+    }
+
+    #[getter]
+    fn oversized_files(&self) -> Vec<OsString> {
+        paths(&self.inner.census.too_large)
+    }
+
+    #[getter]
+    fn missing_files(&self) -> Vec<OsString> {
+        paths(&self.inner.census.missing)
+    }
+
+    #[getter]
+    fn unmatched_paths(&self) -> Vec<OsString> {
+        paths(&self.inner.census.unmatched_paths)
+    }
+
+    #[getter]
+    fn unmatched_globs(&self) -> Vec<String> {
+        self.inner.census.unmatched_globs.clone()
+    }
+
+    fn is_tracked(&self, path: OsString) -> bool {
+        self.inner.is_tracked(&path_from_python(&path))
+    }
+
+    fn quotes(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<(Quote, Quote, Quote)>> {
+        self.batch(py, indices, |survey, index| survey.quotes(index).map(Into::into))
+    }
+
+    fn citing_lines(&self, py: Python<'_>, places: Vec<(OsString, u32)>) -> PyResult<Vec<Option<String>>> {
+        let survey = self.inner.clone();
+        supervised(py, &self.progress, None, move || {
+            places.par_iter().map(|(path, line)| survey.citing_line(&path_from_python(path), *line)).collect()
+        })
+    }
+
+    fn replacements(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<Vec<(Span, String)>>> {
+        self.batch(py, indices, |survey, index| {
+            let edits = survey.replacements(index)?.into_iter();
+            Ok(edits.map(|(start, end, text)| (span(start, end), text.to_str_lossy().into_owned())).collect())
+        })
+    }
+
+    fn records(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<Option<PyRecord>>> {
+        self.batch(py, indices, |survey, index| Ok(survey.record(index)?.map(convert::record_to_python)))
+    }
+
+    fn rewrites(
+        &self,
+        py: Python<'_>,
+        orders: Vec<(usize, Option<PyPlace>)>,
+    ) -> PyResult<Vec<(OsString, Option<PyRewrite>, Option<&'static str>)>> {
+        let orders = orders.into_iter().map(|(citation, chosen)| Order {
+            citation,
+            chosen: chosen.as_ref().map(convert::place_from_python),
+        });
+        let (survey, orders) = (self.inner.clone(), orders.collect::<Vec<_>>());
+        let rewrites = supervised(py, &self.progress, None, move || survey.rewrites(&orders))?;
+        let converted = rewrites.into_iter().map(|(file, rewrite)| match rewrite {
+            Ok(Rewrite { before, after, repaired, positions }) => {
+                let repaired = repaired
+                    .into_iter()
+                    .map(|(index, record)| (index, record.map(convert::record_to_python)));
+                let positions = positions.into_iter().map(|(index, start, end)| (index, span(start, end)));
+                (self.path(file), Some((before, after, repaired.collect(), positions.collect())), None)
+            }
+            Err(refusal) => (self.path(file), None, Some(refusal.into())),
+        });
+        Ok(converted.collect())
+    }
+}

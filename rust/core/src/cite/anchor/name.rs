@@ -1,0 +1,217 @@
+//! Whether the name beside a citation is where the citation points. It vetoes a repair or breaks
+//! a tie, and never chooses a line.
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::version::{Kind, Version};
+use crate::cite::scan::Lines;
+use crate::text::{is_word_byte, words};
+
+/// How far from the cited span a name may stand.
+const WINDOW: u32 = 8;
+/// How far the top of an enclosing block, or the end of a comment above a definition, may be.
+const BLOCK_REACH: usize = 5000;
+const COMMENT_REACH: usize = 200;
+const DECLARERS: [&str; 22] = [
+    "fn",
+    "func",
+    "def",
+    "function",
+    "fun",
+    "sub",
+    "class",
+    "struct",
+    "enum",
+    "trait",
+    "interface",
+    "type",
+    "union",
+    "const",
+    "static",
+    "var",
+    "val",
+    "mod",
+    "module",
+    "macro_rules",
+    "define",
+    "message",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Naming {
+    /// It is within the cited lines.
+    Exact,
+    /// It is close to them, or encloses them.
+    Near,
+    /// This name is defined in another part of the file.
+    Elsewhere(String),
+    /// The file defines no such name, so the name says nothing.
+    Silent,
+}
+
+impl Naming {
+    pub fn holds(&self) -> bool {
+        matches!(self, Self::Exact | Self::Near)
+    }
+}
+
+fn last_segment(name: &str) -> &str {
+    name.rsplit([':', '.']).next().unwrap_or(name)
+}
+
+fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = usize> {
+    let is_letter = |at: Option<usize>| {
+        at.and_then(|at| text.get(at)).is_some_and(|it| it.is_ascii() && is_word_byte(*it))
+    };
+    text.find_iter(word).filter(move |at| !is_letter(at.checked_sub(1)) && !is_letter(Some(at + word.len())))
+}
+
+/// `lines` must lie within `version`.
+pub fn naming(version: &Version, names: &[String], lines: Lines) -> Naming {
+    let names_it = |line: u32| {
+        names.iter().any(|name| occurrences(version.line(line), last_segment(name)).next().is_some())
+    };
+    let (first, last) = (lines.start - 1, lines.end - 1);
+    if (first..=last).any(names_it) {
+        return Naming::Exact;
+    }
+    let mut window = first.saturating_sub(WINDOW)..(last + WINDOW + 1).min(version.line_count());
+    let mut documented =
+        (last..version.line_count()).take(COMMENT_REACH).skip_while(|line| is_comment(version.line(*line)));
+    if window.any(names_it)
+        || enclosing(version, first).any(names_it)
+        || documented.next().is_some_and(names_it)
+    {
+        return Naming::Near;
+    }
+    names
+        .iter()
+        .find(|name| definition(version, name).is_some())
+        .cloned()
+        .map_or(Naming::Silent, Naming::Elsewhere)
+}
+
+/// The places in `new` that have the very text of `lines` in `old`, and at which a name holds.
+pub fn named_twins(old: &Version, lines: Lines, new: &Version, names: &[String]) -> Vec<Lines> {
+    let text = &old.hashes[lines.start as usize - 1..lines.end as usize];
+    let twins =
+        new.lines_with(text[0]).filter(|line| new.hashes[*line as usize..].starts_with(text)).take(200);
+    let places = twins.map(|line| Lines { start: line + 1, end: line + text.len() as u32 });
+    places.filter(|place| naming(new, names, *place).holds()).collect()
+}
+
+/// The name that `lines` start by defining, or else that of the innermost definition around them.
+pub fn name_at(version: &Version, lines: Lines) -> Option<String> {
+    let defined_on = |line: u32| {
+        let mut identifiers = words(version.line(line)).take(12).filter_map(|word| word.to_str().ok());
+        let is_defined = |word: &&str| match defines(version, line, word) {
+            Some(Definition::ByShape) => {
+                version.shape(line).indent == 0 || version.line(line).ends_with(b"{")
+            }
+            found => found.is_some() && !DECLARERS.contains(word),
+        };
+        identifiers.find(is_defined).map(str::to_owned)
+    };
+    std::iter::once(lines.start - 1).chain(enclosing(version, lines.start - 1)).find_map(defined_on)
+}
+
+/// A comment, an attribute or a decorator: all lead up to a definition.
+fn is_comment(line: &[u8]) -> bool {
+    ["//", "#", "/*", "*", "@", "--"]
+        .iter()
+        .any(|marker| line.trim_ascii_start().starts_with(marker.as_bytes()))
+}
+
+/// The headers of the blocks around `line`, judged by indentation, innermost first.
+fn enclosing(version: &Version, line: u32) -> impl Iterator<Item = u32> {
+    let first_filled =
+        (line..version.line_count()).find(|it| version.shape(*it).kind != Kind::Blank).unwrap_or(line);
+    // A line such as `) -> Result {` or `}` ends what began at its own indentation.
+    let continues = |line: u32| {
+        let text = version.line(line).trim_ascii_start();
+        matches!(text, [b')' | b'}' | b']' | b'{', ..]) || text == b"where"
+    };
+    let limit_after = move |line: u32| u16::from(version.shape(line).indent) + u16::from(continues(line));
+    let mut limit = limit_after(first_filled);
+    (0..line).rev().take(BLOCK_REACH).filter(move |line| {
+        let shape = version.shape(*line);
+        let is_label = shape.indent == 0 && is_comment(version.line(*line));
+        let is_header = shape.kind != Kind::Blank && u16::from(shape.indent) < limit && !is_label;
+        if is_header {
+            limit = limit_after(*line);
+        }
+        is_header
+    })
+}
+
+/// The first line, from 1, that defines `name`.
+pub fn definition(version: &Version, name: &str) -> Option<u32> {
+    definitions(version, name).first().copied()
+}
+
+/// The lines, from 1, that define `name`. If its qualifier encloses some, only those.
+pub fn definitions(version: &Version, name: &str) -> Vec<u32> {
+    let word = last_segment(name);
+    let lines = occurrences(version.text(), word).map(|at| version.line_at(at)).take(BLOCK_REACH);
+    let mut found: Vec<_> = lines.filter_map(|line| Some((defines(version, line, word)?, line))).collect();
+    found.sort_unstable();
+    let qualifier = name.rsplit([':', '.']).filter(|it| !it.is_empty()).nth(1);
+    let is_qualified = |line: u32| {
+        qualifier.is_some_and(|it| {
+            enclosing(version, line)
+                .chain([line])
+                .any(|line| occurrences(version.line(line), it).next().is_some())
+        })
+    };
+    found.dedup();
+    found.truncate(100);
+    if found.iter().any(|(_, line)| is_qualified(*line)) {
+        found.retain(|(_, line)| is_qualified(*line));
+    }
+    found.iter().filter(|(how, _)| *how == found[0].0).map(|(_, line)| line + 1).collect()
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Definition {
+    ByKeyword,
+    ByShape,
+}
+
+fn defines(version: &Version, line: u32, word: &str) -> Option<Definition> {
+    let text = version.line(line).trim_ascii_start();
+    let at = occurrences(text, word)
+        .next()
+        .filter(|at| *at < 200 && (!is_comment(text) || text.starts_with(b"#define")))?;
+    let (lead, rest) = (&text[..at], text[at + word.len()..].trim_ascii_start());
+    let is_declarer = |word: &[u8]| DECLARERS.iter().any(|declarer| declarer.as_bytes() == word);
+    let is_method = lead.starts_with(b"func (") && lead.ends_with(b") ") && rest.starts_with(b"(");
+    if is_method
+        || lead.ends_with(b" ") && !lead.contains(&b'"') && words(lead).next_back().is_some_and(is_declarer)
+    {
+        return Some(Definition::ByKeyword);
+    }
+    let is_modifiers = lead.iter().all(|byte| is_word_byte(*byte) || b" *&<>[]:".contains(byte))
+        && !words(lead).any(|word| {
+            matches!(word, b"return" | b"if" | b"else" | b"await" | b"new" | b"while" | b"match" | b"for")
+        });
+    let is_function = is_modifiers
+        && !lead.ends_with(b"::")
+        && rest.starts_with(b"(")
+        && (rest.ends_with(b"{") || !lead.is_empty() && rest.ends_with(b")"));
+    let is_binding = matches!(lead, b"" | b"pub " | b"export " | b"let " | b"export let ")
+        && version.shape(line).indent <= 4
+        && matches!(rest, [b'=' | b':', b' ', ..] | [b':'] | [b':' | b'?', b'=', ..]);
+    (is_function || is_binding).then_some(Definition::ByShape)
+}
+
+/// The identifiers outside comments, for "did you mean".
+pub fn declared_names(version: &Version) -> Vec<String> {
+    let code = (0..version.line_count())
+        .map(|line| version.line(line))
+        .filter(|line| !is_comment(line) || line.starts_with(b"#define"));
+    let mut names: Vec<_> = code.flat_map(words).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.into_iter().map(|name| name.to_str_lossy().into_owned()).collect()
+}

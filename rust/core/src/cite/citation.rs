@@ -1,0 +1,156 @@
+//! The verdict on one citation.
+
+use std::sync::Arc;
+
+use bstr::BString;
+
+use super::reader::{Blob, Reader};
+use super::resolve::Respelling;
+use super::scan::Lines;
+use crate::error::Result;
+use crate::git::Oid;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    Fresh,
+    Moved,
+    Resized,
+    Changed,
+    Ambiguous,
+    Invalid,
+    Misnamed,
+    Archived,
+    /// Only for `path::Name`.
+    NoSuchName,
+    #[default]
+    Unchecked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reason {
+    // Why it is unchecked.
+    NoSuchFile,
+    UntrackedFile,
+    WrittenBeforeItsFile,
+    AmbiguousPath,
+    NoOwner,
+    OtherBranch,
+    UnknownCommit,
+    NotText,
+    Wordless,
+    Indistinct,
+    Ignored,
+    UnmergedFile,
+    ShallowHistory,
+    MissingObject,
+    SubmoduleAbsent,
+    // Why it is invalid.
+    Backwards,
+    LineZero,
+    PastTheEnd,
+    RemovedFile,
+    NearName,
+    // How it changed.
+    Rewritten,
+    FileDeleted,
+    // Why a proved move is not repaired.
+    Approximate,
+    NameDisagrees,
+    SharedPath,
+    UnwritablePath,
+    UnstagedTarget,
+    // A misnamed citation whose anchor has moved or changed too.
+    Drifted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub path: BString,
+    pub lines: Lines,
+}
+
+/// A version of a file, from which lines can be quoted later.
+#[derive(Clone)]
+pub struct Content {
+    pub(super) reader: Arc<Reader>,
+    pub(super) blob: Blob,
+}
+
+impl Content {
+    pub fn line_count(&self) -> Result<u32> {
+        Ok(self.reader.line_count(self.blob)?.unwrap_or(0))
+    }
+
+    pub fn names(&self) -> Result<Vec<String>> {
+        self.reader.names(self.blob)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Born {
+    pub commit: Oid,
+    /// Seconds since the epoch, on the author's wall clock.
+    pub time: i64,
+}
+
+#[derive(Clone, Default)]
+pub struct Verdict {
+    pub status: Status,
+    pub reason: Option<Reason>,
+    pub edited: bool,
+    pub born: Option<Born>,
+    /// Its birth was taken from `--base`.
+    pub rebased: bool,
+    /// The file that it resolved to at birth, and that file's text then.
+    pub target: Option<BString>,
+    pub then: Option<Content>,
+    /// The cited lines in `then`, where a record makes them differ from the written ones.
+    pub lines_then: Option<Lines>,
+    /// The file that it is about today, and that file's text.
+    pub home: Option<BString>,
+    pub today: Option<Content>,
+    /// Today's text of the file that it names, where the anchor has left that file.
+    pub left_behind: Option<Content>,
+    pub left_its_file: bool,
+    /// Where the anchor is, if not where the citation says.
+    pub now: Option<Place>,
+    /// The places that fit, or a guess. Neither is ever applied unasked.
+    pub hints: Vec<Place>,
+    /// The lost text, or the name that is elsewhere.
+    pub detail: Option<String>,
+    /// The name beside it held at birth.
+    pub name_held: bool,
+    /// A repair must write this path too.
+    pub respelling: Option<Respelling>,
+    /// History alone gives the anchor that its record holds.
+    pub record_agrees: bool,
+}
+
+impl Verdict {
+    pub(super) fn because(status: Status, reason: Reason) -> Self {
+        Self { status, reason: Some(reason), ..Self::default() }
+    }
+
+    pub(super) fn unchecked(reason: Reason) -> Self {
+        Self::because(Status::Unchecked, reason)
+    }
+
+    pub fn is_repairable(&self) -> bool {
+        matches!(self.status, Status::Moved | Status::Resized) && self.reason.is_none()
+    }
+}
+
+pub struct Citation {
+    /// Indices into the survey's files, and into that file's mentions.
+    pub file: usize,
+    pub mention: usize,
+    pub verdict: Verdict,
+    /// The same for one citation in any later commit, wherever its paragraph goes.
+    pub identity: u128,
+    /// The index of the request's record that speaks for it.
+    pub record: Option<usize>,
+    /// The numbers that it has had, newest first, and whether each is committed.
+    pub(super) numbers: Vec<(Lines, bool)>,
+}

@@ -1,0 +1,66 @@
+//! The past of one citation.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use crate::cite::scan::{Cited, Context, Spelling};
+use crate::git::Oid;
+
+/// Earlier numbers are kept to tell a renumbering that was committed ahead of its code.
+const MAX_NUMBERINGS: usize = 4;
+
+/// A commit in which somebody wrote the citation's path or its numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Writing {
+    /// `None` if it is not committed yet.
+    pub commit: Option<Oid>,
+    pub file: BString,
+    pub blob: Oid,
+    /// Its position among the mentions of that blob.
+    pub index: u32,
+    pub spelling: Spelling,
+    pub cited: Cited,
+    pub context: Context,
+}
+
+/// What lies before the oldest writing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// Nothing, or nothing that matters.
+    #[default]
+    Known,
+    Shallow,
+    Missing(Oid),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Lineage {
+    /// Newest first.
+    pub writings: Vec<Writing>,
+    pub origin: Origin,
+}
+
+impl Lineage {
+    /// The runs of writings that share their numbers, newest first.
+    pub fn numberings(&self) -> impl Iterator<Item = &[Writing]> {
+        self.writings.chunk_by(|a, b| a.cited == b.cited)
+    }
+
+    /// What hides the birth of the numbers that are `age` renumberings old, if anything does.
+    pub fn origin_of(&self, age: usize) -> Origin {
+        if self.numberings().nth(age + 1).is_some() { Origin::Known } else { self.origin }
+    }
+
+    /// Adds an older writing. Returns whether still older ones are wanted.
+    pub(super) fn push(&mut self, writing: Writing) -> bool {
+        self.writings.push(writing);
+        self.numberings().nth(MAX_NUMBERINGS).is_none()
+    }
+
+    /// Continues with the lineage of the same citation in an earlier version.
+    pub(super) fn splice(&mut self, earlier: Self) {
+        if earlier.writings.into_iter().all(|writing| self.push(writing)) {
+            self.origin = earlier.origin;
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! One step back in time: where each citation of a changed file stood before that commit.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::pair::{Link, Scope, pair};
+use crate::cite::scan::Mention;
+use crate::cite::timeline::{COMMITS_KEPT, Timeline};
+use crate::error::Result;
+use crate::git::{Change, Node, Oid, PathId};
+
+/// A citing file as it was in one commit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Earlier {
+    pub commit: Node,
+    pub path: PathId,
+    pub blob: Oid,
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub file: Earlier,
+    pub index: usize,
+    /// The path and the numbers are as they were.
+    pub is_unchanged: bool,
+    /// The numbers are as they were.
+    keeps_numbers: bool,
+    is_firm: bool,
+}
+
+impl Source {
+    fn new(file: Earlier, link: Link, old: &Mention, new: &Mention) -> Self {
+        let (is_unchanged, keeps_numbers) = (old.key() == new.key(), old.cited == new.cited);
+        Self { file, index: link.old, is_unchanged, keeps_numbers, is_firm: link.is_firm }
+    }
+
+    fn rank(source: Option<Self>) -> Option<(bool, bool, bool)> {
+        source.map(|it| (it.is_unchanged, it.keeps_numbers, it.is_firm))
+    }
+}
+
+/// The citations that one commit carried from file to file, by where they arrived.
+type Arrivals = FxHashMap<(PathId, usize), Source>;
+
+pub struct Stepper<'a> {
+    pub timeline: &'a Timeline,
+    arrivals: quick_cache::sync::Cache<Node, Arc<Arrivals>>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(timeline: &'a Timeline) -> Self {
+        Self { timeline, arrivals: quick_cache::sync::Cache::new(COMMITS_KEPT) }
+    }
+
+    pub fn mentions(&self, path: PathId, blob: Oid) -> Result<Arc<[Mention]>> {
+        self.timeline.reader.mentions(self.timeline.blob(path, blob))
+    }
+
+    /// The source of each mention in `new` within the file's own past.
+    pub fn within_file(&self, change: &Change, new: &[Mention]) -> Result<Vec<Option<Source>>> {
+        let mut sources = vec![None; new.len()];
+        for file in self.parents(change)?.into_iter().chain(self.before_reverted(change)?) {
+            let old = self.mentions(file.path, file.blob)?;
+            let links = pair(&Vec::from_iter(&*old), &Vec::from_iter(new), Scope::OneFile);
+            for ((best, link), mention) in sources.iter_mut().zip(links).zip(new) {
+                let source = link.map(|link| Source::new(file, link, &old[link.old], mention));
+                if Source::rank(source) > Source::rank(*best) {
+                    *best = source;
+                }
+            }
+        }
+        Ok(sources)
+    }
+
+    /// Prefers another file of the same commit to a weak source in the file itself.
+    pub fn settle(&self, change: &Change, index: usize, own: Option<Source>) -> Result<Option<Source>> {
+        if own.is_some_and(|source| source.is_firm) {
+            return Ok(own);
+        }
+        let arrivals = self
+            .arrivals
+            .get_or_insert_with(&change.commit, || self.find_arrivals(change.commit).map(Arc::new))?;
+        Ok(arrivals.get(&(change.path, index)).copied().or(own))
+    }
+
+    /// The file in each parent, under its old path if the commit renamed it.
+    fn parents(&self, change: &Change) -> Result<Vec<Earlier>> {
+        let history = &self.timeline.history;
+        let parents = &history.commit(change.commit).parents;
+        let mut source = change;
+        if change.first_old().is_none()
+            && let Some(old) = self.timeline.renames(change.commit)?.predecessor.get(&change.path)
+        {
+            source = history.changes_to(*old).rfind(|it| it.commit == change.commit).unwrap_or(change);
+        }
+        let held = parents.iter().zip(&source.old);
+        Ok(held
+            .filter_map(|(commit, blob)| Some(Earlier { commit: *commit, path: source.path, blob: (*blob)? }))
+            .collect())
+    }
+
+    /// The file before the commit that this one reverts: a revert gives births back.
+    fn before_reverted(&self, change: &Change) -> Result<Option<Earlier>> {
+        let history = &self.timeline.history;
+        let commit = history.commit(change.commit);
+        let undoes =
+            |later: &Change, earlier: &Change| later.old == [earlier.new] && earlier.old == [later.new];
+        let named = commit
+            .reverts
+            .and_then(|id| history.node(Some(id)))
+            .filter(|it| history.reaches(change.commit, *it));
+        let reverted = named.or_else(|| {
+            let parent = *commit.parents.first()?;
+            if commit.says_revert {
+                let mut earlier =
+                    history.changes_to(change.path).rev().filter(|it| history.reaches(parent, it.commit));
+                return earlier.next().filter(|it| undoes(change, it)).map(|it| it.commit);
+            }
+            // Without a message to say so, only the exact inverse of the commit before is a revert.
+            let (mut later, mut earlier) = (history.changes_in(change.commit), history.changes_in(parent));
+            let is_inverse = later
+                .all(|it| earlier.next().is_some_and(|other| it.path == other.path && undoes(it, other)));
+            (is_inverse && earlier.next().is_none()).then_some(parent)
+        });
+        let Some(&commit) = reverted.and_then(|it| history.commit(it).parents.first()) else {
+            return Ok(None);
+        };
+        Ok(history.blob_at(change.path, commit)?.map(|blob| Earlier { commit, path: change.path, blob }))
+    }
+
+    fn find_arrivals(&self, commit: Node) -> Result<Arrivals> {
+        let history = &self.timeline.history;
+        if history.changes_in(commit).nth(1).is_none() {
+            return Ok(Arrivals::default());
+        }
+        let parents = &history.commit(commit).parents;
+        let mut citing = Vec::new();
+        for change in history.changes_in(commit) {
+            for (parent, blob) in
+                parents.iter().zip(&change.old).filter_map(|(parent, blob)| Some((parent, (*blob)?)))
+            {
+                let mentions = self.mentions(change.path, blob)?;
+                if !mentions.is_empty() {
+                    citing.push((Earlier { commit: *parent, path: change.path, blob }, mentions, change));
+                }
+            }
+        }
+        // Most commits take no citation out of any file, and then nothing more need be read.
+        let mut left = Vec::new();
+        for (file, old, change) in &citing {
+            let successor = change.new.is_none().then(|| self.timeline.renames(commit)).transpose()?;
+            let path =
+                successor.and_then(|it| it.successor.get(&change.path).copied()).unwrap_or(change.path);
+            let new = history
+                .blob_at(path, commit)?
+                .map(|blob| self.mentions(path, blob))
+                .transpose()?
+                .unwrap_or_default();
+            let mut stayed = vec![false; old.len()];
+            let links = pair(&Vec::from_iter(&**old), &Vec::from_iter(&*new), Scope::OneFile);
+            links.into_iter().flatten().for_each(|link| stayed[link.old] = link.is_firm);
+            left.extend(
+                (0..old.len()).filter(|index| !stayed[*index]).map(|index| (*file, index, &old[index])),
+            );
+        }
+        let mut entered = Vec::new();
+        for change in history.changes_in(commit).filter(|_| !left.is_empty()) {
+            let new =
+                change.new.map(|blob| self.mentions(change.path, blob)).transpose()?.unwrap_or_default();
+            let sources = if new.is_empty() { Vec::new() } else { self.within_file(change, &new)? };
+            let unexplained =
+                sources.iter().enumerate().filter(|(_, source)| !source.is_some_and(|it| it.is_firm));
+            entered.extend(unexplained.map(|(index, _)| (change.path, index, new.clone())));
+        }
+        let old: Vec<_> = left.iter().map(|(.., mention)| *mention).collect();
+        let new: Vec<_> = entered.iter().map(|(_, index, mentions)| &mentions[*index]).collect();
+        let links = pair(&old, &new, Scope::AcrossFiles).into_iter().zip(&entered).filter_map(
+            |(link, (path, index, mentions))| {
+                let (file, old_index, old) = left[link?.old];
+                Some((
+                    (*path, *index),
+                    Source::new(file, Link { old: old_index, is_firm: true }, old, &mentions[*index]),
+                ))
+            },
+        );
+        Ok(links.collect())
+    }
+}

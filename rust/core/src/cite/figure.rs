@@ -1,0 +1,57 @@
+//! Checks that a figure stands in the document that it is credited to.
+
+use bstr::{BString, ByteSlice};
+
+use super::resolve::{Pattern, Resolver};
+use super::scan::Figure;
+use crate::error::Result;
+use crate::git::path;
+use crate::text::Span;
+
+pub struct CheckedFigure {
+    pub file: usize,
+    pub figure: Figure,
+    pub documents: Vec<BString>,
+    pub is_there: bool,
+}
+
+/// `None` unless every document that the paragraph names is one file of this repository.
+pub fn check(
+    resolver: &Resolver,
+    file: usize,
+    citing: &[u8],
+    figure: &Figure,
+) -> Result<Option<CheckedFigure>> {
+    let (mut documents, mut is_there) = (Vec::new(), false);
+    for written in &figure.documents {
+        let pattern = Pattern::plain(written, Span::default(), path::folder(citing));
+        let mut sites = resolver.candidates(&[pattern], citing, resolver.main.history.top(), None)?;
+        // Documents link to their neighbours by bare name.
+        let beside = path::join(path::folder(citing), written);
+        if sites.len() > 1 {
+            sites.retain(|site| Some(site.timeline.full_path(site.path)) == beside);
+        }
+        let [site] = &sites[..] else { return Ok(None) };
+        let reader = &site.timeline.reader;
+        let search =
+            || Ok(reader.with_text(site.blob.id, |text| states(text, &figure.number))?.unwrap_or(false));
+        is_there |= reader.cache.memo(&("states", site.blob.id, &figure.number), search)?;
+        documents.push(site.timeline.full_path(site.path));
+    }
+    documents.sort();
+    documents.dedup();
+    Ok(Some(CheckedFigure { file, figure: figure.clone(), documents, is_there }))
+}
+
+/// Whether `text` holds the figure, or one that rounds to it. Either decimal mark will do.
+fn states(text: &[u8], figure: &str) -> bool {
+    let decimals = figure.len() - figure.find('.').map_or(figure.len(), |point| point + 1);
+    let numbers =
+        text.split(|byte| !byte.is_ascii_digit() && !b".,".contains(byte)).filter(|it| !it.is_empty());
+    numbers.filter_map(|it| it.trim_with(|c| c == '.' || c == ',').to_str().ok()).any(|number| {
+        let spelled = if number.contains('.') { number.replace(',', "") } else { number.replace(',', ".") };
+        spelled
+            .parse::<f64>()
+            .is_ok_and(|value| format!("{value:.decimals$}") == figure || spelled.starts_with(figure))
+    })
+}

@@ -1,0 +1,242 @@
+//! From a citation's lineage to its anchor: the commit, the file and the lines that its author saw.
+
+use bstr::BString;
+
+use super::{Case, Finding, Halt, Judge, content, halt};
+use crate::cite::anchor::Naming;
+use crate::cite::citation::{Place, Reason, Status, Verdict};
+use crate::cite::dating::{Origin, Writing};
+use crate::cite::resolve::{Clues, Missing};
+use crate::cite::scan::{Cited, Lines};
+use crate::cite::trail::Site;
+use crate::error::{Result, unless_missing};
+use crate::git::Node;
+
+#[derive(Clone)]
+pub struct Anchor {
+    pub site: Site,
+    pub lines: Lines,
+    /// The commit of the superproject in which it was written.
+    pub born: Node,
+    pub rebased: bool,
+    pub name_held: bool,
+    /// The name beside it, if that was elsewhere in the file.
+    pub misnamed: Option<String>,
+}
+
+/// The file that a path meant when it was written.
+pub struct Meaning {
+    pub site: Site,
+    pub born: Node,
+    pub rebased: bool,
+}
+
+impl Site {
+    /// Every full path that this file has had since.
+    pub fn paths(&self) -> Result<Vec<BString>> {
+        Ok(self.route()?.0.iter().map(|(path, _)| self.timeline.full_path(*path)).collect())
+    }
+
+    /// The same file in another commit.
+    fn at(&self, commit: Node) -> Result<Option<Self>> {
+        let id = self.timeline.history.blob_at(self.path, commit)?;
+        Ok(id.map(|id| Self { commit, blob: self.timeline.blob(self.path, id), ..self.clone() }))
+    }
+
+    /// Its author may have counted lines before the commit's own edits.
+    fn in_parent(&self) -> Result<Option<Self>> {
+        self.timeline.history.commit(self.commit).parents.first().map_or(Ok(None), |parent| self.at(*parent))
+    }
+}
+
+impl Judge<'_> {
+    /// The anchor of the numbers that the citation had `age` renumberings ago.
+    pub(super) fn anchor(&self, case: &Case, age: usize) -> Finding<Anchor> {
+        let Meaning { mut site, mut born, rebased } = match self.meaning(case, age)? {
+            Ok(meaning) => meaning,
+            Err(halt) => return Ok(Err(halt)),
+        };
+        let Some(&Cited::Lines(lines)) = case.lineage.numberings().nth(age).map(|it| &it[0].cited) else {
+            return halt(Halt::NotACitation);
+        };
+        let reader = site.timeline.reader.clone();
+        if lines.is_possible()
+            && let Some(later) = self.code_that_followed(case, age, &site, lines)?
+        {
+            born = if later.timeline.mount.is_empty() { later.commit } else { born };
+            site = later;
+        }
+        let fault = match reader.line_count(site.blob)? {
+            None => Some(Verdict::unchecked(Reason::NotText)),
+            Some(_) if !lines.is_possible() => Some(impossible(lines)),
+            Some(count) if lines.end <= count => None,
+            Some(_) => match site.in_parent()?.filter(|_| !rebased) {
+                Some(parent) if reader.fits(parent.blob, lines)? => {
+                    site = parent;
+                    None
+                }
+                _ => Some(Verdict::because(Status::Invalid, Reason::PastTheEnd)),
+            },
+        };
+        if let Some(fault) = fault {
+            let (target, then) =
+                (Some(site.timeline.full_path(site.path)), Some(content(&site.timeline, site.blob)));
+            let last = site.route()?.last();
+            let (home, today) = (
+                Some(site.timeline.full_path(last)),
+                site.timeline.blob_now(last).map(|it| content(&site.timeline, it)),
+            );
+            return halt(Verdict { target, then, home, today, born: self.born(born), ..fault });
+        }
+        let names = &case.mention.names;
+        let mut naming = reader.naming(site.blob, names, lines)?;
+        if matches!(naming, Naming::Elsewhere(_))
+            && let Some(parent) = site.in_parent()?.filter(|_| !rebased)
+            && reader.naming(parent.blob, names, lines)? == Naming::Exact
+        {
+            (site, naming) = (parent, Naming::Exact);
+        }
+        let name_held = naming.holds();
+        let misnamed = if let Naming::Elsewhere(name) = naming { Some(name) } else { None };
+        Ok(Ok(Anchor { site, lines, born, rebased, name_held, misnamed }))
+    }
+
+    /// The anchor that a renumbering replaced, where that can be told.
+    pub(super) fn former_anchor(&self, case: &Case, age: usize) -> Result<Option<Anchor>> {
+        if case.lineage.numberings().nth(age + 1).is_none() {
+            return Ok(None);
+        }
+        Ok(unless_missing(self.anchor(case, age + 1))?.and_then(std::result::Result::ok))
+    }
+
+    /// For a renumbering committed ahead of its code, the file once the code had followed.
+    fn code_that_followed(&self, case: &Case, age: usize, site: &Site, lines: Lines) -> Result<Option<Site>> {
+        let (history, reader) = (&site.timeline.history, &site.timeline.reader);
+        if case.lineage.numberings().nth(age + 1).is_none() {
+            return Ok(None);
+        }
+        let next =
+            history.changes_since(site.path, site.commit).find(|it| history.reaches(it.commit, site.commit));
+        let Some(next) = next.map(|it| site.at(it.commit)).transpose()?.flatten() else { return Ok(None) };
+        if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, next.blob)?.lines() == Some(lines)
+        {
+            return Ok(None); // either birth gives the same anchor
+        }
+        let Some(former) = self.former_anchor(case, age)? else { return Ok(None) };
+        if !std::sync::Arc::ptr_eq(&former.site.timeline.reader, reader) {
+            return Ok(None);
+        }
+        let lands =
+            |on: &Site| Ok(reader.place(former.site.blob, former.lines, on.blob)?.lines() == Some(lines));
+        let waited: Result<bool> = lands(site).and_then(|already| Ok(!already && lands(&next)?));
+        Ok(waited?.then_some(next))
+    }
+
+    /// Resolves the path where it was first written. A later respelling is a new birth only if it
+    /// names another file.
+    pub(super) fn meaning(&self, case: &Case, age: usize) -> Finding<Meaning> {
+        let (resolver, history) = (self.resolver, &self.resolver.main.history);
+        let all = case.lineage.numberings().nth(age).unwrap_or_default();
+        let rebase = self.base.as_ref().map(|base| base.covers(self, case, age, all)).transpose()?.flatten();
+        match case.lineage.origin_of(age) {
+            _ if rebase.is_some() => {}
+            Origin::Known => {}
+            origin => return self.undated(case, origin),
+        }
+        let writings = &all[..rebase.map_or(all.len(), |(_, position)| position + 1)];
+        let (mut sites, mut birth) = (Vec::<Site>::new(), None);
+        for (position, writing) in writings.iter().enumerate().rev() {
+            let patterns = resolver.patterns(&writing.spelling, &writing.file);
+            let mut kept = Vec::new();
+            for site in sites {
+                if site.paths()?.iter().any(|path| patterns.iter().any(|pattern| pattern.matches(path))) {
+                    kept.push(site);
+                }
+            }
+            sites = kept;
+            if sites.is_empty() {
+                let rebased = rebase.filter(|(_, oldest)| *oldest == position).map(|(base, _)| base);
+                let commit = rebased.or(history.node(writing.commit)).expect("a commit of this history");
+                let lines = if let Cited::Lines(lines) = writing.cited { Some(lines) } else { None };
+                for tree in std::iter::once(&commit).chain(history.commit(commit).parents.first()) {
+                    if sites.is_empty() {
+                        sites = resolver.candidates(&patterns, &writing.file, *tree, lines)?;
+                    }
+                }
+                birth = Some((writing, commit, rebased.is_some()));
+            }
+        }
+        let Some((writing, born, rebased)) = birth else { return halt(Halt::NotACitation) };
+        if sites.is_empty() {
+            return halt(Verdict { born: self.born(born), ..self.no_file(writing, born)? });
+        }
+        let formerly = match sites.len() {
+            1 => Vec::new(),
+            _ => self.former_anchor(case, age)?.map(|it| it.site.paths()).transpose()?.unwrap_or_default(),
+        };
+        let Writing { cited, spelling, file, blob, .. } = writing;
+        let clues = Clues {
+            cited,
+            names: &case.mention.names,
+            written: &spelling.path,
+            citing: file,
+            document: *blob,
+            formerly: &formerly,
+        };
+        match resolver.choose(sites, &clues)? {
+            Some(site) => Ok(Ok(Meaning { site, born, rebased })),
+            None => halt(Verdict { born: self.born(born), ..Verdict::unchecked(Reason::AmbiguousPath) }),
+        }
+    }
+
+    /// Without its birth, only what is wrong at any date can be said.
+    fn undated<T>(&self, case: &Case, origin: Origin) -> Finding<T> {
+        let (resolver, mention) = (self.resolver, case.mention);
+        let patterns = resolver.patterns(&mention.spelling, case.file);
+        let sites = resolver.candidates(&patterns, case.file, resolver.main.history.top(), None)?;
+        let target = if let [site] = &sites[..] { Some(site.timeline.full_path(site.path)) } else { None };
+        let reason = if origin == Origin::Shallow { Reason::ShallowHistory } else { Reason::MissingObject };
+        match mention.lines() {
+            _ if sites.is_empty() && !crate::cite::scan::Language::recognises(&mention.spelling.path) => {
+                halt(Halt::NotACitation)
+            }
+            Some(lines) if !lines.is_possible() && !sites.is_empty() => {
+                halt(Verdict { target, ..impossible(lines) })
+            }
+            _ => halt(Verdict { home: target, ..Verdict::unchecked(reason) }),
+        }
+    }
+
+    fn no_file(&self, writing: &Writing, commit: Node) -> Result<Verdict> {
+        let patterns = self.resolver.patterns(&writing.spelling, &writing.file);
+        let pattern = patterns.iter().find(|it| it.span == writing.spelling.span).expect("the plain reading");
+        let invalid = |reason, path| {
+            let lines = if let Cited::Lines(lines) = writing.cited { lines } else { Lines::one(1) };
+            Verdict { hints: vec![Place { path, lines }], ..Verdict::because(Status::Invalid, reason) }
+        };
+        Ok(match self.resolver.explain_missing(pattern, commit)? {
+            Missing::Removed(path) => {
+                let last = self
+                    .resolver
+                    .latest(&path)?
+                    .map(|site| site.paths())
+                    .transpose()?
+                    .and_then(|mut it| it.pop());
+                let successor = last.filter(|it| self.snapshot.blob_of(it).is_some());
+                match successor {
+                    Some(path) => invalid(Reason::RemovedFile, path),
+                    None => Verdict::because(Status::Invalid, Reason::RemovedFile),
+                }
+            }
+            Missing::Near(path) => invalid(Reason::NearName, path),
+            Missing::InAbsentSubmodule => Verdict::unchecked(Reason::SubmoduleAbsent),
+            Missing::Untracked => Verdict::unchecked(Reason::UntrackedFile),
+            Missing::NotYet => Verdict::unchecked(Reason::WrittenBeforeItsFile),
+            Missing::Unknown => Verdict::unchecked(Reason::NoSuchFile),
+        })
+    }
+}
+
+pub(super) fn impossible(lines: Lines) -> Verdict {
+    Verdict::because(Status::Invalid, if lines.start == 0 { Reason::LineZero } else { Reason::Backwards })
+}

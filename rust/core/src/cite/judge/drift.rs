@@ -1,0 +1,197 @@
+//! From where an anchor stands today to a status.
+
+use bstr::BString;
+
+use super::{Anchor, Case, Judge, content};
+use crate::cite::anchor::{Naming, Placement};
+use crate::cite::citation::{Place, Reason, Status, Verdict};
+use crate::cite::reader::Blob;
+use crate::cite::resolve::Clues;
+use crate::cite::scan::{self, Certainty, Cited, Lines, Style};
+use crate::cite::trail::{End, Site};
+use crate::error::Result;
+
+impl Judge<'_> {
+    pub(super) fn drift(&self, case: &Case, anchor: &Anchor, mut verdict: Verdict) -> Result<Verdict> {
+        let (site, reader) = (&anchor.site, &anchor.site.timeline.reader);
+        let mut end = site.locate(anchor.lines)?;
+        let today = site.timeline.blob_now(end.path);
+        if let (Placement::Ambiguous(places), Some(today)) = (&end.placement, today)
+            && anchor.name_held
+            && places.len() > 1
+            && let Some(lines) = reader.place_by_name(site.blob, anchor.lines, today, &case.mention.names)?
+        {
+            end.placement = Placement::Found { lines, edited: false };
+        }
+        self.conclude(case, site, end, &mut verdict)?;
+        if verdict.status == Status::Changed {
+            let (guess, lost) = reader.hint(site.blob, anchor.lines, today)?;
+            verdict.hints.extend(guess.zip(verdict.home.clone()).map(|(lines, path)| Place { path, lines }));
+            verdict.detail = Some(lost);
+        }
+        if let Some(name) = &anchor.misnamed {
+            Self::misnamed(case, name, &mut verdict)?;
+        } else if verdict.status == Status::Fresh && verdict.born.is_none() {
+            self.check_staged_with_its_target(case, anchor, &mut verdict)?;
+        }
+        Ok(verdict)
+    }
+
+    /// Fills in the status for a trail that began at `site`.
+    pub(super) fn conclude(&self, case: &Case, site: &Site, end: End, verdict: &mut Verdict) -> Result<()> {
+        let timeline = &site.timeline;
+        let (home, today) = (timeline.full_path(end.path), timeline.blob_now(end.path));
+        verdict.today = today.map(|blob| content(timeline, blob));
+        let place = |lines| Place { path: home.clone(), lines };
+        (verdict.status, verdict.reason) = match end.placement {
+            // Conflict markers shift every line, and will not stay.
+            _ if self.snapshot.unmerged.contains(&home) => (Status::Unchecked, Some(Reason::UnmergedFile)),
+            Placement::Found { lines, edited } => {
+                (verdict.edited, verdict.left_its_file) = (edited, end.left_its_file);
+                self.found(case, site, place(lines), verdict)?
+            }
+            Placement::Indistinct => (Status::Unchecked, Some(Reason::Indistinct)),
+            Placement::Wordless => (Status::Unchecked, Some(Reason::Wordless)),
+            _ if end.copies.len() > 1 => {
+                verdict.hints = end.copies.into_iter().map(|(path, lines)| Place { path, lines }).collect();
+                (Status::Ambiguous, None)
+            }
+            Placement::Ambiguous(places) => {
+                verdict.hints = places.into_iter().map(place).collect();
+                (Status::Ambiguous, None)
+            }
+            Placement::Rewritten | Placement::Gone => {
+                (Status::Changed, Some(if today.is_some() { Reason::Rewritten } else { Reason::FileDeleted }))
+            }
+        };
+        verdict.home = Some(home);
+        Ok(())
+    }
+
+    fn found(
+        &self,
+        case: &Case,
+        site: &Site,
+        now: Place,
+        verdict: &mut Verdict,
+    ) -> Result<(Status, Option<Reason>)> {
+        let mention = case.mention;
+        let written = mention.lines().expect("a citation with numbers");
+        let patterns = self.resolver.patterns(&mention.spelling, case.file);
+        let is_spelled = patterns.iter().any(|pattern| pattern.matches(&now.path));
+        if is_spelled && now.lines == written && !verdict.left_its_file {
+            return Ok((Status::Fresh, None));
+        }
+        // A repair is a new birth, so the path must resolve today as it did then.
+        let old_paths = site.paths()?;
+        if !(is_spelled && self.resolves_today(case, &now, &old_paths)?) {
+            verdict.respelling =
+                Some(self.resolver.respell(&mention.spelling, case.file, &old_paths, &now.path)?);
+        } else if now.lines == written {
+            return Ok((Status::Fresh, None));
+        }
+        if verdict.left_its_file {
+            verdict.left_behind =
+                site.timeline.blob_now(site.route()?.last()).map(|blob| content(&site.timeline, blob));
+        }
+        let today = verdict.today.as_ref().expect("the file that holds the anchor");
+        let is_plain = mention.spelling.style == Style::Plain;
+        let obstacle = if self.snapshot.unmerged.contains(bstr::BStr::new(case.file)) {
+            Some(Reason::UnmergedFile)
+        } else if mention.certainty == Certainty::Approximate {
+            Some(Reason::Approximate)
+        } else if verdict.name_held
+            && let Naming::Elsewhere(name) = today.reader.naming(today.blob, &mention.names, now.lines)?
+        {
+            verdict.detail = Some(name);
+            Some(Reason::NameDisagrees)
+        } else if is_plain && verdict.respelling.as_ref().is_some_and(|it| !scan::is_plain(&it.path)) {
+            Some(Reason::UnwritablePath)
+        } else {
+            None
+        };
+        let status = if now.lines.same_length(written) { Status::Moved } else { Status::Resized };
+        verdict.now = Some(now);
+        Ok((status, obstacle))
+    }
+
+    fn resolves_today(&self, case: &Case, now: &Place, old_paths: &[BString]) -> Result<bool> {
+        let (resolver, spelling) = (self.resolver, &case.mention.spelling);
+        let top = resolver.main.history.top();
+        let sites =
+            resolver.candidates(&resolver.patterns(spelling, case.file), case.file, top, Some(now.lines))?;
+        // A name that was unique and no longer is gets more of its path, clues or no clues.
+        if sites.len() > 1 && self.was_unique(case)? || !old_paths.contains(&now.path) && sites.len() > 1 {
+            return Ok(false);
+        }
+        let cited = Cited::Lines(now.lines);
+        let clues = Clues {
+            cited: &cited,
+            names: &case.mention.names,
+            written: &spelling.path,
+            citing: case.file,
+            document: case.blob,
+            formerly: &[],
+        };
+        Ok(resolver.choose(sites, &clues)?.is_some_and(|site| site.timeline.full_path(site.path) == now.path))
+    }
+
+    fn was_unique(&self, case: &Case) -> Result<bool> {
+        let resolver = self.resolver;
+        let Some(writing) = case.lineage.writings.first() else { return Ok(false) };
+        let Some(commit) = resolver.main.history.node(writing.commit) else { return Ok(false) };
+        let patterns = resolver.patterns(&writing.spelling, &writing.file);
+        Ok(resolver.candidates(&patterns, &writing.file, commit, None)?.len() == 1)
+    }
+
+    /// A name that was elsewhere at birth vetoes any repair: the numbers were never right.
+    fn misnamed(case: &Case, name: &str, verdict: &mut Verdict) -> Result<()> {
+        let written = case.mention.lines().expect("a citation with numbers");
+        let file = verdict.left_behind.as_ref().or(verdict.today.as_ref()).cloned();
+        let naming =
+            file.as_ref().map(|it| it.reader.naming(it.blob, &case.mention.names, written)).transpose()?;
+        let has_drifted = !matches!(verdict.status, Status::Fresh | Status::Unchecked) && !case.is_archive;
+        (verdict.now, verdict.respelling, verdict.hints) = (None, None, Vec::new());
+        if naming.is_some_and(|it| it.holds()) && !verdict.left_its_file {
+            // Wrong when written, and right by its name today: neither a fault nor a proof.
+            (verdict.status, verdict.reason) = (Status::Unchecked, Some(Reason::Indistinct));
+            return Ok(());
+        }
+        if let (Some(today), Some(home)) = (&verdict.today, &verdict.home) {
+            let defined = today.reader.definition(today.blob, name)?;
+            verdict.hints.extend(defined.map(|line| Place { path: home.clone(), lines: Lines::one(line) }));
+        }
+        (verdict.status, verdict.reason) = (Status::Misnamed, has_drifted.then_some(Reason::Drifted));
+        verdict.detail = Some(name.to_owned());
+        Ok(())
+    }
+
+    /// The working tree's version of a file, if the index is being judged and holds another.
+    pub(super) fn unstaged_version(&self, site: &Site) -> Option<Blob> {
+        let id = self.unstaged?.blob_of(&site.timeline.full_path(site.path))?;
+        Some(Blob { id, ..site.blob }).filter(|_| Some(id) != site.timeline.history.blob_now(site.path))
+    }
+
+    /// Catches new numbers that fit the working tree, staged without the edit that they follow.
+    fn check_staged_with_its_target(
+        &self,
+        case: &Case,
+        anchor: &Anchor,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        let Some(unstaged) = self.unstaged_version(&anchor.site) else { return Ok(()) };
+        let Some(former) = self.former_anchor(case, 0)? else { return Ok(()) };
+        let place =
+            |blob| Ok(former.site.timeline.reader.place(former.site.blob, former.lines, blob)?.lines());
+        let (staged, on_disk): (Result<_>, Result<_>) = (place(anchor.site.blob), place(unstaged));
+        if let Some(lines) = staged?.filter(|lines| *lines != anchor.lines)
+            && on_disk? == Some(anchor.lines)
+        {
+            verdict.now = verdict.home.clone().map(|path| Place { path, lines });
+            (verdict.then, verdict.lines_then) =
+                (Some(content(&former.site.timeline, former.site.blob)), Some(former.lines));
+            (verdict.status, verdict.reason) = (Status::Moved, Some(Reason::UnstagedTarget));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Gives one citation its status: finds its anchor at birth, then looks for that anchor today.
+
+mod base;
+mod birth;
+mod drift;
+mod pinned;
+mod recorded;
+mod symbol;
+
+pub use self::base::Base;
+use self::birth::Anchor;
+use super::citation::{Born, Content, Reason, Status, Verdict};
+use super::dating::Lineage;
+use super::reader::Blob;
+use super::record::Record;
+use super::resolve::Resolver;
+use super::scan::{Certainty, Cited, Language, Lines, Mention, Style};
+use super::timeline::Timeline;
+use crate::error::{Error, Result};
+use crate::git::{Node, Oid, Snapshot};
+
+pub struct Judge<'a> {
+    pub resolver: &'a Resolver,
+    pub snapshot: &'a Snapshot,
+    /// The working tree, when the snapshot is the index.
+    pub unstaged: Option<&'a Snapshot>,
+    pub base: Option<Base>,
+}
+
+/// A mention, and all that is known of it.
+pub struct Case<'a> {
+    pub file: &'a [u8],
+    pub blob: Oid,
+    pub is_archive: bool,
+    pub mention: &'a Mention,
+    pub lineage: &'a Lineage,
+    pub record: Option<&'a Record>,
+}
+
+/// Why a citation has no anchor.
+enum Halt {
+    NotACitation,
+    Verdict(Box<Verdict>),
+}
+
+impl From<Verdict> for Halt {
+    fn from(verdict: Verdict) -> Self {
+        Self::Verdict(Box::new(verdict))
+    }
+}
+
+/// Either what was sought, or the end of the matter.
+type Finding<T> = Result<std::result::Result<T, Halt>>;
+
+fn halt<T>(halt: impl Into<Halt>) -> Finding<T> {
+    Ok(Err(halt.into()))
+}
+
+fn content(timeline: &Timeline, blob: Blob) -> Content {
+    Content { reader: timeline.reader.clone(), blob }
+}
+
+impl Judge<'_> {
+    /// `None` if the mention turns out to be no citation.
+    pub fn judge(&self, case: &Case) -> Result<Option<Verdict>> {
+        let verdict = match self.decide(case) {
+            Ok(Ok(verdict)) => verdict,
+            Ok(Err(Halt::Verdict(verdict))) => *verdict,
+            Ok(Err(Halt::NotACitation)) => return Ok(None),
+            Err(Error::MissingObject(_)) => Verdict::unchecked(Reason::MissingObject),
+            Err(error) => return Err(error),
+        };
+        Ok(doubt(case, verdict))
+    }
+
+    fn decide(&self, case: &Case) -> Finding<Verdict> {
+        let mention = case.mention;
+        if mention.spelling.path.is_empty() {
+            return halt(Verdict::unchecked(Reason::NoOwner));
+        }
+        if mention.pin.is_none()
+            && matches!(mention.spelling.style, Style::Forge { .. })
+            && self.resolver.forge.path_in(&mention.spelling).is_none()
+        {
+            return halt(Verdict::unchecked(Reason::OtherBranch));
+        }
+        match (&mention.cited, &mention.pin) {
+            (_, Some(pin)) => self.pinned(case, pin),
+            (Cited::Name(name), None) => self.symbol(case, name),
+            (Cited::Lines(lines), None) => self.numbered(case, *lines),
+        }
+    }
+
+    fn numbered(&self, case: &Case, lines: Lines) -> Finding<Verdict> {
+        let anchor = match self.anchor(case, 0) {
+            Err(Error::MissingObject(_)) => Err(Verdict::unchecked(Reason::MissingObject).into()),
+            other => other?,
+        };
+        let mut record_agrees = false;
+        if let Some(record) = case.record {
+            record_agrees = anchor.as_ref().map_or(Ok(false), |anchor| Self::agrees(record, anchor))?;
+            if !record_agrees {
+                return self.recorded(case, record, lines, anchor.ok().and_then(|it| self.born(it.born)));
+            }
+        }
+        let anchor = match anchor {
+            Ok(anchor) => anchor,
+            Err(halt) => return Ok(Err(halt)),
+        };
+        let mut verdict = Verdict { record_agrees, ..self.at_birth(&anchor) };
+        if case.is_archive && anchor.misnamed.is_none() {
+            verdict.status = Status::Archived;
+            return Ok(Ok(verdict));
+        }
+        self.drift(case, &anchor, verdict).map(Ok)
+    }
+
+    fn at_birth(&self, anchor: &Anchor) -> Verdict {
+        let site = &anchor.site;
+        Verdict {
+            born: self.born(anchor.born),
+            rebased: anchor.rebased,
+            target: Some(site.timeline.full_path(site.path)),
+            then: Some(content(&site.timeline, site.blob)),
+            name_held: anchor.name_held,
+            ..Verdict::default()
+        }
+    }
+
+    fn born(&self, commit: Node) -> Option<Born> {
+        let commit = self.resolver.main.history.commit(commit);
+        commit.id.map(|id| Born { commit: id, time: commit.time })
+    }
+}
+
+/// Drops what was only perhaps a citation, when the evidence does not bear that out.
+fn doubt(case: &Case, verdict: Verdict) -> Option<Verdict> {
+    let Mention { spelling, certainty, .. } = case.mention;
+    let (is_invalid, has_file) = (verdict.status == Status::Invalid, verdict.target.is_some());
+    let was_renumbered = case.lineage.numberings().nth(1).is_some() || case.record.is_some();
+    let lacks_evidence = matches!(verdict.reason, Some(Reason::ShallowHistory | Reason::MissingObject));
+    let is_word = !Language::recognises(&spelling.path) && !spelling.path.is_empty();
+    let is_port =
+        case.mention.lines().is_some_and(super::scan::is_usual_port) && !spelling.path.contains(&b'/');
+    match certainty {
+        Certainty::LikelyPort if !was_renumbered || is_invalid => None,
+        Certainty::ListItem if is_invalid && has_file => None,
+        Certainty::Continuation if is_invalid && has_file && is_port => None,
+        // Its owner was the wrong file, as likely as not.
+        Certainty::Continuation if verdict.reason == Some(Reason::PastTheEnd) => {
+            Some(Verdict::unchecked(Reason::NoOwner))
+        }
+        _ if is_word && !has_file && !lacks_evidence && verdict.reason != Some(Reason::AmbiguousPath) => None,
+        _ if is_word && is_invalid && !spelling.path.contains(&b'/') && !spelling.path.contains(&b'.') => {
+            None
+        }
+        // A host such as `docs.rs:443`, or the absolute path in a tool's output.
+        _ if !has_file
+            && !is_invalid
+            && !lacks_evidence
+            && (is_port
+                && spelling.path.len() > 0
+                && verdict.reason == Some(Reason::NoSuchFile)
+                && case.mention.lines().is_some_and(|it| it.start > 80)
+                || spelling.path.starts_with(b"/")) =>
+        {
+            None
+        }
+        _ => Some(verdict),
+    }
+}

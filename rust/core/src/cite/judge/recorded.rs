@@ -1,0 +1,93 @@
+//! Citations whose record says something else than history does, or whose history is missing.
+
+use super::{Anchor, Case, Finding, Judge, content, halt};
+use crate::cite::anchor::Placement;
+use crate::cite::citation::{Born, Place, Reason, Status, Verdict};
+use crate::cite::record::Record;
+use crate::cite::scan::Lines;
+use crate::cite::trail::{End, Site};
+use crate::error::{Result, unless_missing};
+use crate::git::path;
+
+/// The versions of a target in which a lost anchor is looked for.
+const MAX_VERSIONS: usize = 200;
+
+impl Judge<'_> {
+    pub(super) fn agrees(record: &Record, anchor: &Anchor) -> Result<bool> {
+        let site = &anchor.site;
+        let placement = site.timeline.reader.place_recorded(&record.anchor, record.lines, site.blob)?;
+        let is_there = placement == Placement::Found { lines: anchor.lines, edited: false };
+        Ok(is_there && anchor.misnamed.is_none() && site.paths()?.contains(&record.target))
+    }
+
+    pub(super) fn recorded(
+        &self,
+        case: &Case,
+        record: &Record,
+        written: Lines,
+        born: Option<Born>,
+    ) -> Finding<Verdict> {
+        let mut verdict = Verdict { born, target: Some(record.target.clone()), ..Verdict::default() };
+        if case.is_archive {
+            return Ok(Ok(Verdict { status: Status::Archived, ..verdict }));
+        }
+        let Some(site) = self.resolver.latest(&record.target)? else {
+            let absent = self
+                .resolver
+                .submodules
+                .iter()
+                .any(|it| it.is_absent() && path::below(&it.path, &record.target).is_some());
+            let (status, reason) = if absent {
+                (Status::Unchecked, Reason::SubmoduleAbsent)
+            } else {
+                (Status::Changed, Reason::FileDeleted)
+            };
+            return halt(Verdict { status, reason: Some(reason), ..verdict });
+        };
+        let (timeline, reader) = (&site.timeline, &site.timeline.reader);
+        let path = site.route()?.last();
+        let today = timeline.blob_now(path);
+        let place = |blob| reader.place_recorded(&record.anchor, written, blob);
+        let mut end = End {
+            path,
+            placement: today.map_or(Ok(Placement::Gone), place)?,
+            left_its_file: false,
+            copies: Vec::new(),
+        };
+        let mut guess = None;
+        if let Some(lines) = end.placement.lines() {
+            (verdict.then, verdict.lines_then) = (today.map(|blob| content(timeline, blob)), Some(lines));
+        } else if let Some((seen, lines)) = unless_missing(last_seen(&site, record))?.flatten() {
+            // A whole version gives what hashes cannot: the old text, and the way into other files.
+            if end.placement != Placement::Rewritten {
+                end = seen.locate(lines)?;
+            }
+            (verdict.then, verdict.lines_then) = (Some(content(timeline, seen.blob)), Some(lines));
+            guess = Some(reader.hint(seen.blob, lines, today)?);
+        }
+        self.conclude(case, &site, end, &mut verdict)?;
+        if let Some((guess, lost)) = guess.filter(|_| verdict.status == Status::Changed) {
+            verdict.hints.extend(guess.map(|lines| Place { path: timeline.full_path(path), lines }));
+            verdict.detail = Some(lost);
+        }
+        if verdict.now.is_some()
+            && self.unstaged_version(&site).map(place).transpose()?.and_then(|it| it.lines()) == Some(written)
+        {
+            verdict.reason = Some(Reason::UnstagedTarget);
+        }
+        Ok(Ok(verdict))
+    }
+}
+
+/// The newest committed version of the target that holds the recorded anchor.
+fn last_seen(site: &Site, record: &Record) -> Result<Option<(Site, Lines)>> {
+    let timeline = &site.timeline;
+    for change in timeline.history.changes_to(site.path).rev().take(MAX_VERSIONS) {
+        if let Some(blob) = change.new.map(|id| timeline.blob(site.path, id))
+            && let Some(lines) = timeline.reader.place_recorded(&record.anchor, record.lines, blob)?.lines()
+        {
+            return Ok(Some((Site { commit: change.commit, blob, ..site.clone() }, lines)));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,322 @@
+//! Turns verdicts into new file contents. It changes digits and paths, and no other byte.
+
+use bstr::{BString, ByteSlice};
+use rayon::prelude::*;
+
+use super::anchor::Excerpt;
+use super::citation::{Citation, Content, Place, Reason, Status};
+use super::record::{Local, Record};
+use super::resolve::Respelling;
+use super::scan::{self, Certainty, Lines, Mention};
+use super::survey::{CitingFile, Survey};
+use crate::error::Result;
+use crate::git::path;
+use crate::text::{Position, Span, Text};
+
+/// Asks for one citation to be rewritten: to its proved place, or to one that a person chose.
+pub struct Order {
+    pub citation: usize,
+    pub chosen: Option<Place>,
+}
+
+pub struct Rewrite {
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+    /// The citations rewritten, each with the record of its new anchor.
+    pub repaired: Vec<(usize, Option<Record>)>,
+    /// Where each citation of the file now starts and ends.
+    pub positions: Vec<(usize, Position, Position)>,
+}
+
+/// Why a file was left alone.
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Refusal {
+    NotOnDisk,
+    ChangedSince,
+    Unmerged,
+    /// The result would not read back as the intended citations.
+    Unreadable,
+}
+
+/// Citations that share a written path can only move together.
+pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) {
+    let mention = |it: &Citation| &files[it.file].scan.mentions[it.mention];
+    for group in citations
+        .chunk_by_mut(|a, b| a.file == b.file && mention(a).spelling.span == mention(b).spelling.span)
+    {
+        let Some(mover) = group.iter().find(|it| it.verdict.respelling.is_some()) else { continue };
+        let (home, respelling) = (mover.verdict.home.clone(), mover.verdict.respelling.clone());
+        let together = group.iter().all(|it| it.verdict.home.is_none() || it.verdict.home == home);
+        // Numbers left as they were keep their birth if the file was renamed, but not in another file.
+        let all_follow = !group.iter().any(|it| it.verdict.left_its_file)
+            || group.iter().all(|it| it.verdict.is_repairable())
+                && mention(&group[0]).certainty != Certainty::Continuation;
+        for verdict in group.iter_mut().map(|it| &mut it.verdict).filter(|it| it.respelling.is_some()) {
+            if together && all_follow {
+                verdict.respelling.clone_from(&respelling);
+            } else {
+                verdict.reason.get_or_insert(Reason::SharedPath);
+            }
+        }
+    }
+}
+
+/// One citation's new place, and the file that it is in.
+struct Move<'a> {
+    index: usize,
+    citation: &'a Citation,
+    place: Place,
+    respelling: Option<Respelling>,
+    target: Content,
+}
+
+impl Survey {
+    /// The new contents of each citing file that `orders` touch, by file index. Nothing is written.
+    pub fn rewrites(&self, orders: &[Order]) -> Result<Vec<(usize, std::result::Result<Rewrite, Refusal>)>> {
+        let mut moves =
+            orders.iter().filter_map(|order| self.plan(order).transpose()).collect::<Result<Vec<_>>>()?;
+        moves.sort_by_key(|it| it.index);
+        let ordered: Vec<_> = moves.iter().map(|it| it.index).collect();
+        moves.retain(|it| {
+            let changes_file = it.respelling.is_some()
+                && (it.citation.verdict.left_its_file || it.citation.verdict.now.is_none());
+            !changes_file
+                || self.sharing_its_path(it.index).all(|other| ordered.binary_search(&other).is_ok())
+        });
+        // By target, so that each is read once.
+        let mut by_target: Vec<_> = moves.iter().enumerate().collect();
+        by_target.sort_by_key(|(_, it)| it.target.blob.id);
+        let anchors = by_target.par_iter().map(|(at, it)| Ok((*at, excerpt(&it.target, it.place.lines)?)));
+        let mut anchors = anchors.collect::<Result<Vec<_>>>()?;
+        anchors.sort_unstable();
+        let planned: Vec<_> = moves.into_iter().zip(anchors.into_iter().map(|(_, anchor)| anchor)).collect();
+        let by_file = planned.par_chunk_by(|a, b| a.0.citation.file == b.0.citation.file);
+        by_file.map(|moves| Ok((moves[0].0.citation.file, self.rewrite(moves)?))).collect()
+    }
+
+    /// The edits that repair one citation, by position in the text that was judged.
+    pub fn replacements(&self, index: usize) -> Result<Vec<(Position, Position, BString)>> {
+        let Some(planned) = self.plan(&Order { citation: index, chosen: None })? else {
+            return Ok(Vec::new());
+        };
+        let (mention, blob) = (self.mention(planned.citation), self.files[planned.citation.file].blob);
+        let Some(version) = self.reader.version(blob)? else { return Ok(Vec::new()) };
+        let mut edits = edits_for(version.text(), mention, mention, &planned);
+        edits.retain(|(span, new)| version.text()[span.range()] != **new);
+        edits.sort();
+        Ok(edits
+            .into_iter()
+            .map(|(span, new)| (version.position(span.start), version.position(span.end), new))
+            .collect())
+    }
+
+    /// The record of a citation as it stands; `None` if it points at no line of today.
+    pub fn record(&self, index: usize) -> Result<Option<Record>> {
+        let (citation, mention) = (&self.citations[index], self.mention(&self.citations[index]));
+        let Some(lines) = mention.lines().filter(|it| it.is_possible()) else { return Ok(None) };
+        let verdict = &citation.verdict;
+        let (Some(resolver), citing) = (&self.resolver, &self.files[citation.file].path) else {
+            return Ok(None);
+        };
+        let patterns = resolver.patterns(&mention.spelling, citing);
+        let mut sites = resolver.candidates(&patterns, citing, resolver.main.history.top(), Some(lines))?;
+        if sites.len() > 1 {
+            let is_meant =
+                |path: BString| [&verdict.home, &verdict.target].iter().any(|it| it.as_ref() == Some(&path));
+            sites.retain(|site| is_meant(site.timeline.full_path(site.path)));
+        }
+        let [site] = &sites[..] else { return Ok(None) };
+        let content = Content { reader: site.timeline.reader.clone(), blob: site.blob };
+        let target = site.timeline.full_path(site.path);
+        Ok(excerpt(&content, lines)?.map(|anchor| record_of(citing, mention, target, anchor, None)))
+    }
+
+    fn sharing_its_path(&self, index: usize) -> impl Iterator<Item = usize> {
+        let key = |at: usize| (self.citations[at].file, self.mention(&self.citations[at]).spelling.span);
+        let shares = move |other: &usize| key(*other) == key(index);
+        (0..index).rev().take_while(shares).chain((index + 1..self.citations.len()).take_while(shares))
+    }
+
+    fn plan(&self, order: &Order) -> Result<Option<Move<'_>>> {
+        let (index, citation) = (order.citation, &self.citations[order.citation]);
+        let verdict = &citation.verdict;
+        let Some(place) = order.chosen.clone() else {
+            let proved = verdict.now.clone().zip(verdict.today.clone()).filter(|_| verdict.is_repairable());
+            return Ok(proved.map(|(place, target)| Move {
+                index,
+                citation,
+                place,
+                respelling: verdict.respelling.clone(),
+                target,
+            }));
+        };
+        let Some(resolver) = &self.resolver else { return Ok(None) };
+        let site = resolver.latest(&place.path)?.filter(|it| it.timeline.blob_now(it.path).is_some());
+        let Some(site) = site.filter(|_| place.lines.is_possible() && verdict.status != Status::Archived)
+        else {
+            return Ok(None);
+        };
+        if !site.timeline.reader.fits(site.blob, place.lines)? {
+            return Ok(None);
+        }
+        let (spelling, citing) = (&self.mention(citation).spelling, &self.files[citation.file].path);
+        let is_spelled =
+            resolver.patterns(spelling, citing).iter().any(|pattern| pattern.matches(&place.path));
+        let old: Vec<_> = verdict.target.iter().cloned().chain([spelling.path.clone()]).collect();
+        let respelling =
+            (!is_spelled).then(|| resolver.respell(spelling, citing, &old, &place.path)).transpose()?;
+        let target = Content { reader: site.timeline.reader.clone(), blob: site.blob };
+        Ok(Some(Move { index, citation, place, respelling, target }))
+    }
+
+    fn rewrite(&self, moves: &[(Move, Option<String>)]) -> Result<std::result::Result<Rewrite, Refusal>> {
+        let file_index = moves[0].0.citation.file;
+        let file = &self.files[file_index];
+        if self.snapshot.unmerged.contains(&file.path) {
+            return Ok(Err(Refusal::Unmerged));
+        }
+        let Some(before) = self.reader.repo.read_from_disk(&file.path)? else {
+            return Ok(Err(Refusal::NotOnDisk));
+        };
+        // The checkout may have other line endings than the blob that was judged, and so other offsets.
+        let text = Text::decode(&before);
+        let is_as_judged =
+            |judged: &[u8]| text.as_ref().is_some_and(|it| it.bytes.lines().eq(judged.lines()));
+        let (Some(true), Some(text)) = (self.reader.with_text(file.blob.id, is_as_judged)?, &text) else {
+            return Ok(Err(Refusal::ChangedSince));
+        };
+        let mentions = scan::mentions(file.blob.language, &text.bytes);
+        let judged = &file.scan.mentions;
+        if !mentions.iter().map(Mention::key).eq(judged.iter().map(Mention::key)) {
+            return Ok(Err(Refusal::Unreadable));
+        }
+        let mut edits = Vec::new();
+        let mut expected: Vec<_> = mentions.iter().map(Mention::lines).collect();
+        for (it, _) in moves {
+            let at = it.citation.mention;
+            edits.extend(edits_for(&text.bytes, &mentions[at], &judged[at], it));
+            expected[at] = expected[at].and(Some(it.place.lines));
+        }
+        let edited = apply(&text.bytes, edits);
+        let reread = scan::mentions(file.blob.language, &edited);
+        if !reread.iter().map(Mention::lines).eq(expected) {
+            return Ok(Err(Refusal::Unreadable));
+        }
+        let repaired = moves.iter().map(|(it, anchor)| {
+            let (mention, numbers) = (&reread[it.citation.mention], &it.citation.numbers);
+            let times = 1 + numbers.iter().filter(|(lines, _)| *lines == it.place.lines).count() as u32;
+            let local = Local {
+                replaced: numbers.iter().find(|(_, committed)| *committed).map(|(lines, _)| *lines),
+                times,
+            };
+            let anchor = anchor.clone().filter(|_| mention.lines().is_some());
+            (
+                it.index,
+                anchor
+                    .map(|anchor| record_of(&file.path, mention, it.place.path.clone(), anchor, Some(local))),
+            )
+        });
+        let first = self.citations.partition_point(|it| it.file < file_index);
+        let in_file =
+            self.citations.iter().enumerate().skip(first).take_while(|(_, it)| it.file == file_index);
+        let positions =
+            in_file.map(|(index, it)| (index, reread[it.mention].start, reread[it.mention].end)).collect();
+        let (repaired, after) = (repaired.collect(), text.encode(edited));
+        Ok(Ok(Rewrite { before, after, repaired, positions }))
+    }
+}
+
+fn excerpt(content: &Content, lines: Lines) -> Result<Option<String>> {
+    let version = content.reader.version(content.blob)?.filter(|it| lines.end <= it.line_count());
+    Ok(version.map(|it| Excerpt::write(&it, lines)))
+}
+
+fn record_of(
+    file: &BString,
+    mention: &Mention,
+    target: BString,
+    anchor: String,
+    local: Option<Local>,
+) -> Record {
+    let (written, lines) = (mention.spelling.path.clone(), mention.lines().expect("a citation with numbers"));
+    Record { file: file.clone(), written, lines, context: mention.context, target, anchor, local }
+}
+
+/// `mention` has the offsets of `text`; `judged` is the same mention as the survey saw it.
+fn edits_for(text: &[u8], mention: &Mention, judged: &Mention, to: &Move) -> Vec<(Span, BString)> {
+    let Lines { start, end } = to.place.lines;
+    let mut edits = Vec::new();
+    for (at, digits) in mention.start_digits.iter().enumerate() {
+        let prefix = if text[..digits.start as usize].ends_with(b"#L") { "L" } else { "" };
+        let became_range = mention.end_digits.is_empty() && start != end;
+        edits.push((
+            *digits,
+            if became_range { format!("{start}-{prefix}{end}") } else { start.to_string() }.into(),
+        ));
+        let became_line = start == end && mention.lines().is_some_and(|it| it.start != it.end);
+        if let Some(last) = mention
+            .end_digits
+            .get(at)
+            .filter(|_| became_line && mention.end_digits.len() == mention.start_digits.len())
+        {
+            edits.push((Span { start: digits.end, end: last.end }, BString::default()));
+        }
+    }
+    edits.extend(mention.end_digits.iter().map(|digits| (*digits, end.to_string().into())));
+    if let Some(Respelling { reading, path }) = &to.respelling {
+        let spelling = &mention.spelling;
+        let mut readings = judged.spelling.readings.iter().zip(&spelling.readings);
+        let span = readings
+            .find(|((_, span), _)| span.start == *reading)
+            .map_or(spelling.span, |(_, (_, span))| *span);
+        let written = &text[span.range()];
+        let is_windows = spelling.path.contains(&b'/') && !written.contains(&b'/');
+        edits.push(match written.rfind_byte(b'\n') {
+            Some(_) => respell_wrapped(text, span, path),
+            None if is_windows => (span, path.replace("/", "\\").into()),
+            None => (span, path.clone()),
+        });
+        edits.extend(spelling.echo.map(|echo| {
+            let shown = &text[echo.range()];
+            let tail = path::tail(&to.place.path, path::segments(shown).count());
+            let is_full =
+                to.citation.verdict.target.as_ref().is_some_and(|it| it == shown) && shown.contains(&b'/');
+            (
+                echo,
+                if is_full {
+                    to.place.path.clone()
+                } else if shown == written {
+                    path.clone()
+                } else {
+                    tail.into()
+                },
+            )
+        }));
+    }
+    edits
+}
+
+/// Keeps the line break of a path that is wrapped, and any comment marker after it.
+fn respell_wrapped(text: &[u8], span: Span, new: &[u8]) -> (Span, BString) {
+    let written = &text[span.range()];
+    let head = written.find_byteset(" \t\r\n").unwrap_or(0);
+    let tail = written.rfind_byteset(" \t\n").map_or(head, |at| at + 1);
+    let split = new.rfind_byte(b'/').map_or(0, |at| at + 1);
+    (span, [&new[..split], &written[head..tail], &new[split..]].concat().into())
+}
+
+/// An edit inside an earlier one is dropped: several citations may ask for the same path.
+fn apply(text: &[u8], mut edits: Vec<(Span, BString)>) -> Vec<u8> {
+    edits.sort();
+    let (mut edited, mut copied) = (Vec::with_capacity(text.len() + 16), 0);
+    for (span, replacement) in edits {
+        if let Some(untouched) = text.get(copied..span.start as usize) {
+            edited.extend_from_slice(untouched);
+            edited.extend_from_slice(&replacement);
+            copied = span.end as usize;
+        }
+    }
+    edited.extend_from_slice(&text[copied..]);
+    edited
+}

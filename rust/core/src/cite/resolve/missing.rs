@@ -1,0 +1,86 @@
+//! Why a path named no file. Most such paths belong to other projects, and are no fault.
+
+use bstr::{BString, ByteSlice};
+
+use super::{Pattern, Resolver};
+use crate::error::Result;
+use crate::git::{Node, PathId, path};
+
+pub enum Missing {
+    /// This file had been there, and was gone by then.
+    Removed(BString),
+    /// It looks like a slip for this file.
+    Near(BString),
+    /// It may be in a submodule that is not checked out.
+    InAbsentSubmodule,
+    /// It is on disk, but git does not track it.
+    Untracked,
+    /// It came to exist only later.
+    NotYet,
+    Unknown,
+}
+
+impl Resolver {
+    pub fn explain_missing(&self, pattern: &Pattern, commit: Node) -> Result<Missing> {
+        let history = &self.main.history;
+        let named = history.paths_named(pattern.file_name()).iter().copied();
+        let mut matching: Vec<_> = named.filter(|path| pattern.matches(history.path(*path))).collect();
+        matching.sort_by_key(|path| history.path(*path));
+        let removed =
+            matching.iter().find(|path| history.existed_by(**path, commit)).map(|path| history.path(*path));
+        let is_on_disk = |path: &BString| {
+            path.to_path().is_ok_and(|it| history.repo.root.join(it).symlink_metadata().is_ok())
+        };
+        let mut absent = self.submodules.iter().filter(|submodule| submodule.is_absent()).peekable();
+        let may_be_partial = absent.peek().is_some() && pattern.tail().is_some();
+        Ok(
+            if absent
+                .any(|submodule| pattern.exact.iter().any(|it| path::below(&submodule.path, it).is_some()))
+            {
+                Missing::InAbsentSubmodule
+            } else if matching.iter().any(|path| history.blob_now(*path).is_some()) && removed.is_none() {
+                Missing::NotYet
+            } else if removed.is_none() && pattern.exact.iter().any(is_on_disk) {
+                Missing::Untracked
+            } else if let Some(path) = removed.filter(|_| !(may_be_partial && pattern.is_bare())) {
+                Missing::Removed(path.to_owned())
+            } else if let Some(path) = self.near_name(pattern, commit)? {
+                Missing::Near(history.path(path).to_owned())
+            } else if may_be_partial {
+                Missing::InAbsentSubmodule
+            } else {
+                Missing::Unknown
+            },
+        )
+    }
+
+    /// A file in the very folder that was written, whose name is a slip of the finger away.
+    fn near_name(&self, pattern: &Pattern, commit: Node) -> Result<Option<PathId>> {
+        let history = &self.main.history;
+        let name = pattern.file_name();
+        let folders = pattern.exact.iter().filter(|_| !pattern.is_bare()).map(|it| path::folder(it));
+        let mut near: Vec<_> = folders.flat_map(|folder| history.paths_in(folder)).copied().collect();
+        near.retain(|path| is_slip(name, path::file_name(history.path(*path))));
+        near.sort_by_key(|path| history.path(*path));
+        for path in near {
+            if history.blob_at(path, commit)?.is_some() {
+                return Ok(Some(path));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn is_slip(written: &[u8], real: &[u8]) -> bool {
+    // `step2.py` is another file than `step1.py`, and `net.h` another than `net.c`.
+    let letters = |name: &[u8]| name.to_str_lossy().to_lowercase().replace(|c: char| c.is_ascii_digit(), "");
+    let allowed = match real.len() - path::extension(real).map_or(0, |it| it.len() + 1) {
+        0..3 => 0,
+        3..10 => 1,
+        _ => 2,
+    };
+    written.eq_ignore_ascii_case(real)
+        || written.len().abs_diff(real.len()) <= allowed
+            && path::extension(written) == path::extension(real)
+            && (1..=allowed).contains(&strsim::osa_distance(&letters(written), &letters(real)))
+}

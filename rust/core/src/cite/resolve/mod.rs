@@ -1,0 +1,146 @@
+//! Which file a written path meant, in the tree of one commit.
+
+mod clues;
+mod missing;
+mod pattern;
+mod respell;
+mod submodules;
+
+use std::sync::Arc;
+
+use bstr::BString;
+
+pub use self::clues::Clues;
+pub use self::missing::Missing;
+pub use self::pattern::{Forge, Pattern};
+pub use self::respell::Respelling;
+pub use self::submodules::Submodule;
+use super::scan::{Language, Lines, Spelling};
+use super::timeline::Timeline;
+use super::trail::Site;
+use crate::error::Result;
+use crate::git::{Node, PathId, path};
+
+/// With more files of one name than this, no clue is tried.
+const MAX_CANDIDATES: usize = 256;
+
+pub struct Resolver {
+    pub main: Arc<Timeline>,
+    pub submodules: Vec<Submodule>,
+    pub forge: Forge,
+}
+
+impl Resolver {
+    pub fn patterns(&self, spelling: &Spelling, citing: &[u8]) -> Vec<Pattern> {
+        Pattern::all(spelling, citing, &self.forge)
+    }
+
+    /// The files in `commit` that the first telling reading can mean.
+    ///
+    /// The superproject goes first, unless none of its files is long enough for `lines`.
+    pub fn candidates(
+        &self,
+        patterns: &[Pattern],
+        citing: &[u8],
+        commit: Node,
+        lines: Option<Lines>,
+    ) -> Result<Vec<Site>> {
+        for pattern in patterns {
+            let mut sites = matching(&self.main, b"", commit, pattern, citing)?;
+            let fits = |site: &Site| lines.map_or(Ok(true), |lines| self.main.reader.fits(site.blob, lines));
+            if !self.submodules.is_empty()
+                && !sites.iter().map(fits).collect::<Result<Vec<_>>>()?.contains(&true)
+            {
+                for submodule in &self.submodules {
+                    if let Some((mount, gitlink)) = submodule.gitlink_at(&self.main, commit)?
+                        && let Some((timeline, node)) = submodule.since(gitlink)?
+                    {
+                        sites.extend(matching(&timeline, &mount, node, pattern, citing)?);
+                    }
+                }
+            }
+            if !sites.is_empty() {
+                return Ok(sites);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// The file at a full path, as it is today or as it last was.
+    pub fn latest(&self, full_path: &[u8]) -> Result<Option<Site>> {
+        let mounted = self.submodules.iter().find_map(|it| Some((it, path::below(&it.path, full_path)?)));
+        let (timeline, inner) = match mounted {
+            Some((submodule, inner)) => match submodule.since(submodule.gitlink)? {
+                Some((timeline, _)) => (timeline, inner),
+                None => return Ok(None),
+            },
+            None => (self.main.clone(), full_path),
+        };
+        let history = &timeline.history;
+        let Some(path) = history.path_id(inner) else { return Ok(None) };
+        let today = history.blob_now(path).map(|id| (history.top(), id));
+        let last = today.or_else(|| history.changes_to(path).rev().find_map(|it| Some((it.commit, it.new?))));
+        Ok(last.map(|(commit, id)| Site {
+            commit,
+            path,
+            blob: timeline.blob(path, id),
+            timeline: timeline.clone(),
+        }))
+    }
+}
+
+/// The files of `timeline` in `commit` that `pattern` can mean, were it mounted at `mount`.
+pub fn matching(
+    timeline: &Arc<Timeline>,
+    mount: &[u8],
+    commit: Node,
+    pattern: &Pattern,
+    citing: &[u8],
+) -> Result<Vec<Site>> {
+    let history = &timeline.history;
+    let existing = |paths: &mut dyn Iterator<Item = PathId>| -> Result<Vec<Site>> {
+        let site = |path| {
+            let id = history.blob_at(path, commit).transpose()?;
+            Some(id.map(|id| Site {
+                timeline: timeline.clone(),
+                commit,
+                path,
+                blob: timeline.blob(path, id),
+            }))
+        };
+        paths.filter_map(site).take(MAX_CANDIDATES + 1).collect()
+    };
+    let known = |full: &BString| history.path_id(path::below(mount, full)?);
+    let mut sites = existing(&mut pattern.exact.iter().filter_map(known))?;
+    // A word such as `postgres` in `postgres:16` names a file only if it spells one in full.
+    let name = pattern.file_name();
+    let is_word = !Language::recognises(name)
+        && !name.contains(&b'.')
+        && !name.first().is_some_and(u8::is_ascii_uppercase);
+    match pattern.tail() {
+        Some(_) if pattern.is_bare() && is_word => {}
+        Some(_) if sites.is_empty() || pattern.is_bare() => {
+            let is_match = |path: &PathId| {
+                let full = path::join(mount, history.path(*path)).filter(|_| !mount.is_empty());
+                pattern.matches(full.as_ref().map_or(history.path(*path), |it| it.as_ref()))
+            };
+            let all = existing(&mut history.paths_named(name).iter().copied().filter(is_match))?;
+            if all.len() <= MAX_CANDIDATES || sites.is_empty() {
+                sites = all;
+            }
+        }
+        // `src/lib.rs`, written inside a package, may mean that package's.
+        Some(tail) => {
+            let folders = std::iter::successors(Some(path::folder(citing)), |it| {
+                (!it.is_empty()).then(|| path::folder(it))
+            });
+            let rivals = folders
+                .filter_map(|folder| path::join(folder, tail))
+                .filter(|it| !pattern.exact.contains(it));
+            sites.extend(existing(&mut rivals.filter_map(|it| known(&it)))?);
+        }
+        None => sites.truncate(1),
+    }
+    sites.sort_by(|a, b| history.path(a.path).cmp(history.path(b.path)));
+    Ok(sites)
+}

@@ -1,0 +1,99 @@
+//! Cuts prose into the units within which words belong together: a paragraph, a list item,
+//! a table row, a heading, or one line of a code fence.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+/// Fences of these kinds hold what a program printed.
+const OUTPUT_FENCES: [&str; 10] =
+    ["console", "output", "log", "json", "jsonl", "diff", "pytb", "pycon", "traceback", "shell-session"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Paragraph,
+    TableRow,
+    Fenced,
+    Output,
+}
+
+pub struct Block {
+    pub range: Range<usize>,
+    pub kind: Kind,
+}
+
+struct Fence {
+    mark: u8,
+    length: usize,
+    kind: Kind,
+}
+
+impl Fence {
+    fn on(line: &[u8]) -> Option<(Self, &[u8])> {
+        let mark = *line.first().filter(|mark| b"`~".contains(mark))?;
+        let length = line.iter().take_while(|byte| **byte == mark).count();
+        let info = line[length..].trim_ascii();
+        let is_output = OUTPUT_FENCES.iter().any(|name| info.eq_ignore_ascii_case(name.as_bytes()));
+        let kind = if is_output { Kind::Output } else { Kind::Fenced };
+        // A long run of tildes underlines a heading in reStructuredText.
+        (length >= 3 && !info.contains(&b'`') && (mark == b'`' || length <= 4))
+            .then_some((Self { mark, length, kind }, info))
+    }
+}
+
+fn opens_item(line: &[u8]) -> bool {
+    let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    match &line[digits..] {
+        [b'.' | b')', b' ', ..] => (1..=2).contains(&digits),
+        [b'-' | b'*' | b'+', b' ', ..] => digits == 0,
+        _ => false,
+    }
+}
+
+pub fn split(prose: &[u8]) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
+    let (mut fence, mut open, mut offset) = (None::<Fence>, false, 0);
+    for raw in prose.lines_with_terminator() {
+        let range = offset..offset + raw.trim_ascii_end().len();
+        offset += raw.len();
+        let line = &raw[raw.iter().take_while(|byte| b"> \t\r\n".contains(byte)).count()..];
+        let continues = std::mem::take(&mut open);
+        match (&fence, Fence::on(line)) {
+            (None, Some((opened, _))) => fence = Some(opened),
+            (Some(outer), Some((inner, b""))) if inner.mark == outer.mark && inner.length >= outer.length => {
+                fence = None
+            }
+            _ if line.is_empty() => {}
+            (Some(outer), _) => blocks.push(Block { range, kind: outer.kind }),
+            _ if line[0] == b'|' => blocks.push(Block { range, kind: Kind::TableRow }),
+            _ => {
+                open = !(line.starts_with(b"# ") || line.starts_with(b"##"));
+                match blocks.last_mut() {
+                    Some(block) if continues && open && !opens_item(line) => block.range.end = range.end,
+                    _ => blocks.push(Block { range, kind: Kind::Paragraph }),
+                }
+            }
+        }
+    }
+    blocks
+}
+
+/// The insides of a block's `code spans`, in order.
+pub fn code_spans(block: &[u8]) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let (mut open, mut at) = (None::<(usize, usize)>, 0);
+    while let Some(skipped) = block[at..].find_byte(b'`') {
+        let start = at + skipped;
+        let length = block[start..].iter().take_while(|byte| **byte == b'`').count();
+        at = start + length;
+        match open {
+            None => open = Some((at, length)),
+            Some((inside, opener)) if opener == length => {
+                spans.push(inside..start);
+                open = None;
+            }
+            Some(_) => {}
+        }
+    }
+    spans
+}

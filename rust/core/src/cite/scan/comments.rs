@@ -1,0 +1,259 @@
+//! Finds the comments and docstrings of a source file. Its strings name real files too, but
+//! they are data: rewriting one breaks a test.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::syntax::{Quirk, Quote, Syntax};
+use crate::text::is_word_byte;
+
+/// Longer than any regular expression, here-document tag or raw-string delimiter.
+const LOOKAHEAD: usize = 400;
+
+/// One block comment or docstring, or line comments on consecutive lines.
+pub struct Comment {
+    /// What lies inside the markers, one piece a line for line comments.
+    pieces: Vec<Range<usize>>,
+    is_block: bool,
+}
+
+impl Comment {
+    pub fn range(&self) -> Range<usize> {
+        self.pieces[0].start..self.pieces[self.pieces.len() - 1].end
+    }
+
+    /// The bytes of `range()` with the markers blanked, so that they read as plain prose.
+    pub fn prose(&self, text: &[u8]) -> Vec<u8> {
+        let range = self.range();
+        let mut prose = text[range.clone()].to_vec();
+        for pair in self.pieces.windows(2) {
+            let between = &mut prose[pair[0].end - range.start..pair[1].start - range.start];
+            between.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        }
+        if self.is_block {
+            for line in prose.split_mut(|&byte| byte == b'\n') {
+                let indent = line.len() - line.trim_ascii_start().len();
+                if line.get(indent) == Some(&b'*') && line.get(indent + 1).is_none_or(u8::is_ascii_whitespace)
+                {
+                    line[indent] = b' ';
+                }
+            }
+        }
+        prose
+    }
+}
+
+/// The comments that start before `limit`.
+pub fn find(syntax: &Syntax, text: &[u8], limit: usize) -> Vec<Comment> {
+    let mut lexer = Lexer { syntax, text, comments: Vec::new(), depth: 0, here_document: None };
+    let mut significant = [false; 256];
+    let openers = syntax.block.iter().map(|(open, _)| open);
+    for mark in syntax.line.iter().chain(openers).chain(syntax.quotes.iter().map(|quote| &quote.mark)) {
+        significant[usize::from(mark.as_bytes()[0])] = true;
+    }
+    let extra = [(Quirk::Docstrings, "()[]{}"), (Quirk::RustLiterals, "'"), (Quirk::HereDocuments, "<\n\\")];
+    for byte in extra.iter().filter(|(quirk, _)| syntax.has(*quirk)).flat_map(|(_, bytes)| bytes.bytes()) {
+        significant[usize::from(byte)] = true;
+    }
+    let mut at = 0;
+    while let Some(skipped) = text[at..].iter().position(|&byte| significant[usize::from(byte)]) {
+        // Past the limit, only the rest of an open comment matters.
+        if at > limit && !text[at..at + skipped].trim_ascii().is_empty() {
+            break;
+        }
+        at = lexer.step(at + skipped).min(text.len());
+    }
+    lexer.comments
+}
+
+struct Lexer<'a> {
+    syntax: &'a Syntax,
+    text: &'a [u8],
+    comments: Vec<Comment>,
+    /// Open brackets, inside which a string is an argument and no docstring.
+    depth: usize,
+    /// The tag that will end the here-document that starts on the next line.
+    here_document: Option<&'a [u8]>,
+}
+
+impl<'a> Lexer<'a> {
+    /// Reads the token at `at`, and returns where the next may start.
+    fn step(&mut self, at: usize) -> usize {
+        let rest = &self.text[at..];
+        let starts = |mark: &str| rest.starts_with(mark.as_bytes());
+        if let Some((open, close)) = self.syntax.block.iter().find(|(open, _)| starts(open))
+            && (!self.syntax.has(Quirk::WholeLineComments) || self.opens_line(at))
+        {
+            return self.block_comment(at, open, close);
+        }
+        if let Some(marker) = self.syntax.line.iter().find(|marker| starts(marker))
+            && (!self.syntax.has(Quirk::WholeLineComments) || self.opens_line(at))
+            && (!self.syntax.has(Quirk::SpacedComments)
+                || self.text[..at].last().is_none_or(u8::is_ascii_whitespace))
+        {
+            return self.line_comment(at, marker);
+        }
+        if let Some(quote) = self.syntax.quotes.iter().find(|quote| starts(quote.mark)) {
+            return self.raw_string(at).or_else(|| self.string(at, *quote)).unwrap_or(at + 1);
+        }
+        match rest[0] {
+            b'(' | b'[' | b'{' => self.depth += 1,
+            b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+            b'\\' => return at + 2,
+            b'\'' if self.syntax.has(Quirk::RustLiterals) => {
+                return at + character_literal(rest).unwrap_or(1);
+            }
+            b'/' if self.syntax.has(Quirk::Regexes) => return self.regex(at).unwrap_or(at + 1),
+            b'<' if self.syntax.has(Quirk::HereDocuments) => {
+                self.here_document = here_tag(rest).or(self.here_document)
+            }
+            b'\n' => return self.skip_here_document(at + 1),
+            _ => {}
+        }
+        at + 1
+    }
+
+    fn line_so_far(&self, at: usize) -> &'a [u8] {
+        let near = &self.text[at.saturating_sub(LOOKAHEAD)..at];
+        near.rsplit_once_str("\n").map_or(near, |(_, line)| line).trim_ascii()
+    }
+
+    fn opens_line(&self, at: usize) -> bool {
+        self.line_so_far(at).is_empty()
+    }
+
+    fn line_comment(&mut self, at: usize, marker: &str) -> usize {
+        let end = self.text[at..].find_byte(b'\n').map_or(self.text.len(), |length| at + length);
+        let decoration = |byte: &&u8| **byte == marker.as_bytes()[0] || **byte == b'!';
+        let start =
+            at + marker.len() + self.text[at + marker.len()..end].iter().take_while(decoration).count();
+        let follows = |above: &Comment| {
+            let between = &self.text[above.range().end..at];
+            !above.is_block
+                && between.get(1..).is_some_and(|indent| indent.iter().all(|it| b" \t".contains(it)))
+        };
+        if !self.comments.last().is_some_and(follows) {
+            self.comments.push(Comment { pieces: Vec::new(), is_block: false });
+        }
+        self.comments.last_mut().expect("just ensured").pieces.push(start..end);
+        end
+    }
+
+    fn block_comment(&mut self, at: usize, open: &str, close: &str) -> usize {
+        let start = at + open.len();
+        let find_close =
+            |from: usize| self.text[from..].find(close).map_or(self.text.len(), |length| from + length);
+        let (mut searched, mut end) = (start, find_close(start));
+        while self.syntax.has(Quirk::NestedComments)
+            && end < self.text.len()
+            && let Some(nested) = self.text[searched..end].find(open)
+        {
+            (searched, end) = (searched + nested + open.len(), find_close(end + close.len()));
+        }
+        self.push_block(start..end);
+        end + close.len()
+    }
+
+    fn push_block(&mut self, inside: Range<usize>) {
+        self.comments.push(Comment { pieces: Vec::from([inside]), is_block: true });
+    }
+
+    fn string(&mut self, at: usize, quote: Quote) -> Option<usize> {
+        let before = self.text[..at].last().copied().unwrap_or(b'\n');
+        if self.syntax.has(Quirk::BareScalars) && is_word_byte(before) {
+            return None;
+        }
+        // In a recipe or an `echo`, an apostrophe inside a word would swallow the rest of the file.
+        let multiline = quote.multiline && !(quote.mark == "'" && is_word_byte(before));
+        let start = at + quote.mark.len();
+        let mut end = start;
+        loop {
+            end += memchr::memchr3(quote.mark.as_bytes()[0], b'\\', b'\n', self.text.get(end..)?)?;
+            match self.text[end] {
+                b'\\' if quote.escapes => end += if self.text[end..].starts_with(b"\\\r\n") { 3 } else { 2 },
+                b'\n' if !multiline => return None,
+                _ if self.text[end..].starts_with(quote.mark.as_bytes()) => break,
+                _ => end += 1,
+            }
+        }
+        let after = end + quote.mark.len();
+        if self.syntax.has(Quirk::Docstrings) && self.is_docstring(at, after) {
+            self.push_block(start..end);
+        }
+        Some(after)
+    }
+
+    fn is_docstring(&self, start: usize, end: usize) -> bool {
+        let lead = self.line_so_far(start);
+        let continued = self.text[..start].trim_ascii_end().ends_with(b"\\");
+        let next = self.text[end..].iter().find(|byte| !b" \t".contains(byte));
+        self.depth == 0
+            && !continued
+            && (matches!(lead, b"" | b"r" | b"R" | b"u" | b"@doc" | b"@moduledoc"))
+            && next.is_none_or(|byte| b"\r\n#".contains(byte))
+    }
+
+    fn raw_string(&self, at: usize) -> Option<usize> {
+        let (before, inside) = (&self.text[..at], self.text[at..].strip_prefix(b"\"")?);
+        let close = if self.syntax.has(Quirk::RustLiterals) {
+            let hashes = before.iter().rev().take_while(|byte| **byte == b'#').count();
+            before[..at - hashes].ends_with(b"r").then(|| [b"\"", &before[at - hashes..]].concat())?
+        } else if self.syntax.has(Quirk::RawStrings) && before.ends_with(b"R") {
+            [b")", &inside[..inside[..inside.len().min(17)].find_byte(b'(')?], b"\""].concat()
+        } else if self.syntax.has(Quirk::RawStrings) && before.ends_with(b"@") {
+            b"\"".to_vec()
+        } else {
+            return None;
+        };
+        Some(inside.find(&close).map_or(self.text.len(), |length| at + 1 + length + close.len()))
+    }
+
+    /// A slash where a value is due opens a regular expression.
+    fn regex(&self, at: usize) -> Option<usize> {
+        let lead = self.line_so_far(at);
+        (lead.last().is_none_or(|byte| b"=(,:[!&|?;".contains(byte)) || lead.ends_with(b"return"))
+            .then_some(())?;
+        let (mut in_class, mut escaped) = (false, false);
+        for (offset, byte) in self.text[at..].iter().enumerate().take(LOOKAHEAD).skip(1) {
+            match byte {
+                b'\n' => break,
+                _ if escaped => escaped = false,
+                b'\\' => escaped = true,
+                b'[' | b']' => in_class = *byte == b'[',
+                b'/' if !in_class => return Some(at + offset + 1),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn skip_here_document(&mut self, start: usize) -> usize {
+        let Some(tag) = self.here_document.take() else { return start };
+        let mut end = start;
+        for line in self.text[start..].lines_with_terminator() {
+            end += line.len();
+            if matches!(line.trim_ascii().strip_prefix(tag), Some(b"" | b";")) {
+                break;
+            }
+        }
+        end
+    }
+}
+
+fn character_literal(text: &[u8]) -> Option<usize> {
+    let (character, length) = bstr::decode_utf8(&text[1..]);
+    if character == Some('\\') {
+        return Some(4 + text.get(3..text.len().min(12))?.find_byte(b'\'')?);
+    }
+    (text.get(1 + length) == Some(&b'\'')).then_some(length + 2)
+}
+
+/// The `EOF` of `<<EOF`, `<<-'EOF'` or `<<~EOF`. Unquoted tags are in capitals, unlike a shift's operand.
+fn here_tag(text: &[u8]) -> Option<&[u8]> {
+    let rest = text.strip_prefix(b"<<")?;
+    let (lead, rest) = rest.split_at(rest.iter().take(3).take_while(|byte| b"-~ '\"".contains(byte)).count());
+    let tag = &rest[..rest.iter().take(LOOKAHEAD).take_while(|byte| is_word_byte(**byte)).count()];
+    let quoted = matches!(lead.last(), Some(b'\'' | b'"'));
+    (tag.first()?.is_ascii_alphabetic() && (quoted || !tag.iter().any(u8::is_ascii_lowercase))).then_some(tag)
+}

@@ -1,0 +1,78 @@
+//! The words around a citation. They tell which citation is which in two versions of a file.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::text::{Span, words};
+
+/// Words kept on each side.
+const WORDS: usize = 6;
+/// Letters hashed on each side for `wide`, and the bytes searched for them.
+const WIDE_LETTERS: usize = 80;
+const WIDE_BYTES: usize = 600;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Context {
+    /// Hashes of the words before and after it in its block, nearest first; 0 where there is none.
+    pub near: [[u16; WORDS]; 2],
+    /// A hash of the letters around it, across blocks.
+    pub wide: u32,
+}
+
+impl Context {
+    /// The contexts of `citations`, which are in order. Words inside any of them are left out.
+    pub(super) fn within(block: &[u8], citations: &[Span]) -> Vec<Self> {
+        let mut hashes = Vec::new();
+        let mut positions = Vec::new();
+        let mut offset = 0;
+        for span in citations.iter().chain([&Span::new(block.len(), block.len())]) {
+            let between = block.get(offset..span.start as usize).unwrap_or_default();
+            hashes.extend(words(between).map(|word| (xxh3_64(word) as u16).max(1)));
+            positions.push(hashes.len());
+            offset = offset.max(span.end as usize);
+        }
+        let side = |hashes: &mut dyn Iterator<Item = &u16>| {
+            std::array::from_fn(|_| hashes.next().copied().unwrap_or(0))
+        };
+        let near = |at: usize| [side(&mut hashes[..at].iter().rev()), side(&mut hashes[at..].iter())];
+        positions[..citations.len()].iter().map(|at| Self { near: near(*at), wide: 0 }).collect()
+    }
+
+    pub(super) fn widen(&mut self, text: &[u8], span: Span) {
+        let before = text[..span.start as usize].iter().rev();
+        let after = text[span.end as usize..].iter();
+        let fold = |hash: u32, bytes: &mut dyn Iterator<Item = &u8>| {
+            let letters = bytes
+                .filter(|byte| **byte != b'\r')
+                .take(WIDE_BYTES)
+                .filter(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+            letters
+                .take(WIDE_LETTERS)
+                .fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+        };
+        self.wide = fold(fold(0x811c_9dc5, &mut { before }), &mut { after });
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.near != Self::default().near
+    }
+
+    /// From 0 to 1. Near words count for more, and a word on the other side for less.
+    pub fn similarity(&self, other: &Self) -> f32 {
+        const WEIGHTS: [f32; WORDS] = [6.0, 4.0, 3.0, 2.0, 2.0, 1.0];
+        let (mut shared, mut total) = (0.0, 0.0);
+        for (own, theirs) in [(self, other), (other, self)] {
+            for side in 0..2 {
+                for (at, word) in own.near[side].iter().enumerate().filter(|(_, word)| **word != 0) {
+                    total += WEIGHTS[at];
+                    shared += match theirs.near[side].iter().position(|their| their == word) {
+                        Some(there) => WEIGHTS[at].min(WEIGHTS[there]),
+                        None if theirs.near[1 - side].contains(word) => WEIGHTS[at] / 4.0,
+                        None => 0.0,
+                    };
+                }
+            }
+        }
+        if total == 0.0 { 0.0 } else { shared / total }
+    }
+}

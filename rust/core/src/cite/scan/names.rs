@@ -1,0 +1,173 @@
+//! The identifier that a citation says it is about: `` `dial` (`net.go:40`) ``.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::blocks::Kind;
+use super::{Cited, Language, Mention};
+use crate::text::{is_word_byte, words};
+
+/// The most that may stand between a name and its citation.
+const GAP: usize = 60;
+const DECLARERS: [&str; 17] = [
+    "pub",
+    "async",
+    "fn",
+    "def",
+    "func",
+    "function",
+    "class",
+    "struct",
+    "enum",
+    "trait",
+    "type",
+    "const",
+    "static",
+    "interface",
+    "mod",
+    "impl",
+    "let",
+];
+const LINKING_WORDS: [&str; 7] = ["at", "in", "see", "defined", "declared", "is", "from"];
+
+/// The length of the `Type::method` or `Type.method` that opens `text`.
+pub fn qualified_length(text: &[u8]) -> Option<usize> {
+    let identifier = |at: usize| {
+        let length =
+            text[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        (length > 0 && !text[at].is_ascii_digit()).then_some(at + length)
+    };
+    let mut end = identifier(0)?;
+    while let Some(further) = super::numbers::eat(text, end, &["::", "."]).and_then(identifier) {
+        end = further;
+    }
+    Some(end)
+}
+
+/// The name in a code span that holds an identifier, a call or a signature, and nothing else.
+fn name_in(code: &[u8]) -> Option<String> {
+    let mut rest = code.trim_ascii();
+    while let Some((word, after)) = rest.split_once_str(" ")
+        && (DECLARERS.iter().any(|declarer| declarer.as_bytes() == word) || word.starts_with(b"pub("))
+    {
+        rest = after;
+        if word == b"func" && rest.starts_with(b"(") {
+            rest = rest.split_once_str(") ")?.1;
+        }
+    }
+    let (name, after) = rest.split_at(qualified_length(rest)?);
+    let is_whole = after.first().is_none_or(|byte| b"(<!".contains(byte));
+    (is_whole && !(after.is_empty() && Language::recognises(name))).then(|| name.to_str_lossy().into_owned())
+}
+
+fn is_signature(code: &[u8]) -> bool {
+    words(code).take(4).any(|word| matches!(word, b"fn" | b"def" | b"func" | b"function"))
+        && code.contains(&b'(')
+}
+
+fn links(between: &[u8], punctuation: &str) -> bool {
+    let between = between.to_str_lossy();
+    let is_linking = |word: &str| word.is_empty() || LINKING_WORDS.contains(&word);
+    between.len() <= GAP
+        && between
+            .split(|c: char| c.is_whitespace() || "`*".contains(c) || punctuation.contains(c))
+            .all(is_linking)
+}
+
+pub fn attach(block: &[u8], kind: Kind, code_spans: &[Range<usize>], mentions: &mut [Mention]) {
+    for index in 0..mentions.len() {
+        let mention = &mentions[index];
+        let (previous, next) = (index.checked_sub(1).map(|it| &mentions[it]), mentions.get(index + 1));
+        let (floor, ceiling) = (
+            previous.map_or(0, |it| it.span.end as usize),
+            next.map_or(block.len(), |it| it.span.start as usize),
+        );
+        let (start, end) = (mention.span.start as usize, mention.span.end as usize);
+        // One name before a list may be about any of its items.
+        let in_list = |from: usize, to: usize| {
+            to - from.min(to) <= 8 && block.get(from..to).is_some_and(|it| !it.contains(&b')'))
+        };
+        if previous.is_some() && in_list(floor, start)
+            || next.is_some() && in_list(end, ceiling)
+            || floor > start
+            || end > ceiling
+        {
+            continue;
+        }
+        if matches!(mention.cited, Cited::Name(_)) {
+            continue;
+        }
+        let within = |from: usize, to: usize| {
+            let first = code_spans.partition_point(|span| span.start < from);
+            &code_spans[first..first.max(code_spans.partition_point(|span| span.end <= to))]
+        };
+        let earlier = within(floor, start);
+        let mut names = before(block, earlier, start);
+        if names.is_empty() {
+            let signature =
+                earlier.iter().rev().map(|span| &block[span.clone()]).find(|code| is_signature(code));
+            names.extend(
+                link_text(block, mention)
+                    .or_else(|| after(block, within(end, ceiling).first()?, end, next.map(|_| ceiling)))
+                    .or_else(|| name_in(signature.filter(|_| kind == Kind::TableRow)?))
+                    .or_else(|| unquoted(&block[floor..start])),
+            );
+        }
+        mentions[index].names = names;
+    }
+}
+
+/// `` `dial` (net.go:40) ``, and every name of `` `dial` / `redial` (net.go:40) ``.
+fn before(block: &[u8], earlier: &[Range<usize>], start: usize) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut edge = start;
+    for span in earlier.iter().rev().take(8) {
+        let between = &block[span.end..edge];
+        let attached = if names.is_empty() {
+            links(between, "([,:—–-|")
+        } else {
+            between.len() <= GAP
+                && words(between).all(|word| matches!(word, b"and" | b"or" | b"s") || !word.is_ascii())
+                && !between.contains(&b'|')
+        };
+        match name_in(&block[span.clone()]).filter(|_| attached) {
+            Some(name) => names.push(name),
+            None => break,
+        }
+        edge = span.start;
+    }
+    names
+}
+
+/// `` net.go:40 (`dial`) ``, unless that name introduces the next citation.
+fn after(block: &[u8], span: &Range<usize>, end: usize, next: Option<usize>) -> Option<String> {
+    let between = &block[end..span.start];
+    let attached = links(between, "(—–:") && words(between).all(|word| !word.is_ascii());
+    let taken = next.is_some_and(|next| links(&block[span.end..next], "([,:—–-|"));
+    let closes =
+        !between.contains(&b'(') || block[span.end..].trim_start_with(|c| c == '`').starts_with(b")");
+    name_in(&block[span.clone()]).filter(|_| attached && closes && !taken)
+}
+
+/// `[dial](net.go#L40)`, where the text is plainly code.
+fn link_text(block: &[u8], mention: &Mention) -> Option<String> {
+    let (label, _) = block[mention.span.range()].strip_prefix(b"[")?.split_once_str("](")?;
+    let code = label.strip_prefix(b"`").and_then(|it| it.strip_suffix(b"`"));
+    name_in(code.or(Some(label).filter(|it| looks_like_code(it)))?)
+}
+
+/// `retry_budget (net.rs:120)`, as comments write it.
+fn unquoted(lead: &[u8]) -> Option<String> {
+    let lead = lead.trim_end_with(|c| c == '`').strip_suffix(b"(")?.trim_ascii_end();
+    let lead = lead.strip_suffix(b"()").unwrap_or(lead);
+    let length =
+        lead.iter().rev().take(GAP).take_while(|byte| is_word_byte(**byte) || b":.".contains(byte)).count();
+    name_in(Some(&lead[lead.len() - length..]).filter(|word| looks_like_code(word))?)
+}
+
+fn looks_like_code(word: &[u8]) -> bool {
+    word.contains(&b'_')
+        || word.contains_str("::")
+        || word.windows(2).any(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase())
+}

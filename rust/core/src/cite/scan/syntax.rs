@@ -1,0 +1,139 @@
+//! How each language writes comments and strings.
+
+use super::Language;
+
+#[derive(Clone, Copy)]
+pub struct Quote {
+    pub mark: &'static str,
+    pub escapes: bool,
+    /// A quote that cannot span lines and does not close on its own was an apostrophe.
+    pub multiline: bool,
+}
+
+/// Syntax that marks alone cannot describe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quirk {
+    /// `r#"…"#`, and lifetimes that look like open character literals.
+    RustLiterals,
+    /// `R"x(…)x"` of C++ and `@"…"` of C#.
+    RawStrings,
+    NestedComments,
+    /// A string that stands alone as a statement is prose.
+    Docstrings,
+    Regexes,
+    HereDocuments,
+    /// A comment marker counts only after white space.
+    SpacedComments,
+    /// A comment marker counts only at the start of a line.
+    WholeLineComments,
+    /// Quotes open only at the start of a value, as in `title: it's fine`.
+    BareScalars,
+}
+
+pub struct Syntax {
+    pub line: &'static [&'static str],
+    pub block: &'static [(&'static str, &'static str)],
+    pub quotes: &'static [Quote],
+    pub quirks: &'static [Quirk],
+}
+
+const fn short(mark: &'static str) -> Quote {
+    Quote { mark, escapes: true, multiline: false }
+}
+
+const fn long(mark: &'static str) -> Quote {
+    Quote { mark, escapes: true, multiline: true }
+}
+
+const fn raw(mark: &'static str) -> Quote {
+    Quote { mark, escapes: false, multiline: true }
+}
+
+const NONE: Syntax = Syntax { line: &[], block: &[], quotes: &[], quirks: &[] };
+const SHORT_QUOTES: &[Quote] = &[short("\""), short("'")];
+const C: Syntax = Syntax {
+    line: &["//"],
+    block: &[("/*", "*/")],
+    quotes: &[long("\"\"\""), long("'''"), short("\""), short("'")],
+    quirks: &[Quirk::RawStrings],
+};
+const SHELL: Syntax = Syntax {
+    line: &["#"],
+    block: &[],
+    quotes: &[long("\""), raw("'")],
+    quirks: &[Quirk::SpacedComments, Quirk::HereDocuments],
+};
+
+impl Syntax {
+    /// `None` where the whole file is prose, or none of it.
+    pub fn of(language: Language) -> Option<Self> {
+        use Quirk::{
+            BareScalars, Docstrings, NestedComments, Regexes, RustLiterals, SpacedComments, WholeLineComments,
+        };
+        Some(match language {
+            Language::Prose | Language::Data | Language::Html => return None,
+            Language::Unknown | Language::Script => Self {
+                line: &["#", "//", "--", ";", "%", "!", "'", "\" ", "REM ", "rem ", "::"],
+                block: &[("/*", "*/"), ("<!--", "-->"), ("(*", "*)"), ("{#", "#}")],
+                quirks: &[WholeLineComments],
+                ..NONE
+            },
+            Language::C => C,
+            Language::Css => Self { quirks: &[SpacedComments], ..C },
+            Language::Go => Self { quotes: const { &[raw("`"), short("\""), short("'")] }, quirks: &[], ..C },
+            Language::JavaScript => Self {
+                block: &[("/*", "*/"), ("<!--", "-->")],
+                quotes: const { &[long("`"), short("\""), short("'")] },
+                quirks: &[Regexes],
+                ..C
+            },
+            Language::Rust => {
+                Self { quotes: const { &[long("\"")] }, quirks: &[RustLiterals, NestedComments], ..C }
+            }
+            Language::Php => {
+                Self { line: &["//", "#"], quotes: const { &[raw("''"), long("\""), short("'")] }, ..C }
+                    .with(&[Quirk::HereDocuments])
+            }
+            Language::Python => Self { line: &["#"], block: &[], quirks: &[Docstrings], ..C },
+            Language::Toml => Self {
+                line: &["#"],
+                quotes: const {
+                    &[long("\"\"\""), raw("'''"), short("\""), Quote { escapes: false, ..short("'") }]
+                },
+                ..NONE
+            },
+            Language::Shell => SHELL,
+            Language::Ruby => {
+                Self { block: &[("=begin", "=end"), ("=pod", "=cut")], quotes: SHORT_QUOTES, ..SHELL }
+            }
+            Language::PowerShell => {
+                Self { block: &[("<#", "#>")], quotes: const { &[raw("\""), raw("'")] }, ..SHELL }
+            }
+            Language::Yaml => {
+                Self { line: &["#"], quotes: SHORT_QUOTES, quirks: &[SpacedComments, BareScalars], ..NONE }
+            }
+            Language::Ini => Self { line: &["#", ";"], quirks: &[SpacedComments], ..NONE },
+            Language::Sql => {
+                Self { line: &["--"], quotes: const { &[raw("'"), short("\"")] }, quirks: &[], ..C }
+            }
+            Language::Lua => Self { line: &["--"], block: &[("--[[", "]]")], quotes: SHORT_QUOTES, ..NONE },
+            Language::Haskell => {
+                Self { line: &["--"], block: &[("{-", "-}")], quotes: const { &[short("\"")] }, ..NONE }
+            }
+            Language::Ml => {
+                Self { block: &[("(*", "*)")], quotes: const { &[short("\"")] }, quirks: &[], ..C }
+            }
+            Language::Lisp => Self { line: &[";"], quotes: const { &[long("\"")] }, ..NONE },
+            Language::Tex => Self { line: &["%"], quotes: const { &[short("\"")] }, ..NONE },
+            Language::Xml => Self { block: &[("<!--", "-->")], ..NONE },
+        })
+    }
+
+    const fn with(self, quirks: &'static [Quirk]) -> Self {
+        Self { quirks, ..self }
+    }
+
+    pub fn has(&self, quirk: Quirk) -> bool {
+        self.quirks.contains(&quirk)
+    }
+}

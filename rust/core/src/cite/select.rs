@@ -1,0 +1,65 @@
+//! Which files are read: by path, and by patterns in the manner of `.gitignore`.
+
+use bstr::{BString, ByteSlice};
+use gix::glob::wildmatch::Mode;
+
+use crate::git::path;
+
+#[derive(Clone)]
+pub struct Glob {
+    pub written: String,
+    /// Nobody typed it, so it is no fault if it matches nothing.
+    pub is_default: bool,
+    /// For the file itself, and for a folder above it.
+    forms: [BString; 2],
+}
+
+impl Glob {
+    /// A pattern without a slash matches at any depth, and a folder stands for all below it.
+    pub fn new(written: String, is_default: bool) -> Self {
+        let positive = written.trim_start_matches('!');
+        let pattern = positive.trim_start_matches("./").trim_end_matches('/');
+        let is_rooted = pattern.contains('/') || positive.starts_with("./");
+        let pattern =
+            if is_rooted { pattern.trim_start_matches('/').to_owned() } else { format!("**/{pattern}") };
+        Self { forms: [format!("{pattern}/**").into(), pattern.into()], written, is_default }
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        self.forms
+            .iter()
+            .any(|form| gix::glob::wildmatch(form.as_bstr(), path.as_bstr(), Mode::NO_MATCH_SLASH_LITERAL))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// Files and folders; none means all.
+    pub paths: Vec<BString>,
+    pub include: Vec<Glob>,
+    pub exclude: Vec<Glob>,
+    pub archive: Vec<Glob>,
+}
+
+impl Selection {
+    pub fn is_asked_for(&self, path: &[u8]) -> bool {
+        self.paths.is_empty() || self.paths.iter().any(|asked| covers(asked, path))
+    }
+
+    pub fn is_excluded(&self, path: &[u8]) -> bool {
+        !(self.include.is_empty() || selects(&self.include, path)) || selects(&self.exclude, path)
+    }
+
+    pub fn is_archive(&self, path: &[u8]) -> bool {
+        selects(&self.archive, path)
+    }
+}
+
+/// The last pattern that matches decides, and one that starts with `!` says no.
+fn selects(globs: &[Glob], path: &[u8]) -> bool {
+    globs.iter().rfind(|glob| glob.matches(path)).is_some_and(|glob| !glob.written.starts_with('!'))
+}
+
+pub fn covers(asked: &[u8], path: &[u8]) -> bool {
+    asked == path || path::below(asked, path).is_some()
+}

@@ -1,0 +1,377 @@
+//! One run: scan every file, date every citation, and judge it.
+
+use std::sync::Arc;
+
+use bstr::BString;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::citation::{Citation, Reason, Status, Verdict};
+use super::dating::{Dater, Lineage, Writing};
+use super::figure::{self, CheckedFigure};
+use super::judge::{Base, Case, Judge};
+use super::reader::{Blob, Reader};
+use super::record::{self, Record, Subject};
+use super::repair;
+use super::resolve::{Forge, Resolver, Submodule};
+use super::scan::{self, Ignore, Language, Mention, Scan};
+use super::select::{self, Selection};
+use super::timeline::Timeline;
+use crate::cache::{self, Cache};
+use crate::error::{Result, unless_missing};
+use crate::git::{History, Oid, Repo, Snapshot, View, path};
+use crate::text::Text;
+
+pub struct Request {
+    pub view: View,
+    pub selection: Selection,
+    pub base: Option<Oid>,
+    pub records: Vec<Record>,
+    /// A name and a text to check in place of the files, as just written.
+    pub message: Option<(BString, Vec<u8>)>,
+}
+
+pub struct CitingFile {
+    pub path: BString,
+    pub(super) blob: Blob,
+    pub is_archive: bool,
+    pub scan: Scan,
+}
+
+#[derive(Default)]
+pub struct Census {
+    pub scanned: usize,
+    /// Left out by `include` or `exclude`.
+    pub excluded: usize,
+    pub too_large: Vec<BString>,
+    pub missing: Vec<BString>,
+    /// The paths and the patterns of the request that match no tracked file.
+    pub unmatched_paths: Vec<BString>,
+    pub unmatched_globs: Vec<String>,
+}
+
+pub struct Survey {
+    pub(super) reader: Arc<Reader>,
+    pub(super) snapshot: Snapshot,
+    pub(super) resolver: Option<Resolver>,
+    pub files: Vec<CitingFile>,
+    /// In the order of the files, and then of reading.
+    pub citations: Vec<Citation>,
+    pub figures: Vec<CheckedFigure>,
+    /// Inline exemptions that are malformed or exempt nothing, by file.
+    pub idle_ignores: Vec<(usize, Ignore)>,
+    /// Submodules whose checkout is not their gitlink: the path, the gitlink and the checkout.
+    pub drifted_submodules: Vec<(BString, Oid, Oid)>,
+    pub absent_submodules: Vec<BString>,
+    /// The request's records whose citation was looked for and is gone, by index.
+    pub orphaned_records: Vec<usize>,
+    pub census: Census,
+}
+
+/// A mention that may be a citation, with its past.
+struct Dated {
+    file: usize,
+    mention: usize,
+    lineage: Lineage,
+}
+
+impl Survey {
+    pub fn run(repo: Arc<Repo>, cache: Arc<Cache>, request: &Request) -> Result<Self> {
+        let snapshot = Snapshot::of(&repo, request.view)?;
+        let reader = Arc::new(Reader::new(repo, cache));
+        let submodules: Vec<_> =
+            snapshot.gitlinks.iter().map(|(path, id)| Submodule::open(&reader, path.clone(), *id)).collect();
+        let (files, census) = scan_files(&reader, &snapshot, request)?;
+        let mut survey = Self {
+            drifted_submodules: submodules
+                .iter()
+                .filter_map(|it| Some((it.path.clone(), it.gitlink, it.drift()?)))
+                .collect(),
+            absent_submodules: submodules
+                .iter()
+                .filter(|it| it.is_absent())
+                .map(|it| it.path.clone())
+                .collect(),
+            reader,
+            snapshot,
+            resolver: None,
+            files,
+            citations: Vec::new(),
+            figures: Vec::new(),
+            idle_ignores: Vec::new(),
+            orphaned_records: Vec::new(),
+            census,
+        };
+        if survey.needs_history() {
+            let Reader { repo, cache, .. } = &*survey.reader;
+            let history =
+                History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
+            let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default()));
+            let resolver = Resolver { main, submodules, forge: Forge::of(repo) };
+            let dated = survey.date(&resolver, request)?;
+            survey.citations = survey.judge(&resolver, request, &dated)?;
+            survey.figures = survey.check_figures(&resolver)?;
+            survey.resolver = Some(resolver);
+        }
+        survey.orphaned_records = survey.find_orphans(request);
+        survey.apply_ignores();
+        repair::withhold_unsafe(&survey.files, &mut survey.citations);
+        Ok(survey)
+    }
+
+    pub fn mention(&self, citation: &Citation) -> &Mention {
+        &self.files[citation.file].scan.mentions[citation.mention]
+    }
+
+    /// Words such as `timeout:30` alone are no reason to read a long history.
+    fn needs_history(&self) -> bool {
+        let mut mentions = self.files.iter().flat_map(|file| &file.scan.mentions).peekable();
+        let names: FxHashSet<_> = self.snapshot.files.iter().map(|(path, _)| path::file_name(path)).collect();
+        let may_cite = |it: &Mention| {
+            let path = &it.spelling.path;
+            path.is_empty()
+                || path.contains(&b'/')
+                || Language::recognises(path)
+                || names.contains(it.spelling.file_name())
+        };
+        mentions.any(may_cite) || self.files.iter().any(|file| !file.scan.figures.is_empty())
+    }
+
+    fn date(&self, resolver: &Resolver, request: &Request) -> Result<Vec<Dated>> {
+        let (history, progress) = (&resolver.main.history, &self.reader.repo.progress);
+        let dater = Dater::new(&resolver.main);
+        let may_cite = |mention: &Mention| {
+            let spelling = &mention.spelling;
+            let is_known = |path: &[u8]| {
+                Language::recognises(path) || !history.paths_named(path::file_name(path)).is_empty()
+            };
+            !resolver.forge.is_foreign(spelling)
+                && (spelling.path.is_empty()
+                    || is_known(&spelling.path)
+                    || spelling.readings.iter().any(|(it, _)| is_known(it)))
+        };
+        progress.begin("dating citations", self.files.len());
+        let dated = self.files.par_iter().enumerate().with_max_len(8).map(|(index, file)| {
+            progress.tick()?;
+            let mentions = &file.scan.mentions;
+            let wanted: Vec<_> = (0..mentions.len()).filter(|it| may_cite(&mentions[*it])).collect();
+            let lineages = match history.path_id(&file.path).filter(|_| request.message.is_none()) {
+                Some(path) if !wanted.is_empty() => dater.date(path, file.blob.id, &wanted)?,
+                _ => wanted.iter().map(|it| just_written(file, *it)).collect(),
+            };
+            Ok(wanted
+                .into_iter()
+                .zip(lineages)
+                .map(|(mention, lineage)| Dated { file: index, mention, lineage })
+                .collect())
+        });
+        Ok(dated.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect())
+    }
+
+    fn judge(&self, resolver: &Resolver, request: &Request, dated: &[Dated]) -> Result<Vec<Citation>> {
+        let repo = &self.reader.repo;
+        let mention = |it: &Dated| &self.files[it.file].scan.mentions[it.mention];
+        let subjects: Vec<_> = dated
+            .iter()
+            .map(|it| Subject { file: &self.files[it.file].path, mention: mention(it), lineage: &it.lineage })
+            .collect();
+        let is_accounted_for =
+            |path: &[u8]| request.selection.is_asked_for(path) || self.snapshot.blob_of(path).is_none();
+        let records = record::assign(&request.records, &subjects, is_accounted_for);
+        let unstaged =
+            (request.view == View::Index).then(|| Snapshot::of(repo, View::WorkingTree)).transpose()?;
+        let base = request.base.map(|id| Base::new(&resolver.main, id)).transpose()?;
+        let judge = Judge { resolver, snapshot: &self.snapshot, unstaged: unstaged.as_ref(), base };
+
+        // By target and then by age, so that each version of a file is read once.
+        let history = &resolver.main.history;
+        let born =
+            |it: &Dated| it.lineage.numberings().next().and_then(|it| history.node(it[it.len() - 1].commit));
+        let mut order: Vec<_> = dated
+            .iter()
+            .enumerate()
+            .map(|(at, it)| (mention(it).spelling.file_name(), std::cmp::Reverse(born(it)), at))
+            .collect();
+        order.par_sort_unstable();
+        repo.progress.begin("placing anchors", dated.len());
+        let judged = order.into_par_iter().with_max_len(256).map(|(.., at)| {
+            repo.progress.tick()?;
+            let (it, record) = (&dated[at], records[at]);
+            let CitingFile { path, blob, is_archive, .. } = &self.files[it.file];
+            let (mention, lineage) = (mention(it), &it.lineage);
+            let case = Case {
+                file: path,
+                blob: blob.id,
+                is_archive: *is_archive,
+                mention,
+                lineage,
+                record: record.map(|it| &request.records[it]),
+            };
+            let (identity, numbers) = (identity(lineage), numbers(lineage));
+            Ok(judge.judge(&case)?.map(|verdict| Citation {
+                file: it.file,
+                mention: it.mention,
+                verdict,
+                identity,
+                record,
+                numbers,
+            }))
+        });
+        let mut citations: Vec<_> = judged.filter_map(Result::transpose).collect::<Result<_>>()?;
+        citations.sort_by_cached_key(|it| (it.file, it.mention));
+        Ok(citations)
+    }
+
+    fn find_orphans(&self, request: &Request) -> Vec<usize> {
+        let used: FxHashSet<_> = self.citations.iter().filter_map(|it| it.record).collect();
+        let was_read = |path: &BString| {
+            request.message.is_none()
+                && request.selection.is_asked_for(path)
+                && !self.census.missing.contains(path)
+        };
+        (0..request.records.len())
+            .filter(|it| !used.contains(it) && was_read(&request.records[*it].file))
+            .collect()
+    }
+
+    fn check_figures(&self, resolver: &Resolver) -> Result<Vec<CheckedFigure>> {
+        let files = self.files.iter().enumerate().filter(|(_, file)| !file.is_archive);
+        let figures =
+            files.flat_map(|(index, file)| file.scan.figures.iter().map(move |figure| (index, file, figure)));
+        figures
+            .filter_map(|(index, file, it)| {
+                unless_missing(figure::check(resolver, index, &file.path, it))
+                    .map(Option::flatten)
+                    .transpose()
+            })
+            .collect()
+    }
+
+    fn apply_ignores(&mut self) {
+        let mut used = FxHashSet::default();
+        let files = &self.files;
+        let mut is_ignored = |file: usize, line: u32, is_sound: bool| {
+            let covering = files[file].scan.ignores.iter().position(|ignore| ignore.covers(line));
+            used.extend(covering.filter(|_| !is_sound).map(|ignore| (file, ignore)));
+            covering.is_some()
+        };
+        for citation in &mut self.citations {
+            let line = files[citation.file].scan.mentions[citation.mention].start.line;
+            if is_ignored(
+                citation.file,
+                line,
+                matches!(citation.verdict.status, Status::Fresh | Status::Archived),
+            ) {
+                citation.verdict = Verdict::unchecked(Reason::Ignored);
+            }
+        }
+        self.figures.retain(|it| !is_ignored(it.file, it.figure.at.line, it.is_there));
+        for (index, file) in files.iter().enumerate() {
+            let idle =
+                file.scan.ignores.iter().enumerate().filter(|(ignore, _)| !used.contains(&(index, *ignore)));
+            self.idle_ignores.extend(idle.map(|(_, ignore)| (index, ignore.clone())));
+        }
+    }
+
+    pub fn is_tracked(&self, path: &[u8]) -> bool {
+        self.snapshot
+            .files
+            .iter()
+            .chain(&self.snapshot.gitlinks)
+            .any(|(it, _)| select::covers(path, it) || select::covers(it, path))
+    }
+}
+
+fn scan_files(reader: &Reader, snapshot: &Snapshot, request: &Request) -> Result<(Vec<CitingFile>, Census)> {
+    let selection = &request.selection;
+    let scan_blob = |blob: Blob| {
+        let bytes = reader.repo.blob(blob.id)?;
+        Ok(bytes.map(|bytes| {
+            Text::decode(&bytes).map(|text| scan::scan(blob.language, &text.bytes)).unwrap_or_default()
+        }))
+    };
+    if let Some((name, text)) = &request.message {
+        let blob = Blob { id: reader.repo.lend_blob(text.clone())?, language: Language::Prose };
+        let file = CitingFile {
+            path: name.clone(),
+            blob,
+            is_archive: false,
+            scan: scan_blob(blob)?.unwrap_or_default(),
+        };
+        return Ok((vec![file], Census { scanned: 1, ..Census::default() }));
+    }
+    let paths = || snapshot.files.iter().chain(&snapshot.gitlinks).map(|(path, _)| path);
+    let globs = selection.include.iter().chain(&selection.exclude).chain(&selection.archive);
+    let asked: Vec<_> = snapshot.files.iter().filter(|(path, _)| selection.is_asked_for(path)).collect();
+    let chosen: Vec<_> = asked.par_iter().filter(|(path, _)| !selection.is_excluded(path)).collect();
+    let mut census = Census {
+        excluded: asked.len() - chosen.len(),
+        unmatched_paths: selection
+            .paths
+            .iter()
+            .filter(|asked| !paths().any(|path| select::covers(asked, path)))
+            .cloned()
+            .collect(),
+        unmatched_globs: globs
+            .filter(|it| !it.is_default && !paths().any(|path| it.matches(path)))
+            .map(|it| it.written.clone())
+            .collect(),
+        ..Census::default()
+    };
+    reader.repo.progress.begin("scanning files", chosen.len());
+    let scans = chosen.par_iter().map(|(path, id)| {
+        reader.repo.progress.tick()?;
+        let blob = Blob::new(*id, path);
+        if blob.language == Language::Data {
+            return Ok(None);
+        }
+        Ok(Some((path, blob, unless_missing(reader.cache.memo(&("scan", blob), || scan_blob(blob)))?)))
+    });
+    let mut files = Vec::new();
+    for (path, blob, scan) in scans.filter_map(Result::transpose).collect::<Result<Vec<_>>>()? {
+        match scan {
+            None => census.missing.push(path.clone()),
+            Some(None) => census.too_large.push(path.clone()),
+            Some(Some(scan)) => {
+                census.scanned += 1;
+                if !(scan.mentions.is_empty() && scan.figures.is_empty() && scan.ignores.is_empty()) {
+                    files.push(CitingFile {
+                        path: path.clone(),
+                        blob,
+                        is_archive: selection.is_archive(path),
+                        scan,
+                    });
+                }
+            }
+        }
+    }
+    Ok((files, census))
+}
+
+fn just_written(file: &CitingFile, index: usize) -> Lineage {
+    let Mention { spelling, cited, context, .. } = file.scan.mentions[index].clone();
+    let writing = Writing {
+        commit: None,
+        file: file.path.clone(),
+        blob: file.blob.id,
+        index: index as u32,
+        spelling,
+        cited,
+        context,
+    };
+    Lineage { writings: vec![writing], ..Lineage::default() }
+}
+
+fn identity(lineage: &Lineage) -> u128 {
+    cache::digest(
+        &lineage.numberings().next().and_then(<[_]>::last).map(|it| (it.commit, &it.file, it.index)),
+    )
+}
+
+fn numbers(lineage: &Lineage) -> Vec<(scan::Lines, bool)> {
+    let numbered = lineage.numberings().filter_map(|writings| match writings[0].cited {
+        scan::Cited::Lines(lines) => Some((lines, writings.iter().any(|it| it.commit.is_some()))),
+        scan::Cited::Name(_) => None,
+    });
+    numbered.collect()
+}

@@ -1,0 +1,31 @@
+//! Object ids, of either hash.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Oid(pub(super) gix::ObjectId);
+
+impl Oid {
+    pub fn from_hex(hex: &[u8]) -> Option<Self> {
+        gix::ObjectId::from_hex(hex).ok().map(Self)
+    }
+}
+
+impl std::fmt::Display for Oid {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl Serialize for Oid {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0.as_bytes())
+    }
+}
+
+impl<'de> Deserialize<'de> for Oid {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        gix::oid::try_from_bytes(bytes).map(|id| Self(id.to_owned())).map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,9 @@
+//! The engine of `gates`. It reads git repositories in-process, and never spawns or prints.
+
+pub mod cache;
+pub mod cite;
+pub mod error;
+pub mod git;
+pub mod linemap;
+pub mod progress;
+pub mod text;
