@@ -1,0 +1,1 @@
+"""The gates, and what they all share between a finding and a verdict."""

@@ -1,0 +1,165 @@
+"""How much a run checked, what it could not, and the closing lines that say so."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from gates.checks.cite import rules
+from gates.checks.cite.describe import debt_of
+from gates.evidence.citations import Citation, Survey
+from gates.outcome import Debt, Finding, Outcome, Severity, Verdict
+from gates.wording import count, some
+
+STATUSES = (
+    "fresh",
+    "moved",
+    "resized",
+    "changed",
+    "ambiguous",
+    "invalid",
+    "misnamed",
+    "archived",
+    "unchecked",
+)
+# Reasons that mean evidence is missing, with the way to get it.
+MISSING_EVIDENCE = {
+    "shallow-history": "this clone is shallow; run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout",
+    "missing-object": "this clone lacks git objects; fetch them (`git backfill`, or clone without `--filter`)",
+    "submodule-absent": "a submodule is absent; run `git submodule update --init`",
+    "unmerged-file": "a cited file has merge conflicts; resolve them",
+}
+# From this many errors on, a report says where they are and how to begin.
+VERY_RED = 50
+
+
+@dataclass
+class Census:
+    statuses: Counter[str]
+    unchecked: Counter[str]
+    exempted: dict[str, int]
+    named: int
+    edited: int
+    # `path::Name` references that were checked.
+    symbols: int
+    figures: int
+    files: int
+    oversized_files: Sequence[str]
+    missing_files: Sequence[str]
+    absent_submodules: Sequence[str]
+    unseen: frozenset[Debt]
+
+    @classmethod
+    def of(cls, citations: Sequence[Citation], figures: int, survey: Survey) -> Self:
+        engine = survey.engine
+        numbered = [citation for citation in citations if citation.symbol is None]
+        undecided = [citation for citation in citations if citation.status == "unchecked"]
+        unchecked = Counter(citation.reason or "" for citation in undecided)
+        unchecked.update(
+            {"oversized-file": len(engine.oversized_files), "missing-object": len(engine.missing_files)}
+        )
+        exempted = {"ignored": unchecked["ignored"], "excluded-files": engine.excluded_files}
+        return cls(
+            statuses=Counter(citation.status for citation in numbered),
+            unchecked=Counter(dict(sorted((+unchecked).items()))),
+            exempted={name: number for name, number in exempted.items() if number},
+            named=sum(citation.is_named for citation in numbered),
+            edited=sum(citation.edited for citation in numbered),
+            symbols=len(citations)
+            - len(numbered)
+            - sum(citation.symbol is not None for citation in undecided),
+            figures=figures,
+            files=engine.scanned_files,
+            oversized_files=engine.oversized_files,
+            missing_files=engine.missing_files,
+            absent_submodules=engine.absent_submodules,
+            unseen=frozenset(debt_of(it, rules.DRIFT) for it in undecided if it.reason in MISSING_EVIDENCE),
+        )
+
+    @property
+    def examined(self) -> int:
+        return self.statuses.total() - self.statuses["unchecked"] + self.symbols + self.figures
+
+    def verdict(self) -> tuple[Verdict, str | None]:
+        """The verdict if no finding fails, and its reason."""
+        gaps = [
+            f"{self.unchecked[reason]:,} unchecked because {remedy}"
+            + (f" ({some(self.absent_submodules)})" if reason == "submodule-absent" else "")
+            for reason, remedy in MISSING_EVIDENCE.items()
+            if self.unchecked[reason]
+        ]
+        if gaps:
+            return Verdict.SKIPPED, ". ".join(gaps)
+        if self.examined:
+            return Verdict.PASSED, None
+        return (
+            Verdict.NOT_APPLICABLE,
+            "no citation could be checked" if self.unchecked else "no citations to check",
+        )
+
+    def notes(self) -> list[str]:
+        notes = []
+        found, unchecked = self.statuses.total(), self.statuses["unchecked"]
+        if 2 * unchecked > found:
+            notes.append(
+                f"more than half of the citations went unchecked ({unchecked:,} of {found:,}); `--list` says why"
+            )
+        if self.oversized_files:
+            notes.append(f"too large to read, at over 64 MiB: {some(self.oversized_files)}")
+        if self.missing_files:
+            notes.append(f"not read, because this clone lacks their content: {some(self.missing_files)}")
+        return notes
+
+    def details(self) -> dict[str, Any]:
+        found = self.statuses.total()
+        statuses = {status: self.statuses[status] for status in STATUSES}
+        counts = {"named": self.named, "bare": found - self.named, "edited": self.edited}
+        others = {"symbols": self.symbols, "figures": self.figures, "files": self.files}
+        return {"census": {"citations": found, **statuses, **counts, **others}}
+
+    def summary(self, outcome: Outcome) -> list[str]:
+        found = self.statuses.total()
+        statuses = ", ".join(f"{self.statuses[it]:,} {it}" for it in STATUSES if self.statuses[it])
+        kinds = f" ({self.named:,} named, {found - self.named:,} bare)" if found else ""
+        parts = [
+            f"{count(found, 'citation')}{kinds} in {count(self.files, 'file')}{': ' if found else ''}{statuses}"
+        ]
+        if self.edited:
+            parts.append(f"{count(self.edited, 'range')} edited inside")
+        parts += [
+            f"{count(number, noun)} checked"
+            for number, noun in ((self.symbols, "name"), (self.figures, "figure"))
+            if number
+        ]
+        lines = ["; ".join(parts)]
+        if self.unchecked:
+            lines.append(
+                "unchecked: "
+                + ", ".join(f"{number:,} {reason}" for reason, number in self.unchecked.most_common())
+            )
+        return [*lines, *_next_steps(outcome.findings)]
+
+
+def _next_steps(findings: Sequence[Finding]) -> list[str]:
+    fixable = Counter(finding.rule == rules.RESIZED.id for finding in findings if finding.fixable)
+    ways = [f"`gates cite --fix` repairs {fixable[False]:,}"] if fixable[False] else []
+    if fixable[True]:
+        ways.append(
+            f"`--resized` {fixable[True]:,} more"
+            if ways
+            else f"`gates cite --fix --resized` repairs {fixable[True]:,}"
+        )
+    lines = [", and ".join(ways)] if ways else []
+    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
+    if len(errors) >= VERY_RED:
+        folders = Counter(finding.path.rpartition("/")[0] or "." for finding in errors)
+        lines += [
+            "most are in "
+            + ", ".join(f"{folder}/ ({number:,})" for folder, number in folders.most_common(5)),
+            "ways forward:",
+            "  - list records of the past, such as plans and audits, under `archive` in [cite] of gates.toml",
+            "  - `gates cite --fix` for what can be proved, and `gates cite --review` for the rest",
+            "  - `gates baseline` accepts today's findings as debt, so that only new ones fail",
+            "  - `gates cite --since origin/main` reports only what a branch broke",
+        ]
+    return lines

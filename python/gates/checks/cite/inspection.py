@@ -1,0 +1,119 @@
+"""Surveys a repository, and turns the survey into an outcome."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gates.checks.cite import describe, extras, rules
+from gates.checks.cite.census import Census
+from gates.checks.cite.witness import Witness
+from gates.checks.gate import Scope
+from gates.errors import GatesError
+from gates.evidence.citations import Citation, Selection, Survey, survey
+from gates.outcome import Finding, Outcome, Rule
+from gates.wording import count
+from gates.workspace import Workspace
+from gates.workspace.config import BOOLEAN, PATTERNS, TEXT
+from gates.workspace.repo import INDEX
+
+SETTINGS = {"include": PATTERNS, "exclude": PATTERNS, "archive": PATTERNS, "record": BOOLEAN, "base": TEXT}
+
+
+@dataclass(frozen=True)
+class Inspection:
+    survey: Survey
+    # Those within the scope.
+    citations: Sequence[Citation]
+    census: Census
+    outcome: Outcome
+
+
+def inspect(
+    workspace: Workspace, scope: Scope, *, base: str | None = None, message: tuple[str, bytes] | None = None
+) -> Inspection:
+    config, settings = workspace.config, workspace.config.table("cite")
+    revision = None if message else base or settings.get("base")
+    base_commit = workspace.repo.find_commit(revision) if revision else None
+    if revision and not base_commit:
+        raise GatesError(f"the base `{revision}` names no commit here; check the spelling, or fetch it")
+    selection = Selection(scope.paths, *(settings.get(key, ()) for key in ("include", "exclude", "archive")))
+    found = survey(workspace, selection, view=scope.view, base=base_commit, message=message)
+    if settings.get("include") and len(settings["include"]) <= len(
+        set(settings["include"]) & set(found.engine.unmatched_globs)
+    ):
+        raise config.fault(
+            "`include` in [cite] matches no tracked file; correct its patterns", "cite", "include"
+        )
+
+    is_affected = _affected(workspace) if scope.view == INDEX and not message else None
+    citations, figures = found.citations, found.engine.figures()
+    others = [
+        *extras.idle_ignores(found),
+        *extras.idle_patterns(found, config),
+        *extras.unused_records(found),
+    ]
+    if is_affected:
+        citations = [it for it in citations if is_affected(it.path, it.home, it.target)]
+        figures = [it for it in figures if is_affected(it[0], *it[5])]
+        others = [it for it in others if is_affected(it.path, it._source and it._source.file)]
+    findings = [
+        *_findings(citations, found, workspace, may_record=not message),
+        *(extras.figure(*figure[:6]) for figure in figures if not figure[6]),
+        *others,
+        *(() if message else extras.drifted_submodules(found)),
+    ]
+    census = Census.of(citations, len(figures), found)
+    notes, details = census.notes(), {}
+    if base_commit:
+        anchored = sum(citation.rebased for citation in citations)
+        notes.insert(
+            0, f"base {base_commit[:12]} ({revision}): {count(anchored, 'citation')} taken as right there"
+        )
+        details["base"] = base_commit
+    outcome = Outcome(
+        "cite",
+        *census.verdict(),
+        examined=census.examined,
+        unchecked=census.unchecked,
+        findings=findings,
+        exempted=census.exempted,
+        notes=notes,
+        details=details | census.details(),
+        _summary=census.summary,
+        _witness=Witness(found),
+        _unseen=census.unseen,
+    )
+    return Inspection(found, citations, census, outcome)
+
+
+def _affected(workspace: Workspace) -> Callable[..., bool]:
+    """Tells whether any of some paths is staged, or lies in a submodule that is."""
+    staged = workspace.repo.changed_paths(INDEX)
+    folders = tuple(f"{path}/" for path in staged if (workspace.repo.root / path).is_dir())
+    return lambda *paths: any(path and (path in staged or path.startswith(folders)) for path in paths)
+
+
+def _findings(
+    citations: Sequence[Citation], found: Survey, workspace: Workspace, *, may_record: bool
+) -> Iterator[Finding]:
+    def is_on(rule: Rule) -> bool:
+        return bool(workspace.config.table("severity").get(rule.id, rule.severity) != "off")
+
+    wants_records = may_record and workspace.config.table("cite").get("record")
+    wants_edits, wants_names = is_on(rules.EDITED), is_on(rules.UNNAMED)
+    for citation in citations:
+        status = citation.status
+        if put_into_words := describe.BY_STATUS.get(status):
+            yield put_into_words(citation)
+        elif status == "fresh" and wants_records and citation.lines:
+            record = found.record_of(citation)
+            if record is None or record.local:
+                yield describe.unrecorded(citation)
+        if wants_edits and citation.edited:
+            yield describe.edited(citation)
+        if (
+            wants_names
+            and status not in ("unchecked", "archived")
+            and citation.lines
+            and not citation.is_named
+        ):
+            yield describe.unnamed(citation)

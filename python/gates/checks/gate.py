@@ -1,0 +1,57 @@
+"""What a gate is, and what it can be asked to look at."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Self
+
+from gates.outcome import Outcome, Rule
+from gates.workspace import Workspace
+from gates.workspace.config import Key
+from gates.workspace.repo import INDEX, WORKING_TREE, Repo
+
+
+@dataclass(frozen=True)
+class Scope:
+    view: str = WORKING_TREE
+    # Files and folders from the root; none means all.
+    paths: Sequence[str] = ()
+    # A commit: report only what has broken since.
+    since: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        repo: Repo,
+        *,
+        paths: Sequence[str | PathLike[str]] = (),
+        staged: bool = False,
+        since: str | None = None,
+    ) -> Self:
+        """From what the user typed."""
+        relative = [repo.relative(path) for path in paths]
+        return cls(
+            INDEX if staged else WORKING_TREE,
+            () if "" in relative else relative,
+            None if since is None else repo.merge_base(since),
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return self.view == WORKING_TREE and not self.paths and self.since is None
+
+
+Inspect = Callable[[Workspace, Scope], Outcome]
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    rules: Sequence[Rule]
+    settings: Mapping[str, Key]
+    # Returns every finding at its default severity; `policy` decides what fails.
+    inspect: Inspect
+    # Runs a quick pair through `inspect`'s logic, and raises GatesError on a wrong answer.
+    canary: Callable[[Workspace], None]
+    # The heavier pairs, by description. Each raises GatesError on a wrong answer.
+    selftests: Mapping[str, Callable[[], None]]

@@ -1,0 +1,92 @@
+"""The `gates` command: it parses, calls and renders."""
+
+import gc
+import io
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from gates._core import __version__
+from gates.cli import baseline, check, cite, manual
+from gates.errors import GatesError
+from gates.report.terminal import Painter, printable
+
+NO_VERDICT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+app = typer.Typer(
+    help="Checks the claims behind a green tick. Start with `gates cite`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (cite.cite, check.check, baseline.baseline, manual.explain, manual.selftest):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"gates {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> NoReturn:
+    # A run makes many small objects and no cycles worth collecting.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    code = _run()
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        code = (
+            BROKEN_PIPE
+            if isinstance(error, BrokenPipeError)
+            else _fail(f"cannot write the report: {error.strerror}")
+        )
+    sys.stderr.flush()
+    # Freeing a large survey object by object would only delay the exit.
+    os._exit(code)
+
+
+def _run() -> int:
+    try:
+        app(prog_name="gates")
+    except SystemExit as ended:
+        # typer answers a closed pipe with 1, which would read as a finding.
+        return BROKEN_PIPE if isinstance(ended.__context__, BrokenPipeError) else int(ended.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except GatesError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(
+            f"{error.filename or 'input or output'}: {error.strerror}; check permissions and free space"
+        )
+    except BaseException as error:  # a Rust panic is no Exception
+        if os.environ.get("GATES_TRACEBACK"):
+            raise
+        return _fail(
+            f"a bug in gates {__version__}: {error!r}; please report it, with the output of GATES_TRACEBACK=1"
+        )
+    return 0
+
+
+def _fail(message: str) -> int:
+    sys.stderr.write(f"{Painter.of(sys.stderr)('error', 'error')}: {printable(message)}\n")
+    return NO_VERDICT

@@ -1,0 +1,109 @@
+"""The modes of `gates cite` that print something other than a report. Each imports what it alone needs."""
+
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from gates import report
+from gates.checks.cite import listing
+from gates.checks.cite.describe import label
+from gates.checks.cite.run import Run
+from gates.checks.registry import RULES
+from gates.errors import GatesError
+from gates.outcome import Outcome
+from gates.report.progress import ProgressBar
+from gates.report.terminal import Painter, printable
+from gates.wording import count
+from gates.workspace import Workspace
+
+MAX_MESSAGE_BYTES = 16 << 20
+_SCISSORS = re.compile(rb"(?ms)^\S -{20,} >8 -{20,}\r?$.*")
+
+
+def _stop_progress(workspace: Workspace) -> None:
+    if isinstance(workspace.on_progress, ProgressBar):
+        workspace.on_progress.close()
+
+
+def print_new(workspace: Workspace, typed: str) -> None:
+    from gates.checks.cite.compose import compose
+
+    report.write([printable(compose(workspace.repo, typed))])
+
+
+def accept(workspace: Workspace, places: list[str], base: str | None) -> None:
+    from gates.checks.cite.accept import accept
+
+    accepted = accept(workspace, places, base=base)
+    _stop_progress(workspace)
+    report.write(
+        printable(f"accepted `{label(it)}` at {it.path}:{it.span[0]}; commit .gates/anchors")
+        for it in accepted
+    )
+
+
+def read_message(workspace: Workspace, file: Path) -> tuple[str, bytes]:
+    try:
+        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
+            text = stream.read(MAX_MESSAGE_BYTES + 1)
+    except OSError as error:
+        raise GatesError(
+            f"cannot read {file}: {error.strerror}; give --message a text file, or - for stdin"
+        ) from None
+    if len(text) > MAX_MESSAGE_BYTES:
+        raise GatesError(f"{file} is over 16 MiB, which is no message; check the path")
+    # Git drops the diff of `commit --verbose` and its own comments from the message.
+    text = _SCISSORS.sub(b"", text)
+    if file.name.endswith("MSG"):
+        text = re.sub(rb"(?m)^#.*", b"", text)
+    return "<stdin>" if str(file) == "-" else file.name, text
+
+
+def print_citing(run: Run, typed: str, layout: report.Format) -> None:
+    from gates.report.listing import render
+
+    found = [listing.entry(it) for it in listing.citing(run.inspection.survey, run.workspace.repo, typed)]
+    _stop_progress(run.workspace)
+    unchecked = sum(run.outcome.unchecked.values())
+    if layout is report.Format.JSON:
+        outcome = run.finish()
+        report.show([replace(outcome, details={**outcome.details, "citations": found})], layout, RULES)
+    elif layout is report.Format.TEXT:
+        report.write(render(found))
+        caveat = f"; {unchecked:,} unchecked ones may cite it too" if unchecked else ""
+        sys.stderr.write(printable(f"{count(len(found), 'citation')} of {typed}{caveat}") + "\n")
+    else:
+        raise GatesError("--citing lists citations and no findings; use --format text or json")
+
+
+def review(run: Run) -> None:
+    from gates.checks.cite.review import review
+    from gates.cli.prompt import ask
+
+    _stop_progress(run.workspace)
+    tally = review(run, ask)
+    left = tally.asked - tally.rewritten - tally.accepted
+    commit = "; commit .gates/anchors" if tally.accepted else ""
+    done = f"{tally.rewritten:,} rewritten, {tally.accepted:,} accepted, {left:,} left{commit}"
+    report.write([*map(printable, tally.notes), done if tally.asked else "nothing to review"])
+
+
+def patch(run: Run) -> bytes:
+    from gates.report.diff import unified
+
+    return b"".join(unified(it.path, it.before, it.after) for it in run.edits.rewrites)
+
+
+def print_patch(text: bytes, outcome: Outcome) -> None:
+    """Only the patch goes to stdout, so that it can be piped into `git apply`."""
+    from gates.report.text import closing
+
+    if sys.stdout.isatty():
+        paint, styles = Painter.of(sys.stdout), {"-": "error", "+": "good", "@": "frame"}
+        lines = (printable(line.rstrip("\r")) for line in text.decode(errors="replace").split("\n")[:-1])
+        report.write(paint(styles[line[:1]], line) if line[:1] in styles else line for line in lines)
+    else:
+        sys.stdout.buffer.write(text)
+    sys.stdout.flush()
+    sys.stderr.write("\n".join([*closing(outcome, Painter.of(sys.stderr)), ""]))

@@ -1,0 +1,39 @@
+"""`gates explain` and `gates selftest`."""
+
+import textwrap
+from typing import Annotated
+
+import typer
+
+from gates import report
+from gates.checks.registry import GATES, RULES
+from gates.errors import GatesError
+from gates.wording import nearest
+
+
+def explain(
+    rule: Annotated[str | None, typer.Argument(help="A rule such as cite/moved, or a gate.")] = None,
+) -> None:
+    """Explain a rule, or list the rules."""
+    named = [it for it in RULES.values() if rule in (it.id, it.id.partition("/")[2])]
+    listed = [it for it in RULES.values() if rule in (None, it.id.partition("/")[0])]
+    if named:
+        for it in named:
+            report.write(
+                [f"{it.id} ({it.severity} by default)", "", it.summary, "", textwrap.fill(it.manual, 100)]
+            )
+    elif listed:
+        report.write(f"{it.id:22} {it.severity:8} {it.summary}" for it in listed)
+    else:
+        near = nearest(rule or "", RULES)
+        raise GatesError(
+            f"there is no rule `{rule}`; {f'did you mean `{near}`?' if near else '`gates explain` lists them'}"
+        )
+
+
+def selftest() -> None:
+    """Show that each gate reports what it must, and not its sound twin."""
+    for gate in GATES:
+        for description, pair in gate.selftests.items():
+            pair()
+            report.write([f"{gate.name}: ok: {description}"])

@@ -1,0 +1,47 @@
+"""The options that every gate has, and the steps that every command takes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from gates import report
+from gates.checks.registry import RULES, open_workspace
+from gates.errors import GatesError
+from gates.outcome import Outcome
+from gates.report.progress import ProgressBar
+from gates.workspace import Workspace
+
+Format = Annotated[report.Format, typer.Option("--format", help="How to report.")]
+Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
+AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0 when evidence was missing.")]
+Staged = Annotated[
+    bool, typer.Option("--staged", help="Judge the index, and only what the staged files affect.")
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--since", metavar="REV", help="Report only what broke after the merge base of REV and HEAD."
+    ),
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+
+
+@contextmanager
+def workspace_here(*, no_cache: bool) -> Iterator[Workspace]:
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        raise GatesError("the current folder no longer exists; change into a git checkout") from None
+    with ProgressBar() as bar, open_workspace(here, cache=not no_cache, on_progress=bar) as workspace:
+        yield workspace
+
+
+def finish(
+    outcomes: Sequence[Outcome], layout: report.Format, *, concise: bool, allow_skipped: bool
+) -> NoReturn:
+    report.show(outcomes, layout, RULES, concise=concise)
+    raise typer.Exit(report.exit_code(outcomes, allow_skipped=allow_skipped))

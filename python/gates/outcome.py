@@ -1,0 +1,112 @@
+"""What every gate returns, and every report renders."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from hashlib import sha256
+from typing import Any, NamedTuple, Protocol
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    OFF = "off"
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: str
+    severity: Severity
+    summary: str
+    manual: str
+    # Rules of one family report the same debt as it turns from one into another.
+    family: str = ""
+
+
+class Span(NamedTuple):
+    """Lines and code points count from 1, and the end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+class Debt(NamedTuple):
+    """What a finding is about, in terms that survive a line shift."""
+
+    family: str
+    path: str
+    subject: str
+
+
+@dataclass(slots=True)
+class Finding:
+    rule: str
+    severity: Severity
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    message: str
+    help: str
+    fixable: bool
+    _debt: Debt = field(repr=False)
+    # Which of several findings with one debt this is.
+    _occurrence: int = field(default=0, repr=False)
+    # The same in every commit, if the gate knows better than the debt does.
+    _identity: Hashable = field(default=None, repr=False, compare=False)
+    # The gate's own handle on what it found.
+    _source: Any = field(default=None, repr=False, compare=False)
+
+    @property
+    def fingerprint(self) -> str:
+        text = "\0".join((*self._debt, str(self._occurrence)))
+        return sha256(text.encode(errors="surrogateescape")).hexdigest()[:20]
+
+
+class Excerpt(NamedTuple):
+    """Lines of a file that explain a finding."""
+
+    tag: str
+    caption: str
+    lines: Sequence[tuple[int, str]]
+
+
+class Evidence(NamedTuple):
+    source_line: str | None
+    excerpts: Sequence[Excerpt]
+
+
+class Witness(Protocol):
+    """Gives what only some reports need, for many findings at once."""
+
+    def evidence(self, findings: Sequence[Finding]) -> list[Evidence]: ...
+
+    def replacements(self, findings: Sequence[Finding]) -> list[list[tuple[Span, str]]]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    gate: str
+    verdict: Verdict
+    reason: str | None
+    examined: int
+    unchecked: Mapping[str, int]
+    findings: Sequence[Finding]
+    exempted: Mapping[str, int] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    # The gate's closing lines for a reader, given the findings that remain.
+    _summary: Callable[["Outcome"], list[str]] = field(default=lambda _: [], repr=False, compare=False)
+    _witness: Witness | None = field(default=None, repr=False, compare=False)
+    # Debts that this run could not look at, and that must not pass for paid.
+    _unseen: frozenset[Debt] = field(default=frozenset(), repr=False, compare=False)

@@ -1,0 +1,51 @@
+"""Renders outcomes. Every format shows the same findings, in the same order."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+
+from gates.outcome import Outcome, Rule, Verdict
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+def show(
+    outcomes: Sequence[Outcome], layout: Format, rules: Mapping[str, Rule], *, concise: bool = False
+) -> None:
+    # Each renderer is imported only when used: start-up matters in a hook.
+    match layout:
+        case Format.TEXT:
+            from gates.report import text
+            from gates.report.terminal import Painter
+
+            paint = Painter.of(sys.stdout)
+            write(line for outcome in outcomes for line in text.render(outcome, paint, concise=concise))
+        case Format.JSON:
+            from gates.report import json
+
+            write([json.render(outcomes)])
+        case Format.SARIF:
+            from gates.report import sarif
+
+            write([sarif.render(outcomes, rules)])
+        case Format.GITHUB:
+            from gates.report import github
+
+            write(github.render(outcomes))
+            github.write_step_summary(outcomes)
+
+
+def write(lines: Iterable[str]) -> None:
+    sys.stdout.write("\n".join([*lines, ""]))
+
+
+def exit_code(outcomes: Sequence[Outcome], *, allow_skipped: bool) -> int:
+    verdicts = {outcome.verdict for outcome in outcomes}
+    if Verdict.FAILED in verdicts:
+        return 1
+    return 2 if Verdict.SKIPPED in verdicts and not allow_skipped else 0

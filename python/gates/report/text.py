@@ -1,0 +1,124 @@
+"""The report for a reader: each finding in full, grouped by file when there are many, or a line each."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from gates.outcome import Evidence, Finding, Outcome, Severity, Verdict
+from gates.report.terminal import Painter, printable, width
+from gates.wording import count
+
+# With more findings than this, they are grouped by file and shown briefly.
+MAX_IN_FULL = 10
+# The characters of a long line that are shown on each side of a finding, and of a quoted line.
+MARGIN = 50
+MAX_QUOTED = 110
+_VERDICT_STYLES = {
+    Verdict.PASSED: "good",
+    Verdict.FAILED: "error",
+    Verdict.SKIPPED: "warning",
+    Verdict.NOT_APPLICABLE: "bold",
+}
+_EXEMPTIONS = {
+    "baseline": "{} hidden by the baseline",
+    "before-since": "{} from before --since",
+    "ignored": "{} ignored inline",
+    "excluded-files": "{} files excluded",
+}
+
+
+def render(outcome: Outcome, paint: Painter, *, concise: bool) -> Iterator[str]:
+    findings = outcome.findings
+    if concise or not findings:
+        yield from (one_line(finding, paint) for finding in findings)
+    else:
+        witness = outcome._witness
+        evidence = witness.evidence(findings) if witness else [Evidence(None, [])] * len(findings)
+        if len(findings) > MAX_IN_FULL:
+            yield from _grouped(list(zip(findings, evidence, strict=True)), paint)
+        else:
+            for finding, shown in zip(findings, evidence, strict=True):
+                yield from in_full(finding, shown, paint)
+    yield from closing(outcome, paint)
+
+
+def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
+    errors = sum(finding.severity is Severity.ERROR for finding in outcome.findings)
+    tally = [
+        count(number, noun)
+        for number, noun in ((errors, "error"), (len(outcome.findings) - errors, "warning"))
+        if number
+    ]
+    tally += [
+        _EXEMPTIONS.get(name, "{} " + name).format(f"{number:,}") for name, number in outcome.exempted.items()
+    ]
+    verdict = paint(_VERDICT_STYLES[outcome.verdict], f"{outcome.gate}: {outcome.verdict.replace('_', ' ')}")
+    said = "; ".join(filter(None, [outcome.reason, ", ".join(tally)]))
+    yield f"{verdict}: {printable(said)}" if said else verdict
+    yield from (f"  {printable(line)}" for line in outcome._summary(outcome))
+    yield from (f"  {paint('warning', 'note')}: {printable(note)}" for note in outcome.notes)
+
+
+def one_line(finding: Finding, paint: Painter) -> str:
+    place = f"{printable(finding.path)}:{finding.line}:{finding.column}"
+    return f"{paint('bold', place)}: {_heading(finding, paint)}: {printable(finding.message)}"
+
+
+def in_full(finding: Finding, evidence: Evidence, paint: Painter) -> Iterator[str]:
+    numbers = [finding.line, *(number for excerpt in evidence.excerpts for number, _ in excerpt.lines)]
+    gutter = len(str(max(numbers)))
+
+    def frame(mark: str, number: int | str = "") -> str:
+        return paint("frame", f"{number:>{gutter}} {mark}")
+
+    yield f"{_heading(finding, paint)}: {paint('bold', printable(finding.message))}"
+    yield f"{' ' * gutter}{paint('frame', '-->')} {printable(finding.path)}:{finding.line}:{finding.column}"
+    if evidence.source_line is not None:
+        before, marked, after = _around(finding, evidence.source_line)
+        yield frame("|")
+        yield f"{frame('|', finding.line)} {before}{marked}{after}"
+        yield f"{frame('|')} {' ' * width(before)}{paint(finding.severity, '^' * max(width(marked), 1))}"
+    for excerpt in evidence.excerpts:
+        yield f"{frame('=')} {printable(excerpt.caption)}:"
+        indent = min(len(text) - len(text.lstrip()) if text else MAX_QUOTED for _, text in excerpt.lines)
+        previous = excerpt.lines[0][0]
+        for number, text in excerpt.lines:
+            if number > previous + 1:
+                yield frame(":")
+            previous = number
+            yield f"{frame('|', number)} {_clipped(text[indent:])}".rstrip()
+    yield f"{frame('=')} {paint('bold', 'help')}: {printable(finding.help)}"
+    yield ""
+
+
+def _grouped(findings: Sequence[tuple[Finding, Evidence]], paint: Painter) -> Iterator[str]:
+    for path, group in groupby(findings, lambda it: it[0].path):
+        members = list(group)
+        yield f"{paint('bold', printable(path))} ({count(len(members), 'finding')})"
+        for finding, evidence in members:
+            yield f"  {finding.line}:{finding.column} {_heading(finding, paint)}: {printable(finding.message)}"
+            if evidence.source_line is not None:
+                yield f"    {paint('dim', 'says')} {''.join(_around(finding, evidence.source_line))}"
+            for tag, caption, lines in evidence.excerpts:
+                text = next((text for _, text in lines if text), "").strip()
+                origin = paint("dim", f"  ({printable(caption.rpartition(', ')[0])})") if tag == "was" else ""
+                yield f"    {paint('dim', f'{tag:4}')} {_clipped(text)}{origin}"
+            if not finding.fixable:
+                yield f"    {paint('dim', 'help')} {printable(finding.help)}"
+        yield ""
+
+
+def _heading(finding: Finding, paint: Painter) -> str:
+    return paint(finding.severity, f"{finding.severity}[{finding.rule}]")
+
+
+def _around(finding: Finding, line: str) -> tuple[str, str, str]:
+    start = finding.column - 1
+    end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
+    before, after = line[:start].lstrip(), line[end:]
+    before = before if len(before) <= MARGIN else "…" + before[-MARGIN:]
+    after = after if len(after) <= MARGIN else after[:MARGIN] + "…"
+    return printable(before), printable(line[start:end]), printable(after)
+
+
+def _clipped(text: str) -> str:
+    return printable(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "…")

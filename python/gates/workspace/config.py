@@ -1,0 +1,117 @@
+"""Reads `gates.toml`, or `[tool.gates]` in `pyproject.toml`, against the keys that the gates declare."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gates.errors import GatesError
+from gates.wording import nearest
+from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.store import decode
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Key:
+    expected: str
+    accepts: Callable[[Any], bool]
+
+
+def one_of(*values: str) -> Key:
+    return Key(" or ".join(f'"{value}"' for value in values), lambda value: value in values)
+
+
+BOOLEAN = Key("true or false", lambda value: isinstance(value, bool))
+TEXT = Key("a string", lambda value: isinstance(value, str) and bool(value.strip()))
+PATTERNS = Key(
+    'a list of patterns, such as ["docs/old/**"]',
+    lambda value: isinstance(value, list) and all(map(TEXT.accepts, value)),
+)
+
+Schema = Mapping[str, Mapping[str, Key]]
+
+
+@dataclass(frozen=True)
+class Config:
+    file: str = "gates.toml"
+    tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    text: str = ""
+
+    def table(self, name: str) -> Mapping[str, Any]:
+        return self.tables.get(name, {})
+
+    def line_of(self, *words: str) -> int:
+        """Where the last of `words` stands, each after the one before. tomllib keeps no places."""
+        code = re.sub(r"(?m)^\s*#.*", lambda comment: "\n" * comment[0].count("\n"), self.text)
+        at = max(code.find("tool.gates"), 0)
+        for word in words:
+            if found := re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(code, at):
+                at = found.start()
+        return code.count("\n", 0, at) + 1
+
+    def fault(self, message: str, *words: str) -> GatesError:
+        return GatesError(f"{self.file}:{self.line_of(*words)}: {message}")
+
+
+def load(repo: Repo, schema: Schema) -> Config:
+    own, shared = (_parse(repo, name) for name in ("gates.toml", "pyproject.toml"))
+    if own and shared:
+        raise shared.fault("gates.toml configures gates too; keep one of the two")
+    config = own or shared or Config()
+    for name, table in config.tables.items():
+        if name not in schema:
+            home = next((other for other, keys in schema.items() if name in keys), None)
+            advice = f"it belongs under [{home}]" if home else _suggestion(name, schema)
+            raise config.fault(f"unknown key `{name}`; {advice}", name)
+        if not isinstance(table, dict):
+            raise config.fault(f"`{name}` must be a table, written [{name}]", name)
+        for key, value in table.items():
+            if key not in schema[name]:
+                raise config.fault(
+                    f"unknown key `{key}` in [{name}]; {_suggestion(key, schema[name])}", name, key
+                )
+            if not schema[name][key].accepts(value):
+                raise config.fault(f"`{key}` in [{name}] must be {schema[name][key].expected}", name, key)
+    return config
+
+
+def _suggestion(word: str, known: Mapping[str, Any]) -> str:
+    near = nearest(word, known)
+    return f"did you mean `{near}`?" if near else f"the keys are {', '.join(sorted(known))}"
+
+
+def _parse(repo: Repo, name: str) -> Config | None:
+    is_shared = name == "pyproject.toml"
+    if is_shared and (repo.root / name).is_symlink():
+        return None
+    data = repo.read(WORKING_TREE, name)
+    # Another tool's broken file is not ours to complain about.
+    if data is None or (
+        is_shared
+        and not re.search(
+            rb"(?m)^[\[\s]*(tool\W+)?gates\b", data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+        )
+    ):
+        return None
+    import tomllib
+
+    text = decode(data, name)
+    try:
+        tables = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise GatesError(f"{name}: this is not valid TOML: {error}; correct it there") from None
+    if is_shared:
+        tool = tables.get("tool")
+        if not isinstance(tool, dict) or not isinstance(tool.get("gates"), dict):
+            return None
+        tables = tool["gates"]
+    version, config = tables.pop("version", VERSION), Config(name, tables, text)
+    if type(version) is not int or version < 1:
+        raise config.fault(f"`version` must be {VERSION}", "version")
+    if version > VERSION:
+        raise config.fault(
+            f"this is config version {version}, and this gates reads {VERSION}; upgrade gates", "version"
+        )
+    return config

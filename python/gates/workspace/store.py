@@ -1,0 +1,136 @@
+"""Files that gates writes: atomic, versioned and locked."""
+
+import codecs
+import json
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gates.errors import GatesError
+
+LOCK_SECONDS = 60
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16 with one."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise GatesError(f"{name}:{line}: this is not UTF-8 text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write(path: Path, data: bytes) -> None:
+    """Creates or replaces a file of our own, durably."""
+    with _explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _staged(path, data, durable=True) as temporary:
+            temporary.replace(path)
+
+
+def replace_if_unchanged(path: Path, before: bytes, after: bytes) -> bool:
+    """Replaces a user's file, unless it is no longer the regular file that held `before`."""
+    with _explained(path), _staged(path, after, durable=False) as temporary:
+        if path.is_symlink() or not path.is_file() or path.read_bytes() != before:
+            return False
+        temporary.replace(path)
+        return True
+
+
+@contextmanager
+def _staged(path: Path, data: bytes, *, durable: bool) -> Iterator[Path]:
+    """A file beside `path` with its mode and owner, which is gone afterwards."""
+    temporary = path.with_name(f".gates-{os.urandom(6).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            with suppress(FileNotFoundError):
+                old = path.lstat()
+                if stat.S_ISREG(old.st_mode):
+                    with suppress(AttributeError, PermissionError):
+                        os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                    temporary.chmod(stat.S_IMODE(old.st_mode))
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        yield temporary
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GatesError(
+            f"cannot write {path}: {error.strerror}. It is as it was; check permissions and free space"
+        ) from None
+
+
+@contextmanager
+def locked(state: Path) -> Iterator[None]:
+    """Keeps two runs in one worktree from losing each other's entries."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(state / "lock", timeout=LOCK_SECONDS)
+    try:
+        with _explained(state):
+            state.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise GatesError(f"another gates has held {lock.lock_file} for a minute; let it finish") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@dataclass(frozen=True)
+class Format:
+    """A header line, then one JSON object a line, sorted so that branches merge."""
+
+    name: str
+    version: int
+    remedy: str
+
+    def parse(self, data: bytes, file: str) -> tuple[dict[str, Any], list[tuple[int, dict[str, Any]]]]:
+        """The header, and each entry with its line number."""
+        entries = []
+        for number, line in enumerate(decode(data, file).split("\n"), 1):
+            if line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+                raise GatesError(
+                    f"{file}:{number}: a merge conflict is unresolved; keep the lines of both sides"
+                )
+            if line.strip():
+                try:
+                    entry = json.loads(line)
+                except (ValueError, RecursionError):
+                    entry = None
+                if not isinstance(entry, dict):
+                    raise self.damaged(file, number)
+                entries.append((number, entry))
+        # A union merge can leave two headers.
+        headers = [entry for _, entry in entries if "format" in entry]
+        if not headers or any(
+            it["format"] != self.name or type(it.get("version")) is not int for it in headers
+        ):
+            raise GatesError(f"{file}:1: this is not a {self.name} file; {self.remedy}")
+        if (version := max(header["version"] for header in headers)) > self.version:
+            raise GatesError(
+                f"{file} has format version {version}, and this gates reads {self.version}; upgrade gates"
+            )
+        return headers[0], [(number, entry) for number, entry in entries if "format" not in entry]
+
+    def damaged(self, file: str, line: int) -> GatesError:
+        return GatesError(f"{file}:{line}: this entry is damaged; {self.remedy}")
+
+    def render(self, entries: Iterable[Mapping[str, Any]], **header: Any) -> bytes:
+        lines = [json.dumps({"format": self.name, "version": self.version, **header})]
+        return "\n".join([*lines, *sorted(map(json.dumps, entries)), ""]).encode()
