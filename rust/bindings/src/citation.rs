@@ -67,7 +67,7 @@ impl Citation {
 
     #[getter]
     fn is_named(&self) -> bool {
-        !self.mention().names.is_empty()
+        !self.mention().names.subjects.is_empty()
     }
 
     #[getter]

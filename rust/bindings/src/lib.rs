@@ -7,6 +7,10 @@ mod repository;
 mod source;
 mod survey;
 
+// The engine makes millions of small allocations on all cores.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _core {
     use pyo3::prelude::*;

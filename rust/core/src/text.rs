@@ -118,6 +118,12 @@ fn from_utf16(raw: &[u8], big_endian: bool) -> Option<Cow<'static, [u8]>> {
     Some(Cow::Owned(text.ok()?.into_bytes()))
 }
 
+/// What follows the last line break.
+pub fn last_line(text: &[u8]) -> &[u8] {
+    memchr::memrchr(b'\n', text).map_or(text, |at| &text[at + 1..])
+}
+
+#[inline]
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }

@@ -6,15 +6,15 @@ use quick_cache::Weighter;
 use serde::{Deserialize, Serialize};
 
 use super::anchor::{self, Excerpt, Naming, Placement, Search, Version};
-use super::scan::{self, Language, Lines, Mention};
+use super::scan::{self, Language, Lines, Mention, Names};
 use crate::cache::Cache;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::linemap::LineMap;
 use crate::text::Text;
 
-const VERSION_BYTES: u64 = 256 << 20;
-const MENTION_BYTES: u64 = 64 << 20;
+const VERSION_BYTES: u64 = 96 << 20;
+const MENTION_BYTES: u64 = 48 << 20;
 const LINE_MAPS: usize = 512;
 
 /// A blob, and the language that it is read as.
@@ -149,8 +149,8 @@ impl Reader {
         })
     }
 
-    pub fn naming(&self, blob: Blob, names: &[String], lines: Lines) -> Result<Naming> {
-        if names.is_empty() {
+    pub fn naming(&self, blob: Blob, names: &Names, lines: Lines) -> Result<Naming> {
+        if names.subjects.is_empty() {
             return Ok(Naming::Silent);
         }
         self.cache.memo(&("naming", blob, names, lines), || {
@@ -160,13 +160,7 @@ impl Reader {
     }
 
     /// The one place in `new` with the text of `lines` and a name beside it, if `old` had only one too.
-    pub fn place_by_name(
-        &self,
-        old: Blob,
-        lines: Lines,
-        new: Blob,
-        names: &[String],
-    ) -> Result<Option<Lines>> {
+    pub fn place_by_name(&self, old: Blob, lines: Lines, new: Blob, names: &Names) -> Result<Option<Lines>> {
         self.cache.memo(&("place by name", old, lines, new, names), || {
             let (Some(old), Some(new)) = (self.version(old)?, self.version(new)?) else { return Ok(None) };
             let (before, after) = (

@@ -1,18 +1,19 @@
 //! Arithmetic on repository paths.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 pub fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit_once_str("/").map_or(path, |(_, name)| name)
+    path.iter().rposition(|byte| *byte == b'/').map_or(path, |at| &path[at + 1..])
 }
 
 /// Empty at the root.
 pub fn folder(path: &[u8]) -> &[u8] {
-    path.rsplit_once_str("/").map_or(&[], |(folder, _)| folder)
+    &path[..path.iter().rposition(|byte| *byte == b'/').unwrap_or(0)]
 }
 
 pub fn extension(path: &[u8]) -> Option<&[u8]> {
-    file_name(path).rsplit_once_str(".").filter(|(stem, _)| !stem.is_empty()).map(|(_, extension)| extension)
+    let name = file_name(path);
+    name.iter().rposition(|byte| *byte == b'.').filter(|at| *at > 0).map(|at| &name[at + 1..])
 }
 
 pub fn segments(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
@@ -21,15 +22,20 @@ pub fn segments(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 
 /// Follows `relative` from `folder`; `None` if it leaves the repository.
 pub fn join(folder: &[u8], relative: &[u8]) -> Option<BString> {
-    let mut joined: Vec<_> = segments(folder).collect();
+    let mut joined = Vec::with_capacity(folder.len() + 1 + relative.len());
+    joined.extend_from_slice(folder);
     for segment in segments(relative) {
         match segment {
             b"." => {}
-            b".." => _ = joined.pop()?,
-            _ => joined.push(segment),
+            b".." if joined.is_empty() => return None,
+            b".." => joined.truncate(self::folder(&joined).len()),
+            _ => {
+                joined.extend((!joined.is_empty()).then_some(b'/'));
+                joined.extend_from_slice(segment);
+            }
         }
     }
-    Some(joined.join(&b'/').into())
+    Some(joined.into())
 }
 
 /// The way from `folder` to `path`.
@@ -51,5 +57,5 @@ pub fn below<'a>(folder: &[u8], path: &'a [u8]) -> Option<&'a [u8]> {
 
 /// The last `count` segments.
 pub fn tail(path: &[u8], count: usize) -> &[u8] {
-    path.rfind_iter("/").nth(count - 1).map_or(path, |at| &path[at + 1..])
+    memchr::memrchr_iter(b'/', path).nth(count - 1).map_or(path, |at| &path[at + 1..])
 }

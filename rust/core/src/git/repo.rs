@@ -19,7 +19,7 @@ use crate::progress::Progress;
 use crate::text::MAX_BYTES;
 
 /// Decoded delta bases, shared out among the threads.
-const DELTA_CACHE_BYTES: usize = 128 << 20;
+const DELTA_CACHE_BYTES: usize = 96 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct CommitHeader {

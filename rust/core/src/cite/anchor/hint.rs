@@ -10,7 +10,7 @@ use crate::text::words;
 const MARGIN: u32 = 40;
 const MAX_COMPARED: usize = 2000;
 const MAX_WORDS: usize = 60;
-const SIMILAR: f32 = 0.5;
+const SIMILAR: f32 = 0.6;
 
 /// The guess, if there is one, and the first cited line that is lost.
 pub fn hint(search: &Search, lines: Lines) -> (Option<Lines>, u32) {
@@ -22,7 +22,7 @@ pub fn hint(search: &Search, lines: Lines) -> (Option<Lines>, u32) {
             Some((start, end))
         }
         (Some((start, _)), _) => Some((start, (start + length).min(last - 1))),
-        (_, Some((end, _))) => Some((end.saturating_sub(length), end)),
+        (_, Some((end, true))) => Some((end.saturating_sub(length), end)),
         _ => None,
     };
     (guessed.map(|(start, end)| Lines { start: start + 1, end: end + 1 }), lost)

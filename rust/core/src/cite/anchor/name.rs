@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::version::{Kind, Version};
-use crate::cite::scan::Lines;
+use crate::cite::scan::{Lines, Names};
 use crate::text::{is_word_byte, words};
 
 /// How far from the cited span a name may stand.
@@ -46,7 +46,7 @@ pub enum Naming {
     Near,
     /// This name is defined in another part of the file.
     Elsewhere(String),
-    /// The file defines no such name, so the name says nothing.
+    /// The file defines no such name, or the citation may be about another.
     Silent,
 }
 
@@ -68,10 +68,11 @@ fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = usize>
 }
 
 /// `lines` must lie within `version`.
-pub fn naming(version: &Version, names: &[String], lines: Lines) -> Naming {
-    let names_it = |line: u32| {
+pub fn naming(version: &Version, names: &Names, lines: Lines) -> Naming {
+    let has_any = |names: &[String], line: u32| {
         names.iter().any(|name| occurrences(version.line(line), last_segment(name)).next().is_some())
     };
+    let names_it = |line: u32| has_any(&names.subjects, line);
     let (first, last) = (lines.start - 1, lines.end - 1);
     if (first..=last).any(names_it) {
         return Naming::Exact;
@@ -85,7 +86,11 @@ pub fn naming(version: &Version, names: &[String], lines: Lines) -> Naming {
     {
         return Naming::Near;
     }
+    if (first..=last).any(|line| has_any(&names.bystanders, line)) {
+        return Naming::Silent;
+    }
     names
+        .subjects
         .iter()
         .find(|name| definition(version, name).is_some())
         .cloned()
@@ -93,7 +98,7 @@ pub fn naming(version: &Version, names: &[String], lines: Lines) -> Naming {
 }
 
 /// The places in `new` that have the very text of `lines` in `old`, and at which a name holds.
-pub fn named_twins(old: &Version, lines: Lines, new: &Version, names: &[String]) -> Vec<Lines> {
+pub fn named_twins(old: &Version, lines: Lines, new: &Version, names: &Names) -> Vec<Lines> {
     let text = &old.hashes[lines.start as usize - 1..lines.end as usize];
     let twins =
         new.lines_with(text[0]).filter(|line| new.hashes[*line as usize..].starts_with(text)).take(200);

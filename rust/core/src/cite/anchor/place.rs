@@ -156,7 +156,9 @@ impl<'a> Search<'a> {
                 .filter(|(_, to)| prover.same_text(last, *to))
                 .collect(),
         };
-        found.retain(|(from, to)| from <= to && to - from <= 3 * length + 10);
+        found.retain(|(from, to)| {
+            from <= to && to - from <= 3 * length + 10 && !prover.has_rival(first, *from)
+        });
         found.sort_by_key(|(from, _)| from.abs_diff(first + prover.old.omitted.unwrap_or(0)));
         found.truncate(MAX_CANDIDATES);
         found.sort_unstable();

@@ -126,7 +126,7 @@ impl Prover<'_> {
     }
 
     /// Whether another old line has a firm claim on `new`.
-    fn has_rival(&self, old: u32, new: u32) -> bool {
+    pub fn has_rival(&self, old: u32, new: u32) -> bool {
         let backwards = Prover { old: self.new, new: self.old, diff: None };
         [Side::Above, Side::Below]
             .into_iter()

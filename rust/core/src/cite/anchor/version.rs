@@ -64,7 +64,13 @@ impl Version {
         let mut masks: Vec<_> = citations.flat_map(scan::Mention::repairable_spans).collect();
         masks.sort_unstable();
         masks.dedup();
-        let mut version = Self::default();
+        let lines = memchr::memchr_iter(b'\n', &text).count() + 2;
+        let mut version = Self {
+            starts: Vec::with_capacity(lines),
+            hashes: Vec::with_capacity(lines),
+            shapes: Vec::with_capacity(lines),
+            ..Self::default()
+        };
         let (mut start, mut masks, mut scratch) = (0, &masks[..], Vec::new());
         for line in text.lines_with_terminator() {
             let end = start + line.len();
@@ -73,7 +79,7 @@ impl Version {
             let content = normalised(&text[..end], start, inside, &mut scratch);
             let indent = line
                 .iter()
-                .take_while(|byte| b" \t".contains(byte))
+                .take_while(|byte| matches!(byte, b' ' | b'\t'))
                 .map(|byte| if *byte == b'\t' { 4 } else { 1 });
             version.hashes.push(xxh3_64(content) & HASH_MASK);
             version.shapes.push(Shape::new(kind_of(content), indent.fold(0, u8::saturating_add)));

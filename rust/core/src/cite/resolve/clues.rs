@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::{MAX_CANDIDATES, Resolver};
-use crate::cite::scan::Cited;
+use crate::cite::scan::{Cited, Names};
 use crate::cite::trail::Site;
 use crate::error::Result;
 use crate::git::{Oid, path};
@@ -11,7 +11,7 @@ use crate::text::is_word_byte;
 
 pub struct Clues<'a> {
     pub cited: &'a Cited,
-    pub names: &'a [String],
+    pub names: &'a Names,
     pub written: &'a [u8],
     pub citing: &'a [u8],
     /// The citing file, which may spell the path out elsewhere.

@@ -64,7 +64,9 @@ impl Pattern {
     }
 
     pub fn plain(written: &[u8], span: Span, folder: &[u8]) -> Self {
-        if let Some((head, tail)) = ELLIPSES.iter().find_map(|ellipsis| written.rsplit_once_str(ellipsis))
+        let may_be_elided = !written.is_ascii() || written.windows(2).any(|it| matches!(it, b".." | b"**"));
+        if may_be_elided
+            && let Some((head, tail)) = ELLIPSES.iter().find_map(|ellipsis| written.rsplit_once_str(ellipsis))
             && !head.ends_with(b"[")
             && let Some(tail) = path::join(b"", tail)
         {

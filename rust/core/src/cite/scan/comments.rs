@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::syntax::{Quirk, Quote, Syntax};
-use crate::text::is_word_byte;
+use crate::text::{is_word_byte, last_line};
 
 /// Longer than any regular expression, here-document tag or raw-string delimiter.
 const LOOKAHEAD: usize = 400;
@@ -116,7 +116,7 @@ impl<'a> Lexer<'a> {
 
     fn line_so_far(&self, at: usize) -> &'a [u8] {
         let near = &self.text[at.saturating_sub(LOOKAHEAD)..at];
-        near.rsplit_once_str("\n").map_or(near, |(_, line)| line).trim_ascii()
+        last_line(near).trim_ascii()
     }
 
     fn opens_line(&self, at: usize) -> bool {

@@ -13,9 +13,14 @@ use bstr::ByteSlice;
 use super::blocks::{self, Kind};
 use super::numbers::{self, Item, Notation, eat, skip, skip_space};
 use super::urls::{self, Destination};
-use super::{Certainty, Cited, Context, Language, Mention, Spelling, Style, lookalikes, names, paths, pins};
+use super::{
+    Certainty, Cited, Context, Language, Mention, Names, Spelling, Style, lookalikes, names, paths, pins,
+};
 use crate::git::path;
 use crate::text::{Position, Span, is_word_byte};
+
+/// How far before a continuation another owner may stand.
+const NEAR: usize = 32;
 
 pub fn read(block: &[u8], kind: Kind) -> Vec<Mention> {
     let code_spans = blocks::code_spans(block);
@@ -203,8 +208,11 @@ impl Reader<'_> {
             return Some(span.end as usize);
         }
         let adjacent = self.owner.as_ref().is_some_and(|(_, end)| is_glue(&text[*end..colon]));
+        let is_clear = |end: usize| {
+            adjacent || !self.rivals && !names_a_document(&text[end.max(colon.saturating_sub(NEAR))..colon])
+        };
         let owner =
-            self.owner.as_ref().filter(|_| adjacent || !self.rivals).map(|(spelling, _)| spelling.clone());
+            self.owner.as_ref().filter(|(_, end)| is_clear(*end)).map(|(spelling, _)| spelling.clone());
         if owner.is_none() && (!opens_code_span || lookalikes::is_usual_port(items[0].lines)) {
             return Some(span.end as usize);
         }
@@ -246,6 +254,14 @@ impl Reader<'_> {
     }
 }
 
+/// Whether `text` refers to a document without a file name, as "ADR-012 §2.5" does.
+fn names_a_document(text: &[u8]) -> bool {
+    let is_numbered_title = |it: &[u8]| {
+        matches!(it, [b'A'..=b'Z', b'A'..=b'Z', b'A'..=b'Z', b'-' | b' ', b'0'..=b'9', b'0'..=b'9'])
+    };
+    text.contains_str("§") || text.windows(6).any(is_numbered_title)
+}
+
 /// Whether only punctuation and joining words stand between a path and its continuation.
 fn is_glue(between: &[u8]) -> bool {
     const JOINERS: [&[u8]; 5] = [b"and", b"or", b"to", b"vs", b"also"];
@@ -268,7 +284,7 @@ fn mention(text: &[u8], span: Span, spelling: &Spelling, cited: Cited) -> Mentio
         end_digits: Vec::new(),
         certainty: Certainty::Exact,
         pin: None,
-        names: Vec::new(),
+        names: Names::default(),
         context: Context::default(),
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{self, Kind};
 use super::numbers::{eat, skip};
-use crate::text::{Cursor, Position};
+use crate::text::{Cursor, Position, last_line};
 
 pub const MARKER: &str = "gates:";
 const OPENERS: [&str; 10] = ["<!--", "/*", "//", "#", "..", "--", ";", "%", "(*", "\"\"\""];
@@ -89,7 +89,7 @@ pub fn resolve(text: &[u8], directives: &[Directive]) -> Vec<Ignore> {
     let mut open = Vec::new();
     for directive in directives {
         let near = &text[directive.offset.saturating_sub(200)..directive.offset];
-        let lead = near.rsplit_once_str("\n").map_or(near, |(_, line)| line).trim_ascii();
+        let lead = last_line(near).trim_ascii();
         let lead = lead.strip_suffix(b"!").unwrap_or(lead);
         if !(lead == b"*" || OPENERS.iter().any(|opener| lead.ends_with(opener.as_bytes()))) {
             continue;

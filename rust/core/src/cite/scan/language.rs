@@ -92,7 +92,11 @@ impl Language {
     }
 
     fn by_extension(name: &[u8]) -> Option<Self> {
-        Some(match path::extension(name)?.to_str().ok()?.to_ascii_lowercase().as_str() {
+        let (extension, mut buffer) = (path::extension(name)?, [0; 12]);
+        let lowercase = buffer.get_mut(..extension.len())?;
+        lowercase.copy_from_slice(extension);
+        lowercase.make_ascii_lowercase();
+        Some(match lowercase.to_str().ok()? {
             "md" | "markdown" | "mdx" | "mdc" | "qmd" | "rmd" | "rst" | "adoc" | "asciidoc" | "txt"
             | "text" | "org" | "textile" | "wiki" | "rdoc" | "pod" | "typ" | "dox" => Self::Prose,
             "json" | "jsonl" | "ndjson" | "ipynb" | "csv" | "tsv" | "log" | "lock" | "sum" | "snap"

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::Lines;
 use super::blocks::Kind;
 use super::numbers::{eat, skip, skip_space};
-use crate::text::{Span, words};
+use crate::text::{Span, last_line, words};
 
 const NEAR: usize = 200;
 const DIAGNOSTICS: [&str; 7] = ["error:", "error[", "warning:", "note:", "fatal error", "in <", "+0x"];
@@ -35,7 +35,7 @@ const PORTS: [u32; 16] =
 pub fn is_tool_output(text: &[u8], span: Span, kind: Kind) -> bool {
     let (start, end) = (span.start as usize, span.end as usize);
     let near = &text[start.saturating_sub(NEAR)..start];
-    let line = near.rsplit_once_str("\n").map_or(near, |(_, line)| line).trim_ascii_start();
+    let line = last_line(near).trim_ascii_start();
     let opens_line = line.is_empty() || line.trim_ascii_end() == b"E";
     let message = eat(text, end, &[": "]);
     let is_diagnostic = eat(text, skip(text, message.unwrap_or(end), b" "), &DIAGNOSTICS).is_some();

@@ -90,6 +90,15 @@ pub enum Certainty {
     LikelyPort,
 }
 
+/// The identifiers written around a citation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Names {
+    /// Those attached to it. It is about one of them.
+    pub subjects: Vec<String>,
+    /// Others in its sentence. If the cited lines hold one, it may be about that instead.
+    pub bystanders: Vec<String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mention {
     pub text: String,
@@ -104,8 +113,7 @@ pub struct Mention {
     pub certainty: Certainty,
     /// The commit or tag that it is pinned to.
     pub pin: Option<String>,
-    /// Identifiers written beside it, one of which it is about.
-    pub names: Vec<String>,
+    pub names: Names,
     pub context: Context,
 }
 

@@ -5,11 +5,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::blocks::Kind;
-use super::{Cited, Language, Mention};
+use super::{Cited, Language, Mention, Names};
 use crate::text::{is_word_byte, words};
 
 /// The most that may stand between a name and its citation.
 const GAP: usize = 60;
+/// How far from a citation another identifier may be what it is about.
+const SENTENCE: usize = 100;
 const DECLARERS: [&str; 17] = [
     "pub",
     "async",
@@ -102,20 +104,34 @@ pub fn attach(block: &[u8], kind: Kind, code_spans: &[Range<usize>], mentions: &
             let first = code_spans.partition_point(|span| span.start < from);
             &code_spans[first..first.max(code_spans.partition_point(|span| span.end <= to))]
         };
-        let earlier = within(floor, start);
-        let mut names = before(block, earlier, start);
-        if names.is_empty() {
+        let (mut earlier, later) = (within(floor, start), within(end, ceiling));
+        // In "`a.go:1` `dial`, `a.go:9` `close`" each name follows its citation.
+        if previous.is_some() && earlier.first().is_some_and(|span| is_adjacent(&block[floor..span.start])) {
+            earlier = &earlier[1..];
+        }
+        let mut subjects = before(block, earlier, start);
+        subjects.extend(later.first().and_then(|span| after(block, span, end, next.map(|_| ceiling))));
+        if subjects.is_empty() {
             let signature =
                 earlier.iter().rev().map(|span| &block[span.clone()]).find(|code| is_signature(code));
-            names.extend(
+            subjects.extend(
                 link_text(block, mention)
-                    .or_else(|| after(block, within(end, ceiling).first()?, end, next.map(|_| ceiling)))
                     .or_else(|| name_in(signature.filter(|_| kind == Kind::TableRow)?))
                     .or_else(|| unquoted(&block[floor..start])),
             );
         }
-        mentions[index].names = names;
+        if !subjects.is_empty() {
+            let near = within(floor.max(start.saturating_sub(SENTENCE)), ceiling.min(end + SENTENCE));
+            let code = near.iter().map(|span| &block[span.clone()]).filter(|code| !is_signature(code));
+            let bystanders = code.flat_map(words).filter(|word| looks_like_code(word));
+            let bystanders = bystanders.map(|word| word.to_str_lossy().into_owned()).collect();
+            mentions[index].names = Names { subjects, bystanders };
+        }
     }
+}
+
+fn is_adjacent(between: &[u8]) -> bool {
+    between.len() <= GAP && between.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'`')
 }
 
 /// `` `dial` (net.go:40) ``, and every name of `` `dial` / `redial` (net.go:40) ``.
@@ -144,7 +160,7 @@ fn before(block: &[u8], earlier: &[Range<usize>], start: usize) -> Vec<String> {
 fn after(block: &[u8], span: &Range<usize>, end: usize, next: Option<usize>) -> Option<String> {
     let between = &block[end..span.start];
     let attached = links(between, "(—–:") && words(between).all(|word| !word.is_ascii());
-    let taken = next.is_some_and(|next| links(&block[span.end..next], "([,:—–-|"));
+    let taken = !is_adjacent(between) && next.is_some_and(|next| links(&block[span.end..next], "([,:—–-|"));
     let closes =
         !between.contains(&b'(') || block[span.end..].trim_start_with(|c| c == '`').starts_with(b")");
     name_in(&block[span.clone()]).filter(|_| attached && closes && !taken)

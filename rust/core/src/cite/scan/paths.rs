@@ -14,10 +14,13 @@ const HOST_ENDINGS: [&str; 12] =
     ["com", "org", "net", "io", "dev", "edu", "gov", "local", "internal", "example", "cloud", "app"];
 
 /// The length of the path character at the start of `text`.
+#[inline]
 fn character(text: &[u8]) -> Option<usize> {
     let first = *text.first()?;
     if first.is_ascii() {
-        return (first.is_ascii_alphanumeric() || b"_-./+@$~%\\".contains(&first)).then_some(1);
+        return (first.is_ascii_alphanumeric()
+            || matches!(first, b'_' | b'-' | b'.' | b'/' | b'+' | b'@' | b'$' | b'~' | b'%' | b'\\'))
+        .then_some(1);
     }
     match bstr::decode_utf8(text) {
         (Some(c), length) => {
@@ -30,7 +33,8 @@ fn character(text: &[u8]) -> Option<usize> {
 
 /// The length of the `[id]` or `(group)` at the start of `text`, if the path goes on after it.
 fn brackets(text: &[u8]) -> Option<usize> {
-    let depth = text.iter().take(2).take_while(|byte| b"[(".contains(byte)).count();
+    let depth = text.iter().take(2).take_while(|byte| matches!(byte, b'[' | b'(')).count();
+    (depth > 0).then_some(())?;
     let inside = text[depth..]
         .iter()
         .take(80)
@@ -38,8 +42,7 @@ fn brackets(text: &[u8]) -> Option<usize> {
         .count();
     let (closers, rest) = text[depth + inside..].split_at_checked(depth)?;
     let goes_on = matches!(rest, [b'/', ..] | [b'.' | b'-', b'a'..=b'z' | b'[', ..]);
-    (depth > 0 && inside > 0 && closers.iter().all(|byte| b"])".contains(byte)) && goes_on)
-        .then_some(2 * depth + inside)
+    (inside > 0 && closers.iter().all(|byte| b"])".contains(byte)) && goes_on).then_some(2 * depth + inside)
 }
 
 /// Where the run of path characters that starts at `start` ends.
