@@ -108,5 +108,5 @@ class Outcome:
     # The gate's closing lines for a reader, given the findings that remain.
     _summary: Callable[["Outcome"], list[str]] = field(default=lambda _: [], repr=False, compare=False)
     _witness: Witness | None = field(default=None, repr=False, compare=False)
-    # Debts that this run could not look at, and that must not pass for paid.
-    _unseen: frozenset[Debt] = field(default=frozenset(), repr=False, compare=False)
+    # Tells the debts that this run could not look at, and that must not pass for paid.
+    _is_unseen: Callable[[Debt], bool] = field(default=lambda _: False, repr=False, compare=False)

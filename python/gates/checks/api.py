@@ -28,7 +28,7 @@ def cite(
     `paths` are relative to `directory`. Raises `GatesError` where the command would print an
     error and exit with 2; a skipped check is an outcome like any other.
     """
-    with open_workspace(Path(directory), cache=cache) as workspace:
+    with open_workspace(Path(directory), staged=staged, cache=cache) as workspace:
         typed = [paths] if isinstance(paths, str) else paths
         scope = Scope.of(workspace.repo, paths=typed, staged=staged, since=since)
         return Run(

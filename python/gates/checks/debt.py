@@ -44,7 +44,7 @@ def apply(outcome: Outcome, inspect: Inspect, workspace: Workspace, scope: Scope
             finding.help += "; it is in the baseline, but a file that you touch must be clean"
     notes = [*outcome.notes, *_blame_upgrade(baseline, new, inspect, workspace)]
     findings = [finding for finding in outcome.findings if id(finding) not in hidden]
-    if scope.is_whole and (paid := [it.debt for it in unmatched if it.debt not in outcome._unseen]):
+    if scope.is_whole and (paid := [it.debt for it in unmatched if not outcome._is_unseen(it.debt)]):
         findings.insert(0, _paid(sorted(paid)))
     return replace(
         outcome, findings=findings, exempted={**outcome.exempted, "baseline": len(hidden)}, notes=notes
@@ -101,7 +101,7 @@ def update(workspace: Workspace, outcomes: Sequence[Outcome], *, reason: str | N
     paid = 0
     for outcome in outcomes:
         known, new, unmatched = _match(baseline, outcome, workspace)
-        unseen = [entry for entry in unmatched if entry.debt in outcome._unseen]
+        unseen = [entry for entry in unmatched if outcome._is_unseen(entry.debt)]
         entries += [*(Entry(finding._debt, entry.reason) for finding, entry in known), *unseen]
         added += new
         paid += len(unmatched) - len(unseen)

@@ -8,7 +8,7 @@ from gates.checks import debt
 from gates.checks.cite import GATE as CITE
 from gates.outcome import Severity
 from gates.workspace import OnProgress, Workspace, config
-from gates.workspace.repo import Repo
+from gates.workspace.repo import INDEX, WORKING_TREE, Repo
 
 GATES = (CITE,)
 RULES = {rule.id: rule for rule in (*(rule for gate in GATES for rule in gate.rules), debt.PAID)}
@@ -21,9 +21,9 @@ SCHEMA: config.Schema = {
 
 @contextmanager
 def open_workspace(
-    directory: Path, *, cache: bool = True, on_progress: OnProgress | None = None
+    directory: Path, *, staged: bool = False, cache: bool = True, on_progress: OnProgress | None = None
 ) -> Iterator[Workspace]:
     repo = Repo.open(directory)
     repo = repo if cache else repo.without_cache()
-    yield Workspace(repo, config.load(repo, SCHEMA), on_progress)
+    yield Workspace(repo, config.load(repo, INDEX if staged else WORKING_TREE, SCHEMA), on_progress)
     repo.ask(lambda engine: engine.save_cache())

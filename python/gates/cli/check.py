@@ -17,7 +17,7 @@ def check(
     no_cache: shared.NoCache = False,
 ) -> None:
     """Run cite, and every configured gate that executes nothing."""
-    with shared.workspace_here(no_cache=no_cache) as workspace:
+    with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:
         scope = Scope.of(workspace.repo, staged=staged, since=since)
         outcomes = [policy.run(gate, workspace, scope, strict=strict) for gate in GATES]
     shared.finish(outcomes, layout, concise=concise, allow_skipped=allow_skipped)

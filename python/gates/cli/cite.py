@@ -70,14 +70,20 @@ def cite(
     no_cache: shared.NoCache = False,
 ) -> None:
     """Find path:line citations that have drifted, and repair them."""
-    values = {"--review": review, "--accept": accept, "--new": new, "--citing": citing, "--message": message}
+    values: dict[str, object] = {
+        "--review": review,
+        "--accept": accept,
+        "--new": new,
+        "--citing": citing,
+        "--message": message,
+    }
     values |= {"--staged": staged, "--since": since, "--base": base, "--list": list_all, "PATHS": paths}
     values |= {"--fix": fix or diff, "--format": layout is not report.Format.TEXT}
     _refuse_conflicts({flag for flag, value in values.items() if value not in (None, False, [])})
     if resized and not (fix or diff):
         raise GatesError("--resized only widens a repair; add --fix or --diff")
 
-    with shared.workspace_here(no_cache=no_cache) as workspace:
+    with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:
         if new is not None:
             return cite_modes.print_new(workspace, new)
         if accept:
@@ -107,7 +113,7 @@ def cite(
 
         report.write(listing.render(outcome.details["citations"]))
         concise = True
-    return shared.finish([outcome], layout, concise=concise, allow_skipped=allow_skipped)
+    shared.finish([outcome], layout, concise=concise, allow_skipped=allow_skipped)
 
 
 def _refuse_conflicts(given: set[str]) -> None:

@@ -31,12 +31,15 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor writ
 
 
 @contextmanager
-def workspace_here(*, no_cache: bool) -> Iterator[Workspace]:
+def workspace_here(*, no_cache: bool, staged: bool = False) -> Iterator[Workspace]:
     try:
         here = Path.cwd()
     except FileNotFoundError:
         raise GatesError("the current folder no longer exists; change into a git checkout") from None
-    with ProgressBar() as bar, open_workspace(here, cache=not no_cache, on_progress=bar) as workspace:
+    with (
+        ProgressBar() as bar,
+        open_workspace(here, staged=staged, cache=not no_cache, on_progress=bar) as workspace,
+    ):
         yield workspace
 
 

@@ -22,7 +22,7 @@ _EXEMPTIONS = {
     "baseline": "{} hidden by the baseline",
     "before-since": "{} from before --since",
     "ignored": "{} ignored inline",
-    "excluded-files": "{} files excluded",
+    "excluded-files": "excluded files: {}",
 }
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from gates.errors import GatesError
 from gates.wording import nearest
-from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.repo import Repo
 from gates.workspace.store import decode
 
 VERSION = 1
+_MENTIONS_GATES = re.compile(rb"(?m)^\W*(tool\W+)?gates\b")
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Config:
         return GatesError(f"{self.file}:{self.line_of(*words)}: {message}")
 
 
-def load(repo: Repo, schema: Schema) -> Config:
-    own, shared = (_parse(repo, name) for name in ("gates.toml", "pyproject.toml"))
+def load(repo: Repo, view: str, schema: Schema) -> Config:
+    own, shared = (_parse(repo, view, name) for name in ("gates.toml", "pyproject.toml"))
     if own and shared:
         raise shared.fault("gates.toml configures gates too; keep one of the two")
     config = own or shared or Config()
@@ -82,18 +83,13 @@ def _suggestion(word: str, known: Mapping[str, Any]) -> str:
     return f"did you mean `{near}`?" if near else f"the keys are {', '.join(sorted(known))}"
 
 
-def _parse(repo: Repo, name: str) -> Config | None:
+def _parse(repo: Repo, view: str, name: str) -> Config | None:
     is_shared = name == "pyproject.toml"
     if is_shared and (repo.root / name).is_symlink():
         return None
-    data = repo.read(WORKING_TREE, name)
+    data = repo.read(view, name)
     # Another tool's broken file is not ours to complain about.
-    if data is None or (
-        is_shared
-        and not re.search(
-            rb"(?m)^[\[\s]*(tool\W+)?gates\b", data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
-        )
-    ):
+    if data is None or (is_shared and not _MENTIONS_GATES.search(data.replace(b"\0", b""))):
         return None
     import tomllib
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from gates.checks.cite import rules
-from gates.checks.cite.describe import debt_of
+from gates.checks.cite.describe import suffix
 from gates.evidence.citations import Citation, Survey
 from gates.outcome import Debt, Finding, Outcome, Severity, Verdict
 from gates.wording import count, some
@@ -47,7 +47,8 @@ class Census:
     oversized_files: Sequence[str]
     missing_files: Sequence[str]
     absent_submodules: Sequence[str]
-    unseen: frozenset[Debt]
+    # The citing path and the numbers of each citation whose evidence is missing.
+    unseen: frozenset[tuple[str, str]]
 
     @classmethod
     def of(cls, citations: Sequence[Citation], figures: int, survey: Survey) -> Self:
@@ -73,12 +74,17 @@ class Census:
             oversized_files=engine.oversized_files,
             missing_files=engine.missing_files,
             absent_submodules=engine.absent_submodules,
-            unseen=frozenset(debt_of(it, rules.DRIFT) for it in undecided if it.reason in MISSING_EVIDENCE),
+            unseen=frozenset(
+                (it.path, suffix(it).lstrip(":")) for it in undecided if it.reason in MISSING_EVIDENCE
+            ),
         )
 
     @property
     def examined(self) -> int:
         return self.statuses.total() - self.statuses["unchecked"] + self.symbols + self.figures
+
+    def is_unseen(self, debt: Debt) -> bool:
+        return debt.path in self.missing_files or (debt.path, debt.subject.rpartition(":")[2]) in self.unseen
 
     def verdict(self) -> tuple[Verdict, str | None]:
         """The verdict if no finding fails, and its reason."""
@@ -142,12 +148,12 @@ class Census:
 
 def _next_steps(findings: Sequence[Finding]) -> list[str]:
     fixable = Counter(finding.rule == rules.RESIZED.id for finding in findings if finding.fixable)
-    ways = [f"`gates cite --fix` repairs {fixable[False]:,}"] if fixable[False] else []
+    ways = [f"`gates cite --fix` clears {fixable[False]:,}"] if fixable[False] else []
     if fixable[True]:
         ways.append(
             f"`--resized` {fixable[True]:,} more"
             if ways
-            else f"`gates cite --fix --resized` repairs {fixable[True]:,}"
+            else f"`gates cite --fix --resized` clears {fixable[True]:,}"
         )
     lines = [", and ".join(ways)] if ways else []
     errors = [finding for finding in findings if finding.severity is Severity.ERROR]

@@ -28,19 +28,23 @@ def spell(place: Place) -> str:
     return f"{place[0]}:{numbers(place[1], place[2])}"
 
 
+def suffix(citation: Citation) -> str:
+    lines = citation.lines
+    return f":{numbers(*lines)}" if lines else f"::{citation.symbol}"
+
+
 def label(citation: Citation) -> str:
     """The citation in its plainest spelling, with the path that a list item or a continuation borrows."""
-    lines = citation.lines
-    return f"{citation.written}:{numbers(*lines)}" if lines else f"{citation.written}::{citation.symbol}"
+    return citation.written + suffix(citation)
 
 
 def debt_of(citation: Citation, family: str) -> Debt:
-    # Without the folder, so that rewriting a path after a rename makes no new debt.
-    return Debt(family, citation.path, label(citation).rpartition("/")[2])
+    # By the file that it meant at birth, so that rewriting its path after a rename makes no new debt.
+    return Debt(family, citation.path, (citation.target or citation.written) + suffix(citation))
 
 
 def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixable: bool = False) -> Finding:
-    debt = debt_of(citation, rule.family or rule.id)
+    debt, identity = debt_of(citation, rule.family or rule.id), citation.identity
     return Finding(
         rule.id,
         rule.severity,
@@ -51,7 +55,7 @@ def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixabl
         fixable,
         debt,
         0,
-        citation.identity,
+        identity,
         citation,
     )
 
@@ -157,6 +161,8 @@ def _misnamed(citation: Citation) -> Finding:
     found = finding(citation, rules.MISNAMED, message, _or_accept(citation, advice))
     if has_drifted:
         found.severity = Severity.ERROR
+    else:
+        found._identity = found._identity, "warning"  # so that `--since` sees it turn into an error
     return found
 
 

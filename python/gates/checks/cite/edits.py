@@ -15,7 +15,7 @@ from gates.workspace.repo import WORKING_TREE, Repo
 KEEP_LOCAL_SECONDS = 30 * 24 * 3600
 _REFUSALS = {
     "not-on-disk": "it is not a regular file in this checkout",
-    "changed-since": "it is not as it was when it was checked; run again",
+    "changed-since": "it changed during the run, or a git filter converts it; run again, or edit it by hand",
     "unmerged": "it has merge conflicts",
     "unreadable": "the result would not read back as the intended citations; edit it by hand",
 }

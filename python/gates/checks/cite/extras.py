@@ -11,6 +11,10 @@ from gates.workspace.config import Config
 _IGNORE_FAULTS = {
     "no-reason": ("this ignore gives no reason", "write the reason after it"),
     "no-end": ("this `ignore-start` is never closed", "close it with an `ignore-end`"),
+    "unknown-directive": (
+        "there is no such directive",
+        "write ignore, ignore-start, ignore-end or ignore-file",
+    ),
     "no-start": ("this `ignore-end` closes nothing", "remove it, or open the block with an `ignore-start`"),
 }
 _DIRECTIVE_WIDTH = len("gates: ignore")

@@ -80,7 +80,7 @@ def inspect(
         details=details | census.details(),
         _summary=census.summary,
         _witness=Witness(found),
-        _unseen=census.unseen,
+        _is_unseen=census.is_unseen,
     )
     return Inspection(found, citations, census, outcome)
 

@@ -92,6 +92,8 @@ class Run:
                 rules.UNUSED_RECORD.id: True,
             }
             if not is_mended.get(finding.rule):
+                if finding.fixable and finding.path in edits.refusals:
+                    finding.fixable, finding.help = False, f"not repaired: {edits.refusals[finding.path]}"
                 if index in spans:
                     finding.line, finding.column, finding.end_line, finding.end_column = spans[index]
                 remaining.append(finding)

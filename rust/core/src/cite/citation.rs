@@ -65,6 +65,15 @@ pub enum Reason {
     Drifted,
 }
 
+impl Reason {
+    pub(super) fn means_no_file(self) -> bool {
+        matches!(
+            self,
+            Self::NoSuchFile | Self::UntrackedFile | Self::WrittenBeforeItsFile | Self::SubmoduleAbsent
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub path: BString,
@@ -96,6 +105,7 @@ pub struct Born {
 }
 
 #[derive(Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Verdict {
     pub status: Status,
     pub reason: Option<Reason>,
@@ -126,6 +136,8 @@ pub struct Verdict {
     pub respelling: Option<Respelling>,
     /// History alone gives the anchor that its record holds.
     pub record_agrees: bool,
+    /// The record with its numbers turned out not to be its own.
+    pub(super) record_superseded: bool,
 }
 
 impl Verdict {

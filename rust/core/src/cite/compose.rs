@@ -31,7 +31,10 @@ impl Source {
     }
 
     pub fn definitions(&self, name: &str) -> Vec<u32> {
-        anchor::definitions(&self.0, name)
+        let known = self.names();
+        let has_every_part =
+            name.split([':', '.']).all(|part| part.is_empty() || known.iter().any(|it| it == part));
+        if has_every_part { anchor::definitions(&self.0, name) } else { Vec::new() }
     }
 
     pub fn names(&self) -> Vec<String> {

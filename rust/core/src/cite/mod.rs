@@ -9,6 +9,7 @@ mod judge;
 mod quote;
 mod reader;
 pub mod record;
+mod renames;
 mod repair;
 mod resolve;
 pub mod scan;

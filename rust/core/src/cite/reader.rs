@@ -120,7 +120,7 @@ impl Reader {
     /// Where `lines` of `old`, which must have them, stand in a later version of the same file.
     pub fn place(&self, old: Blob, lines: Lines, new: Blob) -> Result<Placement> {
         if old.id == new.id {
-            return Ok(Placement::Found { lines, edited: false });
+            return Ok(Placement::intact(lines));
         }
         self.cache.memo(&("place", old, lines, new), || {
             Ok(self.search(old, new, |search| search.place(lines))?.unwrap_or(Placement::Gone))

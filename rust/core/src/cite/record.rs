@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::anchor::Excerpt;
 use super::dating::Lineage;
-use super::scan::{Context, Lines, Mention};
+use super::scan::{Cited, Context, Lines, Mention, Spelling};
 use crate::git::path;
 
 /// How alike the words around a citation must be to those that its record saw.
@@ -38,13 +38,20 @@ pub struct Local {
     pub times: u32,
 }
 
+impl Local {
+    fn is_for(self, subject: &Subject) -> bool {
+        let before = subject.lineage.numberings().nth(1).map(|it| &it[0].cited);
+        self.replaced.is_some_and(|replaced| before == Some(&Cited::Lines(replaced)))
+    }
+}
+
 impl Record {
     pub fn is_well_formed(&self) -> bool {
         Excerpt::parse(&self.anchor, self.lines).is_some()
     }
 
     /// How well this fits a citation with the same file name and numbers; `None` if it does not.
-    fn fit(&self, subject: &Subject, may_have_moved: bool) -> Option<f32> {
+    fn fit(&self, subject: &Subject, may_have_moved: bool, has_rivals: bool) -> Option<f32> {
         let Subject { file, mention, lineage } = subject;
         let writings = lineage.numberings().next().unwrap_or_default();
         let contexts = writings.iter().map(|it| &it.context).chain([&mention.context]);
@@ -52,19 +59,21 @@ impl Record {
             .map(|it| if it.near == self.context.near { 1.0 } else { it.similarity(&self.context) })
             .fold(0.0, f32::max);
         let is_home = self.file == **file || writings.iter().any(|it| it.file == self.file);
-        let mut continues = false;
-        if let Some(local) = self.local {
-            let times = lineage.numberings().filter(|it| it[0].cited == mention.cited).count();
-            (times <= local.times as usize).then_some(())?;
-            let before = lineage.numberings().nth(1).map(|it| &it[0].cited);
-            continues =
-                local.replaced.map(super::scan::Cited::Lines).as_ref().is_some_and(|it| Some(it) == before);
-        }
-        let fits = if is_home {
-            continues || words >= IN_ITS_FILE
-        } else {
-            may_have_moved && words >= IN_ANOTHER_FILE && self.context.has_words()
+        let is_recognised = match self.local {
+            // However it was reworded, a citation is the one recorded if there is no other like it.
+            None => words >= IN_ITS_FILE || !has_rivals,
+            // These outlive their citations, so similar words are not enough.
+            Some(local) => {
+                local.is_for(subject)
+                    || self.context.near == mention.context.near
+                        && (self.context.wide == mention.context.wide
+                            || lineage.numberings().nth(1).is_some())
+            }
         };
+        let has_moved = may_have_moved && words >= IN_ANOTHER_FILE && self.context.has_words();
+        let times = lineage.numberings().filter(|it| it[0].cited == mention.cited).count();
+        let fits =
+            is_recognised && (is_home || has_moved) && self.local.is_none_or(|it| times <= it.times as usize);
         let bonus = [
             (self.local.is_none(), 8.0),
             (is_home, 4.0),
@@ -97,12 +106,16 @@ pub fn assign(
         by_key.entry((path::file_name(&record.written), record.lines)).or_default().push(index);
         by_context.entry((&record.file, record.lines, record.context.near)).or_default().push(index);
     }
+    let mut alike = FxHashMap::<_, usize>::default();
+    for it in subjects {
+        *alike.entry((it.file, it.mention.key())).or_default() += 1;
+    }
     let mut scored = Vec::new();
     for (index, subject) in subjects.iter().enumerate() {
         let Some(lines) = subject.mention.lines() else { continue };
         let spellings = subject.lineage.numberings().next().unwrap_or_default().iter().map(|it| &it.spelling);
         let mut names: Vec<_> =
-            spellings.chain([&subject.mention.spelling]).map(super::scan::Spelling::file_name).collect();
+            spellings.chain([&subject.mention.spelling]).map(Spelling::file_name).collect();
         names.sort_unstable();
         names.dedup();
         for rivals in names.iter().filter_map(|name| by_key.get(&(*name, lines))) {
@@ -115,7 +128,15 @@ pub fn assign(
                 .take(MAX_RIVALS)
                 .filter(|it| names.contains(&path::file_name(&records[**it].written)));
             scored.extend(tried.filter_map(|it| {
-                Some((records[*it].fit(subject, may_have_moved(&records[*it].file))?, index, *it))
+                Some((
+                    records[*it].fit(
+                        subject,
+                        may_have_moved(&records[*it].file),
+                        alike[&(subject.file, subject.mention.key())] > 1,
+                    )?,
+                    index,
+                    *it,
+                ))
             }));
         }
     }

@@ -178,6 +178,12 @@ impl Survey {
         let is_accounted_for =
             |path: &[u8]| request.selection.is_asked_for(path) || self.snapshot.blob_of(path).is_none();
         let records = record::assign(&request.records, &subjects, is_accounted_for);
+        let former_numbers: FxHashSet<_> = dated
+            .iter()
+            .filter_map(|it| {
+                Some((it.file, mention(it).spelling.file_name(), &it.lineage.numberings().nth(1)?[0].cited))
+            })
+            .collect();
         let unstaged =
             (request.view == View::Index).then(|| Snapshot::of(repo, View::WorkingTree)).transpose()?;
         let base = request.base.map(|id| Base::new(&resolver.main, id)).transpose()?;
@@ -206,14 +212,19 @@ impl Survey {
                 mention,
                 lineage,
                 record: record.map(|it| &request.records[it]),
+                numbers_changed_hands: former_numbers.contains(&(
+                    it.file,
+                    mention.spelling.file_name(),
+                    &mention.cited,
+                )),
             };
             let (identity, numbers) = (identity(lineage), numbers(lineage));
             Ok(judge.judge(&case)?.map(|verdict| Citation {
                 file: it.file,
                 mention: it.mention,
+                record: record.filter(|_| !verdict.record_superseded),
                 verdict,
                 identity,
-                record,
                 numbers,
             }))
         });

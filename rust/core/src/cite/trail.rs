@@ -10,7 +10,7 @@ use super::reader::Blob;
 use super::scan::{Language, Lines};
 use super::timeline::{Route, Timeline};
 use crate::error::Result;
-use crate::git::{Change, Node, PathId};
+use crate::git::{Change, Node, Oid, PathId};
 
 const MAX_HOPS: usize = 32;
 /// The versions tried one by one when bisection is misled by a side branch.
@@ -55,7 +55,7 @@ impl Site {
 
     pub fn locate(&self, lines: Lines) -> Result<End> {
         let timeline = &self.timeline;
-        let (mut site, mut lines_there) = (self.clone(), lines);
+        let (mut site, mut lines) = (self.clone(), lines);
         let mut at_home = None;
         let (mut left_its_file, mut edited) = (false, false);
         for _ in 0..MAX_HOPS {
@@ -63,81 +63,75 @@ impl Site {
             let path = route.last();
             let now = timeline.blob_now(path);
             let mut placement =
-                now.map_or(Ok(Placement::Gone), |now| timeline.reader.place(site.blob, lines_there, now))?;
-            if let Placement::Found { edited: inside, .. } = &mut placement {
-                *inside |= edited;
-                return Ok(End { path, placement, left_its_file, copies: Vec::new() });
-            }
-            let may_have_left =
-                matches!(placement, Placement::Gone | Placement::Ambiguous(_) | Placement::Indistinct);
+                now.map_or(Ok(Placement::Gone), |now| timeline.reader.place(site.blob, lines, now))?;
+            let loss = match &mut placement {
+                Placement::Found { edited: inside, alone, lines: found } => {
+                    // A line with nothing else to speak for it must have been there all along.
+                    let is_doubtful = *alone && *found != lines;
+                    *inside |= edited;
+                    match is_doubtful.then(|| site.first_loss(&route, lines)).transpose()?.flatten() {
+                        None => return Ok(End { path, placement, left_its_file, copies: Vec::new() }),
+                        loss => {
+                            placement = Placement::Gone;
+                            loss
+                        }
+                    }
+                }
+                Placement::Rewritten | Placement::Wordless => None,
+                Placement::Gone | Placement::Ambiguous(_) | Placement::Indistinct => {
+                    site.loss(&route, lines)?
+                }
+            };
             let end = at_home.get_or_insert(End { path, placement, left_its_file, copies: Vec::new() });
-            let Some(loss) = may_have_left.then(|| site.loss(&route, lines_there)).transpose()?.flatten()
-            else {
-                break;
-            };
-
-            // One small step can be provable where the sum of many is not.
-            let after = loss.change.new.map(|id| timeline.blob(loss.change.path, id));
-            let step = after
-                .map_or(Ok(Placement::Gone), |after| timeline.reader.place(loss.before, loss.lines, after))?;
-            let next = match step {
-                Placement::Found { lines, edited } => vec![(loss.change.path, lines, edited)],
-                Placement::Rewritten => break,
-                _ => timeline.destinations(&loss)?,
-            };
-            let [(path, lines, inside)] = next[..] else {
+            let Some(loss) = loss else { break };
+            let next = timeline.step_over(&loss)?;
+            let [(path, there, inside)] = next[..] else {
                 end.copies =
                     next.iter().map(|(path, lines, _)| (timeline.full_path(*path), *lines)).collect();
                 break;
             };
-            let arrival = timeline
-                .history
-                .changes_in(loss.change.commit)
-                .find(|it| it.path == path)
-                .and_then(|it| it.new);
+            let commit = loss.change.commit;
+            let arrival = timeline.history.blob_at(path, commit)?.expect("the file that received it");
             left_its_file |= path != loss.change.path;
             edited |= inside;
-            let blob = timeline.blob(path, arrival.expect("the file that received it"));
-            (site, lines_there) = (Site { commit: loss.change.commit, path, blob, ..site }, lines);
+            (site, lines) = (Site { commit, path, blob: timeline.blob(path, arrival), ..site }, there);
         }
         Ok(at_home.expect("set by the first round"))
     }
 
-    fn loss(&self, route: &Route, lines: Lines) -> Result<Option<Loss<'_>>> {
-        let timeline = &*self.timeline;
-        let history = &timeline.history;
-        history.require_complete_since(self.commit)?;
+    /// The changes along `route`, oldest first, each with the path that the file had before it.
+    pub fn changes(&self, route: &Route) -> Vec<(&Change, PathId)> {
+        let history = &self.timeline.history;
         let mut changes = Vec::new();
         for (leg, (path, since)) in route.0.iter().enumerate() {
-            // The rename that starts a leg is its first change.
-            let renamed = history.changes_to(*path).find(|it| leg > 0 && it.commit == *since);
+            let rename = history.change_in(*since, *path).filter(|_| leg > 0);
+            changes.extend(rename.map(|change| (change, route.0[leg - 1].0)));
             let until = route.0.get(leg + 1).map(|(_, until)| *until);
             let later = history.changes_since(*path, *since).take_while(|it| Some(it.commit) != until);
-            changes.extend(
-                renamed
-                    .map(|change| (change, route.0[leg - 1].0))
-                    .into_iter()
-                    .chain(later.map(|change| (change, *path))),
-            );
+            changes.extend(later.map(|change| (change, *path)));
         }
-        let find = |path: PathId, id| -> Result<_> {
-            let Some(id) = id else { return Ok(None) };
-            let blob = timeline.blob(path, id);
-            Ok(timeline.reader.place(self.blob, lines, blob)?.lines().map(|lines| (blob, lines)))
-        };
-        let (mut low, mut high) = (0, changes.len());
-        while low < high {
-            let middle = usize::midpoint(low, high);
-            let (change, _) = changes[middle];
-            if find(change.path, change.new)?.is_some() { low = middle + 1 } else { high = middle }
-        }
-        for (change, source) in changes.get(low).into_iter().chain(changes.iter().rev().take(MAX_LINEAR)) {
-            let Some(own) = history.changes_to(*source).find(|it| it.commit == change.commit) else {
-                continue;
-            };
-            if find(change.path, change.new)?.is_none() {
-                for old in &own.old {
-                    if let Some((before, lines)) = find(*source, *old)? {
+        changes
+    }
+
+    /// Where the anchor stands in one version of its file.
+    fn find(&self, lines: Lines, path: PathId, id: Option<Oid>) -> Result<Option<(Blob, Lines)>> {
+        let Some(blob) = id.map(|id| self.timeline.blob(path, id)) else { return Ok(None) };
+        Ok(self.timeline.reader.place(self.blob, lines, blob)?.lines().map(|lines| (blob, lines)))
+    }
+
+    /// The first of `changes` that had the anchor before it, and not after.
+    fn loss_among<'a>(
+        &self,
+        lines: Lines,
+        changes: impl Iterator<Item = (&'a Change, PathId)>,
+    ) -> Result<Option<Loss<'a>>> {
+        self.timeline.history.require_complete_since(self.commit)?;
+        for (change, source) in changes {
+            if self.find(lines, change.path, change.new)?.is_none() {
+                for old in
+                    self.timeline.history.change_in(change.commit, source).iter().flat_map(|it| &it.old)
+                {
+                    if let Some((before, lines)) = self.find(lines, source, *old)? {
                         return Ok(Some(Loss { change, before, lines }));
                     }
                 }
@@ -145,9 +139,43 @@ impl Site {
         }
         Ok(None)
     }
+
+    fn first_loss(&self, route: &Route, lines: Lines) -> Result<Option<Loss<'_>>> {
+        self.loss_among(lines, self.changes(route).into_iter())
+    }
+
+    /// For an anchor that is lost today, the change that lost it.
+    fn loss(&self, route: &Route, lines: Lines) -> Result<Option<Loss<'_>>> {
+        let changes = self.changes(route);
+        let (mut low, mut high) = (0, changes.len());
+        while low < high {
+            let middle = usize::midpoint(low, high);
+            let (change, _) = changes[middle];
+            if self.find(lines, change.path, change.new)?.is_some() {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        self.loss_among(
+            lines,
+            changes.get(low).into_iter().chain(changes.iter().rev().take(MAX_LINEAR)).copied(),
+        )
+    }
 }
 
 impl Timeline {
+    /// Where the anchor stood just after the losing change: each path, its lines, and whether they were edited.
+    fn step_over(&self, loss: &Loss) -> Result<Vec<(PathId, Lines, bool)>> {
+        // One small step can be provable where the sum of many is not.
+        let after = loss.change.new.map(|id| self.blob(loss.change.path, id));
+        match after.map_or(Ok(Placement::Gone), |after| self.reader.place(loss.before, loss.lines, after))? {
+            Placement::Found { lines, edited, .. } => Ok(vec![(loss.change.path, lines, edited)]),
+            Placement::Rewritten => Ok(Vec::new()),
+            _ => self.destinations(loss),
+        }
+    }
+
     /// The other files to which the losing commit added the anchor.
     fn destinations(&self, loss: &Loss) -> Result<Vec<(PathId, Lines, bool)>> {
         let (history, commit) = (&self.history, loss.change.commit);
@@ -162,16 +190,31 @@ impl Timeline {
                 let version = self.reader.version(self.blob(path, id))?;
                 Ok(version.map_or(Placement::Gone, |new| Search::by_text(&old, &new).place(loss.lines)))
             };
+            let after = loss
+                .change
+                .new
+                .map(|id| self.reader.version(self.blob(loss.change.path, id)))
+                .transpose()?
+                .flatten();
+            let left_by_itself =
+                after.is_some_and(|after| Search::by_text(&old, &after).left_by_itself(loss.lines));
             let mut found = Vec::new();
             for path in paths.into_iter().filter(|path| *path != loss.change.path) {
-                let Some(change) = history.changes_to(path).find(|it| it.commit == commit) else { continue };
+                let Some(change) = history.change_in(commit, path) else { continue };
+                let source = self
+                    .renames(commit)?
+                    .predecessor
+                    .get(&path)
+                    .filter(|it| **it != loss.change.path)
+                    .and_then(|it| history.change_in(commit, *it));
+                let earlier = source.unwrap_or(change).first_old();
                 // Code that is quoted in a document has not moved there.
                 let is_alike = (Language::of(history.path(path)) == Language::Prose)
                     == (loss.before.language == Language::Prose);
                 if let Some(new) = change.new.filter(|_| is_alike)
-                    && let Placement::Found { lines, edited } = find(path, new)?
-                    && change
-                        .first_old()
+                    && let Placement::Found { lines, edited, alone } = find(path, new)?
+                    && (!alone || left_by_itself)
+                    && earlier
                         .map(|(_, old)| find(path, old))
                         .transpose()?
                         .and_then(|it| it.lines())

@@ -268,6 +268,11 @@ impl History {
         self.commit(commit).changes.clone().map(|id| self.change(ChangeId(id)))
     }
 
+    pub fn change_in(&self, commit: Node, path: PathId) -> Option<&Change> {
+        let (_, last) = self.changes_before(path, commit).next()?;
+        Some(self.change(last)).filter(|change| change.commit == commit)
+    }
+
     /// The changes to a path, oldest first.
     pub fn changes_to(&self, path: PathId) -> impl DoubleEndedIterator<Item = &Change> {
         self.files[path.0 as usize].changes.iter().map(|id| self.change(*id))

@@ -101,13 +101,13 @@ impl Excerpt {
 
     pub fn place(&self, new: &Version) -> Placement {
         if new.digest(..) == self.file_digest && self.lines.end <= new.line_count() {
-            return Placement::Found { lines: self.lines, edited: false };
+            return Placement::intact(self.lines);
         }
         match Search::by_text(&self.version, new).place(self.lines) {
-            Placement::Found { lines, .. } => Placement::Found {
-                lines,
-                edited: new.digest(lines.start as usize - 1..lines.end as usize) != self.range_digest,
-            },
+            Placement::Found { lines, alone, .. } => {
+                let edited = new.digest(lines.start as usize - 1..lines.end as usize) != self.range_digest;
+                Placement::Found { lines, edited, alone }
+            }
             other => other,
         }
     }

@@ -14,10 +14,13 @@ const MAX_CANDIDATES: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Placement {
-    /// Both ends are proved. `edited` says that the lines between them differ.
+    /// Both ends are proved.
     Found {
         lines: Lines,
+        /// The lines between its ends differ.
         edited: bool,
+        /// It is one line, and nothing but its being unique speaks for it.
+        alone: bool,
     },
     /// Part of it is still here, or its place is, so it did not leave this file.
     Rewritten,
@@ -31,6 +34,10 @@ pub enum Placement {
 }
 
 impl Placement {
+    pub fn intact(lines: Lines) -> Self {
+        Self::Found { lines, edited: false, alone: false }
+    }
+
     pub fn lines(&self) -> Option<Lines> {
         match self {
             Self::Found { lines, .. } => Some(*lines),
@@ -75,11 +82,13 @@ impl<'a> Search<'a> {
         let spots = self.find_ends(first, last);
         if (first..=last).all(|line| old.shape(line).kind < Kind::Stock) {
             let stayed = spots == (Spot::At(first + omitted), Spot::At(last + omitted));
-            return if stayed { Placement::Found { lines, edited: false } } else { Placement::Wordless };
+            return if stayed { Placement::intact(lines) } else { Placement::Wordless };
         }
         let may_have_stayed = |line: u32, spot: Spot| {
             spot == Spot::At(line + omitted)
-                || spot == Spot::Unproved && self.prover.same_text(line, line + omitted)
+                || spot == Spot::Unproved
+                    && self.prover.same_text(line, line + omitted)
+                    && !self.prover.has_rival(line, line + omitted)
         };
         match spots {
             (Spot::At(from), Spot::At(to)) => {
@@ -87,6 +96,9 @@ impl<'a> Search<'a> {
                     lines,
                     edited: old.hashes[first as usize..=last as usize]
                         != new.hashes[from as usize..=to as usize],
+                    alone: first == last
+                        && self.prover.landmark(first).is_some()
+                        && self.prover.is_alone(first, from),
                 })
             }
             (Spot::Rewritten(_), _)
@@ -105,6 +117,11 @@ impl<'a> Search<'a> {
                 }
             }
         }
+    }
+
+    /// Whether `lines` were taken out from between lines that stay.
+    pub fn left_by_itself(&self, lines: Lines) -> bool {
+        self.prover.left_by_itself(lines.start - 1)
     }
 
     fn find_ends(&self, first: u32, last: u32) -> (Spot, Spot) {
@@ -136,7 +153,10 @@ impl<'a> Search<'a> {
         let prover = &self.prover;
         let is_seconded = |new: &u32| {
             prover.claim(line, inward.opposite()) == Some(*new)
-                || prover.old.shape(line).kind == Kind::Distinctive && prover.mapped(line) == Some(*new)
+                || prover.old.shape(line).kind == Kind::Distinctive
+                    && (prover.same_text(line + 1, new + 1)
+                        || line > 0 && *new > 0 && prover.same_text(line - 1, new - 1))
+                    && prover.mapped(line) == Some(*new)
         };
         prover.claim(line, inward).or_else(|| expected.filter(is_seconded)).map_or(Spot::Unproved, Spot::At)
     }

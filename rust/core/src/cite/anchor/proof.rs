@@ -16,6 +16,10 @@ const BLOCK_REACH: usize = 5000;
 /// With more twins than this, none is tried alone.
 const MAX_TWINS: usize = 200;
 const MAX_WINDOW: u32 = 8;
+/// Lines this near to a line are its company.
+const COMPANY: u32 = 6;
+/// Neighbours that enclose fewer lines than this hold what replaced the line.
+const MAX_REPLACEMENT: u32 = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -39,7 +43,7 @@ impl Side {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Spot {
     At(u32),
-    /// Its neighbours still enclose one line, a different one.
+    /// Its neighbours still enclose its place, and other text is there.
     Rewritten(u32),
     /// Its text is there, but nothing singles a line out.
     Unproved,
@@ -53,6 +57,8 @@ struct Slot {
     /// The run stays within the line's own block. Otherwise the landmark may belong to another
     /// function, whose neighbour merely ends alike.
     is_firm: bool,
+    /// The run ends at the edge of the file, and at no landmark.
+    is_edge: bool,
 }
 
 /// Two versions, and their diff if it is needed.
@@ -96,14 +102,20 @@ impl Prover<'_> {
                 } else {
                     self.new.line_count().checked_sub(distance)?
                 };
-                return self
-                    .run_holds(line, slot, side, distance)
-                    .then_some(Slot { line: slot, is_firm: false });
+                return self.run_holds(line, slot, side, distance).then_some(Slot {
+                    line: slot,
+                    is_firm: false,
+                    is_edge: true,
+                });
             };
             if let Some(landmark) = self.landmark(other) {
                 let slot = side.opposite().step(landmark, distance)?;
                 let is_firm = self.stays_in_block(line, other);
-                return self.run_holds(line, slot, side, distance).then_some(Slot { line: slot, is_firm });
+                return self.run_holds(line, slot, side, distance).then_some(Slot {
+                    line: slot,
+                    is_firm,
+                    is_edge: false,
+                });
             }
             self.twins(other).next()?;
         }
@@ -148,8 +160,23 @@ impl Prover<'_> {
         if let Some((new, _)) = enclosed.filter(|(above, below)| above == below) {
             return if self.same_text(line, new) { Spot::At(new) } else { Spot::Rewritten(new) };
         }
+        let was_cut_out = enclosed.is_some_and(|(above, below)| below + 1 == above);
         if let Some(new) = self.landmark(line) {
-            return Spot::At(new);
+            return match enclosed {
+                Some((above, below))
+                    if above < below
+                        && below - above < MAX_REPLACEMENT
+                        && !(above..=below).contains(&new) =>
+                {
+                    Spot::Rewritten(above)
+                }
+                _ if !self.is_alone(line, new) || self.diff.is_none() || self.mapped(line) == Some(new) => {
+                    Spot::At(new)
+                }
+                _ if self.left_by_itself(line) => Spot::At(new),
+                // It went with its surroundings, and the same text turned up among others.
+                _ => Spot::Unproved,
+            };
         }
         let fits = |slot: &Slot| self.same_text(line, slot.line) && !self.has_rival(line, slot.line);
         let (above, below) = (above.filter(fits), below.filter(fits));
@@ -157,7 +184,11 @@ impl Prover<'_> {
         // A closer belongs to what precedes it, whatever follows.
         let firm_below =
             below.filter(|slot| slot.is_firm && (kind != Kind::Closer || inward == Some(Side::Below)));
+        let can_slide = above.zip(below).is_some_and(|(a, b)| {
+            (a.line.min(b.line)..=a.line.max(b.line)).all(|it| self.same_text(line, it))
+        });
         let proved = match (above.filter(|slot| slot.is_firm), firm_below) {
+            _ if can_slide && inward.is_none() => None,
             (Some(above), Some(below)) => {
                 inward.map(|side| if side == Side::Above { above.line } else { below.line })
             }
@@ -166,13 +197,47 @@ impl Prover<'_> {
                 .or_else(|| self.unique_with_neighbours(line))
                 .or_else(|| self.in_unchanged_run(line, above.xor(below))),
         };
-        let was_cut_out =
-            enclosed.is_some_and(|(above, below)| below + 1 == above) && above.or(below).is_none();
+
         match proved {
             Some(new) => Spot::At(new),
-            None if was_cut_out || self.twins(line).next().is_none() => Spot::Gone,
+            None if was_cut_out && above.or(below).is_none() || self.twins(line).next().is_none() => {
+                Spot::Gone
+            }
             None => Spot::Unproved,
         }
+    }
+
+    fn nearest_filled(version: &Version, line: u32, side: Side) -> Option<u32> {
+        let near = (1..=COMPANY).map_while(|by| side.step(line, by).filter(|it| *it < version.line_count()));
+        near.into_iter().find(|it| version.shape(*it).kind != Kind::Blank)
+    }
+
+    /// Whether nothing that stood near `old` stands near `new`. Such a line may be unique by chance.
+    pub fn is_alone(&self, old: u32, new: u32) -> bool {
+        [Side::Above, Side::Below].into_iter().all(|side| {
+            let next =
+                Self::nearest_filled(self.old, old, side).zip(Self::nearest_filled(self.new, new, side));
+            let has_neighbour = next.is_some_and(|(old, new)| {
+                self.same_text(old, new) && self.old.shape(old).kind == Kind::Distinctive
+            });
+            let mut landmarks = (1..=COMPANY).filter_map(|by| self.landmark(side.step(old, by)?));
+            !has_neighbour
+                && !landmarks.any(|it| (it < new) == (side == Side::Above) && it.abs_diff(new) <= 3 * COMPANY)
+        })
+    }
+
+    /// Whether the lines on both sides of `line` have closed up, so that it left by itself.
+    pub fn left_by_itself(&self, line: u32) -> bool {
+        let [above, below] =
+            [Side::Above, Side::Below].map(|side| Self::nearest_filled(self.old, line, side));
+        let (neighbour, across, side) = match (above, below) {
+            (Some(above), _) => (above, below, Side::Below),
+            (None, Some(below)) => (below, None, Side::Above),
+            (None, None) => return false,
+        };
+        let hash = |version: &Version, line: Option<u32>| line.and_then(|it| version.hash(it));
+        self.twins(neighbour)
+            .any(|it| hash(self.new, Self::nearest_filled(self.new, it, side)) == hash(self.old, across))
     }
 
     /// A `}` is wherever the block that it closed now ends.
@@ -231,6 +296,7 @@ impl Prover<'_> {
             return Some(line);
         }
         let is_distinctive = self.old.shape(line).kind == Kind::Distinctive;
-        self.mapped(line).filter(|new| is_distinctive && loose.is_some_and(|slot| slot.line == *new))
+        self.mapped(line)
+            .filter(|new| is_distinctive && loose.is_some_and(|slot| slot.line == *new && !slot.is_edge))
     }
 }

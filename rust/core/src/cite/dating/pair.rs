@@ -44,8 +44,8 @@ pub fn pair(old: &[&Mention], new: &[&Mention], scope: Scope) -> Vec<Option<Link
     if pairing.taken.contains(&false) && pairing.links.iter().any(Option::is_none) {
         pairing.by_context(|it| (scope == Scope::OneFile).then(|| (it.context, it.spelling.file_name())));
         pairing.by_context(|it| it.context.has_words().then(|| (it.context.near, it.spelling.file_name())));
-        pairing.by_score();
         pairing.by_context(|it| it.context.has_words().then_some(it.context.near));
+        pairing.by_score();
     }
     pairing.links
 }
@@ -103,11 +103,7 @@ impl<'a> Pairing<'a> {
             }
             if old.len() == new.len() {
                 for (old, new) in old.into_iter().zip(new) {
-                    self.link(
-                        old,
-                        new,
-                        self.new[new].context.has_words() || self.old[old].cited == self.new[new].cited,
-                    );
+                    self.link(old, new, true);
                 }
             }
         }

@@ -92,7 +92,7 @@ impl<'a> Stepper<'a> {
         if change.first_old().is_none()
             && let Some(old) = self.timeline.renames(change.commit)?.predecessor.get(&change.path)
         {
-            source = history.changes_to(*old).rfind(|it| it.commit == change.commit).unwrap_or(change);
+            source = history.change_in(change.commit, *old).unwrap_or(change);
         }
         let held = parents.iter().zip(&source.old);
         Ok(held
@@ -177,7 +177,7 @@ impl<'a> Stepper<'a> {
         let new: Vec<_> = entered.iter().map(|(_, index, mentions)| &mentions[*index]).collect();
         let links = pair(&old, &new, Scope::AcrossFiles).into_iter().zip(&entered).filter_map(
             |(link, (path, index, mentions))| {
-                let (file, old_index, old) = left[link?.old];
+                let (file, old_index, old) = Some(left[link?.old]).filter(|(file, ..)| file.path != *path)?;
                 Some((
                     (*path, *index),
                     Source::new(file, Link { old: old_index, is_firm: true }, old, &mentions[*index]),

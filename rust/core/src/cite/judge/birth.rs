@@ -1,12 +1,14 @@
 //! From a citation's lineage to its anchor: the commit, the file and the lines that its author saw.
 
+use std::sync::Arc;
+
 use bstr::BString;
 
 use super::{Case, Finding, Halt, Judge, content, halt};
 use crate::cite::anchor::Naming;
 use crate::cite::citation::{Place, Reason, Status, Verdict};
 use crate::cite::dating::{Origin, Writing};
-use crate::cite::resolve::{Clues, Missing};
+use crate::cite::resolve::{Clues, Missing, Pattern};
 use crate::cite::scan::{Cited, Lines};
 use crate::cite::trail::Site;
 use crate::error::{Result, unless_missing};
@@ -35,6 +37,21 @@ impl Site {
     /// Every full path that this file has had since.
     pub fn paths(&self) -> Result<Vec<BString>> {
         Ok(self.route()?.0.iter().map(|(path, _)| self.timeline.full_path(*path)).collect())
+    }
+
+    /// Whether a new spelling names this file by any of its paths, or the one that the cited code went to.
+    fn is_still_meant(&self, patterns: &[Pattern], cited: &Cited) -> Result<bool> {
+        let is_spelled = |path: &BString| patterns.iter().any(|pattern| pattern.matches(path));
+        if self.paths()?.iter().any(is_spelled) {
+            return Ok(true);
+        }
+        match cited {
+            Cited::Lines(lines) if lines.is_possible() && self.timeline.reader.fits(self.blob, *lines)? => {
+                let end = self.locate(*lines)?;
+                Ok(end.placement.lines().is_some() && is_spelled(&self.timeline.full_path(end.path)))
+            }
+            _ => Ok(false),
+        }
     }
 
     /// The same file in another commit.
@@ -111,25 +128,39 @@ impl Judge<'_> {
 
     /// For a renumbering committed ahead of its code, the file once the code had followed.
     fn code_that_followed(&self, case: &Case, age: usize, site: &Site, lines: Lines) -> Result<Option<Site>> {
-        let (history, reader) = (&site.timeline.history, &site.timeline.reader);
+        let (timeline, reader) = (&site.timeline, &site.timeline.reader);
         if case.lineage.numberings().nth(age + 1).is_none() {
             return Ok(None);
         }
-        let next =
-            history.changes_since(site.path, site.commit).find(|it| history.reaches(it.commit, site.commit));
-        let Some(next) = next.map(|it| site.at(it.commit)).transpose()?.flatten() else { return Ok(None) };
-        if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, next.blob)?.lines() == Some(lines)
-        {
-            return Ok(None); // either birth gives the same anchor
+        // The code may follow in a later commit, or come from a branch that is merged later.
+        let changes = site.changes(&site.route()?);
+        let first = |is_later: bool| {
+            changes
+                .iter()
+                .map(|(it, _)| *it)
+                .find(|it| timeline.history.reaches(it.commit, site.commit) == is_later)
+        };
+        for change in [first(true), first(false)].into_iter().flatten() {
+            let Some(blob) = change.new.map(|id| timeline.blob(change.path, id)) else { continue };
+            if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, blob)?.lines() == Some(lines)
+            {
+                continue; // either birth gives the same anchor
+            }
+            let Some(former) =
+                self.former_anchor(case, age)?.filter(|it| Arc::ptr_eq(&it.site.timeline.reader, reader))
+            else {
+                break;
+            };
+            let lands_in =
+                |blob| reader.place(former.site.blob, former.lines, blob).map(|it| it.lines() == Some(lines));
+            if lands_in(site.blob)? {
+                break; // an ordinary repair
+            }
+            if lands_in(blob)? {
+                return Ok(Some(Site { commit: change.commit, path: change.path, blob, ..site.clone() }));
+            }
         }
-        let Some(former) = self.former_anchor(case, age)? else { return Ok(None) };
-        if !std::sync::Arc::ptr_eq(&former.site.timeline.reader, reader) {
-            return Ok(None);
-        }
-        let lands =
-            |on: &Site| Ok(reader.place(former.site.blob, former.lines, on.blob)?.lines() == Some(lines));
-        let waited: Result<bool> = lands(site).and_then(|already| Ok(!already && lands(&next)?));
-        Ok(waited?.then_some(next))
+        Ok(None)
     }
 
     /// Resolves the path where it was first written. A later respelling is a new birth only if it
@@ -149,7 +180,7 @@ impl Judge<'_> {
             let patterns = resolver.patterns(&writing.spelling, &writing.file);
             let mut kept = Vec::new();
             for site in sites {
-                if site.paths()?.iter().any(|path| patterns.iter().any(|pattern| pattern.matches(path))) {
+                if site.is_still_meant(&patterns, &writing.cited)? {
                     kept.push(site);
                 }
             }

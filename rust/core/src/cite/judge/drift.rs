@@ -21,7 +21,7 @@ impl Judge<'_> {
             && places.len() > 1
             && let Some(lines) = reader.place_by_name(site.blob, anchor.lines, today, &case.mention.names)?
         {
-            end.placement = Placement::Found { lines, edited: false };
+            end.placement = Placement::intact(lines);
         }
         self.conclude(case, site, end, &mut verdict)?;
         if verdict.status == Status::Changed {
@@ -46,7 +46,7 @@ impl Judge<'_> {
         (verdict.status, verdict.reason) = match end.placement {
             // Conflict markers shift every line, and will not stay.
             _ if self.snapshot.unmerged.contains(&home) => (Status::Unchecked, Some(Reason::UnmergedFile)),
-            Placement::Found { lines, edited } => {
+            Placement::Found { lines, edited, .. } => {
                 (verdict.edited, verdict.left_its_file) = (edited, end.left_its_file);
                 self.found(case, site, place(lines), verdict)?
             }

@@ -14,7 +14,7 @@ use super::dating::Lineage;
 use super::reader::Blob;
 use super::record::Record;
 use super::resolve::Resolver;
-use super::scan::{Certainty, Cited, Language, Lines, Mention, Style};
+use super::scan::{self, Certainty, Cited, Language, Lines, Mention, Style};
 use super::timeline::Timeline;
 use crate::error::{Error, Result};
 use crate::git::{Node, Oid, Snapshot};
@@ -35,6 +35,8 @@ pub struct Case<'a> {
     pub mention: &'a Mention,
     pub lineage: &'a Lineage,
     pub record: Option<&'a Record>,
+    /// Another citation in its file had its numbers before.
+    pub numbers_changed_hands: bool,
 }
 
 /// Why a citation has no anchor.
@@ -96,10 +98,13 @@ impl Judge<'_> {
             Err(Error::MissingObject(_)) => Err(Verdict::unchecked(Reason::MissingObject).into()),
             other => other?,
         };
-        let mut record_agrees = false;
+        let (mut record_agrees, mut record_superseded) = (false, false);
         if let Some(record) = case.record {
             record_agrees = anchor.as_ref().map_or(Ok(false), |anchor| Self::agrees(record, anchor))?;
-            if !record_agrees {
+            if let (Ok(anchor), false) = (&anchor, record_agrees) {
+                record_superseded = self.is_superseded(case, record, anchor)?;
+            }
+            if !record_agrees && !record_superseded {
                 return self.recorded(case, record, lines, anchor.ok().and_then(|it| self.born(it.born)));
             }
         }
@@ -107,7 +112,7 @@ impl Judge<'_> {
             Ok(anchor) => anchor,
             Err(halt) => return Ok(Err(halt)),
         };
-        let mut verdict = Verdict { record_agrees, ..self.at_birth(&anchor) };
+        let mut verdict = Verdict { record_agrees, record_superseded, ..self.at_birth(&anchor) };
         if case.is_archive && anchor.misnamed.is_none() {
             verdict.status = Status::Archived;
             return Ok(Ok(verdict));
@@ -135,37 +140,25 @@ impl Judge<'_> {
 
 /// Drops what was only perhaps a citation, when the evidence does not bear that out.
 fn doubt(case: &Case, verdict: Verdict) -> Option<Verdict> {
-    let Mention { spelling, certainty, .. } = case.mention;
+    let (path, certainty) = (&case.mention.spelling.path, case.mention.certainty);
     let (is_invalid, has_file) = (verdict.status == Status::Invalid, verdict.target.is_some());
+    let names_nothing = verdict.reason.is_some_and(Reason::means_no_file) || is_invalid && !has_file;
     let was_renumbered = case.lineage.numberings().nth(1).is_some() || case.record.is_some();
-    let lacks_evidence = matches!(verdict.reason, Some(Reason::ShallowHistory | Reason::MissingObject));
-    let is_word = !Language::recognises(&spelling.path) && !spelling.path.is_empty();
-    let is_port =
-        case.mention.lines().is_some_and(super::scan::is_usual_port) && !spelling.path.contains(&b'/');
-    match certainty {
-        Certainty::LikelyPort if !was_renumbered || is_invalid => None,
-        Certainty::ListItem if is_invalid && has_file => None,
-        Certainty::Continuation if is_invalid && has_file && is_port => None,
-        // Its owner was the wrong file, as likely as not.
-        Certainty::Continuation if verdict.reason == Some(Reason::PastTheEnd) => {
-            Some(Verdict::unchecked(Reason::NoOwner))
-        }
-        _ if is_word && !has_file && !lacks_evidence && verdict.reason != Some(Reason::AmbiguousPath) => None,
-        _ if is_word && is_invalid && !spelling.path.contains(&b'/') && !spelling.path.contains(&b'.') => {
-            None
-        }
-        // A host such as `docs.rs:443`, or the absolute path in a tool's output.
-        _ if !has_file
-            && !is_invalid
-            && !lacks_evidence
-            && (is_port
-                && spelling.path.len() > 0
-                && verdict.reason == Some(Reason::NoSuchFile)
-                && case.mention.lines().is_some_and(|it| it.start > 80)
-                || spelling.path.starts_with(b"/")) =>
-        {
-            None
-        }
-        _ => Some(verdict),
+    let is_port = case.mention.lines().is_some_and(scan::is_usual_port);
+    let is_word = !path.is_empty() && !Language::recognises(path);
+    let is_bare = !path.contains(&b'/');
+    let is_look_alike = match certainty {
+        Certainty::LikelyPort => !was_renumbered || is_invalid,
+        Certainty::ListItem => is_invalid && has_file,
+        Certainty::Continuation => is_invalid && has_file && is_port,
+        Certainty::Exact | Certainty::Approximate => false,
     }
+        // `timeout:30`, or `redis:7` beside a short file of that name.
+        || is_word && (names_nothing || is_invalid && is_bare && !path.contains(&b'.'))
+        // `docs.rs:443`, or the absolute path in a tool's output.
+        || names_nothing && !is_invalid && (is_bare && is_port || path.starts_with(b"/"));
+    if certainty == Certainty::Continuation && verdict.reason == Some(Reason::PastTheEnd) && !is_look_alike {
+        return Some(Verdict::unchecked(Reason::NoOwner)); // as likely as not, it is about another file
+    }
+    (!is_look_alike).then_some(verdict)
 }

@@ -11,13 +11,43 @@ use crate::git::path;
 
 /// The versions of a target in which a lost anchor is looked for.
 const MAX_VERSIONS: usize = 200;
+const SAME_WORDS: f32 = 0.6;
 
 impl Judge<'_> {
     pub(super) fn agrees(record: &Record, anchor: &Anchor) -> Result<bool> {
         let site = &anchor.site;
         let placement = site.timeline.reader.place_recorded(&record.anchor, record.lines, site.blob)?;
-        let is_there = placement == Placement::Found { lines: anchor.lines, edited: false };
+        let is_there =
+            matches!(placement, Placement::Found { lines, edited: false, .. } if lines == anchor.lines);
         Ok(is_there && anchor.misnamed.is_none() && site.paths()?.contains(&record.target))
+    }
+
+    /// Whether a record that has the citation's numbers was made for numbers that are gone.
+    pub(super) fn is_superseded(&self, case: &Case, record: &Record, anchor: &Anchor) -> Result<bool> {
+        let (site, reader) = (&anchor.site, &anchor.site.timeline.reader);
+        let is_own_file = |it: &Site| it.timeline.blob_now(it.path).is_some();
+        if !self.resolver.latest(&record.target)?.as_ref().is_some_and(is_own_file)
+            && !site.timeline.mount.is_empty()
+        {
+            return Ok(true); // its submodule has moved
+        }
+        let Some(at_birth) = reader.place_recorded(&record.anchor, record.lines, site.blob)?.lines() else {
+            return Ok(false);
+        };
+        // The repair was discarded along with the edit that called for it, and somebody wrote anew.
+        let is_reworded = record.context.near != case.mention.context.near
+            && record.context.similarity(&case.mention.context) < SAME_WORDS;
+        if is_reworded && record.local.is_some_and(|it| it.replaced == Some(at_birth)) {
+            return Ok(true);
+        }
+        // A repair by hand gave this citation the numbers of its neighbour, whose record this is.
+        let former = self
+            .former_anchor(case, 0)?
+            .filter(|_| record.local.is_none() && case.numbers_changed_hands && at_birth != anchor.lines);
+        former.map_or(Ok(false), |it| {
+            Ok(it.site.timeline.reader.place(it.site.blob, it.lines, site.blob)?.lines()
+                == Some(anchor.lines))
+        })
     }
 
     pub(super) fn recorded(
@@ -55,6 +85,12 @@ impl Judge<'_> {
             copies: Vec::new(),
         };
         let mut guess = None;
+        let is_alone =
+            matches!(end.placement, Placement::Found { alone: true, lines, .. } if lines != written);
+        if is_alone {
+            // Hashes cannot show that this is the same line, and not a newer one like it.
+            end.placement = Placement::Ambiguous(end.placement.lines().into_iter().collect());
+        }
         if let Some(lines) = end.placement.lines() {
             (verdict.then, verdict.lines_then) = (today.map(|blob| content(timeline, blob)), Some(lines));
         } else if let Some((seen, lines)) = unless_missing(last_seen(&site, record))?.flatten() {
@@ -84,7 +120,8 @@ fn last_seen(site: &Site, record: &Record) -> Result<Option<(Site, Lines)>> {
     let timeline = &site.timeline;
     for change in timeline.history.changes_to(site.path).rev().take(MAX_VERSIONS) {
         if let Some(blob) = change.new.map(|id| timeline.blob(site.path, id))
-            && let Some(lines) = timeline.reader.place_recorded(&record.anchor, record.lines, blob)?.lines()
+            && let Placement::Found { lines, alone: false, .. } =
+                timeline.reader.place_recorded(&record.anchor, record.lines, blob)?
         {
             return Ok(Some((Site { commit: change.commit, blob, ..site.clone() }, lines)));
         }

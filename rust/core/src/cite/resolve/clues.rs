@@ -45,7 +45,9 @@ impl Resolver {
         let left: Vec<_> = (0..sites.len()).filter(|it| left[*it]).collect();
         // A name that is also a full path means the root's file, unless another is nearer to the writer.
         let is_nearer = |it: &usize| {
-            paths[*it] != clues.written && path::below(path::folder(&paths[*it]), clues.citing).is_some()
+            paths[*it]
+                .strip_suffix(clues.written)
+                .is_some_and(|folder| !folder.is_empty() && clues.citing.starts_with(folder))
         };
         let chosen = match left[..] {
             [only] => Some(only),

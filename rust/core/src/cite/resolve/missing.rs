@@ -29,7 +29,8 @@ impl Resolver {
         let removed =
             matching.iter().find(|path| history.existed_by(**path, commit)).map(|path| history.path(*path));
         let is_on_disk = |path: &BString| {
-            path.to_path().is_ok_and(|it| history.repo.root.join(it).symlink_metadata().is_ok())
+            path.to_path()
+                .is_ok_and(|it| history.repo.root.join(it).symlink_metadata().is_ok_and(|it| it.is_file()))
         };
         let mut absent = self.submodules.iter().filter(|submodule| submodule.is_absent()).peekable();
         let may_be_partial = absent.peek().is_some() && pattern.tail().is_some();

@@ -52,18 +52,24 @@ fn opens_item(line: &[u8]) -> bool {
 
 pub fn split(prose: &[u8]) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    let (mut fence, mut open, mut offset) = (None::<Fence>, false, 0);
+    let (mut fence, mut open, mut is_example, mut offset) = (None::<Fence>, false, false, 0);
     for raw in prose.lines_with_terminator() {
         let range = offset..offset + raw.trim_ascii_end().len();
         offset += raw.len();
         let line = &raw[raw.iter().take_while(|byte| b"> \t\r\n".contains(byte)).count()..];
         let continues = std::mem::take(&mut open);
+        // A doctest, or the expected output of a Go example, runs to the next blank line.
+        is_example = !line.is_empty()
+            && (is_example
+                || raw.trim_ascii_start().starts_with(b">>> ")
+                || line.trim_ascii_end() == b"Output:");
         match (&fence, Fence::on(line)) {
             (None, Some((opened, _))) => fence = Some(opened),
             (Some(outer), Some((inner, b""))) if inner.mark == outer.mark && inner.length >= outer.length => {
                 fence = None
             }
             _ if line.is_empty() => {}
+            _ if is_example => blocks.push(Block { range, kind: Kind::Output }),
             (Some(outer), _) => blocks.push(Block { range, kind: outer.kind }),
             _ if line[0] == b'|' => blocks.push(Block { range, kind: Kind::TableRow }),
             _ => {

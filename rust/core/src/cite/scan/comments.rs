@@ -6,10 +6,12 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::syntax::{Quirk, Quote, Syntax};
-use crate::text::{is_word_byte, last_line};
+use crate::text::{is_word_byte, last_line, words};
 
 /// Longer than any regular expression, here-document tag or raw-string delimiter.
 const LOOKAHEAD: usize = 400;
+/// Each tag that ends nothing costs a search of the whole file.
+const MAX_FALSE_TAGS: usize = 100;
 
 /// One block comment or docstring, or line comments on consecutive lines.
 pub struct Comment {
@@ -46,13 +48,20 @@ impl Comment {
 
 /// The comments that start before `limit`.
 pub fn find(syntax: &Syntax, text: &[u8], limit: usize) -> Vec<Comment> {
-    let mut lexer = Lexer { syntax, text, comments: Vec::new(), depth: 0, here_document: None };
+    let mut lexer =
+        Lexer { syntax, text, comments: Vec::new(), depth: 0, here_document: None, false_tags: 0 };
     let mut significant = [false; 256];
-    let openers = syntax.block.iter().map(|(open, _)| open);
+    let openers = syntax.block.iter().chain(syntax.literals).map(|(open, _)| open);
     for mark in syntax.line.iter().chain(openers).chain(syntax.quotes.iter().map(|quote| &quote.mark)) {
         significant[usize::from(mark.as_bytes()[0])] = true;
     }
-    let extra = [(Quirk::Docstrings, "()[]{}"), (Quirk::RustLiterals, "'"), (Quirk::HereDocuments, "<\n\\")];
+    let extra = [
+        (Quirk::Docstrings, "()[]{}"),
+        (Quirk::RustLiterals, "'"),
+        (Quirk::Regexes, "/"),
+        (Quirk::BlockScalars, "|>"),
+        (Quirk::HereDocuments, "<\n\\"),
+    ];
     for byte in extra.iter().filter(|(quirk, _)| syntax.has(*quirk)).flat_map(|(_, bytes)| bytes.bytes()) {
         significant[usize::from(byte)] = true;
     }
@@ -75,6 +84,7 @@ struct Lexer<'a> {
     depth: usize,
     /// The tag that will end the here-document that starts on the next line.
     here_document: Option<&'a [u8]>,
+    false_tags: usize,
 }
 
 impl<'a> Lexer<'a> {
@@ -94,6 +104,11 @@ impl<'a> Lexer<'a> {
         {
             return self.line_comment(at, marker);
         }
+        if let Some((open, close)) = self.syntax.literals.iter().find(|(open, _)| starts(open)) {
+            return rest[open.len()..]
+                .find(close)
+                .map_or(self.text.len(), |length| at + open.len() + length + close.len());
+        }
         if let Some(quote) = self.syntax.quotes.iter().find(|quote| starts(quote.mark)) {
             return self.raw_string(at).or_else(|| self.string(at, *quote)).unwrap_or(at + 1);
         }
@@ -109,6 +124,9 @@ impl<'a> Lexer<'a> {
                 self.here_document = here_tag(rest).or(self.here_document)
             }
             b'\n' => return self.skip_here_document(at + 1),
+            b'|' | b'>' if self.syntax.has(Quirk::BlockScalars) => {
+                return self.block_scalar(at).unwrap_or(at + 1);
+            }
             _ => {}
         }
         at + 1
@@ -173,6 +191,8 @@ impl<'a> Lexer<'a> {
             match self.text[end] {
                 b'\\' if quote.escapes => end += if self.text[end..].starts_with(b"\\\r\n") { 3 } else { 2 },
                 b'\n' if !multiline => return None,
+                // A template literal may hold others, inside `${…}`.
+                b'`' if quote.escapes && is_in_substitution(&self.text[start..end]) => end += 1,
                 _ if self.text[end..].starts_with(quote.mark.as_bytes()) => break,
                 _ => end += 1,
             }
@@ -190,7 +210,10 @@ impl<'a> Lexer<'a> {
         let next = self.text[end..].iter().find(|byte| !b" \t".contains(byte));
         self.depth == 0
             && !continued
-            && (matches!(lead, b"" | b"r" | b"R" | b"u" | b"@doc" | b"@moduledoc"))
+            && (matches!(lead, b"" | b"r" | b"R" | b"u")
+                || lead.starts_with(b"@doc")
+                || lead.starts_with(b"@moduledoc")
+                || lead.starts_with(b"def ") && lead.ends_with(b":"))
             && next.is_none_or(|byte| b"\r\n#".contains(byte))
     }
 
@@ -201,8 +224,13 @@ impl<'a> Lexer<'a> {
             before[..at - hashes].ends_with(b"r").then(|| [b"\"", &before[at - hashes..]].concat())?
         } else if self.syntax.has(Quirk::RawStrings) && before.ends_with(b"R") {
             [b")", &inside[..inside[..inside.len().min(17)].find_byte(b'(')?], b"\""].concat()
-        } else if self.syntax.has(Quirk::RawStrings) && before.ends_with(b"@") {
-            b"\"".to_vec()
+        } else if self.syntax.has(Quirk::RawStrings) && (before.ends_with(b"@") || before.ends_with(b"@$")) {
+            // A doubled quote stands for one.
+            let mut end = inside.find_byte(b'"')?;
+            while inside.get(end + 1) == Some(&b'"') {
+                end += 2 + inside[end + 2..].find_byte(b'"')?;
+            }
+            return Some(at + end + 2);
         } else {
             return None;
         };
@@ -212,7 +240,7 @@ impl<'a> Lexer<'a> {
     /// A slash where a value is due opens a regular expression.
     fn regex(&self, at: usize) -> Option<usize> {
         let lead = self.line_so_far(at);
-        (lead.last().is_none_or(|byte| b"=(,:[!&|?;".contains(byte)) || lead.ends_with(b"return"))
+        (lead.last().is_none_or(|byte| b"=(,:[!&|?;~".contains(byte)) || lead.ends_with(b"return"))
             .then_some(())?;
         let (mut in_class, mut escaped) = (false, false);
         for (offset, byte) in self.text[at..].iter().enumerate().take(LOOKAHEAD).skip(1) {
@@ -228,17 +256,47 @@ impl<'a> Lexer<'a> {
         None
     }
 
+    /// A tag that never ends its document was the operand of a shift.
     fn skip_here_document(&mut self, start: usize) -> usize {
-        let Some(tag) = self.here_document.take() else { return start };
-        let mut end = start;
-        for line in self.text[start..].lines_with_terminator() {
-            end += line.len();
-            if matches!(line.trim_ascii().strip_prefix(tag), Some(b"" | b";")) {
-                break;
-            }
-        }
-        end
+        let Some(tag) = self.here_document.take().filter(|_| self.false_tags < MAX_FALSE_TAGS) else {
+            return start;
+        };
+        let is_alone = |at: &usize| {
+            self.opens_line(*at)
+                && self.text[at + tag.len()..]
+                    .iter()
+                    .find(|byte| !b" ;".contains(byte))
+                    .is_none_or(|byte| b"\r\n".contains(byte))
+        };
+        let end = self.text[start..].find_iter(tag).map(|at| start + at).find(is_alone);
+        self.false_tags += usize::from(end.is_none());
+        end.map_or(start, |at| at + tag.len())
     }
+
+    fn block_scalar(&self, at: usize) -> Option<usize> {
+        let mut lines = self.text[at..].lines_with_terminator();
+        let (header, key) = (lines.next()?, self.line_so_far(at).strip_suffix(b":")?);
+        let is_script = words(key)
+            .next_back()
+            .is_some_and(|it| matches!(it, b"run" | b"script" | b"command" | b"cmd" | b"shell"));
+        (!is_script && header[1..].trim_ascii().iter().all(|byte| b"+-".contains(byte))).then_some(())?;
+        let indent = |line: &[u8]| line.iter().take_while(|byte| b" -".contains(byte)).count();
+        let own = indent(last_line(&self.text[..at]));
+        let inside = lines.take_while(|line| {
+            line.trim_ascii().is_empty() || line.iter().take_while(|it| **it == b' ').count() > own
+        });
+        Some(at + header.len() + inside.map(<[u8]>::len).sum::<usize>())
+    }
+}
+
+fn is_in_substitution(template: &[u8]) -> bool {
+    let near = &template[template.len().saturating_sub(LOOKAHEAD)..];
+    let inside = |depth: usize, at: usize| match near[at] {
+        b'{' if depth > 0 || at > 0 && near[at - 1] == b'$' => depth + 1,
+        b'}' => depth.saturating_sub(1),
+        _ => depth,
+    };
+    (0..near.len()).fold(0, inside) > 0
 }
 
 fn character_literal(text: &[u8]) -> Option<usize> {
@@ -249,11 +307,10 @@ fn character_literal(text: &[u8]) -> Option<usize> {
     (text.get(1 + length) == Some(&b'\'')).then_some(length + 2)
 }
 
-/// The `EOF` of `<<EOF`, `<<-'EOF'` or `<<~EOF`. Unquoted tags are in capitals, unlike a shift's operand.
+/// The `EOF` of `<<EOF`, `<<-'EOF'` or `<<~EOF`.
 fn here_tag(text: &[u8]) -> Option<&[u8]> {
     let rest = text.strip_prefix(b"<<")?;
-    let (lead, rest) = rest.split_at(rest.iter().take(3).take_while(|byte| b"-~ '\"".contains(byte)).count());
+    let rest = &rest[rest.iter().take(3).take_while(|byte| b"-~ '\"\\".contains(byte)).count()..];
     let tag = &rest[..rest.iter().take(LOOKAHEAD).take_while(|byte| is_word_byte(**byte)).count()];
-    let quoted = matches!(lead.last(), Some(b'\'' | b'"'));
-    (tag.first()?.is_ascii_alphabetic() && (quoted || !tag.iter().any(u8::is_ascii_lowercase))).then_some(tag)
+    (tag.first()?.is_ascii_alphabetic() && tag != b"end").then_some(tag)
 }

@@ -1,15 +1,14 @@
 //! The words around a citation. They tell which citation is which in two versions of a file.
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::text::{Span, words};
 
 /// Words kept on each side.
 const WORDS: usize = 6;
-/// Letters hashed on each side for `wide`, and the bytes searched for them.
+/// Letters hashed on each side for `wide`.
 const WIDE_LETTERS: usize = 80;
-const WIDE_BYTES: usize = 600;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Context {
@@ -38,19 +37,25 @@ impl Context {
         positions[..citations.len()].iter().map(|at| Self { near: near(*at), wide: 0 }).collect()
     }
 
-    pub(super) fn widen(&mut self, text: &[u8], span: Span) {
-        let before = text[..span.start as usize].iter().rev();
-        let after = text[span.end as usize..].iter();
-        let fold = |hash: u32, bytes: &mut dyn Iterator<Item = &u8>| {
-            let letters = bytes
-                .filter(|byte| **byte != b'\r')
-                .take(WIDE_BYTES)
-                .filter(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
-            letters
-                .take(WIDE_LETTERS)
-                .fold(hash, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
-        };
-        self.wide = fold(fold(0x811c_9dc5, &mut { before }), &mut { after });
+    /// The `wide` of each of `citations`, which are in order. Letters inside any of them are left out.
+    pub(super) fn wide(text: &[u8], citations: &[Span]) -> Vec<u32> {
+        let is_letter = |byte: &&u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+        let (mut letters, mut positions, mut offset) = (Vec::new(), Vec::new(), 0);
+        for span in citations.iter().chain([&Span::new(text.len(), text.len())]) {
+            // Of a long stretch, only the ends are ever near a citation.
+            let mut between =
+                text.get(offset..span.start as usize).unwrap_or_default().iter().filter(is_letter);
+            letters.extend(between.by_ref().take(WIDE_LETTERS));
+            let middle = letters.len();
+            letters.extend(between.rev().take(WIDE_LETTERS));
+            letters[middle..].reverse();
+            positions.push(letters.len());
+            offset = offset.max(span.end as usize);
+        }
+        let around =
+            |at: &usize| &letters[at.saturating_sub(WIDE_LETTERS)..letters.len().min(at + WIDE_LETTERS)];
+        let hash = |at: &usize| xxh3_64_with_seed(around(at), (*at).min(WIDE_LETTERS) as u64) as u32;
+        positions[..citations.len()].iter().map(hash).collect()
     }
 
     pub fn has_words(&self) -> bool {

@@ -3,6 +3,8 @@
 //! Only decimals with a unit count. Integers are as often the writer's own arithmetic, and
 //! decimals without a unit are versions and section numbers.
 
+use std::ops::Range;
+
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,9 @@ use super::numbers::{eat, skip};
 use super::paths;
 use crate::text::{Position, is_word_byte, words};
 
+/// A paragraph that names more is an index, and credits none.
+const MAX_DOCUMENTS: usize = 8;
+const SENTENCE: usize = 300;
 const DOCUMENTS: [&str; 4] = [".md", ".rst", ".adoc", ".txt"];
 const UNITS: [&str; 44] = [
     "%",
@@ -59,8 +64,7 @@ const UNITS: [&str; 44] = [
     "fps",
 ];
 /// Words just before a document that make it the source of a claim.
-const CREDITS_BEFORE: [&str; 14] = [
-    "see",
+const CREDITS_BEFORE: [&str; 12] = [
     "per",
     "from",
     "off",
@@ -73,8 +77,8 @@ const CREDITS_BEFORE: [&str; 14] = [
     "stated",
     "given",
     "quoted",
-    "cf",
 ];
+const POINTERS: [&str; 2] = ["see", "cf"];
 const CREDITS_AFTER: [&str; 9] =
     ["says", "names", "reports", "gives", "records", "states", "measures", "shows", "lists"];
 
@@ -95,42 +99,54 @@ pub fn triggers(text: &[u8]) -> Vec<usize> {
 
 /// `position` is asked for ascending offsets.
 pub fn read(block: &[u8], kind: Kind, mut position: impl FnMut(usize) -> Position) -> Vec<Figure> {
-    let (mut documents, mut credited, mut figures) = (Vec::new(), false, Vec::new());
+    let (mut documents, mut credited, mut figures) = (Vec::new(), Vec::new(), Vec::new());
     let mut at = 0;
     while at < block.len() && matches!(kind, Kind::Paragraph | Kind::TableRow) {
         let end = paths::token_end(block, at);
         let token = block[at..end].trim_end_with(|c| c == '.');
         if DOCUMENTS.iter().any(|ending| token.ends_with(ending.as_bytes())) && !token.starts_with(b"//") {
-            credited |= is_credited(block, at, end);
+            credited.extend(credit(block, at, end));
             documents.push(BString::from(token));
+            documents.dedup();
+            if documents.len().max(credited.len()) > MAX_DOCUMENTS {
+                return Vec::new();
+            }
         } else {
             figures.extend(measurement(block, at).filter(|_| end > at).map(|figure| (at, figure)));
         }
         at = end.max(at + 1);
     }
-    documents.dedup();
-    documents.truncate(if credited && documents.len() <= 8 { documents.len() } else { 0 });
-    let figures = figures.into_iter().filter(|_| !documents.is_empty());
-    figures
-        .map(|(at, (number, unit))| Figure {
-            at: position(at),
-            number,
-            unit: unit.into(),
-            documents: documents.clone(),
-        })
-        .collect()
+    figures.retain(|(at, _)| credited.iter().any(|range| range.contains(at)));
+    let figure = |(at, (number, unit)): (usize, (String, &str))| Figure {
+        at: position(at),
+        number,
+        unit: unit.into(),
+        documents: documents.clone(),
+    };
+    figures.into_iter().map(figure).collect()
 }
 
-fn is_credited(block: &[u8], start: usize, end: usize) -> bool {
+/// The part of the block for which the document at `start..end` is given as the source.
+fn credit(block: &[u8], start: usize, end: usize) -> Option<Range<usize>> {
     let among = |cues: &[&str], word: &[u8]| cues.iter().any(|cue| word.eq_ignore_ascii_case(cue.as_bytes()));
-    let mut lead = &block[start.saturating_sub(200)..start];
+    let floor = start.saturating_sub(SENTENCE);
+    let mut lead = &block[floor..start];
     if lead.ends_with(b"](") {
-        lead = lead.rsplit_once_str("[").map_or(lead, |(before, _)| before);
+        lead = &lead[..lead.rfind_byte(b'[').unwrap_or(lead.len())];
     }
-    words(lead).rev().take(2).any(|word| among(&CREDITS_BEFORE, word))
+    let is_cued = |cues: &[&str]| words(lead).rev().take(2).any(|word| among(cues, word));
+    if is_cued(&CREDITS_BEFORE)
         || words(&block[end..block.len().min(end + 40)])
             .next()
             .is_some_and(|word| among(&CREDITS_AFTER, word))
+    {
+        return Some(0..block.len());
+    }
+    // "See X." backs the paragraph; "For the setup, see X" backs no more than its sentence.
+    let sentence =
+        lead.windows(2).rposition(|it| it[0] == b'.' && it[1].is_ascii_whitespace()).map_or(0, |at| at + 1);
+    let stands_alone = words(&lead[sentence..]).count() == 1;
+    is_cued(&POINTERS).then_some(if stands_alone { 0..block.len() } else { floor + sentence..end })
 }
 
 /// The decimal at `start` and its unit. A `~` before it makes it an estimate, which starts no token here.

@@ -3,7 +3,7 @@
 //! ```text
 //! citation = path ":" list | path "#L" item | path ("::" | "#") name
 //!          | path [","] ["("] "line" list | "line" list ("of" | "in") path
-//!          | ":" list | "[" text "](" url ")" | url
+//!          | ":" list | link | url
 //! ```
 
 use std::ops::Range;
@@ -56,7 +56,9 @@ impl Reader<'_> {
             let end = paths::token_end(self.text, at);
             let read = match self.text[at] {
                 _ if end > at => Some(self.token(at..end)),
-                b'[' => self.link(at),
+                b'[' => self.markdown_link(at),
+                b'<' => self.html_link(at),
+                b'`' => self.rst_link(at),
                 b':' => self.continuation(at),
                 _ => None,
             };
@@ -64,7 +66,7 @@ impl Reader<'_> {
         }
     }
 
-    fn code_span_at(&self, at: usize) -> Option<&Range<usize>> {
+    pub fn code_span_at(&self, at: usize) -> Option<&Range<usize>> {
         self.code_spans
             .get(self.code_spans.partition_point(|span| span.end <= at))
             .filter(|span| span.start <= at)
@@ -78,6 +80,9 @@ impl Reader<'_> {
     fn token(&mut self, token: Range<usize>) -> usize {
         let (text, end) = (self.text, token.end);
         let word = &text[token.clone()];
+        if let Some(end) = self.asciidoc_link(token.clone()) {
+            return end;
+        }
         if text[end..].starts_with(b"://") {
             let url = token.start..urls::end(text, token.start);
             if let Destination::File(spelling, Some(item)) = urls::destination(text, url.clone()) {
@@ -128,7 +133,7 @@ impl Reader<'_> {
         Some(whole.end as usize)
     }
 
-    fn path_and_name(&mut self, spelling: &Spelling, at: usize) -> Option<usize> {
+    pub fn path_and_name(&mut self, spelling: &Spelling, at: usize) -> Option<usize> {
         let start = eat(self.text, at, &["::", "#"]).filter(|_| Language::of(&spelling.path).is_code())?;
         let end = start + names::qualified_length(&self.text[start..])?;
         let is_cut_short =
@@ -146,12 +151,16 @@ impl Reader<'_> {
     }
 
     /// `net.py`, lines 40-52
-    fn path_and_words(&mut self, spelling: &Spelling, path_end: usize) -> Option<usize> {
+    pub fn path_and_words(&mut self, spelling: &Spelling, path_end: usize) -> Option<usize> {
         let text = self.text;
         let at = skip_space(text, skip(text, skip(text, path_end, b"`*\"'"), b","));
         let at = skip(text, eat(text, at, &["at ", "on "]).unwrap_or(at), b"(");
         let items = match eat(text, at, &["lines", "line"]) {
-            Some(after) => numbers::list(text, skip_space(text, after), Notation::Words),
+            Some(after) => numbers::list(text, skip_space(text, after), Notation::after(&text[at..after])),
+            // `net.py`:40
+            None if text.get(at) == Some(&b':') && at > path_end && skip(text, path_end, b"`*") == at => {
+                numbers::list(text, at + 1, Notation::Colon)
+            }
             None if text.get(at) == Some(&b'L') && at > path_end => numbers::list(text, at, Notation::Colon),
             None => return None,
         };
@@ -183,7 +192,11 @@ impl Reader<'_> {
 
     /// line 40 of `net.ts`
     fn lines_of_path(&mut self, word: Range<usize>) -> Option<usize> {
-        let items = numbers::list(self.text, skip_space(self.text, word.end), Notation::Words);
+        let items = numbers::list(
+            self.text,
+            skip_space(self.text, word.end),
+            Notation::after(&self.text[word.clone()]),
+        );
         let path =
             self.path_after_lines(items.last()?.span.end as usize).filter(|_| self.kind != Kind::Output)?;
         let end = path.end + usize::from(self.text.get(path.end) == Some(&b'`'));
@@ -204,7 +217,7 @@ impl Reader<'_> {
         let mut items = numbers::list(text, colon + 1, Notation::Colon);
         let span = Span::new(colon, items.last()?.span.end as usize);
         let is_code = code_span.is_some() || matches!(self.kind, Kind::Fenced | Kind::Output);
-        if !(opens_code_span || stands_alone && !is_code) || lookalikes::is_port(text, span) {
+        if !(opens_code_span || stands_alone && !is_code) || lookalikes::is_port_or_time(text, span) {
             return Some(span.end as usize);
         }
         let adjacent = self.owner.as_ref().is_some_and(|(_, end)| is_glue(&text[*end..colon]));

@@ -9,12 +9,15 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use super::Language;
 use super::blocks::{self, Kind};
 use super::numbers::{eat, skip};
 use crate::text::{Cursor, Position, last_line};
 
 pub const MARKER: &str = "gates:";
-const OPENERS: [&str; 10] = ["<!--", "/*", "//", "#", "..", "--", ";", "%", "(*", "\"\"\""];
+/// In prose, `#` opens a heading and `*` an item.
+const PROSE_OPENERS: [&str; 4] = ["<!--", "/*", "//", ".."];
+const CODE_OPENERS: [&str; 6] = ["#", "*", "--", ";", "%", "\"\"\""];
 const CLOSERS: [&str; 5] = ["-->", "*/}", "*/", "*)", "\"\"\""];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +26,7 @@ pub enum Scope {
     Start,
     End,
     File,
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +44,7 @@ pub enum Fault {
     NoReason,
     NoEnd,
     NoStart,
+    UnknownDirective,
 }
 
 impl Ignore {
@@ -72,6 +77,7 @@ pub fn read(block: &[u8], kind: Kind) -> Vec<Directive> {
         let rest = block[at..].lines().next().unwrap_or_default();
         let reason =
             &rest[..CLOSERS.iter().filter_map(|closer| rest.find(closer)).min().unwrap_or(rest.len())];
+        let scope = if matches!(rest, [b'-', b'a'..=b'z', ..]) { Scope::Unknown } else { scope };
         let has_reason = reason.chars().any(char::is_alphanumeric);
         (!rest.first().is_some_and(u8::is_ascii_alphanumeric)).then_some(Directive {
             offset,
@@ -83,7 +89,7 @@ pub fn read(block: &[u8], kind: Kind) -> Vec<Directive> {
 }
 
 /// Gives each directive its lines. A directive must open its comment.
-pub fn resolve(text: &[u8], directives: &[Directive]) -> Vec<Ignore> {
+pub fn resolve(language: Language, text: &[u8], directives: &[Directive]) -> Vec<Ignore> {
     let mut cursor = Cursor::new(text);
     let mut ignores: Vec<Ignore> = Vec::new();
     let mut open = Vec::new();
@@ -91,13 +97,23 @@ pub fn resolve(text: &[u8], directives: &[Directive]) -> Vec<Ignore> {
         let near = &text[directive.offset.saturating_sub(200)..directive.offset];
         let lead = last_line(near).trim_ascii();
         let lead = lead.strip_suffix(b"!").unwrap_or(lead);
-        if !(lead == b"*" || OPENERS.iter().any(|opener| lead.ends_with(opener.as_bytes()))) {
+        let mut openers =
+            PROSE_OPENERS.iter().chain(CODE_OPENERS.iter().filter(|_| language != Language::Prose));
+        if !openers.any(|opener| lead.ends_with(opener.as_bytes())) {
             continue;
         }
         let at = cursor.advance(directive.offset);
         let alone = !lead.iter().any(u8::is_ascii_alphanumeric);
         let (first_line, last_line, fault) = match directive.scope {
-            Scope::Line => (at.line, at.line + u32::from(alone), None),
+            Scope::Line => {
+                let blank = text[directive.offset..]
+                    .lines()
+                    .skip(1)
+                    .take_while(|line| line.trim_ascii().is_empty())
+                    .count();
+                (at.line, if alone { at.line + 1 + blank as u32 } else { at.line }, None)
+            }
+            Scope::Unknown => (at.line, at.line, Some(Fault::UnknownDirective)),
             Scope::File => (1, u32::MAX, None),
             Scope::Start => {
                 open.push(ignores.len());
@@ -112,7 +128,7 @@ pub fn resolve(text: &[u8], directives: &[Directive]) -> Vec<Ignore> {
                 None => (at.line, at.line, Some(Fault::NoStart)),
             },
         };
-        let unexplained = !directive.has_reason && directive.scope != Scope::End;
+        let unexplained = !directive.has_reason && !matches!(directive.scope, Scope::End | Scope::Unknown);
         ignores.push(Ignore {
             at,
             first_line,

@@ -1,53 +1,86 @@
-//! Markdown links, which may spell one citation twice: in their text and in their URL.
+//! Links, which may spell one citation twice: in their text and in their URL. The URL settles
+//! the path, and numbers in the text are repaired with it.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
 
 use super::blocks::Kind;
 use super::grammar::{Reader, numbered};
-use super::numbers::{self, Item, Notation, skip};
+use super::numbers::{self, Item, Notation, eat, skip};
 use super::urls::{self, Destination};
-use super::{Certainty, Language, Mention, Spelling, paths};
+use super::{Certainty, Language, Mention, Spelling, paths, pins};
 use crate::git::path;
 use crate::text::Span;
 
 const MAX_LINK_TEXT: usize = 500;
 
+/// Each of the first four reads a link that starts at the given offset, and returns its end.
 impl Reader<'_> {
-    /// `[text](url)`: the URL settles the path, and numbers in the text are repaired with it.
-    pub fn link(&mut self, open: usize) -> Option<usize> {
+    /// `[text](url)`
+    pub fn markdown_link(&mut self, open: usize) -> Option<usize> {
         let text = self.text;
-        let reach = &text[open..text.len().min(open + MAX_LINK_TEXT)];
-        let label = open + 1..open + reach.find("](")?;
-        let brackets = |byte| memchr::memchr_iter(byte, &text[label.clone()]).count();
-        if brackets(b'[') != brackets(b']')
-            || text[label.clone()].find_byte(b']') < text[label.clone()].find_byte(b'[')
-        {
-            return None;
-        }
-        let url = match text.get(label.end + 2) {
-            Some(b'<') => {
-                label.end + 3
-                    ..label.end
-                        + 3
-                        + text[label.end + 3..].iter().take(paths::MAX_PATH).position(|it| *it == b'>')?
-            }
-            _ => label.end + 2..urls::end(text, label.end + 2),
+        let mut depth = 0;
+        let close = (open..text.len().min(open + MAX_LINK_TEXT)).find(|at| {
+            depth += i32::from(text[*at] == b'[') - i32::from(text[*at] == b']');
+            depth == 0
+        })?;
+        let url = match eat(text, close, &["](<"]) {
+            Some(start) => start..self.find_near(start, ">")?,
+            None => close + 2..urls::end(text, eat(text, close, &["]("])?),
         };
-        let end = skip(text, url.end, b">").min(url.end + 1);
-        let end = end + usize::from(text.get(end) == Some(&b')'));
+        let end = eat(text, url.end, &[">)", ")"]).unwrap_or(url.end);
+        Some(self.link(open..end, open + 1..close, url))
+    }
+
+    /// `<a href="url">text</a>`
+    pub fn html_link(&mut self, open: usize) -> Option<usize> {
+        let start = eat(self.text, open, &["<a href=\""])?;
+        let url = start..self.find_near(start, "\"")?;
+        let start = self.find_near(url.end, ">")? + 1;
+        let label = start..self.find_near(start, "</a>")?;
+        Some(self.link(open..label.end + "</a>".len(), label, url))
+    }
+
+    /// `` `text <url>`_ ``
+    pub fn rst_link(&mut self, open: usize) -> Option<usize> {
+        let inside = self.code_span_at(open + 1).filter(|it| it.start == open + 1)?.clone();
+        let end = eat(self.text, inside.end - 1, &[">`_"])?;
+        let bracket = inside.start + self.text[inside.clone()].rfind_byte(b'<')?;
+        Some(self.link(open..end, inside.start..bracket, bracket + 1..inside.end - 1))
+    }
+
+    /// `link:url[text]`, or `https://url[text]`
+    pub fn asciidoc_link(&mut self, token: Range<usize>) -> Option<usize> {
+        let start = match &self.text[token.clone()] {
+            b"link" | b"xref" => eat(self.text, token.end, &[":"])?,
+            b"http" | b"https" => token.start,
+            _ => return None,
+        };
+        let whole = &self.text[start..urls::end(self.text, start)];
+        let fragment = whole.find("#L").unwrap_or(0);
+        let url = start..start + fragment + whole[fragment..].find_byte(b'[')?;
+        let label = url.end + 1..self.find_near(url.end, "]")?;
+        Some(self.link(token.start..label.end + 1, label, url))
+    }
+
+    fn find_near(&self, from: usize, mark: &str) -> Option<usize> {
+        Some(from + self.text[from..self.text.len().min(from + paths::MAX_PATH)].find(mark)?)
+    }
+
+    fn link(&mut self, whole: Range<usize>, label: Range<usize>, url: Range<usize>) -> usize {
         let first = self.mentions.len();
-        let is_url = text[url.clone()].contains_str("://");
-        let Destination::File(mut spelling, item) = urls::destination(text, url) else {
-            if !is_url {
+        let Destination::File(mut spelling, item) = urls::destination(self.text, url.clone()) else {
+            if !self.text[url].contains_str("://") {
                 self.read(label);
             }
-            return Some(end);
+            return whole.end;
         };
         self.read(label.clone());
         let about_it = |it: &Mention| {
-            it.spelling.file_name() == spelling.file_name() && it.spelling.span.start as usize >= label.start
+            it.spelling.file_name() == spelling.file_name()
+                && label.contains(&(it.spelling.span.start as usize))
         };
         let (mut labelled, others): (Vec<_>, Vec<_>) = self.mentions.drain(first..).partition(about_it);
         // Numbers in the text of a link to lines are about that link, whatever was named before.
@@ -56,14 +89,22 @@ impl Reader<'_> {
         );
         spelling.echo = self.echo_in(&label, &spelling);
         if let Some(item) = item.filter(|_| self.kind != Kind::Output) {
-            let linked = self.linked_lines(&mut labelled, &label, &item, Span::new(open, end), &spelling);
+            let linked =
+                self.linked_lines(&mut labelled, &label, &item, Span::new(whole.start, whole.end), &spelling);
             self.mentions.push(linked);
         }
+        let is_only_a_file = item.is_none() && labelled.is_empty();
         self.mentions.extend(labelled.into_iter().map(|it| Mention { spelling: spelling.clone(), ..it }));
         if Language::recognises(&spelling.path) {
-            self.name_file(spelling, end);
+            if is_only_a_file
+                && self.path_and_name(&spelling, spelling.span.end as usize).is_none()
+                && let Some(end) = self.path_and_words(&spelling, whole.end)
+            {
+                return end;
+            }
+            self.name_file(spelling, whole.end);
         }
-        Some(end)
+        whole.end
     }
 
     /// The citation in a link's URL, joined with the same numbers in its text.
@@ -113,7 +154,7 @@ impl Reader<'_> {
         let at = label
             .clone()
             .find(|at| text[*at].is_ascii_digit() && !text[at - 1].is_ascii_digit() && is_lead(*at))?;
-        numbers::list(text, at, Notation::Words).into_iter().next()
+        numbers::list(text, at, Notation::Lines).into_iter().next()
     }
 
     fn echo_in(&self, label: &Range<usize>, spelling: &Spelling) -> Option<Span> {
@@ -123,4 +164,31 @@ impl Reader<'_> {
         (end > start && path::file_name(&text[start..end]) == spelling.file_name())
             .then(|| Span::new(start, end))
     }
+}
+
+/// Lets the URL of `[text][name]`, which is defined elsewhere in the file, say whose file the text cites.
+pub fn apply_references(text: &[u8], mentions: &mut Vec<Mention>) {
+    let name_after = |mention: &Mention| {
+        let start = eat(text, skip(text, mention.span.end as usize, b"`"), &["]["])?;
+        Some(&text[start..start + text[start..text.len().min(start + MAX_LINK_TEXT)].find_byte(b']')?])
+    };
+    if !mentions.iter().any(|it| name_after(it).is_some()) {
+        return;
+    }
+    let definitions = text.find_iter("]: http").filter_map(|close| {
+        let near = &text[close.saturating_sub(MAX_LINK_TEXT)..close];
+        Some((&near[near.rfind_byte(b'[')? + 1..], close + "]: ".len()))
+    });
+    let definitions: FxHashMap<_, _> = definitions.collect();
+    mentions.retain_mut(|mention| {
+        let Some(&start) = name_after(mention).and_then(|name| definitions.get(name)) else { return true };
+        let Destination::File(spelling, _) = urls::destination(text, start..urls::end(text, start)) else {
+            return false;
+        };
+        if spelling.file_name() == mention.spelling.file_name() {
+            mention.spelling = Spelling { echo: Some(mention.spelling.span), ..spelling };
+            mention.pin = pins::in_url(mention).map(|it| it.to_str_lossy().into_owned());
+        }
+        true
+    });
 }

@@ -8,7 +8,12 @@ use super::numbers::{eat, skip, skip_space};
 use crate::text::{Span, last_line, words};
 
 const NEAR: usize = 200;
-const DIAGNOSTICS: [&str; 7] = ["error:", "error[", "warning:", "note:", "fatal error", "in <", "+0x"];
+/// The indentation of a literal block in markdown or reStructuredText, in bytes.
+const LITERAL_INDENT: usize = 3;
+const DIAGNOSTICS: [&str; 6] = ["error:", "error[", "warning:", "note:", "fatal error", "in <"];
+const LEVELS: [&str; 10] =
+    ["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL", "SKIPPED", "FAILED"];
+const VALUE_LEADS: [&str; 6] = ["=", "=\"", "= \"", "(\"", "\": \"", "\":\""];
 const PORT_WORDS: [&str; 17] = [
     "port",
     "ports",
@@ -36,36 +41,57 @@ pub fn is_tool_output(text: &[u8], span: Span, kind: Kind) -> bool {
     let (start, end) = (span.start as usize, span.end as usize);
     let near = &text[start.saturating_sub(NEAR)..start];
     let line = last_line(near).trim_ascii_start();
-    let opens_line = line.is_empty() || line.trim_ascii_end() == b"E";
-    let message = eat(text, end, &[": "]);
-    let is_diagnostic = eat(text, skip(text, message.unwrap_or(end), b" "), &DIAGNOSTICS).is_some();
-    let is_exception = message.is_some_and(|at| {
-        let word = words(&text[at..text.len().min(at + NEAR)]).next().unwrap_or_default();
-        word.ends_with(b"Error") && word.len() > 5
-            || word.ends_with(b"Warning")
-            || word.ends_with(b"Exception")
-    });
-    // As in `at a.B.c(B.java:10)`, `at run (app.js:10)` and `app.rb:10:in 'run'`.
-    let is_frame = line.starts_with(b"at ")
+    let is_value =
+        VALUE_LEADS.iter().any(|lead| line.ends_with(lead.as_bytes())) && !line.ends_with(b"href=\"");
+    let is_in_code =
+        kind == Kind::Fenced && (matches!(line, [.., b'"' | b'\'']) || line.trim_ascii_end() == b"at");
+    kind == Kind::Output
+        || is_value
+        || is_in_code
+        || is_log_line(line)
+        || is_stack_frame(line, &text[end..])
+        || near.trim_ascii_end().ends_with(b"panicked at")
+        || matches!(line.trim_ascii_end(), b"" | b"E") && opens_a_message(text, near, end, kind)
+}
+
+/// One that starts with a time or a level, and quotes nothing.
+fn is_log_line(line: &[u8]) -> bool {
+    let has_time = line
+        .windows(8)
+        .take(24)
+        .any(|it| matches!(it, [b'0'..=b'2', b'0'..=b'9', b':', b'0'..=b'5', _, b':', b'0'..=b'5', _]));
+    (has_time && line.fields().count() <= 4
+        || words(line).next().is_some_and(|word| LEVELS.iter().any(|it| it.as_bytes() == word))
+            && line.fields().count() <= 3
+            && !line.contains_str(": "))
+        && !line.contains(&b'`')
+}
+
+/// As in `at a.B.c(B.java:10)`, `#0 main () at app.c:10`, `--> app.rs:10` and `app.rb:10:in 'run'`.
+fn is_stack_frame(line: &[u8], after: &[u8]) -> bool {
+    let is_call = line.starts_with(b"at ")
         && line.ends_with(b"(")
         && line.fields().count() <= 3
-        && line.contains(&b'.')
-        && !line.contains(&b'`')
-        || eat(text, end, &[":in "]).is_some();
-    let is_value =
-        [&b"="[..], b"=\"", b"= \"", b"(\"", b"\": \"", b"\":\""].iter().any(|lead| line.ends_with(lead));
-    let is_fenced_output = kind == Kind::Fenced
-        && (line.ends_with(b"\"")
-            || line.ends_with(b"'")
-            || line.trim_ascii_end() == b"at"
-            || opens_line && text.get(end) == Some(&b':'));
-    kind == Kind::Output
-        || is_fenced_output
-        || is_frame
-        || is_value && !line.ends_with(b"href=\"")
-        || opens_line && (is_diagnostic || is_exception)
-        || near.trim_ascii_end().ends_with(b"panicked at")
-        || line.ends_with(b"--> ")
+        && line.contains(&b'.');
+    is_call && !line.contains(&b'`')
+        || matches!(line, [b'#', b'0'..=b'9', .., b' ', b'a', b't', b' '])
+        || line == b"--> "
+        || after.starts_with(b":in ")
+        || after.starts_with(b" +0x")
+}
+
+/// For a `path:line` that starts its line, whether what follows is a tool's message.
+fn opens_a_message(text: &[u8], before: &[u8], end: usize, kind: Kind) -> bool {
+    let Some(colon) = eat(text, end, &[":"]) else { return false };
+    let message = skip(text, colon, b" ");
+    let word = words(&text[message..text.len().min(message + NEAR)]).next().unwrap_or_default();
+    kind == Kind::Fenced
+        || last_line(before).len() >= LITERAL_INDENT
+        || before.trim_ascii_end().ends_with(b"----")
+        || text.get(colon).is_some_and(|byte| !byte.is_ascii_whitespace())
+        || eat(text, message, &DIAGNOSTICS).is_some()
+        || matches!(word, [b'A'..=b'Z', .., b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
+        || word.len() > 5 && ["Error", "Warning", "Exception"].iter().any(|it| word.ends_with(it.as_bytes()))
 }
 
 /// Whether `"x.py", line 10` is a frame of a Python traceback.
@@ -73,14 +99,16 @@ pub fn is_traceback(text: &[u8], path_start: usize) -> bool {
     text[..path_start].ends_with(b"File \"")
 }
 
-/// Whether the `:8080` at `span` is said to be a port.
-pub fn is_port(text: &[u8], span: Span) -> bool {
+/// Whether the `:8080` at `span` is said to be a port, or the minutes of a time.
+pub fn is_port_or_time(text: &[u8], span: Span) -> bool {
     let before = &text[(span.start as usize).saturating_sub(NEAR)..span.start as usize];
     let after = skip_space(text, skip(text, span.end as usize, b"`"));
     words(before)
         .rev()
         .take(3)
         .any(|word| PORT_WORDS.iter().any(|cue| word.eq_ignore_ascii_case(cue.as_bytes())))
+        || words(before).next_back() == Some(b"on")
+        || text[after..text.len().min(after + 40)].contains_str("past the hour")
         || eat(text, after, &["port"]).is_some()
         || matches!(text[span.end as usize..], [b'/', b'a'..=b'z', ..])
 }

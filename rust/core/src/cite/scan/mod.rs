@@ -57,7 +57,11 @@ pub fn scan(language: Language, text: &[u8]) -> Scan {
     for_blocks(language, text, &figures::triggers(text), |block, offset, kind| {
         figures.extend(figures::read(block, kind, |at| cursor.advance(offset + at)));
     });
-    Scan { mentions: mentions(language, text), figures, ignores: ignores::resolve(text, &directives) }
+    Scan {
+        mentions: mentions(language, text),
+        figures,
+        ignores: ignores::resolve(language, text, &directives),
+    }
 }
 
 /// The mentions of a file, in reading order.
@@ -71,11 +75,16 @@ pub fn mentions(language: Language, text: &[u8]) -> Vec<Mention> {
             }));
         });
     }
+    if found.is_empty() {
+        return found;
+    }
+    links::apply_references(text, &mut found);
+    let spans: Vec<_> = found.iter().map(|mention| mention.span).collect();
     let mut cursor = Cursor::new(text);
-    for mention in &mut found {
+    for (mention, wide) in found.iter_mut().zip(Context::wide(text, &spans)) {
         mention.start = cursor.advance(mention.span.start as usize);
         mention.end = cursor.peek(mention.span.end as usize);
-        mention.context.widen(text, mention.span);
+        mention.context.wide = wide;
         if mention.start.line != mention.end.line {
             mention.text = mention.text.split_whitespace().collect::<Vec<_>>().join(" ");
         }

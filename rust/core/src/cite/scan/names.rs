@@ -109,7 +109,7 @@ pub fn attach(block: &[u8], kind: Kind, code_spans: &[Range<usize>], mentions: &
         if previous.is_some() && earlier.first().is_some_and(|span| is_adjacent(&block[floor..span.start])) {
             earlier = &earlier[1..];
         }
-        let mut subjects = before(block, earlier, start);
+        let mut subjects = before(block, earlier, start, end);
         subjects.extend(later.first().and_then(|span| after(block, span, end, next.map(|_| ceiling))));
         if subjects.is_empty() {
             let signature =
@@ -135,13 +135,16 @@ fn is_adjacent(between: &[u8]) -> bool {
 }
 
 /// `` `dial` (net.go:40) ``, and every name of `` `dial` / `redial` (net.go:40) ``.
-fn before(block: &[u8], earlier: &[Range<usize>], start: usize) -> Vec<String> {
+fn before(block: &[u8], earlier: &[Range<usize>], start: usize, end: usize) -> Vec<String> {
     let mut names = Vec::new();
     let mut edge = start;
     for span in earlier.iter().rev().take(8) {
         let between = &block[span.end..edge];
         let attached = if names.is_empty() {
-            links(between, "([,:—–-|")
+            // A comma joins them only inside one parenthesis: "unlike `dial`, net.go:40 blocks".
+            let is_aside = block[..span.start].trim_end_with(|c| c == '`').ends_with(b"(")
+                || block[end..].trim_start_with(|c| c == '`').starts_with(b")");
+            links(between, if is_aside { "([,:—–-|" } else { "([:—–-|" })
         } else {
             between.len() <= GAP
                 && words(between).all(|word| matches!(word, b"and" | b"or" | b"s") || !word.is_ascii())

@@ -1,11 +1,15 @@
 //! Line numbers, ranges and lists of them.
 
-use super::{Certainty, Lines};
+use bstr::ByteSlice;
+
+use super::{Certainty, Language, Lines, paths};
 use crate::text::Span;
 
 /// No file has this many lines; a longer number is an id or a time stamp.
 const MAX_DIGITS: usize = 7;
-const DASHES: [&str; 8] = ["..=", "..", "--", "-", "–", "—", "‑", "−"];
+const DASHES: [&str; 12] = ["..=", "...", "..", "…", "--", "-", "\\-", "–", "&ndash;", "&#8211;", "‑", "−"];
+/// These may join the ends of a range, or start a remark that opens with a number.
+const LOOSE_DASHES: [&str; 5] = ["to ", "through ", "-", "–", "—"];
 
 /// One line or one range.
 #[derive(Clone, Copy)]
@@ -21,10 +25,18 @@ pub struct Item {
 pub enum Notation {
     /// `:40-52,61`
     Colon,
+    /// `line 40`
+    Line,
     /// `lines 40 to 52 and 61`
-    Words,
+    Lines,
     /// `#L40-L52`
     Fragment,
+}
+
+impl Notation {
+    pub fn after(word: &[u8]) -> Self {
+        if word.ends_with(b"s") { Self::Lines } else { Self::Line }
+    }
 }
 
 /// Where the first of `marks` that stands at `at` ends.
@@ -63,12 +75,15 @@ fn item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
         let wraps = matches!(text.get(after), Some(b'\r' | b'\n'));
         if wraps { skip_space(text, after) } else { skip(text, after, b":") }
     });
-    let spelled_out = || {
-        let words: &[&str] =
-            if notation == Notation::Words { &["to", "through", "-", "–"] } else { &["–"] };
-        Some(skip_space(text, eat(text, skip_space(text, end), words)?))
-    };
-    let last = dash.or_else(spelled_out).and_then(|at| number(text, at, notation));
+    let mut last = dash.and_then(|at| number(text, at, notation));
+    let mut is_doubtful = false;
+    if last.is_none() && notation != Notation::Fragment {
+        let quoted = |at: usize| skip(text, skip_space(text, skip(text, at, b"`")), b"`");
+        let loose = eat(text, quoted(end), &LOOSE_DASHES).and_then(|at| number(text, quoted(at), notation));
+        last = loose.filter(|(value, ..)| *value > start);
+        is_doubtful =
+            last.take_if(|(.., end)| notation != Notation::Lines && counts_something(text, *end)).is_some();
+    }
     end = last.map_or(end, |(_, _, end)| end);
     let open = eat(text, end, &["+", "ff"]);
     end = open.unwrap_or(end);
@@ -83,7 +98,11 @@ fn item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
         lines: Lines { start, end: last.map_or(start, |(value, ..)| value) },
         start_digits,
         end_digits: last.map(|(_, digits, _)| digits),
-        certainty: if after_tilde.or(open).is_some() { Certainty::Approximate } else { Certainty::Exact },
+        certainty: if after_tilde.or(open).is_some() || is_doubtful {
+            Certainty::Approximate
+        } else {
+            Certainty::Exact
+        },
     })
 }
 
@@ -111,14 +130,8 @@ fn next_item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
     let mut next = item(text, colon.unwrap_or(joined), notation)?;
     next.span.start = joined as u32;
     if joined > separator && colon.is_none() {
-        // "net.go:40, 61 retries" ends in a quantity, and "net.go:40, 2,000" in one too.
-        let end = next.span.end as usize;
-        let following = skip_space(text, end);
-        let counts_something = text
-            .get(following)
-            .is_some_and(|byte| byte.is_ascii_alphabetic() || *byte >= 0xc3 && *byte < 0xe2)
-            && eat(text, following, &["and ", "and\n", "and\r", "of ", "in "]).is_none();
-        if counts_something || eat(text, end, &[",0", "-", "×"]).is_some() {
+        let closes_a_list = notation == Notation::Lines && joined > spaced;
+        if !closes_a_list && counts_something(text, next.span.end as usize) {
             return None;
         }
         if next.certainty == Certainty::Exact {
@@ -126,4 +139,20 @@ fn next_item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
         }
     }
     Some(next)
+}
+
+/// Whether the number that ends at `end` is a quantity, as in "net.go:40, 61 retries".
+fn counts_something(text: &[u8], end: usize) -> bool {
+    let following = skip_space(text, end);
+    let is_path = |at: usize| {
+        let start = skip(text, at, b"`*");
+        Language::recognises(text[start..paths::token_end(text, start)].trim_end_with(|c| c == '.'))
+    };
+    if eat(text, following, &["and ", "and\n", "and\r"]).is_some()
+        || eat(text, following, &["of ", "in "]).is_some_and(is_path)
+    {
+        return false;
+    }
+    let is_word = text[following..].chars().next().is_some_and(|c| c.is_alphabetic() || "%×".contains(c));
+    is_word || following > end && text.get(following) == Some(&b'`') || eat(text, end, &[",0", "-"]).is_some()
 }

@@ -28,12 +28,16 @@ pub enum Quirk {
     WholeLineComments,
     /// Quotes open only at the start of a value, as in `title: it's fine`.
     BareScalars,
+    /// The indented text after `key: |` is a string, unless the key says that it is a script.
+    BlockScalars,
 }
 
 pub struct Syntax {
     pub line: &'static [&'static str],
     pub block: &'static [(&'static str, &'static str)],
     pub quotes: &'static [Quote],
+    /// Strings that end with another mark than they start with, and have no escapes.
+    pub literals: &'static [(&'static str, &'static str)],
     pub quirks: &'static [Quirk],
 }
 
@@ -49,18 +53,20 @@ const fn raw(mark: &'static str) -> Quote {
     Quote { mark, escapes: false, multiline: true }
 }
 
-const NONE: Syntax = Syntax { line: &[], block: &[], quotes: &[], quirks: &[] };
+const NONE: Syntax = Syntax { line: &[], block: &[], quotes: &[], literals: &[], quirks: &[] };
 const SHORT_QUOTES: &[Quote] = &[short("\""), short("'")];
 const C: Syntax = Syntax {
     line: &["//"],
     block: &[("/*", "*/")],
     quotes: &[long("\"\"\""), long("'''"), short("\""), short("'")],
+    literals: &[("#\"", "\"#"), ("\\\\", "\n")],
     quirks: &[Quirk::RawStrings],
 };
 const SHELL: Syntax = Syntax {
     line: &["#"],
     block: &[],
     quotes: &[long("\""), raw("'")],
+    literals: &[],
     quirks: &[Quirk::SpacedComments, Quirk::HereDocuments],
 };
 
@@ -68,7 +74,8 @@ impl Syntax {
     /// `None` where the whole file is prose, or none of it.
     pub fn of(language: Language) -> Option<Self> {
         use Quirk::{
-            BareScalars, Docstrings, NestedComments, Regexes, RustLiterals, SpacedComments, WholeLineComments,
+            BareScalars, BlockScalars, Docstrings, HereDocuments, NestedComments, Regexes, RustLiterals,
+            SpacedComments, WholeLineComments,
         };
         Some(match language {
             Language::Prose | Language::Data | Language::Html => return None,
@@ -87,14 +94,26 @@ impl Syntax {
                 quirks: &[Regexes],
                 ..C
             },
-            Language::Rust => {
-                Self { quotes: const { &[long("\"")] }, quirks: &[RustLiterals, NestedComments], ..C }
-            }
-            Language::Php => {
-                Self { line: &["//", "#"], quotes: const { &[raw("''"), long("\""), short("'")] }, ..C }
-                    .with(&[Quirk::HereDocuments])
-            }
-            Language::Python => Self { line: &["#"], block: &[], quirks: &[Docstrings], ..C },
+            Language::Rust => Self {
+                quotes: const { &[long("\"")] },
+                literals: &[],
+                quirks: &[RustLiterals, NestedComments],
+                ..C
+            },
+            Language::Php => Self {
+                line: &["//", "#"],
+                literals: &[],
+                quirks: &[HereDocuments],
+                quotes: const { &[raw("''"), long("\""), short("'")] },
+                ..C
+            },
+            Language::Python => Self {
+                line: &["#"],
+                block: &[],
+                literals: &[("~s(", ")"), ("~S(", ")"), ("~r/", "/")],
+                quirks: &[Docstrings],
+                ..C
+            },
             Language::Toml => Self {
                 line: &["#"],
                 quotes: const {
@@ -103,34 +122,62 @@ impl Syntax {
                 ..NONE
             },
             Language::Shell => SHELL,
-            Language::Ruby => {
-                Self { block: &[("=begin", "=end"), ("=pod", "=cut")], quotes: SHORT_QUOTES, ..SHELL }
-            }
-            Language::PowerShell => {
-                Self { block: &[("<#", "#>")], quotes: const { &[raw("\""), raw("'")] }, ..SHELL }
-            }
-            Language::Yaml => {
-                Self { line: &["#"], quotes: SHORT_QUOTES, quirks: &[SpacedComments, BareScalars], ..NONE }
-            }
+            Language::Ruby => Self {
+                block: &[("=begin", "=end"), ("=pod", "=cut")],
+                quotes: SHORT_QUOTES,
+                literals: &[
+                    ("%q(", ")"),
+                    ("%Q(", ")"),
+                    ("%w(", ")"),
+                    ("%q{", "}"),
+                    ("%Q{", "}"),
+                    ("%r{", "}"),
+                    ("%w[", "]"),
+                ],
+                quirks: &[SpacedComments, HereDocuments, Regexes],
+                ..SHELL
+            },
+            Language::PowerShell => Self {
+                block: &[("<#", "#>")],
+                quotes: const { &[raw("\""), raw("'")] },
+                literals: &[("@'", "\n'@"), ("@\"", "\n\"@")],
+                ..SHELL
+            },
+            Language::Yaml => Self {
+                line: &["#"],
+                quotes: SHORT_QUOTES,
+                quirks: &[SpacedComments, BareScalars, BlockScalars],
+                ..NONE
+            },
             Language::Ini => Self { line: &["#", ";"], quirks: &[SpacedComments], ..NONE },
-            Language::Sql => {
-                Self { line: &["--"], quotes: const { &[raw("'"), short("\"")] }, quirks: &[], ..C }
-            }
-            Language::Lua => Self { line: &["--"], block: &[("--[[", "]]")], quotes: SHORT_QUOTES, ..NONE },
+            Language::Sql => Self {
+                line: &["--"],
+                quotes: const { &[raw("'"), short("\"")] },
+                literals: &[("$$", "$$")],
+                quirks: &[],
+                ..C
+            },
+            Language::Lua => Self {
+                line: &["--"],
+                block: &[("--[[", "]]")],
+                literals: &[("[[", "]]"), ("[=[", "]=]"), ("[==[", "]==]")],
+                quotes: SHORT_QUOTES,
+                ..NONE
+            },
             Language::Haskell => {
                 Self { line: &["--"], block: &[("{-", "-}")], quotes: const { &[short("\"")] }, ..NONE }
             }
-            Language::Ml => {
-                Self { block: &[("(*", "*)")], quotes: const { &[short("\"")] }, quirks: &[], ..C }
-            }
+            Language::Ml => Self {
+                block: &[("(*", "*)")],
+                literals: &[("{|", "|}")],
+                quotes: const { &[short("\"")] },
+                quirks: &[],
+                ..C
+            },
             Language::Lisp => Self { line: &[";"], quotes: const { &[long("\"")] }, ..NONE },
             Language::Tex => Self { line: &["%"], quotes: const { &[short("\"")] }, ..NONE },
-            Language::Xml => Self { block: &[("<!--", "-->")], ..NONE },
+            Language::Xml => Self { block: &[("<!--", "-->")], literals: &[("<![CDATA[", "]]>")], ..NONE },
         })
-    }
-
-    const fn with(self, quirks: &'static [Quirk]) -> Self {
-        Self { quirks, ..self }
     }
 
     pub fn has(&self, quirk: Quirk) -> bool {

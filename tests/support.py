@@ -1,0 +1,117 @@
+"""Real repositories for tests. Line n of the usual source reads `value_n = compute_n(argument_n)`."""
+
+import json
+import subprocess
+import sys
+
+import gates
+
+SRC = "src/app.py"
+GATES = [sys.executable, "-m", "gates"]
+
+
+def lines(first=1, last=30):
+    return "".join(f"value_{n} = compute_{n}(argument_{n})\n" for n in range(first, last + 1))
+
+
+def shifted(by, text=None):
+    return "".join(f"import module_{n}\n" for n in range(by)) + (text or lines())
+
+
+def rewritten(line, text=None):
+    return (text or lines()).replace(f"argument_{line})", f"argument_{line}, retries)")
+
+
+# Three functions of 20 lines: step_0 at line 1, step_1 at 21, step_2 at 41.
+FUNCTIONS = "".join(
+    f"def step_{n}():\n{lines(20 * n + 2, 20 * n + 19).replace('value', '    value')}\n" for n in range(3)
+)
+
+
+class Repo:
+    def __init__(self, root):
+        self.root = root
+
+    @classmethod
+    def create(cls, root, *options):
+        root.mkdir(parents=True)
+        repo = cls(root)
+        repo.git("init", "-q", "-b", "main", *options)
+        return repo
+
+    def git(self, *args, check=True, stdin=None):
+        done = subprocess.run(["git", *args], cwd=self.root, capture_output=True, input=stdin)
+        assert not check or done.returncode == 0, done.stderr.decode()
+        return done.stdout.decode().strip()
+
+    def write(self, files):
+        """Each value is text, bytes, or None to delete the file."""
+        for name, content in files.items():
+            path = self.root / name
+            if content is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def stage(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+
+    def commit(self, files=None, message="change"):
+        self.stage(files)
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def drift(self, text, name="doc.md", source=SRC):
+        """Cites, then moves everything in the source down by two."""
+        born = self.commit({source: lines(), name: text})
+        self.commit({source: shifted(2)})
+        return born
+
+    def read(self, name="doc.md"):
+        return (self.root / name).read_bytes().decode()
+
+    def clone(self, *options):
+        target = self.root.with_name(f"{self.root.name}-clone")
+        self.git("clone", "-q", *options, self.root.as_uri(), str(target))
+        return Repo(target)
+
+    def cite(self, **options):
+        return gates.cite(self.root, **options)
+
+    def citations(self, **options):
+        return self.cite(**options).details["citations"]
+
+    def statuses(self, **options):
+        return [citation["status"] for citation in self.citations(**options)]
+
+    def reasons(self, **options):
+        return [citation["reason"] for citation in self.citations(**options)]
+
+    def rules(self, **options):
+        return [finding.rule for finding in self.cite(**options).findings]
+
+    def fix(self, name="doc.md", **options):
+        """Repairs, and holds every repair to the law that a second one changes nothing."""
+        self.cite(fix=True, **options)
+        assert self.cite(fix=True, **options).details["fixed"] == 0
+        return self.read(name)
+
+    def gates(self, *args, stdin="", folder="."):
+        done = subprocess.run(
+            [*GATES, *args], cwd=self.root / folder, input=stdin, capture_output=True, text=True, timeout=120
+        )
+        for sign in ("Traceback (most", "panicked at", "a bug in gates"):
+            assert sign not in done.stderr, done.stderr
+        return done
+
+    def json(self, *args, **options):
+        (outcome,) = json.loads(self.gates(*args, "--format", "json", **options).stdout)["outcomes"]
+        return outcome
+
+    def refusal(self, *args, **options):
+        """The message of a command that must give no verdict."""
+        done = self.gates(*args, **options)
+        assert (done.returncode, done.stdout) == (2, ""), done
+        return done.stderr
