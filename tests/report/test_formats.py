@@ -28,8 +28,13 @@ def test_the_json_contract(repo):
     assert head.items() <= outcome.items()
     assert outcome["findings"] == [
         {
-            **{"rule": "cite/moved", "severity": "error", "path": "doc.md"},
-            **{"line": 1, "column": 5, "end_line": 1, "end_column": 21},
+            "rule": "cite/moved",
+            "severity": "error",
+            "path": "doc.md",
+            "line": 1,
+            "column": 5,
+            "end_line": 1,
+            "end_column": 21,
             "message": "`src/app.py:10-12` has moved 2 lines down, to 12-14",
             "help": "run `gates cite --fix`",
             "fingerprint": "3d1aeed53e03f7d9f578",
@@ -38,9 +43,14 @@ def test_the_json_contract(repo):
     ]
     assert outcome["citations"] == [
         {
-            **{"path": "doc.md", "line": 1, "column": 5, "text": "src/app.py:10-12"},
+            "path": "doc.md",
+            "line": 1,
+            "column": 5,
+            "text": "src/app.py:10-12",
             "target": {"path": SRC, "start": 10, "end": 12},
-            **{"status": "moved", "reason": None, "edited": False},
+            "status": "moved",
+            "reason": None,
+            "edited": False,
             "now": {"path": SRC, "start": 12, "end": 14},
             "born": born,
         }

@@ -20,4 +20,4 @@ def check(
     with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:
         scope = Scope.of(workspace.repo, staged=staged, since=since)
         outcomes = [policy.run(gate, workspace, scope, strict=strict) for gate in GATES]
-    shared.finish(outcomes, layout, concise=concise, allow_skipped=allow_skipped)
+    raise shared.report_and_exit(outcomes, layout, concise=concise, allow_skipped=allow_skipped)

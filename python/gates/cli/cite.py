@@ -113,7 +113,7 @@ def cite(
 
         report.write(listing.render(outcome.details["citations"]))
         concise = True
-    shared.finish([outcome], layout, concise=concise, allow_skipped=allow_skipped)
+    raise shared.report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
 
 
 def _refuse_conflicts(given: set[str]) -> None:

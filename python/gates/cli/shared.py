@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -43,8 +43,8 @@ def workspace_here(*, no_cache: bool, staged: bool = False) -> Iterator[Workspac
         yield workspace
 
 
-def finish(
+def report_and_exit(
     outcomes: Sequence[Outcome], layout: report.Format, *, concise: bool, allow_skipped: bool
-) -> NoReturn:
+) -> typer.Exit:
     report.show(outcomes, layout, RULES, concise=concise)
-    raise typer.Exit(report.exit_code(outcomes, allow_skipped=allow_skipped))
+    return typer.Exit(report.exit_code(outcomes, allow_skipped=allow_skipped))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self, TypeVar
 
-from gates import _core
+from gates._core import EngineError, NeedsRevision, Repository
 from gates.errors import GatesError
 from gates.process.git import git
 
@@ -17,7 +17,7 @@ INDEX = "index"
 
 
 class Repo:
-    def __init__(self, engine: _core.Repository, directory: Path) -> None:
+    def __init__(self, engine: Repository, directory: Path) -> None:
         self._engine = engine
         self._directory = directory
         self.root = engine.root
@@ -30,19 +30,19 @@ class Repo:
             raise GatesError(f"{directory} is not a folder; run gates from a git checkout")
         directory = directory.resolve()
         try:
-            return cls(_core.Repository(directory, discover=discover), directory)
-        except _core.EngineError as error:
+            return cls(Repository(directory, discover=discover), directory)
+        except EngineError as error:
             raise GatesError(str(error)) from None
 
     def without_cache(self) -> Self:
         return type(self)(self._engine.without_cache(), self._directory)
 
-    def ask(self, question: Callable[[_core.Repository], T]) -> T:
+    def ask(self, question: Callable[[Repository], T]) -> T:
         """Calls the engine. It cannot read reftable, so there git resolves names for it."""
         while True:
             try:
                 return question(self._engine)
-            except _core.NeedsRevision as need:
+            except NeedsRevision as need:
                 (name,) = need.args
                 found = git(
                     self.root, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}"
@@ -52,7 +52,7 @@ class Repo:
                         f"{self.root} keeps its references in reftable, which needs git 2.45 or later on PATH"
                     ) from None
                 self._engine.learn_revision(name, found)
-            except _core.EngineError as error:
+            except EngineError as error:
                 raise GatesError(str(error)) from None
 
     def find_commit(self, revision: str) -> str | None:

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use gates_core::cite::scan::{Cited, Mention};
 use gates_core::cite::{self, Verdict, record};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
 use crate::convert::{PyPlace, pair, path_to_python, place_to_python};
 use crate::errors::to_python;
@@ -91,8 +90,8 @@ impl Citation {
     }
 
     #[getter]
-    fn status<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
-        PyString::new(py, self.verdict().status.into())
+    fn status(&self) -> &'static str {
+        self.verdict().status.into()
     }
 
     #[getter]

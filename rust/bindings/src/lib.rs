@@ -1,5 +1,7 @@
 //! `gates._core`: a few batch calls into the engine. `python/gates/_core.pyi` describes them.
 
+#![expect(clippy::needless_pass_by_value, reason = "PyO3 extracts arguments by value")]
+
 mod citation;
 mod convert;
 mod errors;

@@ -17,6 +17,7 @@ use crate::errors::supervised;
 type Span = (u32, u32, u32, u32);
 type Quote = Vec<(u32, String)>;
 type PyRewrite = (Vec<u8>, Vec<u8>, Vec<(usize, Option<PyRecord>)>, Vec<(usize, Span)>);
+type RewriteOrRefusal = (OsString, Option<PyRewrite>, Option<&'static str>);
 type PyFigure = (OsString, u32, u32, String, String, Vec<OsString>, bool);
 
 fn span(start: Position, end: Position) -> Span {
@@ -156,7 +157,7 @@ impl Survey {
         &self,
         py: Python<'_>,
         orders: Vec<(usize, Option<PyPlace>)>,
-    ) -> PyResult<Vec<(OsString, Option<PyRewrite>, Option<&'static str>)>> {
+    ) -> PyResult<Vec<RewriteOrRefusal>> {
         let orders = orders.into_iter().map(|(citation, chosen)| Order {
             citation,
             chosen: chosen.as_ref().map(convert::place_from_python),

@@ -50,6 +50,14 @@ impl LineMap {
         Self::new(diff.hunks().map(|hunk| Hunk { old: hunk.before, new: hunk.after }).collect())
     }
 
+    /// One hunk from the first difference to the last.
+    pub fn coarse(old: &[u64], new: &[u64]) -> Self {
+        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let between = |lines: &[u64]| head as u32..(lines.len() - tail) as u32;
+        Self::new(Vec::from_iter((old != new).then(|| Hunk { old: between(old), new: between(new) })))
+    }
+
     pub fn map(&self, line: u32) -> Mapped {
         let passed = self.hunks.partition_point(|hunk| hunk.old.end <= line);
         match (self.hunks.get(passed), self.hunks[..passed].last()) {
@@ -62,9 +70,5 @@ impl LineMap {
     /// Whether the two files agree from their first line through this one.
     pub fn unchanged_through(&self, line: u32) -> bool {
         self.hunks.first().is_none_or(|hunk| line < hunk.old.start)
-    }
-
-    pub fn hunk_count(&self) -> usize {
-        self.hunks.len()
     }
 }

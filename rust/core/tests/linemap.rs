@@ -67,6 +67,7 @@ fn every_line_that_git_hunks_map_has_equal_text() {
 fn every_line_that_our_own_diff_maps_has_equal_text() {
     for seed in 0..3000 {
         let (old, new) = versions(seed);
+        kept(&LineMap::coarse(&old, &new), &old, &new);
         assert!(kept(&LineMap::between(&old, &new), &old, &new) + 15 >= old.len(), "seed {seed}");
     }
 }

@@ -140,7 +140,8 @@ def _invalid(citation: Citation) -> Finding:
         case "line-zero":
             fault = "cites line 0, and lines count from 1"
         case "past-the-end":
-            fault = f"was past the end of {citation.target} when it was written ({count(citation.length_at_birth() or 0, 'line')})"
+            length = count(citation.length_at_birth() or 0, "line")
+            fault = f"was past the end of {citation.target} when it was written ({length})"
             remedy = _or_accept(citation, remedy)
         case "near-name":
             fault, remedy = "names no file", f"did you mean {hints[0][0]}?"
@@ -200,8 +201,9 @@ def edited(citation: Citation) -> Finding:
 
 
 def unnamed(citation: Citation) -> Finding:
-    remedy = f"`gates cite --new {shlex.quote(spell((citation.home or citation.written, *(citation.lines or (1, 1)))))}` prints a named one"
-    return finding(citation, rules.UNNAMED, f"`{label(citation)}` does not name what it points at", remedy)
+    place = shlex.quote((citation.home or citation.written) + suffix(citation))
+    message = f"`{label(citation)}` does not name what it points at"
+    return finding(citation, rules.UNNAMED, message, f"`gates cite --new {place}` prints a named one")
 
 
 def unrecorded(citation: Citation) -> Finding:

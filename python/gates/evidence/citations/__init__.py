@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gates import _core
+from gates._core import Citation as Citation
+from gates._core import Survey as EngineSurvey
 from gates.errors import GatesError
 from gates.evidence.citations import records
 from gates.evidence.citations.records import Record
@@ -11,7 +12,6 @@ from gates.wording import some
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX, WORKING_TREE
 
-Citation = _core.Citation
 # A path, and the first and last line.
 Place = tuple[str, int, int]
 
@@ -42,7 +42,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Survey:
-    engine: _core.Survey
+    engine: EngineSurvey
     citations: Sequence[Citation]
     # Committed records first. A citation's `record` is an index into these.
     records: Sequence[Record]

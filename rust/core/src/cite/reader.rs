@@ -78,6 +78,11 @@ impl Reader {
         Ok(self.repo.blob(id)?.as_deref().and_then(Text::decode).map(|text| read(&text.bytes)))
     }
 
+    /// Frees what only dating needs.
+    pub fn forget_mentions(&self) {
+        self.mentions.clear();
+    }
+
     pub fn mentions(&self, blob: Blob) -> Result<Arc<[Mention]>> {
         if blob.language == Language::Data {
             return Ok(Arc::default());

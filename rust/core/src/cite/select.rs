@@ -26,6 +26,12 @@ impl Glob {
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {
+        // A file name with no wildcard, such as each default, needs no matcher.
+        if let Some(name) =
+            self.forms[1].strip_prefix(b"**/").filter(|it| !it.iter().any(|byte| b"*?[\\/".contains(byte)))
+        {
+            return path::segments(path).any(|segment| segment == name);
+        }
         self.forms
             .iter()
             .any(|form| gix::glob::wildmatch(form.as_bstr(), path.as_bstr(), Mode::NO_MATCH_SLASH_LITERAL))

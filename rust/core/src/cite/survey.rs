@@ -109,6 +109,7 @@ impl Survey {
             let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default()));
             let resolver = Resolver { main, submodules, forge: Forge::of(repo) };
             let dated = survey.date(&resolver, request)?;
+            survey.reader.forget_mentions();
             survey.citations = survey.judge(&resolver, request, &dated)?;
             survey.figures = survey.check_figures(&resolver)?;
             survey.resolver = Some(resolver);
@@ -139,7 +140,7 @@ impl Survey {
 
     fn date(&self, resolver: &Resolver, request: &Request) -> Result<Vec<Dated>> {
         let (history, progress) = (&resolver.main.history, &self.reader.repo.progress);
-        let dater = Dater::new(&resolver.main);
+        let walk = Dater::new(&resolver.main);
         let may_cite = |mention: &Mention| {
             let spelling = &mention.spelling;
             let is_known = |path: &[u8]| {
@@ -156,7 +157,7 @@ impl Survey {
             let mentions = &file.scan.mentions;
             let wanted: Vec<_> = (0..mentions.len()).filter(|it| may_cite(&mentions[*it])).collect();
             let lineages = match history.path_id(&file.path).filter(|_| request.message.is_none()) {
-                Some(path) if !wanted.is_empty() => dater.date(path, file.blob.id, &wanted)?,
+                Some(path) if !wanted.is_empty() => walk.date(path, file.blob.id, &wanted)?,
                 _ => wanted.iter().map(|it| just_written(file, *it)).collect(),
             };
             Ok(wanted

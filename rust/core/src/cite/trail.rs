@@ -152,9 +152,9 @@ impl Site {
             let middle = usize::midpoint(low, high);
             let (change, _) = changes[middle];
             if self.find(lines, change.path, change.new)?.is_some() {
-                low = middle + 1
+                low = middle + 1;
             } else {
-                high = middle
+                high = middle;
             }
         }
         self.loss_among(

@@ -46,11 +46,7 @@ impl Excerpt {
         let mut kept: Vec<_> = around(lines.start - 1).chain(around(lines.end - 1)).collect();
         kept.sort_unstable();
         kept.dedup();
-        let mut text = format!(
-            "{:x} {:x}",
-            version.digest(..),
-            version.digest(lines.start as usize - 1..lines.end as usize)
-        );
+        let mut text = format!("{:x} {:x}", version.digest(), version.digest_of(lines));
         for run in kept.chunk_by(|a, b| a + 1 == *b) {
             let written = run.iter().map(|line| {
                 let shape = version.shape(*line);
@@ -100,12 +96,12 @@ impl Excerpt {
     }
 
     pub fn place(&self, new: &Version) -> Placement {
-        if new.digest(..) == self.file_digest && self.lines.end <= new.line_count() {
+        if new.digest() == self.file_digest && self.lines.end <= new.line_count() {
             return Placement::intact(self.lines);
         }
         match Search::by_text(&self.version, new).place(self.lines) {
             Placement::Found { lines, alone, .. } => {
-                let edited = new.digest(lines.start as usize - 1..lines.end as usize) != self.range_digest;
+                let edited = new.digest_of(lines) != self.range_digest;
                 Placement::Found { lines, edited, alone }
             }
             other => other,

@@ -15,7 +15,7 @@ const SIMILAR: f32 = 0.6;
 /// The guess, if there is one, and the first cited line that is lost.
 pub fn hint(search: &Search, lines: Lines) -> (Option<Lines>, u32) {
     let (start, end) = (guess(search, lines.start - 1), guess(search, lines.end - 1));
-    let lost = if matches!(start, Some((_, true))) { lines.end } else { lines.start };
+    let first_lost = if matches!(start, Some((_, true))) { lines.end } else { lines.start };
     let (length, last) = (lines.end - lines.start, search.prover.new.line_count());
     let guessed = match (start, end) {
         (Some((start, _)), Some((end, _))) if start <= end && end - start <= 3 * length + 10 => {
@@ -25,7 +25,7 @@ pub fn hint(search: &Search, lines: Lines) -> (Option<Lines>, u32) {
         (_, Some((end, true))) => Some((end.saturating_sub(length), end)),
         _ => None,
     };
-    (guessed.map(|(start, end)| Lines { start: start + 1, end: end + 1 }), lost)
+    (guessed.map(|(start, end)| Lines { start: start + 1, end: end + 1 }), first_lost)
 }
 
 /// The likeliest new line, and whether it is proved.

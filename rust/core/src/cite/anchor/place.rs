@@ -11,6 +11,7 @@ use crate::linemap::LineMap;
 
 /// Candidates beyond these would help no reader.
 const MAX_CANDIDATES: usize = 8;
+const MAX_REPEATED_RUN: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Placement {
@@ -63,7 +64,11 @@ impl<'a> Search<'a> {
     }
 
     pub fn diff(old: &Version, new: &Version) -> LineMap {
-        LineMap::between(&old.hashes, &new.hashes)
+        // imara-diff 0.2 is quadratic in a run of repeated lines, where a diff proves nothing anyway.
+        let is_monotonous =
+            |it: &Version| it.shapes.split(|shape| shape.is_unique).any(|run| run.len() > MAX_REPEATED_RUN);
+        let diff = if is_monotonous(old) || is_monotonous(new) { LineMap::coarse } else { LineMap::between };
+        diff(&old.hashes, &new.hashes)
     }
 
     /// `lines` must lie within the old version.

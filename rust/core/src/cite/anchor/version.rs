@@ -1,5 +1,7 @@
 //! One version of a file, reduced to what placing an anchor needs. Lines count from 0 here.
 
+use std::sync::OnceLock;
+
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
@@ -47,6 +49,7 @@ pub struct Version {
     pub(super) hashes: Vec<u64>,
     pub(super) shapes: Vec<Shape>,
     first: FxHashMap<u64, u32>,
+    digest: OnceLock<u64>,
     /// For an excerpt, how many lines of the file precede it.
     pub(super) omitted: Option<u32>,
 }
@@ -169,11 +172,13 @@ impl Version {
         near.filter(|line| self.shape(*line).kind == Kind::Distinctive).map(|line| self.hashes[line as usize])
     }
 
-    /// Identifies the text of `lines`, or of the whole file.
-    pub(super) fn digest(&self, lines: impl std::slice::SliceIndex<[u64], Output = [u64]>) -> u64 {
-        let filled = self.hashes[lines].iter();
-        filled.fold(0, |digest: u64, hash| (digest.rotate_left(5) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15))
-            >> 16
+    /// Identifies the text of the whole file.
+    pub(super) fn digest(&self) -> u64 {
+        *self.digest.get_or_init(|| digest(&self.hashes))
+    }
+
+    pub(super) fn digest_of(&self, lines: Lines) -> u64 {
+        digest(&self.hashes[lines.start as usize - 1..lines.end as usize])
     }
 
     /// Roughly the bytes that this takes in memory.
@@ -182,11 +187,22 @@ impl Version {
     }
 }
 
+fn digest(hashes: &[u64]) -> u64 {
+    hashes
+        .iter()
+        .fold(0, |digest: u64, hash| (digest.rotate_left(5) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        >> 16
+}
+
 /// The line `text[start..]` without its citations, its indentation or the width of its spacing.
 fn normalised<'a>(text: &'a [u8], start: usize, masks: &[Span], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     let trimmed = text[start..].trim_ascii();
-    // Folded without a branch, so that it vectorises: this runs on every line.
+
     let pairs = trimmed.iter().zip(trimmed.get(1..).unwrap_or_default());
+    #[expect(
+        clippy::needless_bitwise_bool,
+        reason = "without a branch it vectorises, and this runs on every line"
+    )]
     let is_aligned = pairs.fold(false, |found, (a, b)| found | (*a == b'\t') | ((*a == b' ') & (*b == b' ')));
     if masks.is_empty() && !is_aligned {
         return trimmed;

@@ -53,6 +53,7 @@ impl Lineage {
 
     /// Adds an older writing. Returns whether still older ones are wanted.
     pub(super) fn push(&mut self, writing: Writing) -> bool {
+        self.writings.reserve_exact(1); // most lineages hold one
         self.writings.push(writing);
         self.numberings().nth(MAX_NUMBERINGS).is_none()
     }

@@ -92,7 +92,9 @@ impl<'a> Pairing<'a> {
         for (mut old, mut new) in groups.into_values() {
             if !self.reads_as_repair(&old, &new) {
                 let mut by_key = FxHashMap::<_, Vec<_>>::default();
-                old.iter().rev().for_each(|it| by_key.entry(self.old[*it].key()).or_default().push(*it));
+                for it in old.iter().rev() {
+                    by_key.entry(self.old[*it].key()).or_default().push(*it);
+                }
                 for member in &new {
                     if let Some(same) = by_key.get_mut(&self.new[*member].key()).and_then(Vec::pop) {
                         self.link(same, *member, true);
@@ -166,7 +168,9 @@ impl<'a> Pairing<'a> {
             }
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.2, a.1).cmp(&(b.2, b.1))));
-        scored.into_iter().for_each(|(_, old, new, is_firm)| self.link(old, new, is_firm));
+        for (_, old, new, is_firm) in scored {
+            self.link(old, new, is_firm);
+        }
     }
 
     fn score(&self, old: &Mention, new: &Mention, order: Option<f32>) -> Option<(f32, bool)> {

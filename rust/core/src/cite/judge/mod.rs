@@ -54,6 +54,7 @@ impl From<Verdict> for Halt {
 /// Either what was sought, or the end of the matter.
 type Finding<T> = Result<std::result::Result<T, Halt>>;
 
+#[expect(clippy::unnecessary_wraps, reason = "it exists to save the wrapping")]
 fn halt<T>(halt: impl Into<Halt>) -> Finding<T> {
     Ok(Err(halt.into()))
 }

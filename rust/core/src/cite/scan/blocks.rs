@@ -66,7 +66,7 @@ pub fn split(prose: &[u8]) -> Vec<Block> {
         match (&fence, Fence::on(line)) {
             (None, Some((opened, _))) => fence = Some(opened),
             (Some(outer), Some((inner, b""))) if inner.mark == outer.mark && inner.length >= outer.length => {
-                fence = None
+                fence = None;
             }
             _ if line.is_empty() => {}
             _ if is_example => blocks.push(Block { range, kind: Kind::Output }),

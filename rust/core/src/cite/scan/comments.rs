@@ -121,7 +121,7 @@ impl<'a> Lexer<'a> {
             }
             b'/' if self.syntax.has(Quirk::Regexes) => return self.regex(at).unwrap_or(at + 1),
             b'<' if self.syntax.has(Quirk::HereDocuments) => {
-                self.here_document = here_tag(rest).or(self.here_document)
+                self.here_document = here_tag(rest).or(self.here_document);
             }
             b'\n' => return self.skip_here_document(at + 1),
             b'|' | b'>' if self.syntax.has(Quirk::BlockScalars) => {

@@ -67,7 +67,7 @@ fn number(text: &[u8], at: usize, notation: Notation) -> Option<(u32, Span, usiz
     Some((value, Span::new(start, end), if has_column { skip(text, end + 1, b"0123456789") } else { end }))
 }
 
-/// item = ["~"] ["L"] number [dash ["L" | ":"] number] ["+" | "ff"]
+/// `item = ["~"] ["L"] number [dash ["L" | ":"] number] ["+" | "ff"]`
 fn item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
     let after_tilde = eat(text, at, &["~"]);
     let (start, start_digits, mut end) = number(text, after_tilde.unwrap_or(at), notation)?;
@@ -106,7 +106,7 @@ fn item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
     })
 }
 
-/// list = item {("," | "/" | "and" | "&") [":"] item}
+/// `list = item {("," | "/" | "and" | "&") [":"] item}`
 ///
 /// Empty if no item stands at `at`.
 pub fn list(text: &[u8], at: usize, notation: Notation) -> Vec<Item> {

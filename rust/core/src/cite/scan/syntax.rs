@@ -72,6 +72,7 @@ const SHELL: Syntax = Syntax {
 
 impl Syntax {
     /// `None` where the whole file is prose, or none of it.
+    #[expect(clippy::too_many_lines, reason = "it is one table")]
     pub fn of(language: Language) -> Option<Self> {
         use Quirk::{
             BareScalars, BlockScalars, Docstrings, HereDocuments, NestedComments, Regexes, RustLiterals,

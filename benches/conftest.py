@@ -1,0 +1,115 @@
+"""Benchmarks of the whole command. Each figure is a ratio to a baseline timed in the same run."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from benches import monorepo
+
+WORK = Path(__file__).parents[1] / "target/bench"
+MEASURED = pytest.StashKey[dict]()
+# A title, what is divided by what, and the target.
+RATIOS = [
+    ("cold / one `git log --raw`", "cold[large]", "git log", "at most 4"),
+    ("per-file `git blame` / cold", "git blame", "cold[large]", "at least 100"),
+    ("pygit2 blame / cold", "pygit2 blame", "cold[large]", ""),
+    *(
+        (f"{name} / one `git log --raw`", name, "git log", "under 0.5")
+        for name in ("edit", "commit", "staged", "switch")
+    ),
+    ("`--fix` / cold", "fix", "cold[large]", "at most 1.5"),
+    ("cold, large / medium", "cold[large]", "cold[medium]", "at most 15"),
+    ("peak memory, large / medium", "cold[large] MB", "cold[medium] MB", "at most 15"),
+]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--real", action="append", default=[], help="a real clone on which to compare with linecite"
+    )
+
+
+def pytest_configure(config):
+    config.stash[MEASURED] = {}
+    os.environ["GIT_CONFIG_GLOBAL"] = os.devnull
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ |= {f"GIT_{role}_NAME": "Dev", f"GIT_{role}_EMAIL": "dev@example.com"}
+
+
+def pytest_generate_tests(metafunc):
+    if "real" in metafunc.fixturenames:
+        clones = [Path(clone).resolve() for clone in metafunc.config.getoption("real")]
+        metafunc.parametrize("real", clones, ids=[clone.name for clone in clones])
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    measured = config.stash[MEASURED]
+    ratios = list(RATIOS)
+    for name in measured:
+        if name.startswith("linecite["):
+            ratios.append((f"{name} / cold", name, name.replace("linecite", "cold"), "at least 10"))
+        elif f"{name}/10" in measured:
+            ratios.append((f"{name} / a tenth of it", name, f"{name}/10", "about 10 or less"))
+    terminalreporter.section("ratios")
+    for title, top, bottom, target in ratios:
+        if top in measured and bottom in measured:
+            figures = f"{measured[top]:.2f} / {measured[bottom]:.2f}"
+            terminalreporter.line(
+                f"{title:48} {measured[top] / measured[bottom]:8.2f}  {figures:18} {target}"
+            )
+    for name in ("cold[large] MB", "fix MB", "interrupt"):
+        if name in measured:
+            terminalreporter.line(f"{name:48} {measured[name]:8.2f}")
+
+
+@pytest.fixture
+def measured(request):
+    return request.config.stash[MEASURED]
+
+
+@pytest.fixture
+def timed(benchmark, measured):
+    """Times a command, or a function, and notes its median and its peak memory under a name."""
+
+    def measure(name, action, root=None, *, setup=None, rounds=3, scale=1):
+        def command():
+            with subprocess.Popen(action, cwd=root, stdout=subprocess.DEVNULL) as child:
+                _, status, usage = os.wait4(child.pid, 0)
+                child.returncode = os.waitstatus_to_exitcode(status)
+            assert child.returncode in (0, 1), f"{action} gave no verdict"
+            measured[f"{name} MB"] = max(measured.get(f"{name} MB", 0), usage.ru_maxrss / 1024)
+
+        def prepare():
+            if setup:
+                setup()
+
+        benchmark.pedantic(action if callable(action) else command, setup=prepare, rounds=rounds)
+        measured[name] = benchmark.stats.stats.median * scale
+
+    return measure
+
+
+@pytest.fixture
+def generated():
+    """The generated monorepo of a size, built once and put back as it was afterwards."""
+    used = []
+
+    def get(size):
+        root = WORK / size
+        if not (root / ".git/answers.json").exists():
+            monorepo.build(root, size, seed=1)
+        used.append(
+            (root, subprocess.check_output(["git", "rev-parse", "main"], cwd=root, text=True).strip())
+        )
+        return root
+
+    yield get
+    for root, tip in used:
+        monorepo.git(root, "checkout", "-qf", "-B", "main", tip)
+        (root / ".git/gates/state/repairs").unlink(missing_ok=True)
+        # Files as new as the index would be read again by every run.
+        time.sleep(1)
+        monorepo.git(root, "update-index", "-q", "--refresh")

@@ -1,0 +1,115 @@
+"""`gates cite` on generated monorepos, beside its baselines."""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pygit2
+import pytest
+
+from benches.monorepo import git
+
+CITE = ["gates", "cite", "--concise"]
+
+
+def forget(root):
+    shutil.rmtree(root / ".git/gates", ignore_errors=True)
+
+
+def warm(root):
+    subprocess.run(CITE, cwd=root, stdout=subprocess.DEVNULL)
+
+
+def answers(root):
+    return json.loads((root / ".git/answers.json").read_text())
+
+
+def citing_sample(root, size):
+    """Blame is timed on a sample of the citing files, and scaled to all of them."""
+    citing = sorted(answers(root))
+    return random.Random(0).sample(citing, size), len(citing) / size
+
+
+def test_git_log(timed, generated):
+    timed("git log", ["git", "log", "--raw", "--no-renames", "--format=%H"], generated("large"))
+
+
+def test_git_blame(timed, generated):
+    root = generated("large")
+    sample, scale = citing_sample(root, 40)
+
+    def blame(path):
+        subprocess.run(
+            ["git", "blame", "--porcelain", "--", path], cwd=root, stdout=subprocess.DEVNULL, check=True
+        )
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        timed("git blame", lambda: list(pool.map(blame, sample)), rounds=1, scale=scale)
+
+
+def test_pygit2_blame(timed, generated):
+    root = generated("large")
+    sample, scale = citing_sample(root, 4)
+    repository = pygit2.Repository(root)
+    timed("pygit2 blame", lambda: [repository.blame(path) for path in sample], rounds=1, scale=scale)
+
+
+@pytest.mark.parametrize("size", ["medium", "large"])
+def test_cold(timed, generated, size):
+    root = generated(size)
+    timed(f"cold[{size}]", CITE, root, setup=lambda: forget(root))
+
+
+@pytest.mark.parametrize("change", ["edit", "commit", "staged", "switch"])
+def test_after(timed, generated, change):
+    root = generated("large")
+    cited = next(answer["now"][0] for found in answers(root).values() for answer in found if answer["now"])
+    warm(root)
+
+    def edit():
+        if change == "switch":
+            return git(root, "checkout", "-q", "--detach", "HEAD~20")
+        (root / cited).write_bytes(b"// edit\n" + (root / cited).read_bytes())
+        if change != "edit":
+            git(root, *{"commit": ("commit", "-qm", "edit"), "staged": ("add",)}[change], cited)
+        return None
+
+    timed(change, CITE + ["--staged"] * (change == "staged"), root, setup=edit)
+
+
+def test_fix(timed, generated):
+    root = generated("large")
+
+    def restore():
+        git(root, "checkout", "-q", ".")
+        forget(root)
+
+    timed("fix", [*CITE, "--fix"], root, setup=restore)
+
+
+def test_interrupt(generated, measured):
+    """The longest wait after Ctrl-C, over several moments of a cold run."""
+    root, waits = generated("large"), []
+    for moment in (0.3, 0.8, 1.5, 2.5, 3.5):
+        forget(root)
+        with subprocess.Popen(CITE, cwd=root, stdout=subprocess.DEVNULL, start_new_session=True) as child:
+            time.sleep(moment)
+            sent = time.perf_counter()
+            child.send_signal(signal.SIGINT)
+            if child.wait() == 130:
+                waits.append(time.perf_counter() - sent)
+    measured["interrupt"] = max(waits)
+
+
+def test_cold_on_a_real_repository(timed, real):
+    timed(f"cold[{real.name}]", [*CITE, "--no-cache", "--allow-skipped"], real)
+
+
+def test_linecite(timed, real):
+    documents = subprocess.check_output(["git", "ls-files", "*.md"], cwd=real, text=True).splitlines()
+    timed(f"linecite[{real.name}]", ["linecite", "audit", *documents], real, rounds=1)
