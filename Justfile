@@ -8,7 +8,7 @@ default:
 
 # Build the extension, and install gates into .venv
 build:
-    maturin develop --release
+    pip install --quiet --no-build-isolation --no-deps --editable .
 
 # Run the Rust and the Python tests; arguments go to pytest
 test *arguments: build
