@@ -58,7 +58,7 @@ class Repository:
         message: tuple[str, bytes] | None,
         on_progress: Callable[[str, int, int], None] | None,
     ) -> Survey:
-        """Raises ValueError with the index of a malformed record."""
+        """Raises LookupError with the index of a malformed record."""
 
 @final
 class Survey:
@@ -71,9 +71,7 @@ class Survey:
     @property
     def excluded_files(self) -> int: ...
     @property
-    def oversized_files(self) -> list[str]: ...
-    @property
-    def missing_files(self) -> list[str]: ...
+    def unread_files(self) -> list[tuple[str, str]]: ...
     @property
     def unmatched_paths(self) -> list[str]: ...
     @property
@@ -108,6 +106,12 @@ class Citation:
     def text(self) -> str: ...
     @property
     def written(self) -> str: ...
+    @property
+    def label(self) -> str:
+        """Its plainest spelling, with the path that a list item or a continuation borrows."""
+    @property
+    def subject(self) -> str:
+        """As `label`, with the file that it meant at birth; so a respelled path is the same subject."""
     @property
     def lines(self) -> _Lines | None: ...
     @property

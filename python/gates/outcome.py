@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import sha256
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 
 class Verdict(StrEnum):
@@ -67,6 +67,26 @@ class Finding:
     # The gate's own handle on what it found.
     _source: Any = field(default=None, repr=False, compare=False)
 
+    @classmethod
+    def _about(
+        cls, rule: Rule, debt: Debt, message: str, remedy: str, at: tuple[int, int, int] = (1, 1, 0)
+    ) -> Self:
+        """A finding at a line and column of the debt's file, so many characters wide."""
+        line, column, width = at
+        return cls(
+            rule.id,
+            rule.severity,
+            debt.path,
+            line,
+            column,
+            line,
+            column + width,
+            message,
+            remedy,
+            False,
+            debt,
+        )
+
     @property
     def fingerprint(self) -> str:
         text = "\0".join((*self._debt, str(self._occurrence)))
@@ -108,5 +128,7 @@ class Outcome:
     # The gate's closing lines for a reader, given the findings that remain.
     _summary: Callable[["Outcome"], list[str]] = field(default=lambda _: [], repr=False, compare=False)
     _witness: Witness | None = field(default=None, repr=False, compare=False)
+    # The findings that `--since` left out. They still use up their entries in the baseline.
+    _older: Sequence[Finding] = field(default=(), repr=False, compare=False)
     # Tells the debts that this run could not look at, and that must not pass for paid.
     _is_unseen: Callable[[Debt], bool] = field(default=lambda _: False, repr=False, compare=False)

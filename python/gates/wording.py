@@ -7,6 +7,14 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def numbers(start: int, end: int) -> str:
+    return str(start) if start == end else f"{start}-{end}"
+
+
+def spell(path: str, start: int, end: int) -> str:
+    return f"{path}:{numbers(start, end)}"
+
+
 def some(items: Sequence[str], shown: int = 3) -> str:
     """The first few items, and how many more there are."""
     rest = f" and {len(items) - shown:,} more" if len(items) > shown else ""

@@ -128,3 +128,8 @@ def test_a_damaged_index(repo):
     repo.drift(DOC)
     (repo.root / ".git/index").write_bytes(b"DIRC" + bytes(40))
     assert "cannot read the index" in repo.refusal("cite")
+
+
+def test_a_document_with_a_nul_byte_is_counted(repo):
+    repo.commit({SRC: lines(), "doc.md": DOC + "\0"})
+    assert repo.cite().unchecked == {"binary-file": 1}

@@ -1,6 +1,7 @@
 """`--fix` changes nothing else, and converges."""
 
 import os
+import re
 import stat
 
 import pytest
@@ -161,3 +162,24 @@ def test_a_discarded_repair_does_not_capture_a_new_citation(repo):
     repo.git("checkout", "-q", ".")
     repo.commit({"doc.md": "Unrelated: the twelfth value is `src/app.py:12`.\n"})
     assert repo.statuses() == ["fresh"]
+
+
+def test_old_local_records_expire_only_when_they_are_of_no_use(repo):
+    repo.write({"gone.md": "Soon gone: src/app.py:3.\n", "other.md": "Other: src/app.py:20.\n"})
+    repo.drift("See src/app.py:10.\n")
+    repo.fix(paths=["doc.md", "gone.md"])
+    state = ".git/gates/state/repairs"
+    repo.write({state: re.sub(r'"made": \d+', '"made": 1', repo.read(state)), SRC: shifted(5), "gone.md": ""})
+    repo.fix(paths=["other.md", "gone.md"])
+    assert "gone.md" not in repo.read(state)
+    assert repo.fix() == "See src/app.py:15.\n"
+
+
+def test_a_repair_does_not_clear_an_edit_that_nobody_read(repo):
+    repo.commit(
+        {SRC: lines(), "doc.md": "app.py:10-14", "gates.toml": '[severity]\n"cite/edited" = "error"\n'}
+    )
+    repo.commit({SRC: shifted(2, rewritten(12))})
+    assert repo.fix() == "app.py:10-14"
+    repo.gates("cite", "--review", stdin="h\n")
+    assert (repo.read(), repo.rules()) == ("app.py:12-16", [])

@@ -69,11 +69,11 @@ def test_a_link_is_mended_when_its_document_moves(repo):
         ("Transport.py:3", "unchecked", "no-such-file"),
         ("../../outside.py:3", "unchecked", "no-such-file"),
         ("src/new.py:3", "unchecked", "untracked-file"),
-        ("src/blob.c:3", "unchecked", "not-text"),
+        ("src/blob.bin:3", "unchecked", "not-text"),
     ],
 )
 def test_what_cannot_be_anchored(repo, text, status, reason):
-    repo.commit({SRC: lines(), "src/old.py": lines(101, 110), "src/blob.c": b"\0\1\n" * 9})
+    repo.commit({SRC: lines(), "src/old.py": lines(101, 110), "src/blob.bin": b"\0\1\n" * 9})
     repo.commit({"src/old.py": None})
     repo.commit()
     repo.commit({"doc.md": text})

@@ -145,3 +145,24 @@ def test_a_record_survives_any_rewording_without_history(repo):
     repo.fix()
     repo.commit({SRC: shifted(2), "doc.md": "Look: src/app.py:10 computes it.\n"})
     assert repo.fix() == "Look: src/app.py:12 computes it.\n"
+
+
+def test_a_duplicate_left_by_a_merge_costs_no_record(accepted):
+    header, entry = accepted.read(ANCHORS).splitlines(keepends=True)
+    accepted.write({ANCHORS: header + entry + header + entry})
+    assert accepted.fix(ANCHORS) == header + entry
+
+
+def test_a_half_done_move_costs_no_record(accepted):
+    (accepted.root / "doc.md").rename(accepted.root / "new.md")
+    accepted.fix(ANCHORS)
+    accepted.stage()
+    assert (accepted.statuses(), accepted.rules()) == (["fresh"], [])
+
+
+def test_an_archive_does_not_keep_a_shallow_clone_from_passing(repo):
+    repo.commit({SRC: lines(), "doc.md": DOC, "CHANGELOG.md": "Mended src/app.py:3.\n", **RECORD})
+    repo.fix()
+    repo.commit()
+    outcome = repo.clone("--depth", "1").cite()
+    assert (outcome.verdict, outcome.unchecked) == ("passed", {"undated-archive": 1})

@@ -47,6 +47,7 @@ def test_the_canary_stops_a_broken_gate(repo, monkeypatch, fault):
     [
         (["nowhere"], "nowhere matches no tracked file"),
         (["/"], "outside the repository"),
+        (["--since", os.fsdecode(b"\xff")], "not valid UTF-8"),
         (["--resized"], "add --fix or --diff"),
         (["--fix", "--review"], "do not go together"),
         (["--format", "xml"], "Invalid value"),

@@ -99,3 +99,23 @@ def test_debt_is_about_one_file_whatever_it_is_called(adopted):
     adopted.commit({"other/app.py": lines(201, 230), "doc.md": "Another matter: other/app.py:10.\n"})
     adopted.commit({"other/app.py": lines(200, 230)})
     assert adopted.rules() == ["baseline/paid", "cite/moved"]
+
+
+def test_since_and_the_baseline_do_not_each_excuse_one(repo):
+    repo.commit({SRC: lines(), "doc.md": "One: app.py:99\n"})
+    repo.gates("baseline")
+    repo.commit()
+    repo.commit({"doc.md": "One: app.py:99\n\nAnd another, app.py:99\n"})
+    assert [it.line for it in repo.cite(since="HEAD~1").findings] == [3]
+
+
+def test_staging_the_baselines_removal_brings_its_debt_back(adopted):
+    adopted.stage({BASELINE: None})
+    assert adopted.rules(staged=True) == ["cite/moved"]
+
+
+def test_unnamed_debt_survives_a_repair(repo):
+    repo.commit({SRC: lines(), "doc.md": "app.py:9", "gates.toml": '[severity]\n"cite/unnamed" = "error"\n'})
+    repo.gates("baseline")
+    repo.commit({SRC: shifted(2)})
+    assert (repo.fix(), repo.rules()) == ("app.py:11", [])

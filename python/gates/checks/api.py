@@ -29,7 +29,7 @@ def cite(
     error and exit with 2; a skipped check is an outcome like any other.
     """
     with open_workspace(Path(directory), staged=staged, cache=cache) as workspace:
-        typed = [paths] if isinstance(paths, str) else paths
+        typed = [paths] if isinstance(paths, str | os.PathLike) else paths
         scope = Scope.of(workspace.repo, paths=typed, staged=staged, since=since)
         return Run(
             workspace, Options(scope, base=base, fix=fix, resized=resized, list_citations=True)

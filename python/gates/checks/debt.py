@@ -38,7 +38,9 @@ def apply(outcome: Outcome, inspect: Inspect, workspace: Workspace, scope: Scope
         return outcome
     known, new, unmatched = _match(baseline, outcome, workspace)
     revoked = revoked_paths(workspace, scope) if known else frozenset()
-    hidden = {id(finding) for finding, _ in known if finding.path not in revoked}
+    hidden = {id(finding) for finding, _ in known if finding.path not in revoked} - set(
+        map(id, outcome._older)
+    )
     for finding, _ in known:
         if finding.path in revoked:
             finding.help += "; it is in the baseline, but a file that you touch must be clean"
@@ -54,15 +56,14 @@ def apply(outcome: Outcome, inspect: Inspect, workspace: Workspace, scope: Scope
 def _match(baseline: Baseline, outcome: Outcome, workspace: Workspace) -> Match:
     own = [entry for entry in baseline.entries if entry.debt.family.startswith(f"{outcome.gate}/")]
     return replace(baseline, entries=own).match(
-        outcome.findings, lambda path: (workspace.repo.root / path).exists()
+        [*outcome._older, *outcome.findings], lambda path: (workspace.repo.root / path).exists()
     )
 
 
 def _paid(debts: Sequence[Debt]) -> Finding:
     examples = some([f"`{debt.subject}` in {debt.path}" for debt in debts])
     message = f"paid debt: the baseline still lists {count(len(debts), 'finding')}, now gone ({examples})"
-    remedy = "run `gates baseline` to tighten it"
-    return Finding(PAID.id, PAID.severity, PATH, 1, 1, 1, 1, message, remedy, False, Debt(PAID.id, PATH, ""))
+    return Finding._about(PAID, Debt(PAID.id, PATH, ""), message, "run `gates baseline` to tighten it")
 
 
 def _blame_upgrade(

@@ -4,18 +4,25 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from gates.checks.gate import Inspect, Scope
-from gates.outcome import Finding
+from gates.checks.severity import graded
+from gates.errors import GatesError
+from gates.outcome import Finding, Severity
 from gates.workspace import Workspace
 
 
 def already_at(
     commit: str, findings: Sequence[Finding], inspect: Inspect, workspace: Workspace
 ) -> list[Finding]:
-    """Those of `findings` that the gate reports at `commit` too."""
-    earlier = Counter(_key(finding) for finding in inspect(workspace, Scope(view=commit)).findings)
+    """Those of `findings` that the gate reports at `commit` too, and no less severely."""
+    try:
+        reported = graded(inspect(workspace, Scope(view=commit)).findings, workspace)
+    except GatesError as error:
+        raise GatesError(f"in commit {commit[:12]}, which this run compares with: {error}") from None
+    earlier = Counter((_key(finding), finding.severity) for finding in reported)
     old = []
     for finding in findings:
-        if earlier[key := _key(finding)] > 0:
+        keys = [(_key(finding), severity) for severity in (finding.severity, Severity.ERROR)]
+        if key := next(filter(earlier.__getitem__, keys), None):
             earlier[key] -= 1
             old.append(finding)
     return old

@@ -47,6 +47,8 @@ def _root(
 def main() -> NoReturn:
     # A run makes many small objects and no cycles worth collecting.
     gc.disable()
+    if sys.stdout is None or sys.stderr is None:
+        os._exit(NO_VERDICT)  # closed by the caller, so nothing can be said
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -74,6 +76,8 @@ def _run() -> int:
         return INTERRUPTED
     except GatesError as error:
         return _fail(str(error))
+    except UnicodeEncodeError as error:
+        return _fail(f"`{error.object}` is not valid UTF-8; check the argument")
     except OSError as error:
         return _fail(
             f"{error.filename or 'input or output'}: {error.strerror}; check permissions and free space"

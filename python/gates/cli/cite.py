@@ -111,7 +111,7 @@ def cite(
     if list_all and layout is report.Format.TEXT:
         from gates.report import listing
 
-        report.write(listing.render(outcome.details["citations"]))
+        report.write(listing.render([*outcome.details["citations"], *outcome.details["symbols"]]))
         concise = True
     raise shared.report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from gates import report
 from gates.checks.cite import listing
-from gates.checks.cite.describe import label
 from gates.checks.cite.run import Run
 from gates.checks.registry import RULES
 from gates.errors import GatesError
@@ -38,12 +37,14 @@ def accept(workspace: Workspace, places: list[str], base: str | None) -> None:
     accepted = accept(workspace, places, base=base)
     _stop_progress(workspace)
     report.write(
-        printable(f"accepted `{label(it)}` at {it.path}:{it.span[0]}; commit .gates/anchors")
+        printable(f"accepted `{it.label}` at {it.path}:{it.span[0]}; commit .gates/anchors")
         for it in accepted
     )
 
 
 def read_message(workspace: Workspace, file: Path) -> tuple[str, bytes]:
+    if str(file) == "-" and sys.stdin is None:
+        raise GatesError("standard input is closed; give --message a text file")
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             text = stream.read(MAX_MESSAGE_BYTES + 1)

@@ -16,7 +16,7 @@ def explain(
 ) -> None:
     """Explain a rule, or list the rules."""
     named = [it for it in RULES.values() if rule in (it.id, it.id.partition("/")[2])]
-    listed = [it for it in RULES.values() if rule in (None, it.id.partition("/")[0])]
+    listed = [it for it in RULES.values() if rule in (None, it.family, it.id.partition("/")[0])]
     if named:
         for it in named:
             report.write(

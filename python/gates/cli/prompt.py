@@ -3,11 +3,11 @@
 import sys
 
 from gates import report
-from gates.checks.cite.describe import spell
 from gates.checks.cite.review import Choice, Question
 from gates.evidence.citations import Place
 from gates.report.terminal import Painter, printable
 from gates.report.text import in_full
+from gates.wording import spell
 
 _CHOICES = {
     "a": Choice.ACCEPT,
@@ -27,7 +27,7 @@ def ask(question: Question) -> Place | Choice:
             *in_full(question.finding, question.evidence, paint),
         ]
     )
-    offers = [f"[h]int {printable(spell(hints[0]))}"] if len(hints) == 1 else []
+    offers = [f"[h]int {printable(spell(*hints[0]))}"] if len(hints) == 1 else []
     prompt = ", ".join([*offers, "a line or range", "[a]ccept as it stands", "[s]kip", "[q]uit"])
     while True:
         try:

@@ -4,17 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from gates.report.terminal import printable
+from gates.wording import spell
 
 
 def render(citations: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     for it in citations:
         reason = f" ({it['reason']})" if it["reason"] else ""
-        now = it["now"]
-        arrow = (
-            f" -> {now['path']}:{now['start']}" + (f"-{now['end']}" if now["end"] != now["start"] else "")
-            if now
-            else ""
-        )
+        arrow = f" -> {spell(**it['now'])}" if it["now"] else ""
         yield printable(
             f"{it['path']}:{it['line']}:{it['column']}: {it['status']}{reason}: {it['text']}{arrow}"
         )

@@ -85,8 +85,11 @@ def _suggestion(word: str, known: Mapping[str, Any]) -> str:
 
 def _parse(repo: Repo, view: str, name: str) -> Config | None:
     is_shared = name == "pyproject.toml"
-    if is_shared and (repo.root / name).is_symlink():
-        return None
+    if is_shared and (link := repo.root / name).is_symlink():
+        target = link.resolve()
+        if not target.is_relative_to(repo.root):
+            return None
+        name = target.relative_to(repo.root).as_posix()
     data = repo.read(view, name)
     # Another tool's broken file is not ours to complain about.
     if data is None or (is_shared and not _MENTIONS_GATES.search(data.replace(b"\0", b""))):

@@ -26,6 +26,15 @@ impl Citation {
         self.survey.mention(self.inner())
     }
 
+    fn spelled_with(&self, path: &[u8]) -> OsString {
+        let mut spelled = path_to_python(path);
+        spelled.push(match &self.mention().cited {
+            Cited::Lines(lines) => format!(":{lines}"),
+            Cited::Name(name) => format!("::{name}"),
+        });
+        spelled
+    }
+
     fn verdict(&self) -> &Verdict {
         &self.inner().verdict
     }
@@ -52,6 +61,16 @@ impl Citation {
     #[getter]
     fn written(&self) -> OsString {
         path_to_python(&self.mention().spelling.path)
+    }
+
+    #[getter]
+    fn label(&self) -> OsString {
+        self.spelled_with(&self.mention().spelling.path)
+    }
+
+    #[getter]
+    fn subject(&self) -> OsString {
+        self.spelled_with(self.verdict().target.as_ref().unwrap_or(&self.mention().spelling.path))
     }
 
     #[getter]

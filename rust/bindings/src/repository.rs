@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use gates_core::cache::Cache;
 use gates_core::cite::{self, Request};
 use gates_core::git::{Repo, Snapshot};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::PyLookupError;
 use pyo3::prelude::*;
 
 use crate::convert::{self, PyRecord, PySelection, path_from_python, path_to_python};
@@ -110,7 +110,7 @@ impl Repository {
             selection: selection.into(),
             base: base.map(convert::oid).transpose()?,
             records: records
-                .map(|(at, it)| convert::record_from_python(it).ok_or_else(|| PyValueError::new_err(at)))
+                .map(|(at, it)| convert::record_from_python(it).ok_or_else(|| PyLookupError::new_err(at)))
                 .collect::<PyResult<_>>()?,
             message: message.map(|(name, text)| (path_from_python(&name), text)),
         };

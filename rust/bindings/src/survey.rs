@@ -108,13 +108,8 @@ impl Survey {
     }
 
     #[getter]
-    fn oversized_files(&self) -> Vec<OsString> {
-        paths(&self.inner.census.too_large)
-    }
-
-    #[getter]
-    fn missing_files(&self) -> Vec<OsString> {
-        paths(&self.inner.census.missing)
+    fn unread_files(&self) -> Vec<(OsString, &'static str)> {
+        self.inner.census.unread.iter().map(|(path, why)| (path_to_python(path), why.into())).collect()
     }
 
     #[getter]

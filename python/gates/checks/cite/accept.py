@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from gates.checks.cite import describe
 from gates.checks.cite.run import Options, Run
 from gates.checks.gate import Scope
 from gates.errors import GatesError
@@ -19,7 +18,7 @@ def accept(workspace: Workspace, typed: Sequence[str], *, base: str | None) -> l
     chosen = [_choose(run.inspection.citations, flagged, *place) for place in places]
     for citation in run.edits.accept(chosen, workspace.repo):
         raise GatesError(
-            f"{citation.path}:{citation.span[0]}: `{describe.label(citation)}` does not point at lines of one "
+            f"{citation.path}:{citation.span[0]}: `{citation.label}` does not point at lines of one "
             "tracked text file, so there is nothing to record; correct it, or exempt it with an inline ignore"
         )
     run.edits.apply(workspace)
@@ -50,9 +49,7 @@ def _choose(
             f"{place} holds no citation; give the citing file and line, as the report prints them"
         )
     if len(candidates) > 1:
-        columns = ", ".join(
-            f"{path}:{it.span[0]}:{it.span[1]} for `{describe.label(it)}`" for it in candidates
-        )
+        columns = ", ".join(f"{path}:{it.span[0]}:{it.span[1]} for `{it.label}`" for it in candidates)
         raise GatesError(
             f"{path}:{line} holds several citations; accept one at a time, by its column: {columns}"
         )

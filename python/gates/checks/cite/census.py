@@ -1,12 +1,11 @@
 """How much a run checked, what it could not, and the closing lines that say so."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from gates.checks.cite import rules
-from gates.checks.cite.describe import suffix
 from gates.evidence.citations import Citation, Survey
 from gates.outcome import Debt, Finding, Outcome, Severity, Verdict
 from gates.wording import count, some
@@ -29,6 +28,11 @@ MISSING_EVIDENCE = {
     "submodule-absent": "a submodule is absent; run `git submodule update --init`",
     "unmerged-file": "a cited file has merge conflicts; resolve them",
 }
+_UNREAD = {
+    "oversized-file": "too large to read, at over 64 MiB",
+    "binary-file": "not read, because of a NUL byte; save as UTF-8",
+    "missing-object": "not read, because this clone lacks their content",
+}
 # From this many errors on, a report says where they are and how to begin.
 VERY_RED = 50
 
@@ -44,8 +48,8 @@ class Census:
     symbols: int
     figures: int
     files: int
-    oversized_files: Sequence[str]
-    missing_files: Sequence[str]
+    # The files that could not be read, by reason.
+    unread: Mapping[str, Sequence[str]]
     absent_submodules: Sequence[str]
     # The citing path and the numbers of each citation whose evidence is missing.
     unseen: frozenset[tuple[str, str]]
@@ -56,13 +60,14 @@ class Census:
         numbered = [citation for citation in citations if citation.symbol is None]
         undecided = [citation for citation in citations if citation.status == "unchecked"]
         unchecked = Counter(citation.reason or "" for citation in undecided)
-        unchecked.update(
-            {"oversized-file": len(engine.oversized_files), "missing-object": len(engine.missing_files)}
-        )
+        unread: dict[str, list[str]] = {}
+        for path, reason in engine.unread_files:
+            unread.setdefault(reason, []).append(path)
+            unchecked[reason] += 1
         exempted = {"ignored": unchecked["ignored"], "excluded-files": engine.excluded_files}
         return cls(
             statuses=Counter(citation.status for citation in numbered),
-            unchecked=Counter(dict(sorted((+unchecked).items()))),
+            unchecked=Counter(dict(sorted(unchecked.items()))),
             exempted={name: number for name, number in exempted.items() if number},
             named=sum(citation.is_named for citation in numbered),
             edited=sum(citation.edited for citation in numbered),
@@ -71,11 +76,10 @@ class Census:
             - sum(citation.symbol is not None for citation in undecided),
             figures=figures,
             files=engine.scanned_files,
-            oversized_files=engine.oversized_files,
-            missing_files=engine.missing_files,
+            unread=unread,
             absent_submodules=engine.absent_submodules,
             unseen=frozenset(
-                (it.path, suffix(it).lstrip(":")) for it in undecided if it.reason in MISSING_EVIDENCE
+                (it.path, it.label.rpartition(":")[2]) for it in undecided if it.reason in MISSING_EVIDENCE
             ),
         )
 
@@ -84,7 +88,10 @@ class Census:
         return self.statuses.total() - self.statuses["unchecked"] + self.symbols + self.figures
 
     def is_unseen(self, debt: Debt) -> bool:
-        return debt.path in self.missing_files or (debt.path, debt.subject.rpartition(":")[2]) in self.unseen
+        return (
+            any(debt.path in files for files in self.unread.values())
+            or (debt.path, debt.subject.rpartition(":")[2]) in self.unseen
+        )
 
     def verdict(self) -> tuple[Verdict, str | None]:
         """The verdict if no finding fails, and its reason."""
@@ -105,15 +112,13 @@ class Census:
 
     def notes(self) -> list[str]:
         notes = []
-        found, unchecked = self.statuses.total(), self.statuses["unchecked"]
-        if 2 * unchecked > found:
+        ignored = self.unchecked["ignored"]
+        found, unchecked = self.statuses.total() - ignored, self.statuses["unchecked"] - ignored
+        if 2 * unchecked > found > 0:
             notes.append(
                 f"more than half of the citations went unchecked ({unchecked:,} of {found:,}); `--list` says why"
             )
-        if self.oversized_files:
-            notes.append(f"too large to read, at over 64 MiB: {some(self.oversized_files)}")
-        if self.missing_files:
-            notes.append(f"not read, because this clone lacks their content: {some(self.missing_files)}")
+        notes += [f"{_UNREAD[reason]}: {some(files)}" for reason, files in self.unread.items()]
         return notes
 
     def details(self) -> dict[str, Any]:

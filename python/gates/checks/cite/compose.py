@@ -1,10 +1,11 @@
 """`--new`: a citation that is right today."""
 
-from gates.checks.cite.describe import spell
+from pathlib import PurePosixPath
+
 from gates.checks.cite.listing import split_lines
 from gates.errors import GatesError
-from gates.wording import count, nearest, some
-from gates.workspace.repo import Repo
+from gates.wording import count, nearest, some, spell
+from gates.workspace.repo import INDEX, Repo
 
 
 def compose(repo: Repo, typed: str) -> str:
@@ -24,6 +25,10 @@ def compose(repo: Repo, typed: str) -> str:
         )
         hint = f"did you mean {near}?" if near and not (repo.root / path).exists() else "check the path"
         raise GatesError(f"{file} is not a text file of this repository; {hint}")
+    if repo.read(INDEX, path) is None and not _is_in_submodule(repo, path):
+        raise GatesError(
+            f"git does not track {path}, so a citation of it could not be checked; `git add` it first"
+        )
     if lines is None:
         found = source.definitions(name)
         if len(found) > 1:
@@ -38,12 +43,16 @@ def compose(repo: Repo, typed: str) -> str:
         lines = found[0], found[0]
     if not 0 < lines[0] <= lines[1] <= source.line_count:
         raise GatesError(
-            f"{spell((path, *lines))} is not within {path}, which has {count(source.line_count, 'line')}"
+            f"{spell(path, *lines)} is not within {path}, which has {count(source.line_count, 'line')}"
         )
     if not source.has_word(*lines):
         raise GatesError(
-            f"{spell((path, *lines))} holds no word, so it could not be checked; cite a line that does"
+            f"{spell(path, *lines)} holds no word, so it could not be checked; cite a line that does"
         )
-    citation = f"`{spell((path, *lines))}`"
+    citation = f"`{spell(path, *lines)}`"
     subject = name or source.name_at(*lines)
     return f"`{subject}` ({citation})" if subject else citation
+
+
+def _is_in_submodule(repo: Repo, path: str) -> bool:
+    return any((repo.root / folder / ".git").exists() for folder in PurePosixPath(path).parents[:-1])

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Callable
 
 from gates.checks.cite import rules
-from gates.evidence.citations import Citation, Place
+from gates.evidence.citations import Citation
 from gates.outcome import Debt, Finding, Rule, Severity
-from gates.wording import count, nearest, some
+from gates.wording import count, nearest, numbers, some, spell
 
 MAX_QUOTED = 80
 FIX = "run `gates cite --fix`"
@@ -20,31 +20,8 @@ _HELD_BACK = {
 }
 
 
-def numbers(start: int, end: int) -> str:
-    return str(start) if start == end else f"{start}-{end}"
-
-
-def spell(place: Place) -> str:
-    return f"{place[0]}:{numbers(place[1], place[2])}"
-
-
-def suffix(citation: Citation) -> str:
-    lines = citation.lines
-    return f":{numbers(*lines)}" if lines else f"::{citation.symbol}"
-
-
-def label(citation: Citation) -> str:
-    """The citation in its plainest spelling, with the path that a list item or a continuation borrows."""
-    return citation.written + suffix(citation)
-
-
-def debt_of(citation: Citation, family: str) -> Debt:
-    # By the file that it meant at birth, so that rewriting its path after a rename makes no new debt.
-    return Debt(family, citation.path, (citation.target or citation.written) + suffix(citation))
-
-
 def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixable: bool = False) -> Finding:
-    debt, identity = debt_of(citation, rule.family or rule.id), citation.identity
+    debt, identity = Debt(rule.family or rule.id, citation.path, citation.subject), citation.identity
     return Finding(
         rule.id,
         rule.severity,
@@ -81,11 +58,11 @@ def _moved(citation: Citation) -> Finding:
     if lines is None:
         where = f"to {now[0]}"
     elif citation.changes_path and (now[0] != citation.target or now[1] == lines[0]):
-        where = f"to {spell(now)}"
+        where = f"to {spell(*now)}"
     else:
         shift = now[1] - lines[0]
         where = f"{count(abs(shift), 'line')} {'down' if shift > 0 else 'up'}, to {numbers(now[1], now[2])}"
-    return _drifted(citation, rules.MOVED, f"`{label(citation)}` has moved {where}", FIX)
+    return _drifted(citation, rules.MOVED, f"`{citation.label}` has moved {where}", FIX)
 
 
 def _resized(citation: Citation) -> Finding:
@@ -93,8 +70,8 @@ def _resized(citation: Citation) -> Finding:
     assert now
     assert lines
     growth = (now[2] - now[1]) - (lines[1] - lines[0])
-    where = spell(now) if citation.changes_path else numbers(now[1], now[2])
-    message = f"`{label(citation)}` has {'grown' if growth > 0 else 'shrunk'} by {count(abs(growth), 'line')}, to {where}"
+    where = spell(*now) if citation.changes_path else numbers(now[1], now[2])
+    message = f"`{citation.label}` has {'grown' if growth > 0 else 'shrunk'} by {count(abs(growth), 'line')}, to {where}"
     return _drifted(
         citation, rules.RESIZED, message, "if it still covers what is meant, run `gates cite --fix --resized`"
     )
@@ -104,31 +81,31 @@ def _changed(citation: Citation) -> Finding:
     lost = citation.detail or ""
     was = f" (`{lost if len(lost) <= MAX_QUOTED else lost[: MAX_QUOTED - 1] + '…'}`)" if lost else ""
     if citation.reason == "file-deleted":
-        message = f"`{label(citation)}` pointed into a file that is gone{was}"
+        message = f"`{citation.label}` pointed into a file that is gone{was}"
         return finding(
             citation,
             rules.CHANGED,
             message,
             "correct the sentence; if the code is in a new file, `git add` that",
         )
-    message = f"`{label(citation)}` pointed at text that was rewritten or deleted{was}"
+    message = f"`{citation.label}` pointed at text that was rewritten or deleted{was}"
     hints = citation.hints
     if hints and hints[0][1:] != citation.lines:
         return finding(
-            citation, rules.CHANGED, message, _or_accept(citation, f"it may now be {spell(hints[0])}")
+            citation, rules.CHANGED, message, _or_accept(citation, f"it may now be {spell(*hints[0])}")
         )
     return finding(citation, rules.CHANGED, message, _or_accept(citation, "reread the sentence"))
 
 
 def _ambiguous(citation: Citation) -> Finding:
     home = citation.home
-    places = [numbers(*place[1:]) if place[0] == home else spell(place) for place in citation.hints]
+    places = [numbers(*place[1:]) if place[0] == home else spell(*place) for place in citation.hints]
     fit = (
         f"several places fit: {some(places, 8)}"
         if len(places) > 1
         else f"nothing proves that it is now {places[0]}"
     )
-    message = f"`{label(citation)}` is not where it was, and {fit}"
+    message = f"`{citation.label}` is not where it was, and {fit}"
     return finding(citation, rules.AMBIGUOUS, message, "choose by hand, or with `gates cite --review`")
 
 
@@ -152,18 +129,18 @@ def _invalid(citation: Citation) -> Finding:
                 if hints
                 else "correct the path, or pin it to a commit"
             )
-    return finding(citation, rules.INVALID, f"`{label(citation)}` {fault}", remedy)
+    return finding(citation, rules.INVALID, f"`{citation.label}` {fault}", remedy)
 
 
 def _misnamed(citation: Citation) -> Finding:
     name, hints, has_drifted = citation.detail, citation.hints, citation.reason is not None
-    message = f"`{label(citation)}` was not at `{name}` when it was written{', and has drifted since' * has_drifted}"
-    advice = f"`{name}` is defined at {spell(hints[0])}" if hints else f"`{name}` is no longer in that file"
+    message = (
+        f"`{citation.label}` was not at `{name}` when it was written{', and has drifted since' * has_drifted}"
+    )
+    advice = f"`{name}` is defined at {spell(*hints[0])}" if hints else f"`{name}` is no longer in that file"
     found = finding(citation, rules.MISNAMED, message, _or_accept(citation, advice))
     if has_drifted:
         found.severity = Severity.ERROR
-    else:
-        found._identity = found._identity, "warning"  # so that `--since` sees it turn into an error
     return found
 
 
@@ -172,13 +149,13 @@ def _no_such_name(citation: Citation) -> Finding:
         hints = citation.hints
         remedy = f"did you mean {hints[0][0]}?" if hints else "correct the path"
         return finding(
-            citation, rules.NO_SUCH_NAME, f"`{label(citation)}` names a file that is not there", remedy
+            citation, rules.NO_SUCH_NAME, f"`{citation.label}` names a file that is not there", remedy
         )
     known = citation.names_today()
     parts = (citation.symbol or "").replace("::", ".").split(".")
     missing = next((part for part in parts if part not in known), parts[-1])
     near = nearest(missing, known, cutoff=70)
-    message = f"`{label(citation)}`: {citation.home or citation.target} has no `{missing}`"
+    message = f"`{citation.label}`: {citation.home or citation.target} has no `{missing}`"
     return finding(
         citation, rules.NO_SUCH_NAME, message, f"did you mean `{near}`?" if near else "correct the name"
     )
@@ -195,16 +172,26 @@ BY_STATUS: dict[str, Callable[[Citation], Finding]] = {
 }
 
 
+def held_back_for_reading(found: Finding) -> Finding:
+    """A repair is a new birth, which would clear `cite/edited` unread."""
+    if found.fixable:
+        found.fixable, found.help = False, "its inside was edited too; reread it with `gates cite --review`"
+    return found
+
+
 def edited(citation: Citation) -> Finding:
-    message = f"the lines inside `{label(citation)}` were edited since it was written"
+    message = f"the lines inside `{citation.label}` were edited since it was written"
     return finding(citation, rules.EDITED, message, _or_accept(citation, "reread the sentence"))
 
 
 def unnamed(citation: Citation) -> Finding:
-    place = shlex.quote((citation.home or citation.written) + suffix(citation))
-    message = f"`{label(citation)}` does not name what it points at"
-    return finding(citation, rules.UNNAMED, message, f"`gates cite --new {place}` prints a named one")
+    place = shlex.quote(spell(citation.home or citation.written, *(citation.lines or (1, 1))))
+    message = f"`{citation.label}` does not name what it points at"
+    found = finding(citation, rules.UNNAMED, message, f"`gates cite --new {place}` prints a named one")
+    # A repair changes its numbers and leaves it the same debt.
+    found._debt, found._identity = found._debt._replace(subject=citation.written), None
+    return found
 
 
 def unrecorded(citation: Citation) -> Finding:
-    return finding(citation, rules.UNRECORDED, f"`{label(citation)}` has no record yet", FIX, fixable=True)
+    return finding(citation, rules.UNRECORDED, f"`{citation.label}` has no record yet", FIX, fixable=True)

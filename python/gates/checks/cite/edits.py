@@ -1,6 +1,7 @@
 """Writes repairs, and keeps both kinds of record in step with them."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -89,16 +90,14 @@ class Edits:
     def _save_local(self, repo: Repo) -> None:
         made = [record for rewrite in self.rewrites for record in rewrite.repaired.values() if record]
         replaced = {record[:4] for record in made}
-        in_force = {
-            self.survey.record_of(it)
-            for it in self.survey.citations
-            if it.record is not None and not it.record_agrees
-        }
+        # Only what this run saw to be of no use may expire: it may have looked at a few files only.
+        survey = self.survey
+        idle = {*survey.orphans(), *(survey.record_of(it) for it in survey.citations if it.record_agrees)}
         deadline = time.time() - KEEP_LOCAL_SECONDS
         kept = (
             it
             for it in records.read_local(repo)
-            if it[:4] not in replaced and (it.made > deadline or it in in_force)
+            if it[:4] not in replaced and (it.made > deadline or it not in idle)
         )
         records.write_local(repo, [*kept, *made])
 
@@ -122,6 +121,9 @@ class Edits:
                     updates[index] = record._replace(local=None)
         outdated = [*self.dropped, *filter(None, map(self._committed_record, updates))]
         if updates or outdated:
-            gone = {record.fields for record in outdated}
-            kept = (it for it in records.read_committed(repo, WORKING_TREE) if it.fields not in gone)
-            records.write_committed(repo, [*kept, *updates.values()])
+            # Counted, since two citations can have equal records; and read anew, since another run may have written.
+            on_disk = Counter(it._replace(line=0) for it in records.read_committed(repo, WORKING_TREE))
+            surveyed = Counter(it._replace(line=0) for it in self.survey.records)
+            kept = on_disk - Counter(it._replace(line=0) for it in outdated)
+            added = Counter(it._replace(line=0, made=0) for it in updates.values()) - (on_disk - surveyed)
+            records.write_committed(repo, (kept + added).elements())

@@ -8,12 +8,12 @@ from gates.checks.cite.census import Census
 from gates.checks.cite.witness import Witness
 from gates.checks.gate import Scope
 from gates.errors import GatesError
-from gates.evidence.citations import Citation, Selection, Survey, survey
+from gates.evidence.citations import Citation, Selection, Survey, records, survey
 from gates.outcome import Finding, Outcome, Rule
 from gates.wording import count
-from gates.workspace import Workspace
+from gates.workspace import Workspace, baseline
 from gates.workspace.config import BOOLEAN, PATTERNS, TEXT
-from gates.workspace.repo import INDEX
+from gates.workspace.repo import INDEX, WORKING_TREE
 
 SETTINGS = {"include": PATTERNS, "exclude": PATTERNS, "archive": PATTERNS, "record": BOOLEAN, "base": TEXT}
 
@@ -37,19 +37,22 @@ def inspect(
         raise GatesError(f"the base `{revision}` names no commit here; check the spelling, or fetch it")
     selection = Selection(scope.paths, *(settings.get(key, ()) for key in ("include", "exclude", "archive")))
     found = survey(workspace, selection, view=scope.view, base=base_commit, message=message)
-    if settings.get("include") and len(settings["include"]) <= len(
-        set(settings["include"]) & set(found.engine.unmatched_globs)
-    ):
+    included = set(settings.get("include", ()))
+    if included and scope.view in (WORKING_TREE, INDEX) and included <= set(found.engine.unmatched_globs):
         raise config.fault(
             "`include` in [cite] matches no tracked file; correct its patterns", "cite", "include"
         )
+
+    def is_settled(path: str) -> bool:
+        repo = workspace.repo
+        return scope.view == WORKING_TREE and ((repo.root / path).exists() or repo.read(INDEX, path) is None)
 
     is_affected = _affected(workspace) if scope.view == INDEX and not message else None
     citations, figures = found.citations, found.engine.figures()
     others = [
         *extras.idle_ignores(found),
         *extras.idle_patterns(found, config),
-        *extras.unused_records(found),
+        *extras.unused_records(found, is_settled),
     ]
     if is_affected:
         citations = [it for it in citations if is_affected(it.path, it.home, it.target)]
@@ -85,9 +88,11 @@ def inspect(
     return Inspection(found, citations, census, outcome)
 
 
-def _affected(workspace: Workspace) -> Callable[..., bool]:
-    """Tells whether any of some paths is staged, or lies in a submodule that is."""
+def _affected(workspace: Workspace) -> Callable[..., bool] | None:
+    """Tells whether any of some paths is staged, or lies in a submodule that is. None if all are affected."""
     staged = workspace.repo.changed_paths(INDEX)
+    if staged & {"gates.toml", workspace.config.file, baseline.PATH, records.PATH}:
+        return None
     folders = tuple(f"{path}/" for path in staged if (workspace.repo.root / path).is_dir())
     return lambda *paths: any(path and (path in staged or path.startswith(folders)) for path in paths)
 
@@ -103,7 +108,8 @@ def _findings(
     for citation in citations:
         status = citation.status
         if put_into_words := describe.BY_STATUS.get(status):
-            yield put_into_words(citation)
+            drift = put_into_words(citation)
+            yield describe.held_back_for_reading(drift) if wants_edits and citation.edited else drift
         elif status == "fresh" and wants_records and citation.lines:
             record = found.record_of(citation)
             if record is None or record.local:

@@ -8,7 +8,7 @@ from gates.checks.cite import rules
 from gates.checks.cite.listing import split_lines
 from gates.checks.cite.run import Run
 from gates.evidence.citations import Citation, Place
-from gates.outcome import Evidence, Finding
+from gates.outcome import Evidence, Finding, Verdict
 from gates.wording import count
 
 
@@ -49,9 +49,12 @@ def review(run: Run, ask: Ask) -> Tally:
         and finding._source.lines
         and finding.rule not in (rules.UNNAMED.id, rules.UNRECORDED.id)
         and not (finding.fixable and finding.rule == rules.MOVED.id)
+        and not (finding.rule == rules.EDITED.id and finding._source.now)
     ]
     tally, repo, witness = Tally(len(open_findings)), run.workspace.repo, run.outcome._witness
     assert witness
+    if run.outcome.verdict is Verdict.SKIPPED:
+        tally.notes.append(f"not reviewed: {run.outcome.reason}")
     orders: list[tuple[Citation, Place | None]] = []
     accepted: list[Citation] = []
     try:
@@ -69,7 +72,7 @@ def review(run: Run, ask: Ask) -> Tally:
             if answer is Choice.ACCEPT or (isinstance(answer, tuple) and _is_as_written(citation, answer)):
                 accepted.append(citation)
             elif isinstance(answer, tuple):
-                orders.append((citation, None if finding.fixable and answer == citation.now else answer))
+                orders.append((citation, None if answer == citation.now and not citation.reason else answer))
     finally:
         edits = run.edits
         edits.rewrite(orders, repo)

@@ -1,15 +1,15 @@
 """One run of `gates cite`: check, repair if asked, and settle the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gates.checks import policy
+from gates.checks import debt, policy
 from gates.checks.cite import canary, rules
-from gates.checks.cite.edits import Edits, Rewrite
+from gates.checks.cite.edits import Edits
 from gates.checks.cite.inspection import Inspection, inspect
 from gates.checks.cite.listing import entry
 from gates.checks.gate import Scope
-from gates.evidence.citations import Citation
+from gates.evidence.citations import Citation, records
 from gates.outcome import Finding, Outcome
 from gates.wording import count
 from gates.workspace import Workspace
@@ -49,7 +49,8 @@ class Run:
         outcome = self.outcome
         if options.list_citations:
             listed = [entry(citation) for citation in self.inspection.citations if citation.lines]
-            outcome = replace(outcome, details={**outcome.details, "citations": listed})
+            names = [entry(citation) for citation in self.inspection.citations if not citation.lines]
+            outcome = replace(outcome, details={**outcome.details, "citations": listed, "symbols": names})
         if options.fix or options.preview:
             self._plan(outcome.findings)
             if not options.preview:
@@ -57,9 +58,9 @@ class Run:
                 outcome = self._after_repair(outcome)
             refusals = [f"{path} was left alone: {why}" for path, why in self.edits.refusals.items()]
             outcome = replace(outcome, notes=[*outcome.notes, *refusals])
-        # A message has no debt, and pays none.
-        scope = replace(options.scope, paths=[options.message[0]]) if options.message else options.scope
-        return policy.settle(outcome, self._inspect, self.workspace, scope, strict=options.strict)
+        if not options.message:
+            outcome = debt.apply(outcome, self._inspect, self.workspace, options.scope)
+        return policy.settle(outcome, self.workspace, strict=options.strict)
 
     def _plan(self, findings: Sequence[Finding]) -> None:
         def sources(*wanted: str) -> list[Citation]:
@@ -69,13 +70,13 @@ class Run:
         self.edits.rewrite([(citation, None) for citation in moves], self.workspace.repo)
         self.edits.accept(sources(rules.UNRECORDED.id), self.workspace.repo)
         self.edits.dropped = [
-            finding._source for finding in findings if finding.rule == rules.UNUSED_RECORD.id
+            it._source for it in findings if it.fixable and it.rule == rules.UNUSED_RECORD.id
         ]
 
     def _after_repair(self, outcome: Outcome) -> Outcome:
         edits, census = self.edits, self.inspection.census
         repaired = edits.repaired
-        notes = [*_what_was_written(edits.rewrites, len(repaired), len(edits.accepted)), *outcome.notes]
+        notes = [*_what_was_written(edits), *outcome.notes]
         details = {**outcome.details, "fixed": len(repaired)}
         if self.options.scope.view == INDEX:
             # The index is what was judged, and it is as wrong as before.
@@ -89,7 +90,7 @@ class Run:
                 rules.MOVED.id: index in repaired,
                 rules.RESIZED.id: index in repaired,
                 rules.UNRECORDED.id: index in edits.accepted,
-                rules.UNUSED_RECORD.id: True,
+                rules.UNUSED_RECORD.id: finding.fixable,
             }
             if not is_mended.get(finding.rule):
                 if finding.fixable and finding.path in edits.refusals:
@@ -103,6 +104,10 @@ class Run:
         return replace(outcome, findings=remaining, notes=notes, details=details | census.details())
 
 
-def _what_was_written(rewrites: Sequence[Rewrite], repaired: int, recorded: int) -> list[str]:
-    notes = [f"repaired {count(repaired, 'citation')} in {count(len(rewrites), 'file')}"] if repaired else []
-    return notes + ([f"recorded {count(recorded, 'citation')}; commit .gates/anchors"] if recorded else [])
+def _what_was_written(edits: Edits) -> Iterator[str]:
+    if edits.rewrites:
+        yield f"repaired {count(len(edits.repaired), 'citation')} in {count(len(edits.rewrites), 'file')}"
+    if edits.accepted:
+        yield f"recorded {count(len(edits.accepted), 'citation')}; commit {records.PATH}"
+    if edits.dropped:
+        yield f"removed {count(len(edits.dropped), 'unused record')}; commit {records.PATH}"

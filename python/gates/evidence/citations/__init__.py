@@ -80,7 +80,7 @@ def survey(
                 on_progress=workspace.on_progress,
             )
         )
-    except ValueError as error:
+    except LookupError as error:
         raise records.damaged(repo, known[error.args[0]]) from None
     if found.unmatched_paths and view in (WORKING_TREE, INDEX):
         raise GatesError(

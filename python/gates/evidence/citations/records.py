@@ -1,5 +1,6 @@
 """Records on disk: `.gates/anchors`, which is committed, and the local ones of `--fix`."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -104,7 +105,7 @@ def _parse(layout: store.Format, data: bytes, name: str) -> list[Record]:
                 it["target"],
                 it["anchor"],
             )
-            "".join(texts)  # raises unless all are strings
+            os.fsencode("".join(texts)), (context + anchor).encode("ascii")  # these raise unless all is text
             local = (
                 (it["replaced"] and _lines(it["replaced"]), _number(it["times"])) if layout is LOCAL else None
             )

@@ -42,6 +42,7 @@ pub enum Reason {
     Wordless,
     Indistinct,
     Ignored,
+    UndatedArchive,
     UnmergedFile,
     ShallowHistory,
     MissingObject,

@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
 use super::anchor::Excerpt;
-use super::citation::{Citation, Content, Place, Reason, Status};
+use super::citation::{Citation, Content, Place, Reason};
 use super::record::{Local, Record};
 use super::resolve::Respelling;
 use super::scan::{self, Certainty, Lines, Mention};
@@ -153,7 +153,7 @@ impl Survey {
         };
         let Some(resolver) = &self.resolver else { return Ok(None) };
         let site = resolver.latest(&place.path)?.filter(|it| it.timeline.blob_now(it.path).is_some());
-        let Some(site) = site.filter(|_| place.lines.is_possible() && verdict.status != Status::Archived)
+        let Some(site) = site.filter(|_| place.lines.is_possible() && !self.files[citation.file].is_archive)
         else {
             return Ok(None);
         };

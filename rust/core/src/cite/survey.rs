@@ -38,13 +38,22 @@ pub struct CitingFile {
     pub scan: Scan,
 }
 
+/// Why a file that could cite was not read.
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Unread {
+    OversizedFile,
+    /// Named like a document or a source file, and not text.
+    BinaryFile,
+    MissingObject,
+}
+
 #[derive(Default)]
 pub struct Census {
     pub scanned: usize,
     /// Left out by `include` or `exclude`.
     pub excluded: usize,
-    pub too_large: Vec<BString>,
-    pub missing: Vec<BString>,
+    pub unread: Vec<(BString, Unread)>,
     /// The paths and the patterns of the request that match no tracked file.
     pub unmatched_paths: Vec<BString>,
     pub unmatched_globs: Vec<String>,
@@ -239,7 +248,7 @@ impl Survey {
         let was_read = |path: &BString| {
             request.message.is_none()
                 && request.selection.is_asked_for(path)
-                && !self.census.missing.contains(path)
+                && self.census.unread.binary_search_by(|(it, _)| it.cmp(path)).is_err()
         };
         (0..request.records.len())
             .filter(|it| !used.contains(it) && was_read(&request.records[*it].file))
@@ -297,10 +306,12 @@ impl Survey {
 fn scan_files(reader: &Reader, snapshot: &Snapshot, request: &Request) -> Result<(Vec<CitingFile>, Census)> {
     let selection = &request.selection;
     let scan_blob = |blob: Blob| {
-        let bytes = reader.repo.blob(blob.id)?;
-        Ok(bytes.map(|bytes| {
-            Text::decode(&bytes).map(|text| scan::scan(blob.language, &text.bytes)).unwrap_or_default()
-        }))
+        let Some(bytes) = reader.repo.blob(blob.id)? else { return Ok(Err(Unread::OversizedFile)) };
+        Ok(match Text::decode(&bytes) {
+            Some(text) => Ok(scan::scan(blob.language, &text.bytes)),
+            None if matches!(blob.language, Language::Unknown | Language::Script) => Ok(Scan::default()),
+            None => Err(Unread::BinaryFile),
+        })
     };
     if let Some((name, text)) = &request.message {
         let blob = Blob { id: reader.repo.lend_blob(text.clone())?, language: Language::Prose };
@@ -341,10 +352,9 @@ fn scan_files(reader: &Reader, snapshot: &Snapshot, request: &Request) -> Result
     });
     let mut files = Vec::new();
     for (path, blob, scan) in scans.filter_map(Result::transpose).collect::<Result<Vec<_>>>()? {
-        match scan {
-            None => census.missing.push(path.clone()),
-            Some(None) => census.too_large.push(path.clone()),
-            Some(Some(scan)) => {
+        match scan.unwrap_or(Err(Unread::MissingObject)) {
+            Err(why) => census.unread.push((path.clone(), why)),
+            Ok(scan) => {
                 census.scanned += 1;
                 if !(scan.mentions.is_empty() && scan.figures.is_empty() && scan.ignores.is_empty()) {
                     files.push(CitingFile {

@@ -226,7 +226,12 @@ impl Judge<'_> {
         let patterns = resolver.patterns(&mention.spelling, case.file);
         let sites = resolver.candidates(&patterns, case.file, resolver.main.history.top(), None)?;
         let target = if let [site] = &sites[..] { Some(site.timeline.full_path(site.path)) } else { None };
-        let reason = if origin == Origin::Shallow { Reason::ShallowHistory } else { Reason::MissingObject };
+        let reason = match origin {
+            // It cannot drift, so its missing birth is no reason to skip the whole run.
+            _ if case.is_archive => Reason::UndatedArchive,
+            Origin::Shallow => Reason::ShallowHistory,
+            _ => Reason::MissingObject,
+        };
         match mention.lines() {
             _ if sites.is_empty() && !crate::cite::scan::Language::recognises(&mention.spelling.path) => {
                 halt(Halt::NotACitation)
