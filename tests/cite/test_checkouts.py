@@ -133,3 +133,13 @@ def test_a_damaged_index(repo):
 def test_a_document_with_a_nul_byte_is_counted(repo):
     repo.commit({SRC: lines(), "doc.md": DOC + "\0"})
     assert repo.cite().unchecked == {"binary-file": 1}
+
+
+def test_a_commit_that_was_missing_leaves_nothing_stale_in_the_cache(repo):
+    born = repo.drift(DOC)
+    repo.commit({"doc.md": "Reworded. " + DOC})
+    stored = repo.root / ".git/objects" / born[:2] / born[2:]
+    aside = stored.rename(repo.root / ".git/aside")
+    assert repo.reasons() == ["missing-object"]
+    aside.rename(stored)
+    assert repo.statuses() == ["moved"]

@@ -208,3 +208,14 @@ def test_numbers_ahead_of_code_that_arrives_by_merge(repo):
     repo.commit({"doc.md": SENTENCE.replace(":10", ":12")})
     repo.git("merge", "-q", "--no-edit", "topic")
     assert repo.statuses() == ["fresh"]
+
+
+def test_one_branch_renames_the_document_that_another_adds_to(repo):
+    page = "".join(f"Paragraph {n} of the page.\n\n" for n in range(9))
+    repo.commit({SRC: lines(), "doc.md": page})
+    repo.git("checkout", "-qb", "topic")
+    repo.commit({"doc.md": page + SENTENCE})
+    repo.git("checkout", "-q", "main")
+    repo.commit({SRC: shifted(2), "doc.md": None, "guide.md": page})
+    repo.git("merge", "-q", "--no-edit", "topic")
+    assert "src/app.py:12" in repo.fix("guide.md")

@@ -104,12 +104,16 @@ def test_unnamed_citations_can_be_refused(repo):
         ("Since v1.2.3, Python 3.11 and section 2.5, see docs/budget.md.", 0, 0),
         ("The timeout is 0.5 s. For the setup, see docs/budget.md.", 0, 0),
         ("It stalls for 126.6 ms. See docs/budget.md.", 1, 1),
+        ("It takes 7.7 s, see docs/budget.md.", 1, 1),
+        ("It takes 9.5 s, see docs/budget.md.", 1, 0),
         ("About ~126.6 ms, see docs/budget.md.", 0, 0),
         ("It stalls for 126.6 ms.\n\nSee docs/budget.md.", 0, 0),
         ("It stalls for 126.6 ms, see upstream/budget.md.", 0, 0),
     ],
 )
 def test_a_figure_must_be_in_the_document_that_it_is_credited_to(repo, text, checked, findings):
-    repo.commit({"docs/budget.md": "The worst stall was 12.5 ms, in a run of 3.14 s.\n", "doc.md": text})
+    repo.commit(
+        {"docs/budget.md": "The worst stall was 12.5 ms, in a run of 3.14 s.\n3,9.5,7.79\n", "doc.md": text}
+    )
     outcome = repo.cite()
     assert (outcome.details["census"]["figures"], len(outcome.findings)) == (checked, findings)

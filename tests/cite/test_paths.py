@@ -92,3 +92,28 @@ def test_a_new_file_at_an_old_path_is_not_the_cited_one(repo):
     repo.commit({SRC: None, "src/core.py": shifted(1)})
     repo.commit({SRC: lines(101, 130)})
     assert repo.fix() == "See src/core.py:11.\n"
+
+
+def test_a_full_path_that_now_names_another_file_is_not_fresh(repo):
+    repo.commit({SRC: lines(), "doc.md": "See src/app.py:10.\n"})
+    repo.commit({SRC: None, f"legacy/{SRC}": lines()})
+    repo.commit({SRC: lines(101, 130)})
+    assert repo.fix() == "See legacy/src/app.py:10.\n"
+
+
+def test_a_link_from_the_root_breaks_when_its_document_leaves_the_root(repo):
+    repo.commit({SRC: lines(), "doc.md": "[it](src/app.py#L10)\n"})
+    repo.commit({"doc.md": None, "docs/doc.md": "[it](src/app.py#L10)\n"})
+    assert repo.fix("docs/doc.md") == "[it](../src/app.py#L10)\n"
+
+
+def test_a_deleted_file_of_an_unknown_type(repo):
+    repo.commit({"rules.xyz": lines(), "doc.md": "rules.xyz:10"})
+    repo.commit({"rules.xyz": None})
+    assert repo.statuses() == ["changed"]
+
+
+@pytest.mark.parametrize("numbers", ["50-25", "0"])
+def test_impossible_numbers_beside_a_name_and_two_candidates(repo, numbers):
+    repo.commit({SRC: FUNCTIONS, "lib/app.py": lines(), "doc.md": f"`step_0` (app.py:{numbers})"})
+    assert repo.reasons() == ["ambiguous-path"]

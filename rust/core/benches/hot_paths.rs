@@ -6,6 +6,7 @@ use std::hint::black_box;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use gates_core::cite::anchor::{Search, Version};
 use gates_core::cite::scan::{self, Language};
+use gates_core::linemap::Mapped;
 
 const LINES: usize = 20_000;
 
@@ -46,7 +47,7 @@ fn scanner(criterion: &mut Criterion) {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Bytes(text.len() as u64));
         group.bench_function("baseline: split into lines", |it| {
-            it.iter(|| black_box(&text).split(|byte| *byte == b'\n').count())
+            it.iter(|| black_box(&text).split(|byte| *byte == b'\n').count());
         });
         group.bench_function("scan", |it| it.iter(|| scan::mentions(language, black_box(&text))));
     }
@@ -62,11 +63,15 @@ fn line_map(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("line map");
     group.throughput(Throughput::Elements(LINES as u64));
     group.bench_function("baseline: hash the lines", |it| {
-        it.iter(|| Version::new(Language::Rust, edited.clone()))
+        it.iter(|| Version::new(Language::Rust, edited.clone()));
     });
     group.bench_function("diff", |it| it.iter(|| Search::diff(black_box(&old), &new)));
     group.bench_function("map every line", |it| {
-        it.iter(|| (0..LINES as u32).for_each(|line| drop(black_box(map.map(line)))))
+        it.iter(|| {
+            (0..LINES as u32)
+                .map(|line| black_box(map.map(line)))
+                .fold(0, |kept, it| kept + u32::from(matches!(it, Mapped::Kept(_))))
+        });
     });
 }
 

@@ -82,7 +82,7 @@ impl Cache {
         self.segments.push((path, bytes));
     }
 
-    /// The value under `key`, computed at most once. An error is never remembered.
+    /// The value under `key`, computed only if it is not known yet. An error is never remembered.
     pub fn memo<T: Serialize + DeserializeOwned>(
         &self,
         key: &impl Serialize,

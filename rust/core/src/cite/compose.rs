@@ -31,10 +31,7 @@ impl Source {
     }
 
     pub fn definitions(&self, name: &str) -> Vec<u32> {
-        let known = self.names();
-        let has_every_part =
-            name.split([':', '.']).all(|part| part.is_empty() || known.iter().any(|it| it == part));
-        if has_every_part { anchor::definitions(&self.0, name) } else { Vec::new() }
+        if anchor::has_name(&self.0, name) { anchor::definitions(&self.0, name) } else { Vec::new() }
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -48,10 +48,14 @@ fn states(text: &[u8], figure: &str) -> bool {
     let decimals = figure.len() - figure.find('.').map_or(figure.len(), |point| point + 1);
     let numbers =
         text.split(|byte| !byte.is_ascii_digit() && !b".,".contains(byte)).filter(|it| !it.is_empty());
+    let rounds_to_it = |number: &str| {
+        let is_half = number.strip_prefix(figure).is_some_and(|rest| rest.trim_end_matches('0') == "5");
+        is_half || number.parse::<f64>().is_ok_and(|value| format!("{value:.decimals$}") == figure)
+    };
+    // A comma may group thousands, mark the decimals, or part two fields.
     numbers.filter_map(|it| it.trim_with(|c| c == '.' || c == ',').to_str().ok()).any(|number| {
-        let spelled = if number.contains('.') { number.replace(',', "") } else { number.replace(',', ".") };
-        spelled
-            .parse::<f64>()
-            .is_ok_and(|value| format!("{value:.decimals$}") == figure || spelled.starts_with(figure))
+        rounds_to_it(&number.replace(',', ""))
+            || rounds_to_it(&number.replace(',', "."))
+            || number.split(',').any(rounds_to_it)
     })
 }

@@ -155,7 +155,7 @@ impl Reader {
     }
 
     pub fn naming(&self, blob: Blob, names: &Names, lines: Lines) -> Result<Naming> {
-        if names.subjects.is_empty() {
+        if names.subjects.is_empty() || !lines.is_possible() {
             return Ok(Naming::Silent);
         }
         self.cache.memo(&("naming", blob, names, lines), || {
@@ -184,17 +184,13 @@ impl Reader {
 
     /// Whether the code of `blob`, comments aside, has every part of a qualified name.
     pub fn has_name(&self, blob: Blob, name: &str) -> Result<bool> {
-        let names = self.names(blob)?;
-        Ok(name
-            .split([':', '.'])
-            .filter(|part| !part.is_empty())
-            .all(|part| names.iter().any(|it| it == part)))
+        self.cache.memo(&("has name", blob, name), || {
+            Ok(self.version(blob)?.is_some_and(|version| anchor::has_name(&version, name)))
+        })
     }
 
     pub fn names(&self, blob: Blob) -> Result<Vec<String>> {
-        self.cache.memo(&("names", blob), || {
-            Ok(self.version(blob)?.map(|it| anchor::declared_names(&it)).unwrap_or_default())
-        })
+        Ok(self.version(blob)?.map(|it| anchor::declared_names(&it)).unwrap_or_default())
     }
 
     /// Numbered lines to show a reader: all of a short range, and the ends of a long one.

@@ -1,5 +1,7 @@
 //! Which files are read: by path, and by patterns in the manner of `.gitignore`.
 
+use std::collections::BTreeSet;
+
 use bstr::{BString, ByteSlice};
 use gix::glob::wildmatch::Mode;
 
@@ -41,7 +43,7 @@ impl Glob {
 #[derive(Clone, Default)]
 pub struct Selection {
     /// Files and folders; none means all.
-    pub paths: Vec<BString>,
+    pub paths: BTreeSet<BString>,
     pub include: Vec<Glob>,
     pub exclude: Vec<Glob>,
     pub archive: Vec<Glob>,
@@ -49,7 +51,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn is_asked_for(&self, path: &[u8]) -> bool {
-        self.paths.is_empty() || self.paths.iter().any(|asked| covers(asked, path))
+        self.paths.is_empty() || with_folders(path).any(|it| self.paths.contains(it.as_bstr()))
     }
 
     pub fn is_excluded(&self, path: &[u8]) -> bool {
@@ -64,6 +66,11 @@ impl Selection {
 /// The last pattern that matches decides, and one that starts with `!` says no.
 fn selects(globs: &[Glob], path: &[u8]) -> bool {
     globs.iter().rfind(|glob| glob.matches(path)).is_some_and(|glob| !glob.written.starts_with('!'))
+}
+
+/// A path, and each folder above it.
+pub fn with_folders(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::successors(Some(path), |it| Some(path::folder(it)).filter(|folder| !folder.is_empty()))
 }
 
 pub fn covers(asked: &[u8], path: &[u8]) -> bool {

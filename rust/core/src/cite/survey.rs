@@ -13,7 +13,7 @@ use super::judge::{Base, Case, Judge};
 use super::reader::{Blob, Reader};
 use super::record::{self, Record, Subject};
 use super::repair;
-use super::resolve::{Forge, Resolver, Submodule};
+use super::resolve::{Resolver, Submodule};
 use super::scan::{self, Ignore, Language, Mention, Scan};
 use super::select::{self, Selection};
 use super::timeline::Timeline;
@@ -116,7 +116,7 @@ impl Survey {
             let history =
                 History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
             let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default()));
-            let resolver = Resolver { main, submodules, forge: Forge::of(repo) };
+            let resolver = Resolver::new(main, submodules);
             let dated = survey.date(&resolver, request)?;
             survey.reader.forget_mentions();
             survey.citations = survey.judge(&resolver, request, &dated)?;
@@ -140,7 +140,7 @@ impl Survey {
         let may_cite = |it: &Mention| {
             let path = &it.spelling.path;
             path.is_empty()
-                || path.contains(&b'/')
+                || path.iter().any(|byte| b"./".contains(byte))
                 || Language::recognises(path)
                 || names.contains(it.spelling.file_name())
         };
@@ -153,7 +153,9 @@ impl Survey {
         let may_cite = |mention: &Mention| {
             let spelling = &mention.spelling;
             let is_known = |path: &[u8]| {
-                Language::recognises(path) || !history.paths_named(path::file_name(path)).is_empty()
+                Language::recognises(path)
+                    || !resolver.submodules.is_empty() && path.iter().any(|byte| b"./".contains(byte))
+                    || !history.paths_named(path::file_name(path)).is_empty()
             };
             !resolver.forge.is_foreign(spelling)
                 && (spelling.path.is_empty()
@@ -324,6 +326,8 @@ fn scan_files(reader: &Reader, snapshot: &Snapshot, request: &Request) -> Result
         return Ok((vec![file], Census { scanned: 1, ..Census::default() }));
     }
     let paths = || snapshot.files.iter().chain(&snapshot.gitlinks).map(|(path, _)| path);
+    let tracked: FxHashSet<_> =
+        paths().filter(|_| !selection.paths.is_empty()).flat_map(|it| select::with_folders(it)).collect();
     let globs = selection.include.iter().chain(&selection.exclude).chain(&selection.archive);
     let asked: Vec<_> = snapshot.files.iter().filter(|(path, _)| selection.is_asked_for(path)).collect();
     let chosen: Vec<_> = asked.par_iter().filter(|(path, _)| !selection.is_excluded(path)).collect();
@@ -332,7 +336,7 @@ fn scan_files(reader: &Reader, snapshot: &Snapshot, request: &Request) -> Result
         unmatched_paths: selection
             .paths
             .iter()
-            .filter(|asked| !paths().any(|path| select::covers(asked, path)))
+            .filter(|asked| !tracked.contains(asked.as_slice()))
             .cloned()
             .collect(),
         unmatched_globs: globs

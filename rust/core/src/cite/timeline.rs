@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::reader::{Blob, Reader};
 use super::renames::pair_files;
 use crate::error::Result;
-use crate::git::{Change, History, Node, Oid, PathId};
+use crate::git::{Change, History, Node, Oid, PathId, Snapshot};
 
 /// Commits whose derived tables are kept in memory.
 pub const COMMITS_KEPT: usize = 2048;
@@ -43,6 +43,25 @@ impl Timeline {
         let (renames, additions) =
             (quick_cache::sync::Cache::new(COMMITS_KEPT), quick_cache::sync::Cache::new(64));
         Self { history, reader, mount, renames, additions }
+    }
+
+    /// The single step from the commit `old` to the commit `new`, kept in `known` under `old`.
+    pub fn of_step(
+        known: &quick_cache::sync::Cache<Oid, Arc<Self>>,
+        reader: &Arc<Reader>,
+        mount: &[u8],
+        old: Oid,
+        new: Oid,
+    ) -> Result<Arc<Self>> {
+        if let Some(timeline) = known.get(&old) {
+            return Ok(timeline);
+        }
+        // Built outside the cache's lock: the walk runs on the thread pool, whose threads come here too.
+        let snapshot = Snapshot { parents: vec![old], ..Snapshot::of_commit(&reader.repo, new)? };
+        let history = History::one_step(reader.repo.clone(), reader.cache.clone(), &snapshot)?;
+        let timeline = Arc::new(Self::new(history, reader.clone(), mount.into()));
+        known.insert(old, timeline.clone());
+        Ok(timeline)
     }
 
     pub fn blob(&self, path: PathId, id: Oid) -> Blob {
@@ -88,7 +107,7 @@ impl Timeline {
         self.renames.get_or_insert_with(&commit, || {
             let changes = self.history.changes_in(commit);
             let deleted: Vec<_> = changes.clone().filter(|it| it.new.is_none()).collect();
-            let added: Vec<_> = changes.filter(|it| it.first_old().is_none()).collect();
+            let added: Vec<_> = changes.filter(|it| it.new.is_some() && it.old.contains(&None)).collect();
             let describe = |changes: &[&Change]| -> Vec<_> {
                 let id =
                     |change: &Change| change.new.or(change.first_old().map(|(_, id)| id)).expect("a side");

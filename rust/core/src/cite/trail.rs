@@ -229,7 +229,7 @@ impl Timeline {
             Some(id) => {
                 let key = (
                     "destinations",
-                    history.repo.shape,
+                    history.shape,
                     id,
                     history.path(loss.change.path),
                     loss.before,

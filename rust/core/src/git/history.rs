@@ -14,7 +14,7 @@ use super::ancestry::Ancestry;
 use super::repo::CommitHeader;
 use super::tree::Difference;
 use super::{Oid, Repo, Snapshot, path};
-use crate::cache::Cache;
+use crate::cache::{self, Cache};
 use crate::error::{Error, Result, unless_missing};
 
 /// A commit of this history.
@@ -66,6 +66,8 @@ struct File {
 pub struct History {
     pub repo: Arc<Repo>,
     pub cache: Arc<Cache>,
+    /// Differs when the same commit has another past. A cached answer about the past is keyed by it.
+    pub shape: u128,
     commits: Vec<Commit>,
     nodes: FxHashMap<Oid, Node>,
     ancestry: Ancestry,
@@ -98,6 +100,7 @@ impl History {
         boundary: &FxHashSet<Oid>,
     ) -> Result<Self> {
         let mut history = Self {
+            shape: repo.shape,
             repo,
             cache,
             commits: Vec::new(),
@@ -150,6 +153,7 @@ impl History {
                     continue;
                 }
                 cut = true;
+                self.shape ^= cache::digest(&id);
             }
             let parents: Vec<_> = header.parents.iter().filter(|_| !cut).map(|it| self.nodes[it]).collect();
             self.push(Commit {
@@ -335,7 +339,7 @@ impl History {
     }
 }
 
-/// How the snapshot differs from its parents, by the rule of `Repo::differences`.
+/// The files of the snapshot that match none of its parents, and all that it lacks.
 fn uncommitted(repo: &Repo, snapshot: &Snapshot) -> Result<Vec<Difference>> {
     let mut parents =
         snapshot.parents.iter().map(|it| Snapshot::of_commit(repo, *it)).collect::<Result<Vec<_>>>()?;

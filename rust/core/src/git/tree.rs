@@ -89,13 +89,13 @@ impl Repo {
         old.resize(old.len().max(1), None);
         let mut found = Vec::new();
         self.compare(&old, Some(tree), b"", &mut found)?;
-        if parents.len() > 1 && found.iter().any(Difference::is_addition) {
+        if parents.len() > 1 && found.iter().any(|it| it.old.contains(&None)) {
             self.add_departures(parents, tree, &mut found)?;
         }
         Ok(found)
     }
 
-    /// A file that a merge moved is missing from one parent only, so `compare` passes over it.
+    /// The old path of a file that one side or the merge itself renamed matches a parent, so `compare` passes over it.
     fn add_departures(&self, parents: &[Oid], tree: Oid, found: &mut Vec<Difference>) -> Result<()> {
         for parent in parents {
             let mut against_one = Vec::new();
@@ -172,11 +172,5 @@ impl Repo {
             (a, b) = (&a[length..], &b[length..]);
         }
         (a, b)
-    }
-}
-
-impl Difference {
-    pub fn is_addition(&self) -> bool {
-        self.old.iter().all(Option::is_none)
     }
 }

@@ -9,6 +9,6 @@ mod version;
 
 pub use excerpt::Excerpt;
 pub use hint::hint;
-pub use name::{Naming, declared_names, definition, definitions, name_at, named_twins, naming};
+pub use name::{Naming, declared_names, definition, definitions, has_name, name_at, named_twins, naming};
 pub use place::{Placement, Search};
 pub use version::Version;

@@ -185,9 +185,7 @@ enum Definition {
 
 fn defines(version: &Version, line: u32, word: &str) -> Option<Definition> {
     let text = version.line(line).trim_ascii_start();
-    let at = occurrences(text, word)
-        .next()
-        .filter(|at| *at < 200 && (!is_comment(text) || text.starts_with(b"#define")))?;
+    let at = occurrences(text, word).next().filter(|at| *at < 200 && is_code(text))?;
     let (lead, rest) = (&text[..at], text[at + word.len()..].trim_ascii_start());
     let is_declarer = |word: &[u8]| DECLARERS.iter().any(|declarer| declarer.as_bytes() == word);
     let is_method = lead.starts_with(b"func (") && lead.ends_with(b") ") && rest.starts_with(b"(");
@@ -210,11 +208,19 @@ fn defines(version: &Version, line: u32, word: &str) -> Option<Definition> {
     (is_function || is_binding).then_some(Definition::ByShape)
 }
 
+fn is_code(line: &[u8]) -> bool {
+    !is_comment(line) || line.trim_ascii_start().starts_with(b"#define")
+}
+
+/// Whether every part of a qualified name occurs outside comments.
+pub fn has_name(version: &Version, name: &str) -> bool {
+    let mut parts = name.split([':', '.']).filter(|part| !part.is_empty());
+    parts.all(|part| occurrences(version.text(), part).any(|at| is_code(version.line(version.line_at(at)))))
+}
+
 /// The identifiers outside comments, for "did you mean".
 pub fn declared_names(version: &Version) -> Vec<String> {
-    let code = (0..version.line_count())
-        .map(|line| version.line(line))
-        .filter(|line| !is_comment(line) || line.starts_with(b"#define"));
+    let code = (0..version.line_count()).map(|line| version.line(line)).filter(|line| is_code(line));
     let mut names: Vec<_> = code.flat_map(words).collect();
     names.sort_unstable();
     names.dedup();

@@ -88,16 +88,15 @@ impl<'a> Stepper<'a> {
     fn parents(&self, change: &Change) -> Result<Vec<Earlier>> {
         let history = &self.timeline.history;
         let parents = &history.commit(change.commit).parents;
-        let mut source = change;
-        if change.first_old().is_none()
-            && let Some(old) = self.timeline.renames(change.commit)?.predecessor.get(&change.path)
-        {
-            source = history.change_in(change.commit, *old).unwrap_or(change);
-        }
-        let held = parents.iter().zip(&source.old);
-        Ok(held
-            .filter_map(|(commit, blob)| Some(Earlier { commit: *commit, path: source.path, blob: (*blob)? }))
-            .collect())
+        let renames = change.old.contains(&None).then(|| self.timeline.renames(change.commit)).transpose()?;
+        let before_rename =
+            renames.and_then(|it| history.change_in(change.commit, *it.predecessor.get(&change.path)?));
+        let held = parents.iter().enumerate().filter_map(|(at, commit)| {
+            let (path, blob) =
+                std::iter::once(change).chain(before_rename).find_map(|it| Some((it.path, it.old[at]?)))?;
+            Some(Earlier { commit: *commit, path, blob })
+        });
+        Ok(held.collect())
     }
 
     /// The file before the commit that this one reverts: a revert gives births back.

@@ -72,7 +72,7 @@ impl<'a> Dater<'a> {
     fn key(&self, change: ChangeId) -> Option<impl serde::Serialize> {
         let change = self.history.change(change);
         let commit = self.history.commit(change.commit).id?;
-        Some(("lineages", self.history.repo.shape, commit, self.history.path(change.path)))
+        Some(("lineages", self.history.shape, commit, self.history.path(change.path)))
     }
 
     /// Finishes the citations that an earlier run has traced from here, and returns the rest.
@@ -128,7 +128,10 @@ impl<'a> Dater<'a> {
                         None => onward.push((file, vec![Carried { slot, index }])),
                     }
                 }
-                None if commit.is_boundary => lineage.origin = Origin::Shallow,
+                None if commit.is_boundary && self.history.repo.is_shallow() => {
+                    lineage.origin = Origin::Shallow;
+                }
+                None if commit.is_boundary => lineage.origin = Origin::Missing(blob),
                 None => {}
             }
         }

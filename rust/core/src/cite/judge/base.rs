@@ -61,7 +61,7 @@ impl Base {
 fn has_citations(timeline: &Timeline, commit: Node) -> Result<bool> {
     let (history, reader) = (&timeline.history, &timeline.reader);
     let id = history.commit(commit).id.expect("a real commit");
-    reader.cache.memo(&("has citations", id), || {
+    reader.cache.memo(&("has citations", history.shape, id), || {
         for (path, blob) in Snapshot::of_commit(&reader.repo, id)?.files {
             let mentions = reader.mentions(Blob::new(blob, &path))?;
             if mentions.iter().any(|it| it.lines().is_some() && Language::recognises(&it.spelling.path)) {

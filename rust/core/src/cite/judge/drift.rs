@@ -10,6 +10,7 @@ use crate::cite::resolve::Clues;
 use crate::cite::scan::{self, Certainty, Cited, Lines, Style};
 use crate::cite::trail::{End, Site};
 use crate::error::Result;
+use crate::git;
 
 impl Judge<'_> {
     pub(super) fn drift(&self, case: &Case, anchor: &Anchor, mut verdict: Verdict) -> Result<Verdict> {
@@ -77,8 +78,7 @@ impl Judge<'_> {
     ) -> Result<(Status, Option<Reason>)> {
         let mention = case.mention;
         let written = mention.lines().expect("a citation with numbers");
-        let patterns = self.resolver.patterns(&mention.spelling, case.file);
-        let is_spelled = patterns.iter().any(|pattern| pattern.matches(&now.path));
+        let is_spelled = self.still_spells(case, site, &now.path);
         if is_spelled && now.lines == written && !verdict.left_its_file {
             return Ok((Status::Fresh, None));
         }
@@ -113,6 +113,23 @@ impl Judge<'_> {
         let status = if now.lines.same_length(written) { Status::Moved } else { Status::Resized };
         verdict.now = Some(now);
         Ok((status, obstacle))
+    }
+
+    /// Whether the written path, which meant `site`, leads a reader to `path` today.
+    pub(super) fn still_spells(&self, case: &Case, site: &Site, path: &BString) -> bool {
+        let spelling = &case.mention.spelling;
+        let patterns = self.resolver.patterns(spelling, case.file);
+        let Some(pattern) = patterns.iter().find(|pattern| pattern.matches(path)) else { return false };
+        let folder = git::path::folder(case.file);
+        if spelling.style == Style::Link
+            && case.lineage.writings.first().is_some_and(|it| git::path::folder(&it.file) != folder)
+        {
+            return pattern.exact.first() == Some(path); // its document has moved
+        }
+        // `src/app.py` is also the end of `legacy/src/app.py`, but not once a new file has that very path.
+        pattern.exact.contains(path)
+            || site.timeline.full_path(site.path) == *path
+            || pattern.exact.iter().all(|other| self.snapshot.blob_of(other).is_none())
     }
 
     fn resolves_today(&self, case: &Case, now: &Place, old_paths: &[BString]) -> Result<bool> {

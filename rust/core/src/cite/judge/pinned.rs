@@ -1,16 +1,12 @@
 //! Citations that name their commit. They are checked there, and never renumbered.
 
-use std::sync::Arc;
-
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use super::birth::impossible;
 use super::{Case, Finding, Judge, content, halt};
 use crate::cite::citation::{Born, Reason, Status, Verdict};
 use crate::cite::resolve::{self, Clues};
 use crate::cite::scan::{Cited, Spelling, Style};
-use crate::cite::timeline::Timeline;
-use crate::git::{History, Snapshot};
 
 impl Judge<'_> {
     pub(super) fn pinned(&self, case: &Case, pin: &str) -> Finding<Verdict> {
@@ -28,15 +24,7 @@ impl Judge<'_> {
                 Reason::UnknownCommit
             }));
         };
-        let mut timeline = resolver.main.clone();
-        if timeline.history.node(Some(id)).is_none() {
-            let history = History::one_step(
-                reader.repo.clone(),
-                reader.cache.clone(),
-                &Snapshot::of_commit(&reader.repo, id)?,
-            )?;
-            timeline = Arc::new(Timeline::new(history, reader.clone(), BString::default()));
-        }
+        let timeline = resolver.timeline_with(id)?;
         let commit = timeline.history.node(Some(id)).expect("the pinned commit");
         let born = Some(Born { commit: id, time: timeline.history.commit(commit).time });
 

@@ -8,7 +8,8 @@ use crate::cite::scan::{self, Lines, Style};
 impl Judge<'_> {
     pub(super) fn symbol(&self, case: &Case, name: &str) -> Finding<Verdict> {
         // A name needs no date: if history is cut short, the oldest commit in sight will do.
-        let lineage = Lineage { origin: Origin::Known, ..case.lineage.clone() };
+        let origin = if case.lineage.writings.is_empty() { case.lineage.origin } else { Origin::Known };
+        let lineage = Lineage { origin, ..case.lineage.clone() };
         let meaning = match self.meaning(&Case { lineage: &lineage, ..*case }, 0)? {
             Ok(meaning) => meaning,
             Err(Halt::Verdict(verdict)) if verdict.status == Status::Invalid => {
@@ -33,10 +34,13 @@ impl Judge<'_> {
                 ..verdict
             });
         };
+        if timeline.reader.line_count(today)?.is_none() {
+            return halt(Verdict::unchecked(Reason::NotText));
+        }
         let (home, spelling) = (timeline.full_path(path), &case.mention.spelling);
         verdict.status = if !timeline.reader.has_name(today, name)? {
             Status::NoSuchName
-        } else if self.resolver.patterns(spelling, case.file).iter().any(|pattern| pattern.matches(&home)) {
+        } else if self.still_spells(case, site, &home) {
             Status::Fresh
         } else {
             let respelling = self.resolver.respell(spelling, case.file, &site.paths()?, &home)?;

@@ -19,7 +19,7 @@ use super::scan::{Language, Lines, Spelling};
 use super::timeline::Timeline;
 use super::trail::Site;
 use crate::error::Result;
-use crate::git::{Node, PathId, path};
+use crate::git::{Node, Oid, PathId, path};
 
 /// With more files of one name than this, no clue is tried.
 const MAX_CANDIDATES: usize = 256;
@@ -28,9 +28,26 @@ pub struct Resolver {
     pub main: Arc<Timeline>,
     pub submodules: Vec<Submodule>,
     pub forge: Forge,
+    pinned: quick_cache::sync::Cache<Oid, Arc<Timeline>>,
 }
 
 impl Resolver {
+    pub fn new(main: Arc<Timeline>, submodules: Vec<Submodule>) -> Self {
+        Self {
+            forge: Forge::of(&main.reader.repo),
+            main,
+            submodules,
+            pinned: quick_cache::sync::Cache::new(64),
+        }
+    }
+
+    /// A timeline that holds `commit`, which a squash may have left out of the main one.
+    pub fn timeline_with(&self, commit: Oid) -> Result<Arc<Timeline>> {
+        if self.main.history.node(Some(commit)).is_some() {
+            return Ok(self.main.clone());
+        }
+        Timeline::of_step(&self.pinned, &self.main.reader, b"", commit, commit)
+    }
     pub fn patterns(&self, spelling: &Spelling, citing: &[u8]) -> Vec<Pattern> {
         Pattern::all(spelling, citing, &self.forge)
     }

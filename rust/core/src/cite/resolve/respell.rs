@@ -51,8 +51,8 @@ impl Resolver {
                 [&written[..branch], new].concat()
             }
             _ if written.starts_with(b"/") => [b"/", new].concat(),
-            _ if was_full => new.to_vec(),
             Style::Link => relative(),
+            Style::Plain if was_full => new.to_vec(),
             Style::Plain if written.starts_with(b"./") || written.starts_with(b"../") => relative(),
             Style::Plain => self.shortest_tail(new, path::segments(written).count(), citing)?.to_vec(),
         };

@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 use crate::cite::reader::Reader;
 use crate::cite::timeline::Timeline;
 use crate::error::Result;
-use crate::git::{History, Node, Oid, Snapshot};
+use crate::git::{Node, Oid};
 
 pub struct Submodule {
     pub path: BString,
@@ -37,17 +37,7 @@ impl Submodule {
     /// The step from `old` to today's gitlink, and the node of `old` in it.
     pub fn since(&self, old: Oid) -> Result<Option<(Arc<Timeline>, Node)>> {
         let Some(reader) = &self.reader else { return Ok(None) };
-        // Built outside the cache's lock: the walk runs on the thread pool, whose threads come here too.
-        let timeline = if let Some(known) = self.timelines.get(&old) {
-            known
-        } else {
-            let snapshot =
-                Snapshot { parents: vec![old], ..Snapshot::of_commit(&reader.repo, self.gitlink)? };
-            let history = History::one_step(reader.repo.clone(), reader.cache.clone(), &snapshot)?;
-            let timeline = Arc::new(Timeline::new(history, reader.clone(), self.path.clone()));
-            self.timelines.insert(old, timeline.clone());
-            timeline
-        };
+        let timeline = Timeline::of_step(&self.timelines, reader, &self.path, old, self.gitlink)?;
         Ok(timeline.history.node(Some(old)).map(|node| (timeline, node)))
     }
 
@@ -58,7 +48,9 @@ impl Submodule {
             return Ok(Some((self.path.clone(), self.gitlink)));
         };
         let gitlink = |path: &[u8]| {
-            history.cache.memo(&("gitlink", tree, path), || history.repo.gitlink_in(tree, path))
+            history
+                .cache
+                .memo(&("gitlink", history.shape, tree, path), || history.repo.gitlink_in(tree, path))
         };
         if let Some(id) = gitlink(&self.path)? {
             return Ok(Some((self.path.clone(), id)));
