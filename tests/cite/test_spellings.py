@@ -158,3 +158,8 @@ def test_a_pinned_citation_is_checked_at_its_commit(repo, template):
     repo.commit({SRC: shifted(5), "doc.md": text + "\n\n`src/app.py:3` at `abc1234`"})
     assert repo.fix().startswith(text)
     assert repo.statuses() == ["archived", "invalid", "unchecked"]
+
+
+def test_a_made_up_example_is_no_citation_though_a_file_fits(repo):
+    repo.commit({"src/file.py": lines(1, 130), "doc.md": "Write file.py:123, unlike file.py:120.\n"})
+    assert [citation["text"] for citation in repo.citations()] == ["file.py:120"]

@@ -31,6 +31,7 @@ fn spellings() {
         ("app/[...slug]/(group)/page.tsx:9", "app/[...slug]/(group)/page.tsx:9"),
         ("my\\_file.py:3", "my_file.py:3"),
         ("A --> net.go:15", "net.go:15"),
+        ("Run:\n\n    $ tool\n    a.go:1\n\nThen b.go:2\n```\n$ tool\n```\nand c.go:3", "b.go:2 c.go:3"),
         ("tests/a.py::Suite::test_b and b.rs#dial", "tests/a.py::Suite::test_b b.rs::dial"),
     ] {
         assert_eq!(read("doc.md", text), expected, "{text}");
@@ -73,6 +74,8 @@ fn look_alikes() {
         "```console\n$ grep\nsee net.go:10\n```",
         "```go\nwant := \"net.go:10\"\n```",
         "level=info caller=net.go:10",
+        "Run it::\n\n    $ tool --list\n    one -- net.py:10\n\n    two -- net.py:20\n",
+        "```\n$ tool --list\n\none -- net.py:10\n```",
         "README.md#install",
     ] {
         assert_eq!(read("doc.md", text), "", "{text}");

@@ -1,17 +1,18 @@
-//! Turns verdicts into new file contents. It changes digits and paths, and no other byte.
+//! Turns verdicts into new file contents.
 
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
 use super::anchor::Excerpt;
 use super::citation::{Citation, Content, Place, Reason};
+use super::edit::{apply, edits_for};
+use super::inventory::CitingFile;
 use super::record::{Local, Record};
 use super::resolve::Respelling;
 use super::scan::{self, Certainty, Lines, Mention};
-use super::survey::{CitingFile, Survey};
+use super::survey::Survey;
 use crate::error::Result;
-use crate::git::path;
-use crate::text::{Position, Span, Text};
+use crate::text::{Position, Text};
 
 /// Asks for one citation to be rewritten: to its proved place, or to one that a person chose.
 pub struct Order {
@@ -63,11 +64,11 @@ pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) 
 }
 
 /// One citation's new place, and the file that it is in.
-struct Move<'a> {
+pub(super) struct Move<'a> {
     index: usize,
-    citation: &'a Citation,
-    place: Place,
-    respelling: Option<Respelling>,
+    pub citation: &'a Citation,
+    pub place: Place,
+    pub respelling: Option<Respelling>,
     target: Content,
 }
 
@@ -241,82 +242,4 @@ fn record_of(
 ) -> Record {
     let (written, lines) = (mention.spelling.path.clone(), mention.lines().expect("a citation with numbers"));
     Record { file: file.clone(), written, lines, context: mention.context, target, anchor, local }
-}
-
-/// `mention` has the offsets of `text`; `judged` is the same mention as the survey saw it.
-fn edits_for(text: &[u8], mention: &Mention, judged: &Mention, to: &Move) -> Vec<(Span, BString)> {
-    let Lines { start, end } = to.place.lines;
-    let mut edits = Vec::new();
-    for (at, digits) in mention.start_digits.iter().enumerate() {
-        let prefix = if text[..digits.start as usize].ends_with(b"#L") { "L" } else { "" };
-        let became_range = mention.end_digits.is_empty() && start != end;
-        edits.push((
-            *digits,
-            if became_range { format!("{start}-{prefix}{end}") } else { start.to_string() }.into(),
-        ));
-        let became_line = start == end && mention.lines().is_some_and(|it| it.start != it.end);
-        if let Some(last) = mention
-            .end_digits
-            .get(at)
-            .filter(|_| became_line && mention.end_digits.len() == mention.start_digits.len())
-        {
-            edits.push((Span { start: digits.end, end: last.end }, BString::default()));
-        }
-    }
-    edits.extend(mention.end_digits.iter().map(|digits| (*digits, end.to_string().into())));
-    if let Some(Respelling { reading, path }) = &to.respelling {
-        let spelling = &mention.spelling;
-        let mut readings = judged.spelling.readings.iter().zip(&spelling.readings);
-        let span = readings
-            .find(|((_, span), _)| span.start == *reading)
-            .map_or(spelling.span, |(_, (_, span))| *span);
-        let written = &text[span.range()];
-        let is_windows = spelling.path.contains(&b'/') && !written.contains(&b'/');
-        edits.push(match written.rfind_byte(b'\n') {
-            Some(_) => respell_wrapped(text, span, path),
-            None if is_windows => (span, path.replace("/", "\\").into()),
-            None => (span, path.clone()),
-        });
-        edits.extend(spelling.echo.map(|echo| {
-            let shown = &text[echo.range()];
-            let tail = path::tail(&to.place.path, path::segments(shown).count());
-            let is_full =
-                to.citation.verdict.target.as_ref().is_some_and(|it| it == shown) && shown.contains(&b'/');
-            (
-                echo,
-                if is_full {
-                    to.place.path.clone()
-                } else if shown == written {
-                    path.clone()
-                } else {
-                    tail.into()
-                },
-            )
-        }));
-    }
-    edits
-}
-
-/// Keeps the line break of a path that is wrapped, and any comment marker after it.
-fn respell_wrapped(text: &[u8], span: Span, new: &[u8]) -> (Span, BString) {
-    let written = &text[span.range()];
-    let head = written.find_byteset(" \t\r\n").unwrap_or(0);
-    let tail = written.rfind_byteset(" \t\n").map_or(head, |at| at + 1);
-    let split = new.rfind_byte(b'/').map_or(0, |at| at + 1);
-    (span, [&new[..split], &written[head..tail], &new[split..]].concat().into())
-}
-
-/// An edit inside an earlier one is dropped: several citations may ask for the same path.
-fn apply(text: &[u8], mut edits: Vec<(Span, BString)>) -> Vec<u8> {
-    edits.sort();
-    let (mut edited, mut copied) = (Vec::with_capacity(text.len() + 16), 0);
-    for (span, replacement) in edits {
-        if let Some(untouched) = text.get(copied..span.start as usize) {
-            edited.extend_from_slice(untouched);
-            edited.extend_from_slice(&replacement);
-            copied = span.end as usize;
-        }
-    }
-    edited.extend_from_slice(&text[copied..]);
-    edited
 }

@@ -44,7 +44,11 @@ fn guess(search: &Search, line: u32) -> Option<(u32, bool)> {
         .map(|new| {
             let found = words_of(prover.new, new);
             let shared = wanted.iter().filter(|word| found.contains(word)).count();
-            (f32::from(2 * shared as u16) / f32::from((wanted.len() + found.len()).max(1) as u16), new)
+            let overlap =
+                f32::from(2 * shared as u16) / f32::from((wanted.len() + found.len()).max(1) as u16);
+            // A line that only grew, as when a signature is joined onto it.
+            let has_grown = wanted.len() > 1 && found.starts_with(&wanted);
+            (if has_grown { overlap.max(SIMILAR) } else { overlap }, new)
         });
     let best = scored
         .filter(|(score, _)| *score >= SIMILAR)

@@ -152,7 +152,9 @@ fn doubt(case: &Case, verdict: Verdict) -> Option<Verdict> {
         Certainty::LikelyPort => !was_renumbered || is_invalid,
         Certainty::ListItem => is_invalid && has_file,
         Certainty::Continuation => is_invalid && has_file && is_port,
-        Certainty::Exact | Certainty::Approximate => false,
+        Certainty::Exact | Certainty::Approximate => {
+            !was_renumbered && verdict.target.as_ref() != Some(path) && case.mention.lines().is_some_and(|it| scan::is_placeholder(path, it))
+        }
     }
         // `timeout:30`, or `redis:7` beside a short file of that name.
         || is_word && (names_nothing || is_invalid && is_bare && !path.contains(&b'.'))

@@ -13,7 +13,13 @@ impl Judge<'_> {
         let meaning = match self.meaning(&Case { lineage: &lineage, ..*case }, 0)? {
             Ok(meaning) => meaning,
             Err(Halt::Verdict(verdict)) if verdict.status == Status::Invalid => {
-                return halt(Verdict { status: Status::NoSuchName, ..*verdict });
+                // Test ids such as `test.py::test` are invented freely, and some file once had every such name.
+                let is_meant = case.mention.spelling.path.contains(&b'/') && !case.is_archive;
+                return halt(if is_meant {
+                    Verdict { status: Status::NoSuchName, ..*verdict }
+                } else {
+                    Verdict::unchecked(Reason::NoSuchFile)
+                });
             }
             Err(halt) => return Ok(Err(halt)),
         };

@@ -41,6 +41,33 @@ impl Fence {
     }
 }
 
+/// Follows pasted sessions: a shell's, a doctest, or the expected output of a Go example.
+#[derive(Default)]
+struct Transcript {
+    /// The indentation of its prompt, and whether a blank line ends it.
+    open: Option<(usize, bool)>,
+    last_indent: usize,
+}
+
+impl Transcript {
+    fn holds(&mut self, raw: &[u8], is_fenced: bool) -> bool {
+        let line = raw.trim_ascii();
+        if line.is_empty() {
+            self.open.take_if(|(_, ends_at_blank)| *ends_at_blank);
+            return false;
+        }
+        let indent = raw.len() - raw.trim_ascii_start().len();
+        self.open.take_if(|(prompt, ends_at_blank)| indent < *prompt && !*ends_at_blank && !is_fenced);
+        if self.open.is_none() && (line.starts_with(b"$ ") || line.starts_with(b">>> ") || line == b"Output:")
+        {
+            let is_a_block = line.starts_with(b"$ ") && (is_fenced || indent > self.last_indent + 1);
+            self.open = Some((indent, !is_a_block));
+        }
+        self.last_indent = indent;
+        self.open.is_some()
+    }
+}
+
 fn opens_item(line: &[u8]) -> bool {
     let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
     match &line[digits..] {
@@ -52,24 +79,22 @@ fn opens_item(line: &[u8]) -> bool {
 
 pub fn split(prose: &[u8]) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    let (mut fence, mut open, mut is_example, mut offset) = (None::<Fence>, false, false, 0);
+    let (mut fence, mut open, mut offset) = (None::<Fence>, false, 0);
+    let mut transcript = Transcript::default();
     for raw in prose.lines_with_terminator() {
         let range = offset..offset + raw.trim_ascii_end().len();
         offset += raw.len();
         let line = &raw[raw.iter().take_while(|byte| b"> \t\r\n".contains(byte)).count()..];
         let continues = std::mem::take(&mut open);
-        // A doctest, or the expected output of a Go example, runs to the next blank line.
-        is_example = !line.is_empty()
-            && (is_example
-                || raw.trim_ascii_start().starts_with(b">>> ")
-                || line.trim_ascii_end() == b"Output:");
+        let is_output = transcript.holds(raw, fence.is_some());
         match (&fence, Fence::on(line)) {
             (None, Some((opened, _))) => fence = Some(opened),
             (Some(outer), Some((inner, b""))) if inner.mark == outer.mark && inner.length >= outer.length => {
                 fence = None;
+                transcript = Transcript::default();
             }
             _ if line.is_empty() => {}
-            _ if is_example => blocks.push(Block { range, kind: Kind::Output }),
+            _ if is_output => blocks.push(Block { range, kind: Kind::Output }),
             (Some(outer), _) => blocks.push(Block { range, kind: outer.kind }),
             _ if line[0] == b'|' => blocks.push(Block { range, kind: Kind::TableRow }),
             _ => {

@@ -1,7 +1,7 @@
 //! Inline exemptions, each with its reason:
 //!
 //! ```text
-//! gates: ignore why          this line, or the next if it stands alone
+//! gates: ignore why          this line, and the next line of text if it stands alone
 //! gates: ignore-start why    everything up to `gates: ignore-end`
 //! gates: ignore-file why     the whole file
 //! ```

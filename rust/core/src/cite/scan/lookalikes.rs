@@ -113,6 +113,13 @@ pub fn is_port_or_time(text: &[u8], span: Span) -> bool {
         || matches!(text[span.end as usize..], [b'/', b'a'..=b'z', ..])
 }
 
+/// Whether it reads as a made-up example, such as `file.go:123`.
+pub fn is_placeholder(path: &[u8], lines: Lines) -> bool {
+    let stem = path.split(|byte| *byte == b'.').next().unwrap_or_default();
+    matches!(stem, b"file" | b"filename" | b"foo" | b"bar" | b"example")
+        && matches!(lines.start, 42 | 123 | 1234)
+}
+
 /// Whether the number alone suggests a port.
 pub fn is_usual_port(lines: Lines) -> bool {
     lines.start == lines.end && PORTS.contains(&lines.start)

@@ -28,7 +28,7 @@ pub use self::context::Context;
 pub use self::figures::Figure;
 pub use self::ignores::{Fault, Ignore};
 pub use self::language::Language;
-pub(crate) use self::lookalikes::is_usual_port;
+pub(crate) use self::lookalikes::{is_placeholder, is_usual_port};
 pub use self::mention::{Certainty, Cited, Lines, Mention, Names, Spelling, Style};
 pub(crate) use self::paths::is_plain;
 use self::syntax::Syntax;
