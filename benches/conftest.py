@@ -60,7 +60,7 @@ def pytest_terminal_summary(terminalreporter, config):
             terminalreporter.line(
                 f"{title:48} {measured[top] / measured[bottom]:8.2f}  {figures:18} {target}"
             )
-    for name in ("cold[large] MB", "fix MB", "interrupt"):
+    for name in ("cold[large] MB", "interrupt"):
         if name in measured:
             terminalreporter.line(f"{name:48} {measured[name]:8.2f}")
 
@@ -72,15 +72,12 @@ def measured(request):
 
 @pytest.fixture
 def timed(benchmark, measured):
-    """Times a command, or a function, and notes its median and its peak memory under a name."""
+    """Times a command, or a function, and notes its median under a name."""
 
     def measure(name, action, root=None, *, setup=None, rounds=3, scale=1):
         def command():
-            with subprocess.Popen(action, cwd=root, stdout=subprocess.DEVNULL) as child:
-                _, status, usage = os.wait4(child.pid, 0)
-                child.returncode = os.waitstatus_to_exitcode(status)
-            assert child.returncode in (0, 1), f"{action} gave no verdict"
-            measured[f"{name} MB"] = max(measured.get(f"{name} MB", 0), usage.ru_maxrss / 1024)
+            done = subprocess.run(action, cwd=root, stdout=subprocess.DEVNULL)
+            assert done.returncode in (0, 1), f"{action} gave no verdict"
 
         def prepare():
             if setup:

@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,12 @@ import pytest
 from benches.monorepo import git
 
 CITE = ["gates", "cite", "--concise"]
+# A child's peak starts from its parent's, so a small parent measures it.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def forget(root):
@@ -63,6 +70,14 @@ def test_pygit2_blame(timed, generated):
 def test_cold(timed, generated, size):
     root = generated(size)
     timed(f"cold[{size}]", CITE, root, setup=lambda: forget(root))
+
+
+@pytest.mark.parametrize("size", ["medium", "large"])
+def test_memory(generated, measured, size):
+    root = generated(size)
+    forget(root)
+    kilobytes = subprocess.check_output([sys.executable, "-c", PEAK, *CITE], cwd=root)
+    measured[f"cold[{size}] MB"] = int(kilobytes) / 1024
 
 
 @pytest.mark.parametrize("change", ["edit", "commit", "staged", "switch"])

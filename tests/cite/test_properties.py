@@ -80,7 +80,7 @@ class Project:
         return end <= len(body) and (body[start - 1], body[end - 1]) == self.cited[claim]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 25, 26, 142])
 def test_a_repair_never_lands_on_another_line(repo, seed):
     project, repairs = Project(repo, seed), 0
     for _ in range(12):

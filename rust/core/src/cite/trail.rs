@@ -157,10 +157,13 @@ impl Site {
                 high = middle;
             }
         }
-        self.loss_among(
-            lines,
-            changes.get(low).into_iter().chain(changes.iter().rev().take(MAX_LINEAR)).copied(),
-        )
+        let suspects = changes.get(low).into_iter().chain(changes.iter().rev().take(MAX_LINEAR));
+        let Some(loss) = self.loss_among(lines, suspects.copied())? else { return Ok(None) };
+        // What was lost there may have been a later twin, unique by chance.
+        match self.timeline.reader.place(self.blob, lines, loss.before)? {
+            Placement::Found { alone: true, .. } => self.first_loss(route, lines),
+            _ => Ok(Some(loss)),
+        }
     }
 }
 

@@ -170,7 +170,11 @@ impl Prover<'_> {
                 {
                     Spot::Rewritten(above)
                 }
-                _ if !self.is_alone(line, new) || self.diff.is_none() || self.mapped(line) == Some(new) => {
+                _ if self.has_company(line, new)
+                    || !self.is_alone(line, new)
+                    || self.diff.is_none()
+                    || self.mapped(line) == Some(new) =>
+                {
                     Spot::At(new)
                 }
                 _ if self.left_by_itself(line) => Spot::At(new),
@@ -212,7 +216,7 @@ impl Prover<'_> {
         near.into_iter().find(|it| version.shape(*it).kind != Kind::Blank)
     }
 
-    /// Whether nothing that stood near `old` stands near `new`. Such a line may be unique by chance.
+    /// Whether no unchanged neighbour ties `old` to `new`. Such a line may be unique by chance.
     pub fn is_alone(&self, old: u32, new: u32) -> bool {
         [Side::Above, Side::Below].into_iter().all(|side| {
             let next =
@@ -220,9 +224,15 @@ impl Prover<'_> {
             let has_neighbour = next.is_some_and(|(old, new)| {
                 self.same_text(old, new) && self.old.shape(old).kind == Kind::Distinctive
             });
+            !has_neighbour && self.slot(old, side).is_none_or(|slot| slot.line != new || slot.is_edge)
+        })
+    }
+
+    /// Whether a landmark that stood near `old` stands near `new`, on the same side.
+    fn has_company(&self, old: u32, new: u32) -> bool {
+        [Side::Above, Side::Below].into_iter().any(|side| {
             let mut landmarks = (1..=COMPANY).filter_map(|by| self.landmark(side.step(old, by)?));
-            !has_neighbour
-                && !landmarks.any(|it| (it < new) == (side == Side::Above) && it.abs_diff(new) <= 3 * COMPANY)
+            landmarks.any(|it| (it < new) == (side == Side::Above) && it.abs_diff(new) <= 3 * COMPANY)
         })
     }
 
