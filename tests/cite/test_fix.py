@@ -183,3 +183,12 @@ def test_a_repair_does_not_clear_an_edit_that_nobody_read(repo):
     assert repo.fix() == "app.py:10-14"
     repo.gates("cite", "--review", stdin="h\n")
     assert (repo.read(), repo.rules()) == ("app.py:12-16", [])
+
+
+@pytest.mark.parametrize("keeps_a_neighbour", [True, False])
+def test_it_converges_while_the_lines_beside_it_keep_changing(repo, keeps_a_neighbour):
+    repo.commit({SRC: lines(1, 10), "doc.md": "See src/app.py:10.\n"})
+    for count in (1, 2, 3):
+        first = 101 if keeps_a_neighbour else 100 * count
+        repo.write({SRC: lines(1, 9) + lines(first, first + count - 1) + lines(10, 10)})
+        assert repo.fix() == f"See src/app.py:{10 + count}.\n"

@@ -99,10 +99,17 @@ impl Excerpt {
         if new.digest() == self.file_digest && self.lines.end <= new.line_count() {
             return Placement::intact(self.lines);
         }
-        match Search::by_text(&self.version, new).place(self.lines) {
+        let search = Search::by_text(&self.version, new);
+        match search.place(self.lines) {
             Placement::Found { lines, alone, .. } => {
                 let edited = new.digest_of(lines) != self.range_digest;
-                Placement::Found { lines, edited, alone }
+                // No history can vouch for a recorded line, so a recorded neighbour nearby must do.
+                let recorded = self.lines.start - 1 - self.version.omitted.unwrap_or(0);
+                Placement::Found {
+                    lines,
+                    edited,
+                    alone: alone && !search.prover.has_company(recorded, lines.start - 1),
+                }
             }
             other => other,
         }

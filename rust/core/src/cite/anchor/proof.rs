@@ -229,7 +229,7 @@ impl Prover<'_> {
     }
 
     /// Whether a landmark that stood near `old` stands near `new`, on the same side.
-    fn has_company(&self, old: u32, new: u32) -> bool {
+    pub fn has_company(&self, old: u32, new: u32) -> bool {
         [Side::Above, Side::Below].into_iter().any(|side| {
             let mut landmarks = (1..=COMPANY).filter_map(|by| self.landmark(side.step(old, by)?));
             landmarks.any(|it| (it < new) == (side == Side::Above) && it.abs_diff(new) <= 3 * COMPANY)

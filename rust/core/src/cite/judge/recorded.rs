@@ -50,6 +50,13 @@ impl Judge<'_> {
         })
     }
 
+    /// Whether history, followed from the numbers before the last repair, ends at the same place.
+    fn former_anchor_leads_to(&self, case: &Case, end: &End) -> Result<bool> {
+        let Some(former) = self.former_anchor(case, 0)? else { return Ok(false) };
+        let found = unless_missing(former.site.locate(former.lines))?;
+        Ok(found.is_some_and(|it| it.path == end.path && it.placement.lines() == end.placement.lines()))
+    }
+
     pub(super) fn recorded(
         &self,
         case: &Case,
@@ -85,11 +92,12 @@ impl Judge<'_> {
             copies: Vec::new(),
         };
         let mut guess = None;
-        let is_alone =
-            matches!(end.placement, Placement::Found { alone: true, lines, .. } if lines != written);
-        if is_alone {
-            // Hashes cannot show that this is the same line, and not a newer one like it.
-            end.placement = Placement::Ambiguous(end.placement.lines().into_iter().collect());
+        // Hashes cannot show that a lone line is the same one, and not a newer one like it.
+        if let Placement::Found { alone: true, lines, .. } = end.placement
+            && lines != written
+            && !self.former_anchor_leads_to(case, &end)?
+        {
+            end.placement = Placement::Ambiguous(vec![lines]);
         }
         if let Some(lines) = end.placement.lines() {
             (verdict.then, verdict.lines_then) = (today.map(|blob| content(timeline, blob)), Some(lines));
