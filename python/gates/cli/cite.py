@@ -76,9 +76,14 @@ def cite(
         "--new": new,
         "--citing": citing,
         "--message": message,
+        "--staged": staged,
+        "--since": since,
+        "--base": base,
+        "--list": list_all,
+        "PATHS": paths,
+        "--fix": fix or diff,
+        "--format": layout is not report.Format.TEXT,
     }
-    values |= {"--staged": staged, "--since": since, "--base": base, "--list": list_all, "PATHS": paths}
-    values |= {"--fix": fix or diff, "--format": layout is not report.Format.TEXT}
     _refuse_conflicts({flag for flag, value in values.items() if value not in (None, False, [])})
     if resized and not (fix or diff):
         raise GatesError("--resized only widens a repair; add --fix or --diff")
@@ -89,7 +94,7 @@ def cite(
         if accept:
             return cite_modes.accept(workspace, accept, base)
         scope = Scope.of(workspace.repo, paths=paths or (), staged=staged, since=since)
-        text = cite_modes.read_message(workspace, message) if message else None
+        text = cite_modes.read_message(message) if message else None
         options = Options(
             scope, base, text, fix=fix, resized=resized, preview=diff, list_citations=list_all, strict=strict
         )

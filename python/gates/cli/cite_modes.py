@@ -10,6 +10,7 @@ from gates.checks.cite import listing
 from gates.checks.cite.run import Run
 from gates.checks.registry import RULES
 from gates.errors import GatesError
+from gates.evidence.citations import records
 from gates.outcome import Outcome
 from gates.report.progress import ProgressBar
 from gates.report.terminal import Painter, printable
@@ -37,12 +38,12 @@ def accept(workspace: Workspace, places: list[str], base: str | None) -> None:
     accepted = accept(workspace, places, base=base)
     _stop_progress(workspace)
     report.write(
-        printable(f"accepted `{it.label}` at {it.path}:{it.span[0]}; commit .gates/anchors")
+        printable(f"accepted `{it.label}` at {it.path}:{it.span[0]}; commit {records.PATH}")
         for it in accepted
     )
 
 
-def read_message(workspace: Workspace, file: Path) -> tuple[str, bytes]:
+def read_message(file: Path) -> tuple[str, bytes]:
     if str(file) == "-" and sys.stdin is None:
         raise GatesError("standard input is closed; give --message a text file")
     try:
@@ -85,7 +86,7 @@ def review(run: Run) -> None:
     _stop_progress(run.workspace)
     tally = review(run, ask)
     left = tally.asked - tally.rewritten - tally.accepted
-    commit = "; commit .gates/anchors" if tally.accepted else ""
+    commit = f"; commit {records.PATH}" if tally.accepted else ""
     done = f"{tally.rewritten:,} rewritten, {tally.accepted:,} accepted, {left:,} left{commit}"
     report.write([*map(printable, tally.notes), done if tally.asked else "nothing to review"])
 

@@ -15,8 +15,9 @@ _CHOICES = {
     "s": Choice.SKIP,
     "skip": Choice.SKIP,
     "": Choice.SKIP,
+    "q": Choice.QUIT,
+    "quit": Choice.QUIT,
 }
-_CHOICES |= {"q": Choice.QUIT, "quit": Choice.QUIT}
 
 
 def ask(question: Question) -> Place | Choice:

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from gates.errors import GatesError
 from gates.outcome import Finding, Outcome, Verdict
-from gates.report.terminal import Painter, printable
+from gates.report.terminal import PLAIN, printable
 from gates.report.text import closing
 
 # A step summary may hold 1 MiB.
 MAX_SUMMARY_BYTES = 900_000
-_PLAIN = Painter(has_colour=False)
 _ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "&<>|`*_[]\\~#@$!:"}
 
 
@@ -23,7 +22,7 @@ def render(outcomes: Sequence[Outcome]) -> Iterator[str]:
     for outcome in outcomes:
         yield from map(_annotation, outcome.findings)
         level = "warning" if outcome.verdict is Verdict.SKIPPED else "notice"
-        census = "%0A".join(map(_data, closing(outcome, _PLAIN)))
+        census = "%0A".join(map(_data, closing(outcome, PLAIN)))
         yield f"::{level} title=gates {outcome.gate}::{census}"
 
 
@@ -63,7 +62,7 @@ def _markdown(text: str) -> str:
 
 
 def _summary(outcome: Outcome, budget: int) -> Iterator[str]:
-    heading, *census = closing(outcome, _PLAIN)
+    heading, *census = closing(outcome, PLAIN)
     yield f"### gates {_markdown(heading)}\n"
     yield from (f"- {_markdown(line.lstrip(' -'))}" for line in census)
     if outcome.findings:

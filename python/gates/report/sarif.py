@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from gates._core import __version__
 from gates.outcome import Finding, Outcome, Rule, Severity, Span, Verdict
-from gates.report.terminal import Painter, printable
+from gates.report.terminal import PLAIN, printable
 from gates.report.text import closing
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.OFF: "none"}
@@ -45,7 +45,7 @@ def _message(text: str) -> dict[str, str]:
 
 def _census(outcome: Outcome) -> dict[str, Any]:
     level = "warning" if outcome.verdict is Verdict.SKIPPED else "note"
-    return {"level": level, "message": _message("\n".join(closing(outcome, Painter(has_colour=False))))}
+    return {"level": level, "message": _message("\n".join(closing(outcome, PLAIN)))}
 
 
 def _rule(rule: Rule) -> dict[str, Any]:

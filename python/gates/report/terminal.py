@@ -41,3 +41,6 @@ class Painter:
 
     def __call__(self, style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.has_colour else text
+
+
+PLAIN = Painter(has_colour=False)

@@ -123,6 +123,12 @@ pub fn last_line(text: &[u8]) -> &[u8] {
     memchr::memrchr(b'\n', text).map_or(text, |at| &text[at + 1..])
 }
 
+/// What follows the last full stop that ends a sentence.
+pub fn last_sentence(text: &[u8]) -> &[u8] {
+    let stop = text.windows(2).rposition(|it| it[0] == b'.' && it[1].is_ascii_whitespace());
+    stop.map_or(text, |at| &text[at + 1..])
+}
+
 #[inline]
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()

@@ -71,7 +71,8 @@ class Edits:
 
     def apply(self, workspace: Workspace) -> None:
         repo = workspace.repo
-        if not (self.rewrites or self.accepted or self.dropped or self._refreshed()):
+        refreshed = self._refreshed()
+        if not (self.rewrites or self.accepted or self.dropped or refreshed):
             return
         with store.locked(repo.state):
             # Records go first: one without its rewrite does no harm, and a rewrite without one could drift unseen.
@@ -85,7 +86,8 @@ class Edits:
                     else:
                         self.refusals[rewrite.path] = _REFUSALS["changed-since"]
             finally:
-                self._save_committed(repo, record_all=bool(workspace.config.table("cite").get("record")))
+                record_all = bool(workspace.config.table("cite").get("record"))
+                self._save_committed(repo, refreshed, record_all=record_all)
 
     def _save_local(self, repo: Repo) -> None:
         made = [record for rewrite in self.rewrites for record in rewrite.repaired.values() if record]
@@ -113,8 +115,8 @@ class Edits:
                 refreshed[it.index] = record._replace(file=it.path, written=it.written, context=it.context)
         return refreshed
 
-    def _save_committed(self, repo: Repo, *, record_all: bool) -> None:
-        updates = self._refreshed() | self.accepted
+    def _save_committed(self, repo: Repo, refreshed: dict[int, Record], *, record_all: bool) -> None:
+        updates = refreshed | self.accepted
         for rewrite in self.rewrites:
             for index, record in rewrite.repaired.items():
                 if record and (record_all or self._committed_record(index)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from gates.checks import debt, policy
 from gates.checks.cite import canary, rules
@@ -63,15 +64,13 @@ class Run:
         return policy.settle(outcome, self.workspace, strict=options.strict)
 
     def _plan(self, findings: Sequence[Finding]) -> None:
-        def sources(*wanted: str) -> list[Citation]:
+        def sources(*wanted: str) -> list[Any]:
             return [finding._source for finding in findings if finding.fixable and finding.rule in wanted]
 
         moves = sources(rules.MOVED.id, *[rules.RESIZED.id] * self.options.resized)
         self.edits.rewrite([(citation, None) for citation in moves], self.workspace.repo)
         self.edits.accept(sources(rules.UNRECORDED.id), self.workspace.repo)
-        self.edits.dropped = [
-            it._source for it in findings if it.fixable and it.rule == rules.UNUSED_RECORD.id
-        ]
+        self.edits.dropped = sources(rules.UNUSED_RECORD.id)
 
     def _after_repair(self, outcome: Outcome) -> Outcome:
         edits, census = self.edits, self.inspection.census

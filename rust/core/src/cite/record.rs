@@ -118,6 +118,7 @@ pub fn assign(
             spellings.chain([&subject.mention.spelling]).map(Spelling::file_name).collect();
         names.sort_unstable();
         names.dedup();
+        let has_rivals = alike[&(subject.file, subject.mention.key())] > 1;
         for rivals in names.iter().filter_map(|name| by_key.get(&(*name, lines))) {
             let exact = by_context
                 .get(&(subject.file, lines, subject.mention.context.near))
@@ -128,15 +129,7 @@ pub fn assign(
                 .take(MAX_RIVALS)
                 .filter(|it| names.contains(&path::file_name(&records[**it].written)));
             scored.extend(tried.filter_map(|it| {
-                Some((
-                    records[*it].fit(
-                        subject,
-                        may_have_moved(&records[*it].file),
-                        alike[&(subject.file, subject.mention.key())] > 1,
-                    )?,
-                    index,
-                    *it,
-                ))
+                Some((records[*it].fit(subject, may_have_moved(&records[*it].file), has_rivals)?, index, *it))
             }));
         }
     }

@@ -1,5 +1,6 @@
 //! A guess at what a rewritten anchor became. It is shown to a reader, and never applied unasked.
 
+use super::place::could_span;
 use super::proof::Spot;
 use super::{Search, Version};
 use crate::cite::scan::Lines;
@@ -18,9 +19,7 @@ pub fn hint(search: &Search, lines: Lines) -> (Option<Lines>, u32) {
     let first_lost = if matches!(start, Some((_, true))) { lines.end } else { lines.start };
     let (length, last) = (lines.end - lines.start, search.prover.new.line_count());
     let guessed = match (start, end) {
-        (Some((start, _)), Some((end, _))) if start <= end && end - start <= 3 * length + 10 => {
-            Some((start, end))
-        }
+        (Some((start, _)), Some((end, _))) if could_span(start, end, length) => Some((start, end)),
         (Some((start, _)), _) => Some((start, (start + length).min(last - 1))),
         (_, Some((end, true))) => Some((end.saturating_sub(length), end)),
         _ => None,

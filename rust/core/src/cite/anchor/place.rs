@@ -181,12 +181,15 @@ impl<'a> Search<'a> {
                 .filter(|(_, to)| prover.same_text(last, *to))
                 .collect(),
         };
-        found.retain(|(from, to)| {
-            from <= to && to - from <= 3 * length + 10 && !prover.has_rival(first, *from)
-        });
+        found.retain(|(from, to)| could_span(*from, *to, length) && !prover.has_rival(first, *from));
         found.sort_by_key(|(from, _)| from.abs_diff(first + prover.old.omitted.unwrap_or(0)));
         found.truncate(MAX_CANDIDATES);
         found.sort_unstable();
         found
     }
+}
+
+/// Whether `from..=to` is near enough in size to be a range whose ends were `length` apart.
+pub(super) fn could_span(from: u32, to: u32, length: u32) -> bool {
+    from <= to && to - from <= 3 * length + 10
 }

@@ -212,8 +212,9 @@ impl Prover<'_> {
     }
 
     fn nearest_filled(version: &Version, line: u32, side: Side) -> Option<u32> {
-        let near = (1..=COMPANY).map_while(|by| side.step(line, by).filter(|it| *it < version.line_count()));
-        near.into_iter().find(|it| version.shape(*it).kind != Kind::Blank)
+        let mut near =
+            (1..=COMPANY).map_while(|by| side.step(line, by).filter(|it| *it < version.line_count()));
+        near.find(|it| version.shape(*it).kind != Kind::Blank)
     }
 
     /// Whether no unchanged neighbour ties `old` to `new`. Such a line may be unique by chance.

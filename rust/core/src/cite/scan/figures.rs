@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::blocks::Kind;
 use super::numbers::{eat, skip};
 use super::paths;
-use crate::text::{Position, is_word_byte, words};
+use crate::text::{Position, is_word_byte, last_sentence, words};
 
 /// A paragraph that names more is an index, and credits none.
 const MAX_DOCUMENTS: usize = 8;
@@ -143,10 +143,13 @@ fn credit(block: &[u8], start: usize, end: usize) -> Option<Range<usize>> {
         return Some(0..block.len());
     }
     // "See X." backs the paragraph; "For the setup, see X" backs no more than its sentence.
-    let sentence =
-        lead.windows(2).rposition(|it| it[0] == b'.' && it[1].is_ascii_whitespace()).map_or(0, |at| at + 1);
-    let stands_alone = words(&lead[sentence..]).count() == 1;
-    is_cued(&POINTERS).then_some(if stands_alone { 0..block.len() } else { floor + sentence..end })
+    let sentence = last_sentence(lead);
+    let stands_alone = words(sentence).count() == 1;
+    is_cued(&POINTERS).then_some(if stands_alone {
+        0..block.len()
+    } else {
+        floor + lead.len() - sentence.len()..end
+    })
 }
 
 /// The decimal at `start` and its unit. A `~` before it makes it an estimate, which starts no token here.

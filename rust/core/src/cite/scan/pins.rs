@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::numbers::{eat, skip, skip_space};
 use super::{Mention, Style};
 use crate::git::path;
-use crate::text::is_word_byte;
+use crate::text::{is_word_byte, last_sentence};
 
 /// How far back the opening of a sentence is looked for.
 const SENTENCE: usize = 200;
@@ -45,9 +45,8 @@ fn before(block: &[u8], start: usize) -> Option<&[u8]> {
         let length = lead.iter().rev().take(65).take_while(|byte| is_word_byte(**byte)).count();
         return Some(&lead[lead.len() - length..]).filter(|word| is_commit(word));
     }
-    let floor = start.saturating_sub(SENTENCE);
-    let stop = block[floor..start].windows(2).rposition(|it| it[0] == b'.' && it[1].is_ascii_whitespace());
-    let opening = skip(block, stop.map_or(floor, |at| floor + at + 1), b" \t\r\n-*>(");
+    let sentence = last_sentence(&block[start.saturating_sub(SENTENCE)..start]);
+    let opening = skip(block, start - sentence.len(), b" \t\r\n-*>(");
     revision(block, eat(block, opening, &["at ", "as of "])?)
 }
 
