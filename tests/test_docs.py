@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gates.checks.cite.census import MISSING_EVIDENCE, STATUSES
 from gates.checks.registry import SCHEMA
+from gates.workspace.schema import resolved
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -29,7 +30,10 @@ def test_the_config_example_is_valid_and_shows_every_key(repo):
     repo.write({"gates.toml": config})
     assert "cite/moved" in repo.rules()
     assert [
-        key for table in ("cite", "baseline") for key in SCHEMA[table] if f"\n{key} = " not in config
+        key
+        for table in ("cite", "baseline")
+        for key in resolved(SCHEMA.keys[table]).keys
+        if f"\n{key} = " not in config
     ] == []
 
 

@@ -1,8 +1,30 @@
 """Checks the claims behind a green tick. These names are the whole public API."""
 
-from gates._core import __version__
-from gates.checks.api import cite
-from gates.errors import GatesError
-from gates.outcome import Finding, Outcome, Severity, Verdict
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gates._core import __version__
+    from gates.checks.api import cite
+    from gates.errors import GatesError
+    from gates.outcome import Finding, Outcome, Severity, Verdict
 
 __all__ = ["Finding", "GatesError", "Outcome", "Severity", "Verdict", "__version__", "cite"]
+
+# Every command imports this module, and pytest does too, so each name is loaded on first use.
+_HOMES = {
+    "__version__": "_core",
+    "cite": "checks.api",
+    "GatesError": "errors",
+    **dict.fromkeys(("Finding", "Outcome", "Severity", "Verdict"), "outcome"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gates' has no attribute {name!r}")
+        return getattr(import_module(f"gates.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

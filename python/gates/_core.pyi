@@ -2,7 +2,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol, TypeAlias, final
 
-__all__ = ["Citation", "EngineError", "NeedsRevision", "Repository", "Source", "Survey", "__version__"]
+__all__ = [
+    "Citation",
+    "EngineError",
+    "Files",
+    "NeedsRevision",
+    "Repository",
+    "Source",
+    "Survey",
+    "__version__",
+    "adopt_orphans",
+    "die_with_parent",
+    "name_process",
+    "selected",
+]
 __version__: str
 
 _Lines: TypeAlias = tuple[int, int]
@@ -27,6 +40,14 @@ class _Selection(Protocol):
     @property
     def default_archive(self) -> Sequence[str]: ...
 
+def selected(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Those of `paths` that the patterns select, in the manner of `.gitignore`."""
+
+# These three do nothing but on Linux.
+def adopt_orphans(wanted: bool) -> None: ...
+def die_with_parent() -> None: ...
+def name_process(name: str) -> None: ...
+
 class EngineError(Exception): ...
 class NeedsRevision(Exception): ...  # noqa: N818
 
@@ -46,6 +67,7 @@ class Repository:
     def merge_base(self, revision: str) -> str: ...
     def lend_commit(self, files: dict[str, str], parent: str | None) -> str: ...
     def read_file(self, view: str, path: str) -> bytes | None: ...
+    def files(self, view: str) -> Files: ...
     def source(self, path: str) -> Source | None: ...
     def changed_paths(self, view: str, since: str | None) -> list[str]: ...
     def survey(
@@ -59,6 +81,16 @@ class Repository:
         on_progress: Callable[[str, int, int], None] | None,
     ) -> Survey:
         """Raises LookupError with the index of a malformed record."""
+
+@final
+class Files:
+    """The tracked regular files of one view."""
+
+    def paths(self) -> list[str]: ...
+    def submodules(self) -> list[str]: ...
+    def blob_id(self, path: str) -> str | None: ...
+    def read(self, path: str) -> bytes | None:
+        """None if it is not among them, is too large, or is missing from a partial clone."""
 
 @final
 class Survey:

@@ -1,6 +1,10 @@
-"""Small helpers for messages."""
+"""Numbers, times and names as people write them."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+DURATION_EXAMPLES = '"90s", "10m" or "1h30m"'
+_UNITS = {"ms": 0.001, "min": 60, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def count(number: int, noun: str) -> str:
@@ -29,3 +33,27 @@ def nearest(word: str, known: Iterable[str], *, cutoff: int = 60) -> str | None:
         word, sorted(known), scorer=fuzz.ratio, processor=str.lower, score_cutoff=cutoff
     )
     return match[0] if match else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    near = nearest(word, known)
+    return f"did you mean `{near}`?" if near else None
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.5:
+        return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 10 else 0}f}".removesuffix(".0") + " s"
+    minutes, rest = divmod(round(seconds), 60)
+    parts = zip((*divmod(minutes, 60), rest if minutes < 60 else 0), ("h", "min", "s"), strict=True)
+    return " ".join(f"{number} {unit}" for number, unit in parts if number)
+
+
+def parse_duration(text: str) -> float | None:
+    """Seconds. A bare number is seconds, as it is for `timeout`."""
+    number = r"\d{1,6}(?:\.\d{1,6})?"
+    if re.fullmatch(number, text):
+        return float(text)
+    part = rf"({number}) ?({'|'.join(_UNITS)}) ?"
+    if not re.fullmatch(f"(?:{part}){{1,4}}", text):
+        return None
+    return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(part, text))

@@ -6,7 +6,7 @@ import pytest
 
 import gates
 from gates.checks.cite import describe, inspection
-from gates.checks.registry import RULES
+from gates.checks.registry import all_rules
 from tests.support import GATES, SRC, lines, shifted
 
 
@@ -15,8 +15,8 @@ def test_version(repo):
 
 
 def test_explain(repo):
-    assert [line.split()[0] for line in repo.gates("explain").stdout.splitlines()] == list(RULES)
-    assert RULES["cite/moved"].summary in repo.gates("explain", "cite/moved").stdout
+    assert [line.split()[0] for line in repo.gates("explain").stdout.splitlines()] == list(all_rules())
+    assert all_rules()["cite/moved"].summary in repo.gates("explain", "cite/moved").stdout
     assert "did you mean `cite/moved`?" in repo.refusal("explain", "cite/move")
 
 

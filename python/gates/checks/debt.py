@@ -12,10 +12,8 @@ from gates.outcome import Debt, Finding, Outcome, Rule, Severity
 from gates.wording import count, some
 from gates.workspace import Workspace
 from gates.workspace.baseline import PATH, Baseline, Entry, Match
-from gates.workspace.config import one_of
 from gates.workspace.repo import INDEX, WORKING_TREE
 
-SETTINGS = {"touched": one_of("keep", "fail")}
 PAID = Rule(
     "baseline/paid",
     Severity.WARNING,

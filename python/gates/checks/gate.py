@@ -7,8 +7,8 @@ from typing import Self
 
 from gates.outcome import Outcome, Rule
 from gates.workspace import Workspace
-from gates.workspace.config import Key
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
+from gates.workspace.schema import Shape
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,12 @@ Inspect = Callable[[Workspace, Scope], Outcome]
 class Gate:
     name: str
     rules: Sequence[Rule]
-    settings: Mapping[str, Key]
+    settings: Mapping[str, Shape]
     # Returns every finding at its default severity; `policy` decides what fails.
     inspect: Inspect
     # Runs a quick pair through `inspect`'s logic, and raises GatesError on a wrong answer.
     canary: Callable[[Workspace], None]
     # The heavier pairs, by description. Each raises GatesError on a wrong answer.
     selftests: Mapping[str, Callable[[], None]]
+    # It runs the project's code, so `gates check` leaves it out.
+    executes: bool = False

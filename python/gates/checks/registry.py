@@ -1,22 +1,57 @@
-"""Every gate. Adding one takes a folder and a line here."""
+"""Every gate. Adding one takes a folder and a name here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gates.checks import debt
-from gates.checks.cite import GATE as CITE
-from gates.outcome import Severity
-from gates.workspace import OnProgress, Workspace, config
+from gates.workspace import OnProgress, Workspace, config, steps
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
+from gates.workspace.schema import Lazy, Table, one_of
 
-GATES = (CITE,)
-RULES = {rule.id: rule for rule in (*(rule for gate in GATES for rule in gate.rules), debt.PAID)}
-SCHEMA: config.Schema = {
-    **{gate.name: gate.settings for gate in GATES},
-    "baseline": debt.SETTINGS,
-    "severity": dict.fromkeys(RULES, config.one_of(*Severity)),
-}
+# This module is on the path of every command, and start-up matters in a hook: it imports a gate only on demand.
+if TYPE_CHECKING:
+    from gates.checks.gate import Gate
+    from gates.outcome import Rule
+
+GATES = ("cite",)
+
+
+def load(name: str) -> "Gate":
+    gate: Gate = import_module(f"gates.checks.{name}").GATE
+    return gate
+
+
+def static_gates(workspace: Workspace) -> list["Gate"]:
+    """Those of `gates check`. An upgrade must add none to anyone's CI, so all but `cite` need their table."""
+    configured = [load(name) for name in GATES if name == "cite" or name in workspace.config.tables]
+    return [gate for gate in configured if not gate.executes]
+
+
+def rules_of(gates: Iterable[str]) -> dict[str, "Rule"]:
+    from gates.checks.debt import PAID
+
+    return {rule.id: rule for name in gates for rule in load(name).rules} | {PAID.id: PAID}
+
+
+def all_rules() -> dict[str, "Rule"]:
+    return rules_of(GATES)
+
+
+def _settings(name: str) -> Table:
+    return Table(load(name).settings)
+
+
+SCHEMA = Table(
+    {
+        **{name: Lazy(partial(_settings, name)) for name in GATES},
+        **steps.TABLES,
+        "baseline": Table({"touched": one_of("keep", "fail")}),
+        "severity": Lazy(lambda: Table(dict.fromkeys(all_rules(), one_of("error", "warning", "off")))),
+    }
+)
 
 
 @contextmanager

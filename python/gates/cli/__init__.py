@@ -4,12 +4,13 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 from gates._core import __version__
-from gates.cli import baseline, check, cite, manual
 from gates.errors import GatesError
 from gates.report.terminal import Painter, printable
 
@@ -17,16 +18,35 @@ NO_VERDICT = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
-app = typer.Typer(
-    help="Checks the claims behind a green tick. Start with `gates cite`.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for command in (cite.cite, check.check, baseline.baseline, manual.explain, manual.selftest):
-    app.command()(command)
+# Each command is the function of its name in a module here, with a trailing `_` if Python has taken the name.
+# Only the one that was asked for is imported: start-up matters in a hook.
+COMMANDS = {
+    "cite": "cite",
+    "check": "check",
+    "baseline": "baseline",
+    "explain": "manual",
+    "selftest": "manual",
+}
+
+
+def build(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        help="Checks the claims behind a green tick. Start with `gates cite`.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    for name in [word for word in arguments[:1] if word in COMMANDS] or COMMANDS:
+        module = import_module(f"gates.cli.{COMMANDS[name]}")
+        command = getattr(module, name, None) or getattr(module, f"{name}_")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, cls=getattr(module, "Command", None))(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -35,7 +55,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
@@ -68,7 +87,7 @@ def main() -> NoReturn:
 
 def _run() -> int:
     try:
-        app(prog_name="gates")
+        build(sys.argv[1:])(prog_name="gates")
     except SystemExit as ended:
         # typer answers a closed pipe with 1, which would read as a finding.
         return BROKEN_PIPE if isinstance(ended.__context__, BrokenPipeError) else int(ended.code or 0)

@@ -8,7 +8,7 @@ import typer
 from gates import report
 from gates.checks import debt, policy
 from gates.checks.gate import Scope
-from gates.checks.registry import GATES
+from gates.checks.registry import static_gates
 from gates.cli import shared
 from gates.errors import GatesError
 from gates.outcome import Verdict
@@ -31,7 +31,7 @@ def baseline(
     if allow_increase != (reason is not None):
         raise GatesError("--allow-increase and --reason go together; give both")
     with shared.workspace_here(no_cache=no_cache) as workspace:
-        outcomes = [policy.examine(gate, workspace, Scope()) for gate in GATES]
+        outcomes = [policy.examine(gate, workspace, Scope()) for gate in static_gates(workspace)]
         for outcome in outcomes:
             if outcome.verdict is Verdict.SKIPPED and not allow_skipped:
                 raise GatesError(

@@ -3,7 +3,7 @@
 from gates import report
 from gates.checks import policy
 from gates.checks.gate import Scope
-from gates.checks.registry import GATES
+from gates.checks.registry import static_gates
 from gates.cli import shared
 
 
@@ -19,5 +19,5 @@ def check(
     """Run cite, and every configured gate that executes nothing."""
     with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:
         scope = Scope.of(workspace.repo, staged=staged, since=since)
-        outcomes = [policy.run(gate, workspace, scope, strict=strict) for gate in GATES]
+        outcomes = [policy.run(gate, workspace, scope, strict=strict) for gate in static_gates(workspace)]
     raise shared.report_and_exit(outcomes, layout, concise=concise, allow_skipped=allow_skipped)

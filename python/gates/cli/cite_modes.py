@@ -8,7 +8,6 @@ from pathlib import Path
 from gates import report
 from gates.checks.cite import listing
 from gates.checks.cite.run import Run
-from gates.checks.registry import RULES
 from gates.errors import GatesError
 from gates.evidence.citations import records
 from gates.outcome import Outcome
@@ -70,7 +69,7 @@ def print_citing(run: Run, typed: str, layout: report.Format) -> None:
     unchecked = sum(run.outcome.unchecked.values())
     if layout is report.Format.JSON:
         outcome = run.finish()
-        report.show([replace(outcome, details={**outcome.details, "citations": found})], layout, RULES)
+        report.show([replace(outcome, details={**outcome.details, "citations": found})], layout, {})
     elif layout is report.Format.TEXT:
         report.write(render(found))
         caveat = f"; {unchecked:,} unchecked ones may cite it too" if unchecked else ""

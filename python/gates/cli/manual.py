@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gates import report
-from gates.checks.registry import GATES, RULES
+from gates.checks.registry import GATES, all_rules, load
 from gates.errors import GatesError
 from gates.wording import nearest
 
@@ -15,17 +15,18 @@ def explain(
     rule: Annotated[str | None, typer.Argument(help="A rule such as cite/moved, or a gate.")] = None,
 ) -> None:
     """Explain a rule, or list the rules."""
-    named = [it for it in RULES.values() if rule in (it.id, it.id.partition("/")[2])]
-    listed = [it for it in RULES.values() if rule in (None, it.family, it.id.partition("/")[0])]
+    rules = all_rules()
+    named = [it for it in rules.values() if rule in (it.id, it.id.partition("/")[2])]
+    listed = [it for it in rules.values() if rule in (None, it.family, it.id.partition("/")[0])]
     if named:
         for it in named:
             report.write(
                 [f"{it.id} ({it.severity} by default)", "", it.summary, "", textwrap.fill(it.manual, 100)]
             )
     elif listed:
-        report.write(f"{it.id:22} {it.severity:8} {it.summary}" for it in listed)
+        report.write(f"{it.id:28} {it.severity:8} {it.summary}" for it in listed)
     else:
-        near = nearest(rule or "", RULES)
+        near = nearest(rule or "", rules)
         raise GatesError(
             f"there is no rule `{rule}`; {f'did you mean `{near}`?' if near else '`gates explain` lists them'}"
         )
@@ -33,7 +34,7 @@ def explain(
 
 def selftest() -> None:
     """Show that each gate reports what it must, and not its sound twin."""
-    for gate in GATES:
+    for gate in map(load, GATES):
         for description, pair in gate.selftests.items():
             pair()
             report.write([f"{gate.name}: ok: {description}"])

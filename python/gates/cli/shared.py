@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from gates import report
-from gates.checks.registry import RULES, open_workspace
+from gates.checks import policy
+from gates.checks.gate import Scope
+from gates.checks.registry import load, open_workspace, rules_of
 from gates.errors import GatesError
 from gates.outcome import Outcome
 from gates.report.progress import ProgressBar
@@ -43,8 +45,26 @@ def workspace_here(*, no_cache: bool, staged: bool = False) -> Iterator[Workspac
         yield workspace
 
 
+def run_gate(
+    name: str,
+    *,
+    paths: Sequence[str] = (),
+    staged: bool = False,
+    since: str | None = None,
+    layout: report.Format,
+    concise: bool,
+    strict: bool,
+    allow_skipped: bool,
+) -> typer.Exit:
+    """The whole command, for a gate with no options of its own."""
+    with workspace_here(no_cache=False, staged=staged) as workspace:
+        scope = Scope.of(workspace.repo, paths=paths, staged=staged, since=since)
+        outcome = policy.run(load(name), workspace, scope, strict=strict)
+    return report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
+
+
 def report_and_exit(
     outcomes: Sequence[Outcome], layout: report.Format, *, concise: bool, allow_skipped: bool
 ) -> typer.Exit:
-    report.show(outcomes, layout, RULES, concise=concise)
+    report.show(outcomes, layout, rules_of(outcome.gate for outcome in outcomes), concise=concise)
     return typer.Exit(report.exit_code(outcomes, allow_skipped=allow_skipped))

@@ -1,37 +1,17 @@
 """Reads `gates.toml`, or `[tool.gates]` in `pyproject.toml`, against the keys that the gates declare."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from gates.errors import GatesError
-from gates.wording import nearest
 from gates.workspace.repo import Repo
+from gates.workspace.schema import Table, faults
 from gates.workspace.store import decode
 
 VERSION = 1
 _MENTIONS_GATES = re.compile(rb"(?m)^\W*(tool\W+)?gates\b")
-
-
-@dataclass(frozen=True)
-class Key:
-    expected: str
-    accepts: Callable[[Any], bool]
-
-
-def one_of(*values: str) -> Key:
-    return Key(" or ".join(f'"{value}"' for value in values), lambda value: value in values)
-
-
-BOOLEAN = Key("true or false", lambda value: isinstance(value, bool))
-TEXT = Key("a string", lambda value: isinstance(value, str) and bool(value.strip()))
-PATTERNS = Key(
-    'a list of patterns, such as ["docs/old/**"]',
-    lambda value: isinstance(value, list) and all(map(TEXT.accepts, value)),
-)
-
-Schema = Mapping[str, Mapping[str, Key]]
 
 
 @dataclass(frozen=True)
@@ -56,31 +36,14 @@ class Config:
         return GatesError(f"{self.file}:{self.line_of(*words)}: {message}")
 
 
-def load(repo: Repo, view: str, schema: Schema) -> Config:
+def load(repo: Repo, view: str, schema: Table) -> Config:
     own, shared = (_parse(repo, view, name) for name in ("gates.toml", "pyproject.toml"))
     if own and shared:
         raise shared.fault("gates.toml configures gates too; keep one of the two")
     config = own or shared or Config()
-    for name, table in config.tables.items():
-        if name not in schema:
-            home = next((other for other, keys in schema.items() if name in keys), None)
-            advice = f"it belongs under [{home}]" if home else _suggestion(name, schema)
-            raise config.fault(f"unknown key `{name}`; {advice}", name)
-        if not isinstance(table, dict):
-            raise config.fault(f"`{name}` must be a table, written [{name}]", name)
-        for key, value in table.items():
-            if key not in schema[name]:
-                raise config.fault(
-                    f"unknown key `{key}` in [{name}]; {_suggestion(key, schema[name])}", name, key
-                )
-            if not schema[name][key].accepts(value):
-                raise config.fault(f"`{key}` in [{name}] must be {schema[name][key].expected}", name, key)
+    for fault in faults(schema, config.tables):
+        raise config.fault(fault.message, *fault.place)
     return config
-
-
-def _suggestion(word: str, known: Mapping[str, Any]) -> str:
-    near = nearest(word, known)
-    return f"did you mean `{near}`?" if near else f"the keys are {', '.join(sorted(known))}"
 
 
 def _parse(repo: Repo, view: str, name: str) -> Config | None:

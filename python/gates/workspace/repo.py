@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self, TypeVar
 
-from gates._core import EngineError, NeedsRevision, Repository
+from gates._core import EngineError, Files, NeedsRevision, Repository
 from gates.errors import GatesError
 from gates.process.git import git
 
@@ -70,6 +70,9 @@ class Repo:
                 f"{path} is behind a symlink, which gates does not follow; put the file itself there"
             )
         return self.ask(lambda engine: engine.read_file(view, path))
+
+    def files(self, view: str) -> Files:
+        return self.ask(lambda engine: engine.files(view))
 
     def changed_paths(self, view: str, since: str | None = None) -> frozenset[str]:
         """Those that differ from the commit `since`, or from HEAD."""

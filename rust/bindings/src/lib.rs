@@ -5,6 +5,8 @@
 mod citation;
 mod convert;
 mod errors;
+mod files;
+mod kernel;
 mod repository;
 mod source;
 mod survey;
@@ -21,6 +23,10 @@ mod _core {
     use crate::citation::Citation;
     #[pymodule_export]
     use crate::errors::{EngineError, NeedsRevision};
+    #[pymodule_export]
+    use crate::files::{Files, selected};
+    #[pymodule_export]
+    use crate::kernel::{adopt_orphans, die_with_parent, name_process};
     #[pymodule_export]
     use crate::repository::Repository;
     #[pymodule_export]

@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 
 use crate::convert::{self, PyRecord, PySelection, path_from_python, path_to_python};
 use crate::errors::{supervised, to_python};
+use crate::files::Files;
 use crate::source::Source;
 use crate::survey::Survey;
 
@@ -75,6 +76,13 @@ impl Repository {
 
     fn read_file(&self, view: &str, path: OsString) -> PyResult<Option<Vec<u8>>> {
         self.repo.read_file(convert::view(view)?, &path_from_python(&path)).map_err(to_python)
+    }
+
+    fn files(&self, py: Python<'_>, view: &str) -> PyResult<Files> {
+        let (repo, view) = (self.repo.clone(), convert::view(view)?);
+        supervised(py, &self.repo.progress, None, move || {
+            Ok(Files { snapshot: Snapshot::of(&repo, view)?, repo })
+        })
     }
 
     fn source(&self, path: OsString) -> PyResult<Option<Source>> {

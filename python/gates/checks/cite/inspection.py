@@ -12,8 +12,8 @@ from gates.evidence.citations import Citation, Selection, Survey, records, surve
 from gates.outcome import Finding, Outcome, Rule
 from gates.wording import count
 from gates.workspace import Workspace, baseline
-from gates.workspace.config import BOOLEAN, PATTERNS, TEXT
 from gates.workspace.repo import INDEX, WORKING_TREE
+from gates.workspace.schema import BOOLEAN, PATTERNS, TEXT
 
 SETTINGS = {"include": PATTERNS, "exclude": PATTERNS, "archive": PATTERNS, "record": BOOLEAN, "base": TEXT}
 

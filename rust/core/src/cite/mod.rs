@@ -23,5 +23,5 @@ mod trail;
 pub use citation::{Citation, Content, Place, Reason, Status, Verdict};
 pub use compose::Source;
 pub use repair::{Order, Refusal, Rewrite};
-pub use select::{Glob, Selection};
+pub use select::{Glob, Selection, selects};
 pub use survey::{Request, Survey};

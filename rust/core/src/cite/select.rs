@@ -64,7 +64,7 @@ impl Selection {
 }
 
 /// The last pattern that matches decides, and one that starts with `!` says no.
-fn selects(globs: &[Glob], path: &[u8]) -> bool {
+pub fn selects(globs: &[Glob], path: &[u8]) -> bool {
     globs.iter().rfind(|glob| glob.matches(path)).is_some_and(|glob| !glob.written.starts_with('!'))
 }
 

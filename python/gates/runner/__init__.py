@@ -1,0 +1,1 @@
+"""`gates run`: steps, their progress and their verdict."""

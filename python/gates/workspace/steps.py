@@ -1,0 +1,142 @@
+"""`[steps]`, `[groups]` and `[run]` in the config: what `gates run` can run, and in which order."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from gates.errors import GatesError
+from gates.wording import did_you_mean, parse_duration
+from gates.workspace import schema
+from gates.workspace.config import Config
+
+KINDS = ("run", "gate", "make", "just")
+_NAMES = schema.list_of(schema.TEXT, 'a list of steps, such as ["lint"]')
+_STEP = schema.Table(
+    {
+        "run": schema.COMMAND,
+        **dict.fromkeys(KINDS[1:], schema.TEXT),
+        "needs": _NAMES,
+        "timeout": schema.DURATION,
+        "env": schema.Named(schema.STRING, schema.matching("that of a variable", r"[^=\0]+")),
+        "cwd": schema.INSIDE,
+        "requires": schema.list_of(schema.TEXT, 'a list of programs, such as ["go"]'),
+        "allow-survivors": schema.BOOLEAN,
+    }
+)
+TABLES: Mapping[str, schema.Shape] = {
+    "steps": schema.Named(_STEP, schema.NAME),
+    "groups": schema.Named(_NAMES, schema.NAME),
+    "run": schema.Table(
+        {**dict.fromkeys(("deadline", "grace", "heartbeat"), schema.DURATION), "rewrites": schema.PATTERNS}
+    ),
+}
+
+
+def seconds(table: Mapping[str, Any], key: str) -> float | None:
+    return parse_duration(str(table[key])) if key in table else None
+
+
+class Step(NamedTuple):
+    name: str
+    # One of KINDS, and the value of that key.
+    kind: str
+    action: str | Sequence[str]
+    needs: Sequence[str]
+    timeout: float | None
+    env: Mapping[str, str]
+    cwd: str
+    requires: Sequence[str]
+    allow_survivors: bool
+
+
+class Steps(NamedTuple):
+    # As written, except that each comes after those that it needs.
+    by_name: Mapping[str, Step]
+    groups: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        steps = {name: _step(name, table, config) for name, table in config.table("steps").items()}
+        groups = config.table("groups")
+        for name in groups.keys() & steps.keys():
+            raise config.fault(f"`{name}` is both a step and a group; rename one", "groups", name)
+        edges = {name: step.needs for name, step in steps.items()} | dict(groups)
+        for name, others in edges.items():
+            place = ("groups", name) if name in groups else ("steps", name, "needs")
+            if name in groups and not others:
+                raise config.fault(f"the group `{name}` is empty; list its steps", *place)
+            for other in others:
+                if other not in edges:
+                    raise config.fault(_unknown(other, edges), *place, other)
+        order = _in_order(edges, config)
+        members: dict[str, list[str]] = {}
+
+        def expanded(names: Iterable[str]) -> list[str]:
+            return list(dict.fromkeys(step for name in names for step in members.get(name, [name])))
+
+        for name in filter(groups.__contains__, order):
+            members[name] = expanded(groups[name])
+        return cls(
+            {
+                name: steps[name]._replace(needs=expanded(steps[name].needs))
+                for name in order
+                if name in steps
+            },
+            members,
+        )
+
+    def select(self, names: Sequence[str]) -> list[Step]:
+        """The steps and groups named, with all that they need. No name means every step."""
+        for name in names:
+            if name not in self.by_name and name not in self.groups:
+                raise GatesError(_unknown(name, [*self.by_name, *self.groups]))
+        wanted = {step for name in names or self.by_name for step in self.groups.get(name, [name])}
+        for step in reversed(list(self.by_name.values())):
+            if step.name in wanted:
+                wanted.update(step.needs)
+        return [step for step in self.by_name.values() if step.name in wanted]
+
+
+def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
+    kinds = [kind for kind in KINDS if kind in table]
+    if len(kinds) != 1:
+        raise config.fault(
+            f"[steps.{name}] needs exactly one of `run`, `gate`, `make` and `just`",
+            "steps",
+            name,
+            *kinds[1:2],
+        )
+    return Step(
+        name,
+        kinds[0],
+        table[kinds[0]],
+        table.get("needs", ()),
+        seconds(table, "timeout"),
+        table.get("env", {}),
+        table.get("cwd", "."),
+        table.get("requires", ()),
+        table.get("allow-survivors", False),
+    )
+
+
+def _in_order(edges: Mapping[str, Sequence[str]], config: Config) -> list[str]:
+    """Depth first, which keeps the written order where graphlib would sort by level."""
+    done: dict[str, None] = {}
+    for name in edges:
+        trail = [name]
+        while trail:
+            need = next((other for other in edges[trail[-1]] if other not in done), None)
+            if need is None:
+                done[trail.pop()] = None
+            elif need in trail:
+                circle = " → ".join([*trail[trail.index(need) :], need])
+                raise config.fault(f"these need each other: {circle}; break the circle", need)
+            else:
+                trail.append(need)
+    return list(done)
+
+
+def _unknown(name: str, known: Iterable[str]) -> str:
+    known = list(known)
+    return (
+        f"there is no step or group `{name}`; {did_you_mean(name, known) or 'there are ' + ', '.join(known)}"
+    )
