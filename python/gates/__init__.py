@@ -8,14 +8,25 @@ if TYPE_CHECKING:
     from gates.checks.api import cite
     from gates.errors import GatesError
     from gates.outcome import Finding, Outcome, Severity, Verdict
+    from gates.process.tethered import spawn_supervised
 
-__all__ = ["Finding", "GatesError", "Outcome", "Severity", "Verdict", "__version__", "cite"]
+__all__ = [
+    "Finding",
+    "GatesError",
+    "Outcome",
+    "Severity",
+    "Verdict",
+    "__version__",
+    "cite",
+    "spawn_supervised",
+]
 
 # Every command imports this module, and pytest does too, so each name is loaded on first use.
 _HOMES = {
     "__version__": "_core",
     "cite": "checks.api",
     "GatesError": "errors",
+    "spawn_supervised": "process.tethered",
     **dict.fromkeys(("Finding", "Outcome", "Severity", "Verdict"), "outcome"),
 }
 

@@ -1,1 +1,17 @@
-"""The `spawn_supervised` fixture."""
+"""The `spawn_supervised` fixture. Every pytest run loads this module, so it imports only what pytest has."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from subprocess import Popen
+from typing import Any
+
+import pytest
+
+
+@pytest.fixture
+def spawn_supervised() -> Iterator[Callable[..., Popen[Any]]]:
+    """Starts a program as `subprocess.Popen` does. It ends with the test, or with pytest if that is killed."""
+    from gates.process.tethered import Tethered
+
+    with ExitStack() as started:
+        yield lambda *arguments, **options: started.enter_context(Tethered(*arguments, **options))
