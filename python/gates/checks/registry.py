@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gates.checks.gate import Gate
     from gates.outcome import Rule
 
-GATES = ("cite",)
+GATES = ("cite", "spawns")
 
 
 def load(name: str) -> "Gate":
