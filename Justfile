@@ -10,25 +10,21 @@ default:
 build:
     pip install --quiet --no-build-isolation --no-deps --editable .
 
-# Run the Rust and the Python tests; arguments go to pytest
+# Run the Rust and the Python tests; arguments go to `gates run`
 test *arguments: build
-    cargo test --locked --package gates-core
-    pytest --numprocesses auto "$@"
+    gates run tests --keep-going "$@"
+
+# Run some of the Python tests
+pytest *arguments: build
+    gates exec -- pytest "$@"
 
 # Check formatting, lints, types, the stub and the layers
 lint: build
-    ruff format --check
-    ruff check
-    mypy
-    python -m mypy.stubtest gates._core
-    lint-imports --no-cache
-    cargo fmt --check
-    cargo clippy --locked --all-targets -- --deny warnings
+    gates run lint --keep-going
 
 # Run gates on its own repository
 check: build
-    gates selftest
-    gates check --strict
+    gates run gates --keep-going
 
 # Format the code
 format:
@@ -38,8 +34,12 @@ format:
 
 # Run the benchmarks; `--benchmark-save=NAME` saves a run, and `--benchmark-compare` compares with the last
 bench *arguments: build
-    cargo bench --locked --package gates-core --bench hot_paths
-    pytest benches --benchmark-group-by=group --benchmark-columns=median,min,max,rounds "$@"
+    gates exec -- cargo bench --locked --package gates-core --bench hot_paths
+    gates exec --timeout 2h -- pytest benches --benchmark-group-by=group --benchmark-columns=median,min,max,rounds "$@"
+
+# Kill runs at random moments, and see that none leaves a pass, a torn file or a process
+stress *arguments: build
+    gates exec -- python -m benches.kill_runs "$@"
 
 # Pin the Python dependencies anew; needs uv
 lock:

@@ -23,6 +23,10 @@ RATIOS = [
     ("`--fix` / cold", "fix", "cold[large]", "at most 1.5"),
     ("cold, large / medium", "cold[large]", "cold[medium]", "at most 15"),
     ("peak memory, large / medium", "cold[large] MB", "cold[medium] MB", "at most 15"),
+    ("no-op `gates run` / empty typer command", "idle[gates]", "idle[typer]", "under 1.5"),
+    ("no-op `gates run` / pre-commit", "idle[gates]", "idle[pre-commit]", "under 1"),
+    *((f"no-op `gates run` / {tool}", "idle[gates]", f"idle[{tool}]", "") for tool in ("lefthook", "just")),
+    *((f"1 GB, {way} / tee", f"flood[{way}]", "flood[tee]", "at most 2") for way in ("run", "exec")),
 ]
 
 
@@ -56,12 +60,12 @@ def pytest_terminal_summary(terminalreporter, config):
     terminalreporter.section("ratios")
     for title, top, bottom, target in ratios:
         if top in measured and bottom in measured:
-            figures = f"{measured[top]:.2f} / {measured[bottom]:.2f}"
+            figures = f"{measured[top]:.3g} / {measured[bottom]:.3g}"
             terminalreporter.line(
                 f"{title:48} {measured[top] / measured[bottom]:8.2f}  {figures:18} {target}"
             )
-    for name in ("cold[large] MB", "interrupt"):
-        if name in measured:
+    for name in measured:
+        if name in ("cold[large] MB", "interrupt") or name.startswith(("further step", "peak MB")):
             terminalreporter.line(f"{name:48} {measured[name]:8.2f}")
 
 

@@ -12,7 +12,9 @@ from tests.support import Repo  # noqa: E402
 @pytest.fixture(autouse=True)
 def _fixed_environment(monkeypatch):
     for name in [
-        name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "NO_COLOR", "PYTHONUNBUFFERED"))
+        name
+        for name in os.environ
+        if name.startswith(("GIT_", "GITHUB_", "MAKE", "GNUMAKE", "NO_COLOR", "PYTHONUNBUFFERED"))
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

@@ -1,13 +1,21 @@
 """Real repositories for tests. Line n of the usual source reads `value_n = compute_n(argument_n)`."""
 
 import json
+import shutil
 import subprocess
 import sys
+
+import pytest
 
 import gates
 
 SRC = "src/app.py"
 GATES = [sys.executable, "-m", "gates"]
+
+
+def requires(program):
+    """For the tools that `.ci/tools` installs."""
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not on PATH")
 
 
 def lines(first=1, last=30):

@@ -7,8 +7,8 @@ DURATION_EXAMPLES = '"90s", "10m" or "1h30m"'
 _UNITS = {"ms": 0.001, "min": 60, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def numbers(start: int, end: int) -> str:
@@ -57,3 +57,9 @@ def parse_duration(text: str) -> float | None:
     if not re.fullmatch(f"(?:{part}){{1,4}}", text):
         return None
     return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(part, text))
+
+
+def interruption(number: int) -> str:
+    import signal
+
+    return "its output was closed" if number == signal.SIGPIPE else f"got {signal.Signals(number).name}"

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -15,6 +16,7 @@ from gates.errors import GatesError
 from gates.report.terminal import Painter, printable
 
 NO_VERDICT = 2
+EXEC_FAILURE = 125
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
@@ -23,6 +25,10 @@ BROKEN_PIPE = 141
 COMMANDS = {
     "cite": "cite",
     "check": "check",
+    "spawns": "spawns",
+    "run": "run",
+    "exec": "exec",
+    "status": "status",
     "baseline": "baseline",
     "explain": "manual",
     "selftest": "manual",
@@ -66,8 +72,11 @@ def _root(
 def main() -> NoReturn:
     # A run makes many small objects and no cycles worth collecting.
     gc.disable()
+    if hasattr(signal, "SIGCHLD"):
+        # If a caller left it ignored, every program that we start would seem to succeed.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if sys.stdout is None or sys.stderr is None:
-        os._exit(NO_VERDICT)  # closed by the caller, so nothing can be said
+        os._exit(_own_failure())  # closed by the caller, so nothing can be said
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -90,7 +99,10 @@ def _run() -> int:
         build(sys.argv[1:])(prog_name="gates")
     except SystemExit as ended:
         # typer answers a closed pipe with 1, which would read as a finding.
-        return BROKEN_PIPE if isinstance(ended.__context__, BrokenPipeError) else int(ended.code or 0)
+        if isinstance(ended.__context__, BrokenPipeError):
+            return BROKEN_PIPE
+        is_misuse = ended.code == NO_VERDICT and not isinstance(ended.__context__, typer.Exit)
+        return _own_failure() if is_misuse else int(ended.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
     except GatesError as error:
@@ -112,4 +124,9 @@ def _run() -> int:
 
 def _fail(message: str) -> int:
     sys.stderr.write(f"{Painter.of(sys.stderr)('error', 'error')}: {printable(message)}\n")
-    return NO_VERDICT
+    return _own_failure()
+
+
+def _own_failure() -> int:
+    # The exit codes of `gates exec` are its command's, and 2 is a common one.
+    return EXEC_FAILURE if sys.argv[1:2] == ["exec"] else NO_VERDICT

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,15 +10,16 @@ from gates import report
 from gates.checks import policy
 from gates.checks.gate import Scope
 from gates.checks.registry import load, open_workspace, rules_of
-from gates.errors import GatesError
+from gates.cli import options
 from gates.outcome import Outcome
 from gates.report.progress import ProgressBar
 from gates.workspace import Workspace
+from gates.workspace.repo import here
 
-Format = Annotated[report.Format, typer.Option("--format", help="How to report.")]
+Format = options.Format
 Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
-AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0 when evidence was missing.")]
+AllowSkipped = options.AllowSkipped
 Staged = Annotated[
     bool, typer.Option("--staged", help="Judge the index, and only what the staged files affect.")
 ]
@@ -34,13 +34,9 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor writ
 
 @contextmanager
 def workspace_here(*, no_cache: bool, staged: bool = False) -> Iterator[Workspace]:
-    try:
-        here = Path.cwd()
-    except FileNotFoundError:
-        raise GatesError("the current folder no longer exists; change into a git checkout") from None
     with (
         ProgressBar() as bar,
-        open_workspace(here, staged=staged, cache=not no_cache, on_progress=bar) as workspace,
+        open_workspace(here(), staged=staged, cache=not no_cache, on_progress=bar) as workspace,
     ):
         yield workspace
 

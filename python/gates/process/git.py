@@ -6,9 +6,20 @@ from pathlib import Path
 
 from gates.errors import GatesError
 
+_REPOSITORY_VARIABLES = {
+    f"GIT_{name}" for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX")
+}
+
 
 def git(directory: Path, *arguments: str, environment: Mapping[str, str] | None = None) -> str | None:
     """What git printed, or None if it failed."""
+    printed = git_output(directory, *arguments, environment=environment)
+    return None if printed is None else os.fsdecode(printed).strip()
+
+
+def git_output(
+    directory: Path, *arguments: str, environment: Mapping[str, str] | None = None
+) -> bytes | None:
     import subprocess
 
     try:
@@ -17,7 +28,12 @@ def git(directory: Path, *arguments: str, environment: Mapping[str, str] | None 
         )
     except OSError as error:
         raise GatesError(f"cannot run git: {error.strerror}; install it, or put it on PATH") from error
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+    return done.stdout if done.returncode == 0 else None
+
+
+def environment_without_repository() -> dict[str, str]:
+    """For another repository than that of a running hook."""
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
 
 def isolated_environment() -> dict[str, str]:

@@ -1,10 +1,14 @@
 """Renders outcomes. Every format shows the same findings, in the same order."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from gates.outcome import Outcome, Rule, Verdict
+if TYPE_CHECKING:
+    from gates.outcome import Outcome, Rule
 
 
 class Format(StrEnum):
@@ -46,6 +50,6 @@ def write(lines: Iterable[str]) -> None:
 
 def exit_code(outcomes: Sequence[Outcome], *, allow_skipped: bool) -> int:
     verdicts = {outcome.verdict for outcome in outcomes}
-    if Verdict.FAILED in verdicts:
+    if "failed" in verdicts:
         return 1
-    return 2 if Verdict.SKIPPED in verdicts and not allow_skipped else 0
+    return 2 if "skipped" in verdicts and not allow_skipped else 0

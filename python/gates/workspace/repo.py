@@ -16,6 +16,13 @@ WORKING_TREE = "working-tree"
 INDEX = "index"
 
 
+def here() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise GatesError("the current folder no longer exists; change into a git checkout") from None
+
+
 class Repo:
     def __init__(self, engine: Repository, directory: Path) -> None:
         self._engine = engine

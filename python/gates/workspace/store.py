@@ -26,11 +26,11 @@ def decode(data: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write(path: Path, data: bytes) -> None:
-    """Creates or replaces a file of our own, durably."""
+def write(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Creates or replaces a file of our own."""
     with _explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _staged(path, data, durable=True) as temporary:
+        with _staged(path, data, durable=durable) as temporary:
             temporary.replace(path)
 
 
@@ -71,7 +71,7 @@ def _explained(path: Path) -> Iterator[None]:
     except OSError as error:
         raise GatesError(
             f"cannot write {path}: {error.strerror}. It is as it was; check permissions and free space"
-        ) from None
+        ) from error
 
 
 @contextmanager

@@ -1,0 +1,27 @@
+"""The options that several commands have. It imports nothing that a command may not need."""
+
+from typing import Annotated, Any
+
+import typer
+
+from gates import report
+from gates.wording import DURATION_EXAMPLES, parse_duration
+
+
+def duration(flag: str, description: str) -> Any:
+    def parse(text: str) -> float:
+        if (seconds := parse_duration(text)) is None:
+            raise typer.BadParameter(f"give a time such as {DURATION_EXAMPLES}")
+        return seconds
+
+    return typer.Option(flag, metavar="TIME", parser=parse, help=description)
+
+
+Timeout = Annotated[
+    float | None, duration("--timeout", "Give up after this long; 0 means never.  [default: 30m]")
+]
+Jobs = Annotated[
+    int, typer.Option("--jobs", "-j", metavar="N", min=1, max=256, help="Run this many at once.")
+]
+Format = Annotated[report.Format, typer.Option("--format", help="How to report.")]
+AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0 when evidence was missing.")]

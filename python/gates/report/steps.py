@@ -1,0 +1,114 @@
+"""A run for a reader: its progress on stderr, its closing table, and its status."""
+
+from collections.abc import Iterator
+
+from gates.process.command import Ending
+from gates.report.console import Console, survivors
+from gates.report.terminal import Painter, printable, width
+from gates.runner.plan import Plan
+from gates.runner.verdict import RunRecord, State, Status, StepRecord
+from gates.wording import count, duration, some
+from gates.workspace.checkout import Changes
+
+_STYLES = {State.PASSED: "good", State.SKIPPED: "warning", State.RUNNING: "bold", State.NOT_RUN: "dim"}
+
+
+def _state(state: State, paint: Painter, pad: int = 0) -> str:
+    return paint(_STYLES.get(state, "error"), state.replace("_", " ").ljust(pad))
+
+
+class Progress(Console):
+    def __init__(self, total: int, *, spares_stdout: bool) -> None:
+        super().__init__(spares_stdout=spares_stdout)
+        self._total = total
+        self._ordinals: dict[str, int] = {}
+
+    def _label(self, name: str) -> str:
+        ordinal = self._ordinals.setdefault(name, len(self._ordinals) + 1)
+        return self.paint("frame", f"[{ordinal}/{self._total}] {name}")
+
+    def began(self, name: str, typical: float | None) -> None:
+        self.say(f"{self._label(name)} ({_estimate(typical)})")
+
+    def replaying(self, name: str) -> None:
+        self.say(f"{self._label(name)} printed:")
+
+    def still_running(self, name: str, elapsed: float, typical: float | None) -> None:
+        self.say(f"{self._label(name)} is still running after {duration(elapsed)} ({_estimate(typical)})")
+
+    def ended(self, step: StepRecord, ending: Ending | None, log_fault: str | None) -> None:
+        if step["verdict"] is State.NOT_RUN:
+            return
+        took = f" after {duration(ending.seconds)}" if ending else ""
+        why = f": {printable(step['reason'])}" if step["reason"] else ""
+        notices: list[str] = []
+        if ending:
+            notices += survivors(ending, was_stopped=step["verdict"] in (State.TIMED_OUT, State.INTERRUPTED))
+        if log_fault:
+            notices.append(f"its log is cut short: {log_fault}")
+        self.say(
+            f"{self._label(step['name'])} {_state(step['verdict'], self.paint)}{took}{why}",
+            *(f"  {notice}" for notice in notices),
+        )
+
+
+def _estimate(typical: float | None) -> str:
+    return "no timings yet" if typical is None else f"typically {duration(typical)}"
+
+
+def table(record: RunRecord, paint: Painter) -> Iterator[str]:
+    steps = record["steps"]
+    names = max((width(step["name"]) for step in steps), default=0)
+    states = max((len(step["verdict"]) for step in steps), default=0)
+    for step in steps:
+        remarks = [step["reason"]]
+        if step["killed"]:
+            remarks.append(f"ended {count(len(step['killed']), 'process', 'processes')}")
+        if step["log"] and step["verdict"] is not State.PASSED:
+            remarks.append(f"see {step['log']}")
+        name = step["name"] + " " * (names - width(step["name"]))
+        took = "" if step["seconds"] is None else duration(step["seconds"])
+        said = printable("; ".join(filter(None, remarks)))
+        yield f"  {printable(name)}  {_state(step['verdict'], paint, states)}  {took:>10}  {said}".rstrip()
+    yield f"run: {_state(record['state'], paint)}: {printable(record['reason'] or _tally(record))}"
+
+
+def _tally(record: RunRecord) -> str:
+    steps = count(len(record["steps"]), "step") + ("" if record["complete"] else ", not all that there are,")
+    return f"{steps} in {duration(record['seconds'])}" if record["seconds"] is not None else steps.rstrip(",")
+
+
+def written_files(changes: Changes, paint: Painter) -> Iterator[str]:
+    for paths, what, remedy in (
+        (changes.untracked, "untracked files changed", "have git ignore them"),
+        (
+            changes.rewritten,
+            "files were written and put back",
+            "if a step does that, list them in [run] `rewrites`",
+        ),
+    ):
+        if paths:
+            said = f"`gates status` will not count this run, since {what} meanwhile: {some(paths)}; {remedy}"
+            yield f"  {paint('warning', 'note')}: {printable(said)}"
+
+
+def status(found: Status, paint: Painter) -> Iterator[str]:
+    record = found.record
+    yield from table(record, paint)
+    commit = (record["head"] or "no commit")[:12] + " with uncommitted changes" * record["dirty"]
+    yield printable(f"  started {record['started']}, on {commit}")
+    if found.objection:
+        yield f"status: {paint('error', 'no pass')}: {printable(found.objection)}"
+    else:
+        yield f"status: {paint('good', 'passed')}: every step, on what is checked out now"
+
+
+def dry_run(plan: Plan) -> Iterator[str]:
+    for ordinal, task in enumerate(plan.tasks, 1):
+        step, missing = task.step, task.missing_tools()
+        remarks = [f"in {step.cwd}"] * (step.cwd != ".") + [f"after {', '.join(step.needs)}"] * bool(
+            step.needs
+        )
+        remarks += [f"would be skipped without {', '.join(missing)}"] * bool(missing)
+        aside = f" ({'; '.join(remarks)})" if remarks else ""
+        yield printable(f"[{ordinal}/{len(plan.tasks)}] {step.name}{aside}: {task.spelled.strip()}")

@@ -1,0 +1,61 @@
+"""The verdict of a step, from how it ended; and that of a run, from its steps."""
+
+import re
+from collections.abc import Sequence
+
+from gates.process.command import Ending
+from gates.runner.log import Log
+from gates.runner.plan import Task
+from gates.runner.verdict import State, StepRecord
+from gates.wording import interruption, some
+from gates.workspace.checkout import Changes
+
+Judgement = tuple[State, str | None]
+
+_MAKE_IDLED = re.compile(
+    rb"make(?:\[\d+\])?: (?:Nothing to be done for [`'](.*)'|[`'](.*)' is up to date)\.\n"
+)
+_MAKE_DIRECTORY = re.compile(rb"make(?:\[\d+\])?: (?:Entering|Leaving) directory .*\n")
+
+
+def step(task: Task, ending: Ending, log: Log, *, bound: str, interrupted_by: int | None) -> Judgement:
+    # A step may trap the signal and exit 0, so these two come before its exit code.
+    if ending.timed_out:
+        return State.TIMED_OUT, f"{bound} ran out"
+    if interrupted_by:
+        return State.INTERRUPTED, interruption(interrupted_by)
+    if ending.exit_code:
+        return State.FAILED, ending.failure or f"exit code {ending.exit_code}"
+    if task.step.kind == "make" and (target := _idle_target(task, log)):
+        return (
+            State.SKIPPED,
+            f"make had nothing to do for `{target}`; give it a recipe, and list it in .PHONY",
+        )
+    return State.PASSED, None
+
+
+def _idle_target(task: Task, log: Log) -> str | None:
+    """Make succeeds at once for a target with no recipe, or one named like a folder. A file may be up to date."""
+    target, cwd = task.command.argv[1], task.command.cwd
+    has_idled = _MAKE_IDLED.fullmatch(_MAKE_DIRECTORY.sub(b"", log.start()))
+    return target if has_idled and not (cwd and (cwd / target).is_file()) else None
+
+
+def run(
+    steps: Sequence[StepRecord], changes: Changes, *, interrupted_by: int | None, ignores_errors: bool
+) -> Judgement:
+    if interrupted_by:
+        return State.INTERRUPTED, interruption(interrupted_by)
+    for state in (State.TIMED_OUT, State.FAILED, State.SKIPPED, State.NOT_RUN):
+        if found := [it for it in steps if it["verdict"] is state]:
+            reason = some([f"{it['name']} ({it['reason']})" for it in found])
+            # With no failure before it, only the deadline keeps a step from running.
+            return State.TIMED_OUT if state is State.NOT_RUN else state, reason
+    if ignores_errors:
+        return State.SKIPPED, "under `make -i` a failing make succeeds; run it without -i"
+    if changes.edited:
+        return (
+            State.SKIPPED,
+            f"{some(changes.edited)} changed while it ran, so the steps saw no one tree; run it again",
+        )
+    return State.PASSED, None

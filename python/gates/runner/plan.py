@@ -1,0 +1,88 @@
+"""From the steps that were asked for to the commands that would run."""
+
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gates.checks.registry import GATES
+from gates.errors import GatesError
+from gates.process.command import DEFAULT_TIMEOUT, Command, as_argv, find_program, inherited_environment
+from gates.runner.makeflags import unsafe_flags
+from gates.wording import did_you_mean
+from gates.workspace import Workspace
+from gates.workspace.config import Config
+from gates.workspace.steps import Step, Steps
+
+
+class Task(NamedTuple):
+    step: Step
+    command: Command
+    # The command as a reader would type it.
+    spelled: str
+
+    def missing_tools(self) -> list[str]:
+        """Asked when its turn comes, since an earlier step may install them."""
+        env, cwd = self.command.env, self.command.cwd
+        return [tool for tool in self.step.requires if not (cwd and find_program(tool, env, cwd))]
+
+
+class Plan(NamedTuple):
+    tasks: Sequence[Task]
+    is_complete: bool
+
+
+def plan(workspace: Workspace, names: Sequence[str]) -> Plan:
+    steps = Steps.of(workspace.config)
+    if not steps.by_name:
+        raise GatesError(
+            f'{workspace.config.file} has no steps; add one, such as [steps.unit] with run = "pytest"'
+        )
+    env = inherited_environment()
+    tasks = [_task(step, workspace, env) for step in steps.select(names)]
+    return Plan(tasks, len(tasks) == len(steps.by_name))
+
+
+def _task(step: Step, workspace: Workspace, inherited: Mapping[str, str]) -> Task:
+    if flags := unsafe_flags(step.env):
+        raise workspace.config.fault(
+            f"under -{flags}, make would pass without doing its work; remove the flag",
+            "steps",
+            step.name,
+            "env",
+        )
+    if step.kind == "run":
+        argv = as_argv(step.action)
+        spelled = step.action if isinstance(step.action, str) else shlex.join(argv)
+        if not argv[0]:
+            raise workspace.config.fault("the program's name is empty; give one", "steps", step.name, "run")
+    else:
+        words = _words(step, workspace.config)
+        # -P, or a folder named gates in the project would be run in our place.
+        argv = [sys.executable, "-P", "-m", "gates", *words] if step.kind == "gate" else [step.kind, *words]
+        spelled = shlex.join(["gates" if step.kind == "gate" else step.kind, *words])
+    cwd = workspace.repo.root / step.cwd
+    timeout = DEFAULT_TIMEOUT if step.timeout is None else step.timeout
+    return Task(
+        step,
+        Command(argv, {**inherited, "PWD": str(cwd), **step.env}, cwd, timeout, step.allow_survivors),
+        spelled,
+    )
+
+
+def _words(step: Step, config: Config) -> list[str]:
+    """The gate, target or recipe, and any arguments after it."""
+    place = ("steps", step.name, step.kind)
+    try:
+        words = shlex.split(str(step.action))
+    except ValueError:
+        raise config.fault("a quotation is not closed; close it", *place) from None
+    known = (*GATES, "check", "selftest")
+    if step.kind == "gate" and words[0] not in known:
+        advice = did_you_mean(words[0], known) or f"there are {', '.join(known)}"
+        raise config.fault(f"there is no gate `{words[0]}`; {advice}", *place)
+    if step.kind != "gate" and words[0].startswith("-"):
+        raise config.fault(f"`{step.kind}` starts with what to run; for options before it, use `run`", *place)
+    if step.kind == "make" and (flags := unsafe_flags({"MAKEFLAGS": " ".join(["-s", *words[1:]])})):
+        raise config.fault(f"under -{flags}, make would pass without doing its work; remove the flag", *place)
+    return words

@@ -1,0 +1,176 @@
+"""The verdict file: what the last run did, and to which checkout. Absent or unfinished, it is no pass."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from gates.errors import GatesError
+from gates.wording import some
+from gates.workspace import Workspace, store
+from gates.workspace.checkout import Checkout
+
+SCHEMA = 1
+FILE = "verdict.json"
+# `gates status` holds the lock only while it reads one small file.
+LOCK_SECONDS = 1.0
+
+
+class State(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    TIMED_OUT = "timed_out"
+    INTERRUPTED = "interrupted"
+    RUNNING = "running"
+    UNFINISHED = "unfinished"
+    # Of a step only.
+    NOT_RUN = "not_run"
+
+
+class Survivor(TypedDict):
+    pid: int
+    command: str
+
+
+class StepRecord(TypedDict):
+    name: str
+    verdict: State
+    reason: str | None
+    exit_code: int | None
+    seconds: float | None
+    killed: list[Survivor]
+    log: str | None
+
+
+class RunRecord(TypedDict):
+    schema: int
+    state: State
+    reason: str | None
+    head: str | None
+    dirty: bool
+    content: str
+    complete: bool
+    # The files that were written while it ran.
+    changed: list[str]
+    started: str
+    finished: str | None
+    seconds: float | None
+    steps: list[StepRecord]
+
+
+class Status(NamedTuple):
+    record: RunRecord
+    # Why this is no pass of what is checked out now.
+    objection: str | None
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def content_of(workspace: Workspace, checkout: Checkout) -> str:
+    """The config counts as it was read, even if git ignores it."""
+    return sha256(f"{checkout.content}{workspace.config.text}".encode()).hexdigest()
+
+
+def write(workspace: Workspace, record: RunRecord, *, durable: bool) -> None:
+    """If it cannot be written, no older verdict is left in its place."""
+    path = workspace.repo.state / FILE
+    try:
+        store.write(path, json.dumps(record).encode(), durable=durable)
+    except GatesError as error:
+        path.unlink(missing_ok=True)
+        cause = getattr(error.__cause__, "strerror", error)
+        raise GatesError(
+            f"cannot write {path}: {cause}. No verdict is recorded; check permissions and free space"
+        ) from None
+
+
+@contextmanager
+def _lock(state: Path, *, shared: bool, patience: float = 0) -> Iterator[bool]:
+    """Tells whether it got the lock. The kernel frees it however its holder dies, so it shows a live run."""
+    import fcntl  # filelock has no shared lock, and takes longer to import than a short run
+
+    descriptor = os.open(state / "run.lock", os.O_CREAT | (os.O_RDONLY if shared else os.O_RDWR), 0o666)
+    try:
+        deadline, is_held = time.monotonic() + patience, False
+        while not is_held:
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+                is_held = True
+            if not is_held:
+                if time.monotonic() >= deadline:
+                    break
+                time.sleep(0.02)
+        yield is_held
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def sole_run(workspace: Workspace) -> Iterator[None]:
+    workspace.repo.state.mkdir(parents=True, exist_ok=True)
+    with _lock(workspace.repo.state, shared=False, patience=LOCK_SECONDS) as is_held:
+        if not is_held:
+            raise GatesError(
+                "another `gates run` is under way in this worktree, and there is one verdict; let it finish. "
+                "If one of its steps started this one, use `needs` or `gates exec` there"
+            )
+        yield
+
+
+def status(workspace: Workspace) -> Status:
+    path = workspace.repo.state / FILE
+    if not path.exists() or os.name != "posix":
+        raise GatesError("no run is recorded in this worktree; start one with `gates run`")
+    with _lock(workspace.repo.state, shared=True) as is_idle:
+        record = _parse(path)
+    if is_idle and record["state"] is State.RUNNING:
+        record["state"], record["reason"] = State.UNFINISHED, "the runner died before it had a verdict"
+        for step in record["steps"]:
+            if step["verdict"] is State.RUNNING:
+                step["verdict"] = State.UNFINISHED
+    return Status(record, _objection(record, workspace))
+
+
+def _objection(record: RunRecord, workspace: Workspace) -> str | None:
+    if record["state"] is State.RUNNING:
+        return "it is still running"
+    if record["state"] is not State.PASSED:
+        return "the last run did not pass"
+    if not record["complete"]:
+        return "it ran only some of the steps"
+    if record["changed"]:
+        return f"files were written while it ran: {some(record['changed'])}"
+    checkout = Checkout.read(workspace.repo.root)
+    if checkout.head != record["head"]:
+        return f"it ran on another commit than HEAD, which is {(checkout.head or 'unborn')[:12]}"
+    if content_of(workspace, checkout) != record["content"]:
+        return "the uncommitted files have changed since"
+    return None
+
+
+def _parse(path: Path) -> RunRecord:
+    try:
+        record: Any = json.loads(path.read_bytes())
+        if record["schema"] > SCHEMA:
+            raise GatesError(
+                f"{path} has format version {record['schema']}, and this gates reads {SCHEMA}; upgrade gates"
+            )
+        record["state"] = State(record["state"])
+        for step in record["steps"]:
+            step["verdict"] = State(step["verdict"])
+        if RunRecord.__required_keys__ <= record.keys() and all(
+            StepRecord.__required_keys__ <= step.keys() for step in record["steps"]
+        ):
+            parsed: RunRecord = record
+            return parsed
+    except (ValueError, TypeError, KeyError, RecursionError):
+        pass
+    raise GatesError(f"{path} is damaged, and so no pass; `gates run` writes it anew")

@@ -1,0 +1,156 @@
+"""What is checked out: HEAD and all uncommitted content, ignored files aside. A verdict is bound to it."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from gates.errors import GatesError
+from gates.process.git import environment_without_repository, git_output
+
+
+class Entry(NamedTuple):
+    # As `git ls-files -v` gives it.
+    tag: str
+    blob: str
+    # Changes with every write, even one that is undone. None if nothing is there.
+    stamp: tuple[int, ...] | None
+
+    @property
+    def is_hidden_from_status(self) -> bool:
+        """Marked assume-unchanged, or skip-worktree and present."""
+        return self.stamp is not None if self.tag in "Ss" else self.tag.islower()
+
+
+class Changes(NamedTuple):
+    """How one checkout differs from an earlier one."""
+
+    # Tracked files that hold something else now, and "HEAD" if it moved.
+    edited: list[str]
+    untracked: list[str]
+    # Written to, and yet the same.
+    rewritten: list[str]
+
+
+class Checkout(NamedTuple):
+    root: Path
+    head: str | None
+    entries: Mapping[str, Entry]
+    # A hash for each path that differs from HEAD.
+    edits: Mapping[str, str]
+
+    @classmethod
+    def read(cls, root: Path, env: Mapping[str, str] | None = None) -> Self:
+        # Stamps come first, so that a write after them shows in the next ones.
+        entries = _entries(root, env)
+        head, differing = _status(root, env)
+        edits = {path: _hash(root / path) for path in differing}
+        for path, entry in list(entries.items()):
+            if entry.stamp == (stat.S_IFDIR,) and (root / path / ".git").exists():
+                inner = cls.read(root / path, environment_without_repository())
+                entries |= {f"{path}/{name}": it for name, it in inner.entries.items()}
+                edits |= {f"{path}/{name}": it for name, it in inner.edits.items()}
+                if inner.head != entry.blob:
+                    edits[path] = f"commit {inner.head}"
+            elif entry.tag == "?" or (entry.is_hidden_from_status and not _holds(root / path, entry.blob)):
+                edits[path] = _hash(root / path)
+        return cls(root, head, entries, edits)
+
+    @property
+    def content(self) -> str:
+        listing = "".join(f"{path}\0{digest}\0" for path, digest in sorted(self.edits.items()))
+        return hashlib.sha256(os.fsencode(listing)).hexdigest()
+
+    def changes(self, head: str | None) -> Changes:
+        """From this to what is checked out now, where HEAD is `head`."""
+        changes = Changes([] if head == self.head else ["HEAD"], [], [])
+        if changes.edited or _entries(self.root, None) == self.entries:
+            return changes
+        now = self.read(self.root)
+        for path in sorted({*self.entries, *now.entries}):
+            before, after = self.entries.get(path), now.entries.get(path)
+            if self.edits.get(path) != now.edits.get(path):
+                is_tracked = before is not None and before.tag != "?"
+                (changes.edited if is_tracked else changes.untracked).append(path)
+            elif (before and before.stamp) != (after and after.stamp):
+                changes.rewritten.append(path)
+        return changes
+
+
+def _records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> Iterator[str]:
+    # Neither a lock on the index, nor a program that the repository's config names.
+    listed = git_output(
+        root, "--no-optional-locks", "-c", "core.fsmonitor=", *arguments, "-z", environment=env
+    )
+    if listed is None:
+        raise GatesError(f"`git {arguments[0]}` fails in {root}; run it there to see why")
+    return filter(None, os.fsdecode(listed).split("\0"))
+
+
+def _entries(root: Path, env: Mapping[str, str] | None) -> dict[str, Entry]:
+    entries = {}
+    for record in _records(root, env, "ls-files", "-v", "--stage", "--others", "--exclude-standard"):
+        tag, blob, path = record[0], "", record[2:].rstrip("/")
+        if tag != "?":
+            staged, _, path = path.partition("\t")
+            blob = staged.split()[1]
+        entries[path] = Entry(tag, blob, _stamp(f"{root}/{path}"))
+    return entries
+
+
+def _stamp(location: str) -> tuple[int, ...] | None:
+    try:
+        it = os.lstat(location)
+    except OSError:
+        return None
+    return (
+        (stat.S_IFDIR,)
+        if stat.S_ISDIR(it.st_mode)
+        else (it.st_ctime_ns, it.st_mtime_ns, it.st_size, it.st_ino)
+    )
+
+
+def _status(root: Path, env: Mapping[str, str] | None) -> tuple[str | None, list[str]]:
+    options = (
+        "--porcelain=v2",
+        "--branch",
+        "--no-ahead-behind",
+        "--no-renames",
+        "-uno",
+        "--ignore-submodules=dirty",
+    )
+    head, paths = None, []
+    for record in _records(root, env, "status", *options):
+        if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
+            head = record.split()[2]
+        elif record[0] in "1u":
+            paths.append(record.split(" ", 8 if record[0] == "1" else 10)[-1])
+    return head, paths
+
+
+def _hash(location: Path) -> str:
+    try:
+        mode = location.lstat().st_mode
+        if stat.S_ISLNK(mode):
+            return f"link {location.readlink()}"
+        if not stat.S_ISREG(mode):
+            return f"type {stat.S_IFMT(mode)}"
+        with location.open("rb") as file:
+            return f"{mode & stat.S_IXUSR} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+    except OSError:
+        return f"unread {_stamp(str(location))}"
+
+
+def _holds(location: Path, blob: str) -> bool:
+    if location.is_symlink():
+        data = os.fsencode(location.readlink())
+    elif location.is_file():
+        data = location.read_bytes()
+    else:
+        return False
+    return (
+        hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0%b" % (len(data), data)).hexdigest()
+        == blob
+    )
