@@ -1,0 +1,167 @@
+"""Which of the commands that CI reaches run which step."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from gates.checks.workflow import scripts
+from gates.checks.workflow.trail import Call, Route, Trail
+from gates.evidence.project.flow import Shell, commands, inside
+from gates.evidence.project.goals import FILES, request
+from gates.evidence.project.launchers import program, unwrapped
+from gates.evidence.project.shell import UnreadableError
+from gates.workspace.steps import Step, Steps
+
+_RUNS_NOTHING = {"--dry-run", "--check-workflow", "--help", "-h"}
+_RUN_OPTIONS = re.compile(r"(-k?j|--jobs|--deadline|--format)(=?.+)?")
+_RUN_FLAGS = ("-k", "--keep-going", "--allow-skipped", "--")
+# They change how a gate reports, not what it checks.
+_PRESENTATION = re.compile(r" --(format[ =]\S+|concise|strict|no-cache)(?= |$)")
+_PREPARATION = ("cd", "set", "export", "echo")
+_PARTLY = "this is only part of what the step runs"
+
+
+class Coverage:
+    def __init__(self, steps: Steps, trail: Trail, checked: Collection[str]) -> None:
+        """`checked` names the gates of `gates check`."""
+        self._steps, self._trail, self._checked = steps, trail, checked
+        self.unknown: dict[tuple[str, str, int], None] = {}
+        self._selected: dict[str, list[Route]] = defaultdict(list)
+        # Calls that CI reaches only through a step's own command.
+        self._borrowed: set[Call] = set()
+        self._inner = {name: self._reached_by(step) for name, step in steps.by_name.items()}
+        for call in list(trail.calls):
+            self._select(call)
+        self._by_program: dict[str, list[Call]] = defaultdict(list)
+        for call in trail.calls:
+            self._by_program[program(call.words[0])].append(call)
+
+    def routes(self, step: Step) -> list[Route]:
+        """Every way by which CI runs, or may run, the step."""
+        own = self._commands_of(step)
+        each = [list(self._runs(*it)) for it in own]
+        found = list(self._selected[step.name])
+        if each and all(each):
+            # It is as strong as the weakest of its commands.
+            found.append(max((min(it, key=rank) for it in each), key=rank))
+        else:
+            found += [it.guess(_PARTLY) for routes in each for it in routes]
+        inner = [it for it in self._inner[step.name] if it.route.through and it.words[0] not in _PREPARATION]
+        for call in inner:
+            exact = [it for it in self._by_program[program(call.words[0])] if it.words == call.words]
+            found += [it.route.guess(_PARTLY) for it in exact if not it.route.through]
+        programs = "|".join(["gates", *(re.escape(program(words[0])) for words, _ in own)])
+        for gap in self._trail.gaps:
+            if gap.text is None or re.search(rf"\b({programs})\b", gap.text):
+                found.append(gap.route.guess(f"{gap.what} cannot be followed"))
+        return found
+
+    def _select(self, call: Call, depth: int = 0) -> None:
+        if (program(call.words[0]), *call.words[1:2]) != ("gates", "run"):
+            if program(call.words[0]) == "gates" and "$" in "".join(call.words[1:2]):
+                self._trail.lose(f"`{' '.join(call.words[:2])}`", call.route)
+            return
+        if _RUNS_NOTHING.intersection(call.words):
+            return
+        names, rest, route = [], list(call.words[:1:-1]), call.route
+        while rest:
+            word = rest.pop()
+            if option := _RUN_OPTIONS.fullmatch(word):
+                del rest[len(rest) - (not option[2]) :]
+            elif word not in _RUN_FLAGS:
+                names.append(word)
+        known = [it for it in names if it in self._steps.by_name or it in self._steps.groups]
+        computed = [it for it in names if re.search(r"[$*{]|^-", it)]
+        wrong = [it for it in names if it not in known and it not in computed]
+        self.unknown.update(dict.fromkeys((it, route.path, route.line) for it in wrong))
+        if computed:
+            self._trail.lose(f"`gates run {computed[0]}`", route)
+            route = route.but(f"`{computed[0]}` may change what it runs", is_certain=False)
+        if wrong or (computed and not known):
+            return
+        for step in self._steps.select(known):
+            here = route
+            if "--allow-skipped" in call.words and any(it.requires for it in self._steps.select([step.name])):
+                here = route.but("`--allow-skipped` lets it pass when a program that it requires is missing")
+            self._selected[step.name].append(here)
+            # Its command may run another step's, as `make all` runs `make lint`.
+            for inner in self._inner[step.name] if depth < 2 else ():
+                nested = inner._replace(
+                    route=here._replace(caveats=(*here.caveats, *inner.route.caveats), through=(step.name,))
+                )
+                if nested not in self._trail.calls:
+                    self._trail.calls[nested] = None
+                    self._borrowed.add(nested)
+                    self._select(nested, depth + 1)
+
+    def _reached_by(self, step: Step) -> list[Call]:
+        trail, route = Trail(self._trail.files, self._trail.tracked), Route("", 0)
+        for words, directory in self._commands_of(step):
+            scripts.call(trail, words, directory, route)
+        return list(trail.calls)
+
+    def _commands_of(self, step: Step) -> list[tuple[Sequence[str], str | None]]:
+        directory = inside(".", step.cwd)
+        if not isinstance(step.action, str):
+            found = [(unwrapped(step.action), directory)]
+        elif step.kind != "run":
+            found = [(["gates" if step.kind == "gate" else step.kind, *step.action.split()], directory)]
+        else:
+            try:
+                found = [
+                    (unwrapped(it.words), it.directory) for it in commands(step.action, Shell(directory))
+                ]
+            except UnreadableError:
+                return []
+        kept = [(words, folder) for words, folder in found if words and words[0] not in _PREPARATION]
+        return [it for words, folder in kept for it in self._goal_by_goal(words, folder)]
+
+    def _goal_by_goal(
+        self, words: list[str], directory: str | None
+    ) -> list[tuple[Sequence[str], str | None]]:
+        """`make -s a b` is `make a` and `make b`, which is how a trail records it."""
+        if (tool := program(words[0])) not in FILES:
+            return [(words, directory)]
+        trail = Trail(self._trail.files, self._trail.tracked)
+        scripts.call(trail, words, directory, Route("", 0))
+        reached = [it for it in trail.calls if not it.route.through]
+        goals = request(tool, words[1:], directory).goals
+        asked = [it for it in reached if it.words[1] in goals] or reached[:1]
+        return [(it.words, it.directory) for it in asked] or [(words, directory)]
+
+    def _runs(self, words: Sequence[str], directory: str | None) -> Iterator[Route]:
+        name = program(words[0])
+        for call in self._by_program[name]:
+            theirs, ours = list(call.words[1:]), list(words[1:])
+            is_there = directory is not None and call.directory == directory
+            if name == "gates":
+                theirs, ours = (_PRESENTATION.sub("", " ".join(["", *it])).split() for it in (theirs, ours))
+                theirs = (
+                    ours
+                    if theirs == ["check"] and ours[1:] == [] and "".join(ours) in self._checked
+                    else theirs
+                )
+                is_there = True
+            is_same_file = inside(directory, words[0]) not in self._trail.tracked or inside(
+                directory, words[0]
+            ) == inside(call.directory, call.words[0])
+            if theirs == ours and is_there and is_same_file:
+                yield call.route
+            elif call not in self._borrowed and _is_alike(name, theirs, ours):
+                why = f"`{' '.join(call.words)[:60]}` is like the step's command, but its words or folder differ"
+                yield call.route.guess(why)
+
+
+def _is_alike(name: str, theirs: list[str], ours: list[str]) -> bool:
+    """`pytest -x` is like `pytest -q`, but `cargo build` is not like `cargo test`."""
+    if {"--help", "--version"}.intersection(theirs):
+        return False
+    verbs = [it[0] for it in (theirs, ours) if it and re.fullmatch(r"[a-z][\w:.-]*", it[0])]
+    if name in ("gates", "make", "just"):
+        return theirs[:1] == ours[:1]
+    return len(set(verbs)) < 2
+
+
+def rank(route: Route) -> int:
+    """Lower is stronger."""
+    return 3 if route.weakness and route.is_guess else 2 if route.weakness else 1 if route.caveats else 0
