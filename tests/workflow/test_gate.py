@@ -68,7 +68,7 @@ SCRIPTS = {
         ),
     ],
     "not-run": [
-        *('cat x | sh -s -- -b "$BIN"', ">empty && echo"),
+        *('curl $URL | sh -s -- -b "$BIN"', ">empty && echo"),
         "words=(gates run) sum=$(($a + $b))",
         *(
             "# gates run",
@@ -106,6 +106,7 @@ SCRIPTS = {
         "(gates run; echo) && echo",
     ],
     "skipped": [
+        *("bash -e <<E\ngates run\nE", "cat ci/loose.sh | sh"),
         *(
             "gates run $STEP",
             "gates run ${{ vars.STEP }}",

@@ -19,6 +19,8 @@ _RUNNERS = re.compile(
     r"|(docker|podman)(-compose)? (run|exec|compose|buildx?|up)"
     r"|(npm|pnpm|yarn|bun) (?!(ci|i|install|add|publish|config)\b)\S+)( |$)"
 )
+# From a file or here-document. `curl … | sh` installs something, and runs no step.
+_FEEDS_A_SHELL = re.compile(r"(?<![\w.])(ba)?sh( -\S+)* *<(?!\()|\b(cat|echo) [^|\n]{0,200}\| *(ba)?sh\b")
 _INTERPRETERS = re.compile(r"python[\d.]*|node|ruby|perl")
 _INERT = ("echo", "printf", ":", "git", "gh", "grep", "which", "[", "test")
 
@@ -29,6 +31,8 @@ def follow(trail: Trail, script: str, shell: Shell, start: Route, *, has_lines: 
     except UnreadableError:
         trail.lose("a script that gates cannot parse", start)
         return
+    if _FEEDS_A_SHELL.search(script):
+        trail.lose("a script on standard input", start)
     for command in found:
         route = start.at(start.line + command.line * has_lines)
         for catch in command.catches:
@@ -84,8 +88,6 @@ def _shell(trail: Trail, words: list[str], directory: str | None, route: Route) 
         _script(trail, rest, directory, route, shell)
     elif rest and _may_be_tracked(trail, rest[0]):
         _script(trail, rest, directory, route.but("it is in a sourced file", is_certain=False), shell)
-    elif not rest and "--version" not in options:
-        trail.lose("a script on standard input", route, "gates")
 
 
 def _script(trail: Trail, words: list[str], directory: str | None, route: Route, shell: Shell | None) -> None:
