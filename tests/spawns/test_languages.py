@@ -181,12 +181,16 @@ branch("d"); // unsupervised
 whole.spawn("d"); // unsupervised
 all.exec("d", () => {}); // unsupervised
 alias("d"); // unsupervised
+(0, all.spawn)("d"); // unsupervised
 spawn.apply(null, words); // unsupervised
 require("child_process").spawn("d"); // unsupervised
 promised("d"); // unsupervised
 await promised("d"); // waited
 spawnSync("d"); // waited
 spawn("setpriv", ["--pdeathsig", "KILL", "d"]); // supervised
+tools.start = spawn;
+tools.start("d"); // unsupervised
+timer.start();
 /x/.exec("spawn('d')"); pool.spawn(); /* spawn("d") */
 function shadowed(spawn) { spawn("d"); }
 async function event() {

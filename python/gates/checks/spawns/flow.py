@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import ClassVar, NamedTuple
 
 from gates.checks.spawns.site import Fate, Site, runs_setpriv
@@ -37,6 +37,8 @@ class Flow(ABC):
     BLOCKS: ClassVar[set[str]]
     # The type of `a.b`, and the fields that hold `a` and `b`.
     MEMBER: ClassVar[tuple[str, str, str]]
+    # A field is declared with its type, so its name stands for it on any object.
+    HAS_TYPED_FIELDS: ClassVar[bool] = True
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
@@ -44,13 +46,16 @@ class Flow(ABC):
         for node in tree.parents:
             self.nodes[node.type].append(node)
         self.calls = self.nodes["call_expression"]
-        self._variables: defaultdict[str, list[Binding]] = defaultdict(list)
-        self._fields: defaultdict[str, list[Binding]] = defaultdict(list)
-        for binding in self.bindings():
-            if binding.target.type in (self.MEMBER[0], "field_identifier"):
-                self._fields[self.member(binding.target)[1] or text_of(binding.target)].append(binding)
-            else:
-                self._variables[text_of(binding.target)].append(binding)
+        # Indexed by scope, since a minified bundle has thousands of variables of one name.
+        self._declared: defaultdict[tuple[Node, str], list[Binding]] = defaultdict(list)
+        self._assigned: defaultdict[Hashable, list[Binding]] = defaultdict(list)
+        bindings = list(self.bindings())
+        for binding in bindings:
+            if binding.scope:
+                self._declared[binding.scope, text_of(binding.target)].append(binding)
+        for binding in bindings:
+            if not binding.scope:
+                self._assigned[self._key(binding.target)].append(binding)
         self.functions: defaultdict[str, list[Node]] = defaultdict(list)
         for function in self.all(*self.FUNCTIONS):
             if name := text_of(field(function, "name")):
@@ -92,7 +97,8 @@ class Flow(ABC):
         return self.functions.get(self.member(callee)[1] or text_of(callee), [])
 
     def declaration(self, use: Node) -> Binding | None:
-        visible = [it for it in self._variables.get(text_of(use), ()) if it.scope and contains(it.scope, use)]
+        name = text_of(use)
+        visible = [it for scope in self.tree.ancestors(use) for it in self._declared.get((scope, name), ())]
         earlier = [
             it
             for it in visible
@@ -101,12 +107,16 @@ class Flow(ABC):
         return max(earlier or visible, key=lambda it: it.target.start_byte, default=None)
 
     def definitions(self, use: Node) -> list[Binding]:
-        if name := self.member(use)[1]:
-            return self._fields.get(name, [])
-        declared = self.declaration(use)
-        assigned = [it for it in self._variables.get(text_of(use), ()) if not it.scope]
-        own = [it for it in assigned if self.declaration(it.target) == declared]
-        return [declared, *own] if declared else own
+        declared = None if self.member(use)[1] else self.declaration(use)
+        return [*filter(None, [declared]), *self._assigned.get(self._key(use), ())]
+
+    def _key(self, place: Node) -> Hashable:
+        owner, name = self.member(place)
+        if owner:
+            return name if self.HAS_TYPED_FIELDS else (self._key(owner), name)
+        return (
+            text_of(place) if place.type == "field_identifier" else (text_of(place), self.declaration(place))
+        )
 
     def is_place(self, node: Node) -> bool:
         return node.type in ("identifier", "shorthand_property_identifier", self.MEMBER[0])

@@ -31,6 +31,7 @@ class JavaScript(Flow):
     FUNCTIONS |= {"generator_function", "generator_function_declaration"}
     BLOCKS: ClassVar = {"statement_block"}
     MEMBER = ("member_expression", "object", "property")
+    HAS_TYPED_FIELDS = False
 
     def bindings(self) -> Iterator[Binding]:
         for node in self.nodes["variable_declarator"]:
@@ -57,6 +58,9 @@ class JavaScript(Flow):
     def inside(self, node: Node) -> Iterable[Node | None]:
         if node.type in _WRAPPERS:
             return node.named_children[:1]
+        # Compilers write an imported function's call as `(0, module.spawn)(…)`.
+        if node.type == "sequence_expression":
+            return node.named_children[-1:]
         if node.type == "ternary_expression":
             return field(node, "consequence"), field(node, "alternative")
         if node.type in ("binary_expression", "assignment_expression"):
