@@ -53,3 +53,11 @@ def test_the_report_in_the_readme_is_what_gates_prints(repo):
     repo.commit({"src/net.py": "import os\nimport sys\n" + source})
     (shown,) = examples("../README.md", "text")
     assert repo.gates("cite").stdout.replace(born[:8], "5d1f0a2c").startswith(shown)
+
+
+def test_the_steps_example_is_valid_and_shows_every_key(repo):
+    (config,) = examples("run.md", "toml")
+    repo.write({"gates.toml": config})
+    assert "[3/3] unit (in service; after lint" in repo.gates("run", "--dry-run", "full").stdout
+    keys = [*SCHEMA.keys["steps"].each.keys, *SCHEMA.keys["run"].keys]
+    assert [key for key in keys if f"{key} = " not in config] == []

@@ -204,3 +204,13 @@ def test_a_system_without_fork_is_refused_and_keeps_its_static_gates(repo):
         assert (code, "use Linux, macOS or WSL" in err) == (expected, True)
     for arguments in (["check"], ["--help"], ["run", "--dry-run"]):
         assert finished(repo.root, *arguments, launcher=windows)[0] == 0
+
+
+@pytest.mark.parametrize("sight", ["[]", "[family.Process(1, 'ghost')]"], ids=["blind", "trigger-happy"])
+def test_the_canary_stops_a_broken_supervisor(tmp_path, sight):
+    broken = after(
+        f"from gates.process import family, keeper; keeper._Keeper._end = lambda *_: ({sight}, [])"
+    )
+    quick = "from gates.runner import canary; canary.LEAKS = 'sleep 1 & exit 3'; canary.HANGS = 'sleep 1'\n"
+    code, _, err = finished(tmp_path, "selftest", launcher=[*broken[:2], quick + broken[2]])
+    assert (code, "canary of `run` failed" in err) == (2, True)

@@ -8,6 +8,7 @@ import typer
 from gates import report
 from gates.checks.registry import GATES, all_rules, load
 from gates.errors import GatesError
+from gates.runner import canary
 from gates.wording import nearest
 
 
@@ -34,7 +35,7 @@ def explain(
 
 def selftest() -> None:
     """Show that each gate reports what it must, and not its sound twin."""
-    for gate in map(load, GATES):
-        for description, pair in gate.selftests.items():
+    for name, pairs in {**{name: load(name).selftests for name in GATES}, "run": canary.SELFTESTS}.items():
+        for description, pair in pairs.items():
             pair()
-            report.write([f"{gate.name}: ok: {description}"])
+            report.write([f"{name}: ok: {description}"])
