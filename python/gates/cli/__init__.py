@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from gates._core import __version__
-from gates.errors import GatesError
+from gates.errors import GatesError, Interrupted
 from gates.report.terminal import Painter, printable
 
 NO_VERDICT = 2
@@ -25,6 +25,8 @@ BROKEN_PIPE = 141
 COMMANDS = {
     "cite": "cite",
     "check": "check",
+    "tests": "tests",
+    "pins": "pins",
     "spawns": "spawns",
     "run": "run",
     "exec": "exec",
@@ -103,6 +105,8 @@ def _run() -> int:
             return BROKEN_PIPE
         is_misuse = ended.code == NO_VERDICT and not isinstance(ended.__context__, typer.Exit)
         return _own_failure() if is_misuse else int(ended.code or 0)
+    except Interrupted as interrupt:
+        return 128 + interrupt.signal
     except KeyboardInterrupt:
         return INTERRUPTED
     except GatesError as error:

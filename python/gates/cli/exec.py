@@ -1,17 +1,23 @@
 """`gates exec`."""
 
 import shlex
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer.core import TyperCommand
 
 from gates.cli import options
 from gates.process import command
-from gates.process.supervisor import Supervisor
+from gates.process.supervisor import Output, Supervisor
 from gates.report.console import Console, survivors
 from gates.report.terminal import printable
 from gates.wording import duration, interruption
+from gates.workspace.repo import Repo, here
+from gates.workspace.schema import NAME
+from gates.workspace.steps import RUNNERS
+
+if TYPE_CHECKING:
+    from gates.runner.tested import Tested
 
 
 class Command(TyperCommand):
@@ -31,6 +37,20 @@ def exec_(
             "--allow-survivors", help="Leave running what the command leaves, such as a build daemon."
         ),
     ] = False,
+    runner: Annotated[
+        str | None,
+        typer.Option(
+            "--tests", metavar="RUNNER", help=f"Record which tests it executes: {', '.join(RUNNERS)}."
+        ),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The name of that record.")
+    ] = None,
+    report: Annotated[
+        str | None,
+        typer.Option("--report", metavar="PATTERN", help="For junit: the XML files that it writes."),
+    ] = None,
+    manifests: options.Manifests = None,
 ) -> None:
     """Run one command so that it cannot hang, and leaves nothing behind."""
     if not argv[0]:
@@ -41,7 +61,14 @@ def exec_(
     )
     console = Console()
     with Supervisor(command.DEFAULT_GRACE if grace is None else grace) as supervisor:
-        ending = supervisor.run(wanted)
+        fault = None
+        if runner or name or report or manifests:
+            tested = _tested(wanted, runner, name, report, Output(console.output, console.is_merged))
+            watched = tested.recorder
+            ending = supervisor.run(watched.command, watched.output if watched.reads_output else None)
+            fault = tested.conclude(ending, manifests)
+        else:
+            ending = supervisor.run(wanted)
         number, spelled = supervisor.signal, f"`{shlex.join(argv)}`"
         if number:
             code, why = 128 + number, f"{spelled} was interrupted: {interruption(number)}"
@@ -50,8 +77,29 @@ def exec_(
                 command.TIMED_OUT,
                 f"{spelled} timed out: its --timeout of {duration(timeout)} ran out",
             )
+        elif fault and not ending.exit_code:
+            code, why = 1, f"{spelled} failed: {fault}"
         else:
             code, why = ending.exit_code, ending.failure or ""
-        lines = [printable(why)] * bool(why) + list(survivors(ending, was_stopped=bool(why)))
+        lines = [printable(why)] * bool(why) + list(
+            survivors(ending, was_stopped=bool(number or ending.timed_out))
+        )
         console.say(*(line if line.startswith(" ") else f"gates: {line}" for line in lines))
     raise typer.Exit(code)
+
+
+def _tested(
+    wanted: command.Command, runner: str | None, name: str | None, report: str | None, shown: Output
+) -> "Tested":
+    from gates.evidence.testing.manifest import Manifest
+    from gates.runner.tested import Tested
+
+    if runner is None or runner not in RUNNERS:
+        raise typer.BadParameter(f"give one of {', '.join(RUNNERS)}", param_hint="--tests")
+    if name is None or not NAME.accepts(name):
+        raise typer.BadParameter(f"--tests needs a name of {NAME.expected}", param_hint="--name")
+    if (runner == "junit") != (report is not None):
+        raise typer.BadParameter("it goes with --tests junit; give both", param_hint="--report")
+    repo = Repo.open(here())
+    blank = Manifest(name, runner, repo.relative(".") or ".", wanted.argv, False, repo.find_commit("HEAD"), 0)
+    return Tested(repo, blank, wanted._replace(cwd=here()), shown, report)

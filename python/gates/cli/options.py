@@ -1,5 +1,6 @@
 """The options that several commands have. It imports nothing that a command may not need."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -22,6 +23,9 @@ Timeout = Annotated[
 ]
 Jobs = Annotated[
     int, typer.Option("--jobs", "-j", metavar="N", min=1, max=256, help="Run this many at once.")
+]
+Manifests = Annotated[
+    Path | None, typer.Option("--manifests", metavar="DIR", help="Also write the manifests of tests there.")
 ]
 Format = Annotated[report.Format, typer.Option("--format", help="How to report.")]
 AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0 when evidence was missing.")]

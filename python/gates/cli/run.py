@@ -35,6 +35,7 @@ def run(
         bool,
         typer.Option("--check-workflow", help="Run nothing; report the steps that GitHub may never run."),
     ] = False,
+    manifests: options.Manifests = None,
     layout: options.Format = report.Format.TEXT,
     allow_skipped: options.AllowSkipped = False,
 ) -> None:
@@ -58,7 +59,7 @@ def run(
             # To `make -q`, 0 would say that there is nothing to do.
             raise typer.Exit(int("q" in pretence))
         progress = steps.Progress(len(planned.tasks), spares_stdout=layout is report.Format.JSON)
-        result = Run(workspace, planned, Options(jobs, keep_going, deadline), progress).finish()
+        result = Run(workspace, planned, Options(jobs, keep_going, deadline, manifests), progress).finish()
     if layout is report.Format.JSON:
         report.write([json.dumps(result.record)])
     else:

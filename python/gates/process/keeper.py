@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
-from gates import _core
+from gates._core import adopt_orphans, name_process
 from gates.process import family
 from gates.process.command import NOT_FOUND, NOT_RUNNABLE, OWN_FAILURE, Command, Ending, Process
 
@@ -70,8 +70,8 @@ class _Keeper:
         else:
             os.setpgid(0, 0)
         # `killall gates` must leave it to clean up.
-        _core.name_process("step-keeper")
-        _core.adopt_orphans(True)
+        name_process("step-keeper")
+        adopt_orphans(True)
         _close_descriptors_but({post.orders, post.report, *post.streams.values()})
         self._wakeups, writer = os.pipe()
         os.set_blocking(writer, False)

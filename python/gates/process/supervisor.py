@@ -12,7 +12,7 @@ from functools import partial
 from types import FrameType
 from typing import NamedTuple, Self
 
-from gates import _core
+from gates._core import adopt_orphans
 from gates.errors import GatesError
 from gates.process import family, keeper, terminal
 from gates.process.command import DEFAULT_GRACE, OWN_FAILURE, Command, Ending
@@ -62,8 +62,8 @@ class Supervisor:
         self._group = terminal.SharedGroup.if_on_a_terminal()
         if self._group:
             self._exits.callback(self._group.close)
-        _core.adopt_orphans(True)
-        self._exits.callback(_core.adopt_orphans, False)
+        adopt_orphans(True)
+        self._exits.callback(adopt_orphans, False)
         self._handle(signal.SIGPIPE, self._interrupt)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup

@@ -62,6 +62,8 @@ def table(record: RunRecord, paint: Painter) -> Iterator[str]:
     states = max((len(step["verdict"]) for step in steps), default=0)
     for step in steps:
         remarks = [step["reason"]]
+        if step.get("tests"):
+            remarks.append(count(step["tests"], "test"))
         if step["killed"]:
             remarks.append(f"ended {count(len(step['killed']), 'process', 'processes')}")
         if step["log"] and step["verdict"] is not State.PASSED:

@@ -2,7 +2,7 @@
 
 import os
 
-from gates.errors import GatesError
+from gates.errors import GatesError, Interrupted
 from gates.process.command import Command
 from gates.process.supervisor import Supervisor
 
@@ -18,7 +18,7 @@ def _supervision() -> None:
             for script, timeout in ((LEAKS, 20), ("exit 3", 20), (HANGS, 0.05))
         )
     if supervisor.signal:
-        raise KeyboardInterrupt
+        raise Interrupted(supervisor.signal)
     answers = [(it.exit_code == 3, bool(it.killed), it.timed_out) for it in (leaky, clean, hung)]
     if answers != [(True, True, False), (True, False, False), (False, True, True)]:
         raise GatesError(

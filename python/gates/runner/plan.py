@@ -85,4 +85,4 @@ def _words(step: Step, config: Config) -> list[str]:
         raise config.fault(f"`{step.kind}` starts with what to run; for options before it, use `run`", *place)
     if step.kind == "make" and (flags := unsafe_flags({"MAKEFLAGS": " ".join(["-s", *words[1:]])})):
         raise config.fault(f"under -{flags}, make would pass without doing its work; remove the flag", *place)
-    return words
+    return ["run", "--check-workflow", *words[1:]] if (step.kind, words[0]) == ("gate", "workflow") else words

@@ -4,7 +4,8 @@ import os
 import time
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gates._core import selected
 from gates.process.command import DEFAULT_GRACE, Ending
@@ -19,6 +20,9 @@ from gates.workspace import Workspace
 from gates.workspace.checkout import Changes, Checkout
 from gates.workspace.steps import seconds
 
+if TYPE_CHECKING:
+    from gates.runner.tested import Tested
+
 HEARTBEAT_SECONDS = 30.0
 
 
@@ -27,6 +31,8 @@ class Options(NamedTuple):
     keep_going: bool = False
     # In seconds; it outranks the config.
     deadline: float | None = None
+    # A folder that gets a copy of each manifest.
+    manifests: Path | None = None
 
 
 class Result(NamedTuple):
@@ -53,6 +59,7 @@ class _Active:
     # The limit that would end it, in words.
     bound: str
     last_shown: float
+    tested: "Tested | None" = None
 
 
 class Run:
@@ -170,6 +177,13 @@ class Run:
         self._observer.began(name, self._timings.typical(name))
         active = _Active(task, log, bound, time.monotonic())
         output = Output(partial(self._receive, active), self._observer.is_merged, keeps_colour=True)
+        if runner := task.step.tests:
+            from gates.evidence.testing.manifest import Manifest
+            from gates.runner.tested import Tested
+
+            blank = Manifest(name, runner, task.step.cwd, task.step.words, True, self._record["head"], 0)
+            active.tested = Tested(self._workspace.repo, blank, command, output, task.step.report)
+            command, output = active.tested.recorder.command, active.tested.recorder.output
         self._active[self._supervisor.start(command, output)] = active
 
     def _receive(self, active: _Active, stream: int, data: bytes) -> None:
@@ -193,6 +207,11 @@ class Run:
         step["verdict"], step["reason"] = judge.step(
             task, ending, log, bound=active.bound, interrupted_by=self._supervisor.signal
         )
+        if active.tested:
+            fault = active.tested.conclude(ending, self._options.manifests)
+            step["tests"] = active.tested.executed
+            if fault and step["verdict"] is State.PASSED:
+                step["verdict"], step["reason"] = State.FAILED, fault
         step["exit_code"], step["seconds"] = ending.exit_code, round(ending.seconds, 3)
         step["killed"] = [{"pid": pid, "command": command} for pid, command in ending.killed]
         if self._options.jobs > 1 and log.size:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from enum import StrEnum
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from gates.errors import GatesError
 from gates.wording import some
@@ -46,6 +46,8 @@ class StepRecord(TypedDict):
     seconds: float | None
     killed: list[Survivor]
     log: str | None
+    # How many it executed, if it has `tests`.
+    tests: NotRequired[int]
 
 
 class RunRecord(TypedDict):

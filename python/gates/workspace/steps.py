@@ -9,6 +9,7 @@ from gates.workspace import schema
 from gates.workspace.config import Config
 
 KINDS = ("run", "gate", "make", "just")
+RUNNERS = ("pytest", "cargo", "nextest", "go", "node", "junit")
 _NAMES = schema.list_of(schema.TEXT, 'a list of steps, such as ["lint"]')
 _STEP = schema.Table(
     {
@@ -20,6 +21,8 @@ _STEP = schema.Table(
         "cwd": schema.INSIDE,
         "requires": schema.list_of(schema.TEXT, 'a list of programs, such as ["go"]'),
         "allow-survivors": schema.BOOLEAN,
+        "tests": schema.one_of(*RUNNERS),
+        "report": schema.TEXT,
     }
 )
 TABLES: Mapping[str, schema.Shape] = {
@@ -46,6 +49,15 @@ class Step(NamedTuple):
     cwd: str
     requires: Sequence[str]
     allow_survivors: bool
+    # The runner whose tests it executes, and for `junit` the files that it writes.
+    tests: str | None
+    report: str | None
+
+    @property
+    def words(self) -> list[str]:
+        """Its command as the config has it."""
+        action = [self.action] if isinstance(self.action, str) else list(self.action)
+        return action if self.kind == "run" else [self.kind, *action]
 
 
 class Steps(NamedTuple):
@@ -105,6 +117,10 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
             name,
             *kinds[1:2],
         )
+    if (table.get("tests") == "junit") != ("report" in table):
+        raise config.fault(
+            '`tests = "junit"` and `report`, the files that it writes, go together; give both', "steps", name
+        )
     return Step(
         name,
         kinds[0],
@@ -115,6 +131,8 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         table.get("cwd", "."),
         table.get("requires", ()),
         table.get("allow-survivors", False),
+        table.get("tests"),
+        table.get("report"),
     )
 
 

@@ -1,0 +1,126 @@
+"""What an adapter is given, and what it gives back."""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from gates._core import Files
+from gates.process.command import Command
+
+
+class Case(NamedTuple):
+    """One test. Its unit and name are the same in a run and in a listing, on any machine, from any folder."""
+
+    unit: str
+    name: str
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    # Its body did not run to a verdict: skipped, ignored, to do, or only compiled.
+    SKIPPED = "skipped"
+
+
+class ReportError(Exception):
+    """A run's report is missing, unfinished, or at odds with the runner's totals. The message has the remedy."""
+
+
+class Setting(NamedTuple):
+    root: Path
+    # An empty folder that outlasts the command. Its path holds no white space.
+    scratch: Path
+    # For `junit`: the files to read, as a pattern from the command's folder.
+    report: str | None = None
+
+
+class Recording:
+    """One run of a command that runs tests, perhaps through a shell, make or a script, and perhaps several times."""
+
+    # Whether the output must pass through `filter`, and whether as one stream.
+    reads_output = False
+    merges_output = False
+
+    def __init__(self, command: Command, setting: Setting) -> None:
+        # An adapter changes this so that the runner reports to it.
+        self.command = command
+        self.setting = setting
+
+    def filter(self, stream: int, data: bytes) -> bytes:
+        """Sees the output as it comes, and then b"" for each stream. Returns what the user is shown."""
+        return data
+
+    def results(self) -> Mapping[Case, Result]:
+        """Once the command has ended. Raises ReportError. Code that did not compile gives no result."""
+        raise NotImplementedError
+
+
+class Suite(NamedTuple):
+    """A runner in a folder: where to ask which tests exist."""
+
+    root: Path
+    cwd: Path
+    env: Mapping[str, str]
+    files: Files
+    scratch: Path
+    # The words of the commands that run its tests: hints at a launcher, features or tags.
+    commands: Sequence[Sequence[str]] = ()
+    # From `[tests.list]`: how the user says that the runner is started with every test in view.
+    launcher: Sequence[str] | None = None
+    # The units of which some test was executed.
+    executed_units: frozenset[str] = frozenset()
+
+
+class Listed(NamedTuple):
+    # The name is empty if the tests of the unit cannot be told apart. Any executed one then stands for it.
+    case: Case
+    # From the root, where known.
+    path: str | None = None
+    line: int = 1
+    # Why a run would miss it, if the listing shows that.
+    why: str | None = None
+
+
+@dataclass
+class Listing:
+    tests: list[Listed] = field(default_factory=list)
+    # What could not be listed, by reason, each with a note that says what and how to mend it.
+    unchecked: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    # Why the listing is too incomplete for a pass, and what to do about it.
+    missing: str | None = None
+
+
+class Adapter(Protocol):
+    # Runners of one family name a test alike, so their manifests add up.
+    FAMILY: str
+
+    def record(self, command: Command, setting: Setting) -> Recording: ...
+
+    def list_tests(self, suite: Suite) -> Listing:
+        """Runs no test, and leaves the tree clean. Raises GatesError if the runner cannot say."""
+
+    def only_a_run_shows(self, case: Case) -> Case | None:
+        """For a test that no listing holds, such as a subtest: the listed one that it is part of."""
+
+    def full_id(self, case: Case) -> str:
+        """As the runner's users spell it."""
+
+
+def note(results: dict[Case, Result], case: Case, result: Result) -> None:
+    """For a test that is reported more than once: a failure outranks a pass, and a pass a skip."""
+    if results.get(case) is not Result.FAILED and (result is not Result.SKIPPED or case not in results):
+        results[case] = result
+
+
+def words_of(command: str | Sequence[str]) -> list[str]:
+    if not isinstance(command, str):
+        return list(command)
+    try:
+        return shlex.split(command, comments=True)
+    except ValueError:
+        return command.split()

@@ -1,0 +1,50 @@
+"""A command that runs tests: it leaves a manifest, and has not passed unless some test ran."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from gates.evidence.testing.adapter import ReportError, Result, Setting
+from gates.evidence.testing.manifest import Manifest, local_file
+from gates.evidence.testing.recorder import Recorder, scratch_folder
+from gates.process.command import Command, Ending
+from gates.process.supervisor import Output
+from gates.wording import count
+from gates.workspace.repo import Repo
+
+
+class Tested:
+    def __init__(
+        self, repo: Repo, blank: Manifest, command: Command, shown: Output, report: str | None
+    ) -> None:
+        """`blank` is the manifest to fill in."""
+        self._repo, self._blank, self._exits = repo, blank, ExitStack()
+        self.executed = 0
+        local_file(repo.state, blank.name).unlink(missing_ok=True)
+        setting = Setting(repo.root, self._exits.enter_context(scratch_folder()), report)
+        self.recorder = Recorder(blank.runner, command, setting, shown)
+
+    def conclude(self, ending: Ending, copy_to: Path | None) -> str | None:
+        """Writes the manifest, and says why an exit code of 0 would be no pass."""
+        with self._exits:
+            try:
+                results = self.recorder.results()
+            except ReportError as error:
+                return str(error)
+        skipped = frozenset(case for case, result in results.items() if result is Result.SKIPPED)
+        executed = frozenset(results.keys() - skipped)
+        self.executed = len(executed)
+        if not executed:
+            return (
+                "it executed no test"
+                + f", and skipped {len(skipped):,}" * bool(skipped)
+                + "; check what it selects"
+            )
+        if not ending.timed_out:
+            manifest = self._blank._replace(time=int(time.time()), executed=executed, skipped=skipped)
+            manifest.write(self._repo.state, copy_to)
+        if failed := sum(result is Result.FAILED for result in results.values()):
+            return (
+                f"{count(failed, 'test')} failed, though it exited with 0; do not hide the runner's exit code"
+            )
+        return None
