@@ -43,6 +43,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
 def duration(seconds: float) -> str:
     if seconds < 59.5:
         return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 10 else 0}f}".removesuffix(".0") + " s"
+    if seconds >= 2 * _UNITS["d"]:
+        return count(round(seconds / _UNITS["d"]), "day")
     minutes, rest = divmod(round(seconds), 60)
     parts = zip((*divmod(minutes, 60), rest if minutes < 60 else 0), ("h", "min", "s"), strict=True)
     return " ".join(f"{number} {unit}" for number, unit in parts if number)
