@@ -1,0 +1,71 @@
+"""How to build the tests for a listing, from the words of the steps or of the user's launcher."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from gates.evidence.testing.adapter import Suite
+
+_FEATURES = ("--features", "-F", "--all-features", "--no-default-features")
+_BUILD = ("--release", "-r", "--target", "--target-dir", "--profile", "--offline")
+_HAS_VALUE = (
+    "--features",
+    "-F",
+    "--target",
+    "--target-dir",
+    "--profile",
+    "--cargo-profile",
+    "--manifest-path",
+)
+# The listing chooses the targets and the workspace.
+_CHOSEN = ("--all-targets", "--tests", "--examples", "--doc", "--workspace", "--all", "--manifest-path")
+_ENDS = ("--", "&&", "||", ";", "|")
+
+
+class Attempt(NamedTuple):
+    # The words up to the subcommand.
+    cargo: tuple[str, ...]
+    options: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def argv(self) -> list[str]:
+        return [*self.cargo, "test", "--workspace", *(word for option in self.options for word in option)]
+
+    def keeping(self, *names: str) -> "Attempt":
+        return self._replace(options=tuple(it for it in self.options if it[0] in names))
+
+
+def _parsed(words: Sequence[str]) -> Attempt:
+    at = next((n for n, word in enumerate(words) if word in ("test", "t", "nextest")), len(words))
+    rest, options = list(takewhile(lambda word: word not in _ENDS, words[at + 1 :])), []
+    by_nextest = "nextest" in words[at : at + 1]
+    rest = rest[by_nextest:]
+    while rest:
+        word = rest.pop(0)
+        name, _, value = word.partition("=")
+        option = (name, value or rest.pop(0)) if name in _HAS_VALUE and (value or rest) else (word,)
+        if name == "--cargo-profile":
+            options.append(("--profile", *option[1:]))
+        elif name not in _CHOSEN and not (by_nextest and name == "--profile"):
+            options.append(option)
+    return Attempt(tuple(words[:at]), tuple(options))
+
+
+def _of_steps(commands: Sequence[Sequence[str]]) -> Iterator[Attempt]:
+    for words in commands:
+        for at in (n for n, word in enumerate(words) if Path(word).name == "cargo"):
+            attempt = _parsed(["cargo", *takewhile(lambda word: word not in _ENDS, words[at + 1 :])])
+            if all(word.startswith("+") for word in attempt.cargo[1:]):
+                yield attempt.keeping(*_FEATURES, *_BUILD)
+
+
+def attempts(suite: Suite, *, all_features: bool = False) -> list[Attempt]:
+    """Their tests add up, since turning a feature on can also take a test away."""
+    if suite.launcher:
+        return [_parsed(suite.launcher)]
+    found = list(_of_steps(suite.commands)) or [Attempt(("cargo",))]
+    if all_features:
+        widest = found[0].keeping(*_BUILD)
+        found.insert(0, widest._replace(options=(*widest.options, ("--all-features",))))
+    return list(dict.fromkeys(found))
