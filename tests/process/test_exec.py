@@ -179,7 +179,7 @@ def test_on_a_terminal_an_interrupt_arrives_once(tmp_path, is_typed):
     with on_a_terminal(tmp_path, "exec", "--grace", "0.5", sys.executable, "-c", COUNTS_INTS) as terminal:
         terminal.shows(b"ready")
         terminal.type(b"\x03") if is_typed else terminal.process.send_signal(signal.SIGINT)
-        assert terminal.process.wait(PATIENCE) == 130
+        assert terminal.process.wait(PATIENCE) == -signal.SIGINT
         terminal.shows(b"interrupted")
         assert terminal.screen.partition(b"interrupted")[0].partition(b"gates:")[0].count(b"<int>") == 1
 

@@ -54,11 +54,22 @@ def test_the_jobserver_reaches_a_nested_make(repo, make, command):
     assert (code, "jobserver" in err) == (0, False)
 
 
-def test_a_target_for_which_make_does_nothing_is_no_pass(repo):
-    files = {"Makefile": ".PHONY: typo\ndocs:\n\tfalse\nbuilt:\n\tfalse\n", "docs/a": "", "built": ""}
-    configure(repo, files=files, **{name: {"make": name} for name in ("docs", "typo", "built")})
+@pytest.mark.parametrize("flags", ["", "s"])
+def test_a_target_for_which_make_does_nothing_is_no_pass(repo, monkeypatch, flags):
+    monkeypatch.setenv("MAKEFLAGS", flags)
+    rules = ".PHONY: typo all src\ndocs:\n\tfalse\nbuilt:\n\tfalse\nall: built\nsrc:\n\t@true\n"
+    files = {"Makefile": rules, "docs/a": "", "src/a": "", "built": ""}
+    expected = {"docs": "skipped", "typo": "skipped", "built": "passed", "all": "passed", "src": "passed"}
+    configure(repo, files=files, **{name: {"make": name} for name in expected})
     repo.gates("run")
-    assert verdicts(repo) == {"docs": "skipped", "typo": "skipped", "built": "passed"}
+    assert verdicts(repo) == expected
+
+
+def test_a_just_that_pretends_records_nothing(repo, monkeypatch):
+    monkeypatch.setenv("JUST_DRY_RUN", "true")
+    configure(repo, files={"Justfile": "bad:\n    false\n"}, one={"just": "bad"})
+    assert "nothing runs" in repo.gates("run").stdout
+    assert "no run is recorded" in repo.refusal("status")
 
 
 @pytest.mark.parametrize("make", MAKES)

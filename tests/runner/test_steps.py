@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import termios
 
 import pytest
 
@@ -196,7 +197,7 @@ def test_json_keeps_stdout_for_the_verdict(repo):
         ('[steps."../a"]\nrun = "x"', "the name `../a`"),
         ('[steps.a]\nrun = "x"\ncwd = "b/../.."', "with no `..`"),
         ('[steps.a]\nrun = "x"\nenv = {N = 1}', "`N` in [steps.a.env] must be a string"),
-        ('[steps.a]\nrun = "x"\nenv = {MAKEFLAGS = "n"}', "under -n"),
+        ('[steps.a]\nrun = "x"\nenv = {MAKEFLAGS = "n"}', "under make -n"),
         ('[steps.a]\nmake = "test -i"', "under -i"),
         ('[steps.a]\ngate = "cit"', "did you mean `cite`?"),
         (
@@ -211,3 +212,37 @@ def test_json_keeps_stdout_for_the_verdict(repo):
 def test_bad_steps_are_refused_with_their_place(repo, config, message):
     repo.write({"gates.toml": config})
     assert message in repo.refusal("run")
+
+
+def test_a_reader_that_stalls_holds_up_no_other_job_and_no_time_out(repo):
+    later = "until grep -qs y .git/gates/state/logs/a.log; do sleep 0.02; done; sleep 0.3; yes | head -c 999999 || :"
+    configure(
+        repo,
+        '[run]\ngrace = "0.1s"\n',
+        a="yes | head -c 999999 || :",
+        b=f"{later}; : > b.tmp",
+        c={"run": "yes", "timeout": "0.2s"},
+    )
+    with started(repo.root, "run", "--jobs", "2", "a", "b"):
+        assert until((repo.root / "b.tmp").exists)
+    with started(repo.root, "run", "c") as process:
+        assert process.wait(PATIENCE) == 124
+
+
+def test_a_step_in_a_hook_of_a_linked_worktree_finds_the_root(repo, tmp_path):
+    configure(repo, files={"d/x": ""}, one={"run": "git diff --exit-code", "cwd": "d"})
+    repo.write({".git/hooks/pre-commit": "#!/bin/sh\nexec gates run\n"})
+    (repo.root / ".git/hooks/pre-commit").chmod(0o755)
+    repo.git("worktree", "add", "-q", str(tmp_path / "other"))
+    other = type(repo)(tmp_path / "other")
+    other.commit({"d/x": "more\n"})
+    assert verdicts(other) == {"one": "passed"}
+
+
+def test_on_a_terminal_a_step_opens_no_pager_and_a_kill_leaves_the_echo_on(repo):
+    configure(
+        repo, page='[ "$(git var GIT_PAGER)" = cat ]', raw={"run": f"stty -echo; {NAP}", "timeout": "0.5s"}
+    )
+    with on_a_terminal(repo.root, "run") as terminal:
+        assert terminal.process.wait(PATIENCE) == 124
+        assert termios.tcgetattr(terminal.master)[3] & termios.ECHO

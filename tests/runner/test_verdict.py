@@ -197,3 +197,17 @@ def test_the_released_format_still_opens(repo):
     shutil.copy(Path(__file__).parents[1] / "fixtures/format-1/verdict.json", repo.root / ".git/gates/state")
     assert verdicts(repo) == {"lint": "passed", "unit": "failed"}
     assert "unit (exit code 1)" in repo.gates("status").stdout
+
+
+def test_a_pass_of_part_of_the_files_is_none_of_them_all(repo):
+    Repo.create(repo.root / "sub").commit({"inner": "1\n"})
+    configure(repo, files={"a/x": "", "b/x": ""}, one="true")
+    repo.git("sparse-checkout", "set", "--skip-checks", "a", "sub")
+    assert (repo.gates("run").returncode, has_passed(repo), status(repo)["dirty"]) == (0, True, False)
+    repo.git("sparse-checkout", "disable")
+    assert not has_passed(repo)
+    away = (repo.root / "sub").rename(repo.root.parent / "away")
+    (repo.root / "sub").mkdir()
+    assert (repo.gates("run").returncode, has_passed(repo)) == (0, True)
+    away.rename(repo.root / "sub")
+    assert not has_passed(repo)

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -78,7 +79,7 @@ def main() -> NoReturn:
         # If a caller left it ignored, every program that we start would seem to succeed.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if sys.stdout is None or sys.stderr is None:
-        os._exit(_own_failure())  # closed by the caller, so nothing can be said
+        os._exit(_fail("stdout is closed; redirect it to /dev/null") if sys.stderr else _own_failure())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -106,7 +107,7 @@ def _run() -> int:
         is_misuse = ended.code == NO_VERDICT and not isinstance(ended.__context__, typer.Exit)
         return _own_failure() if is_misuse else int(ended.code or 0)
     except Interrupted as interrupt:
-        return 128 + interrupt.signal
+        return _end_by(interrupt.signal)
     except KeyboardInterrupt:
         return INTERRUPTED
     except GatesError as error:
@@ -124,6 +125,16 @@ def _run() -> int:
             f"a bug in gates {__version__}: {error!r}; please report it, with the output of GATES_TRACEBACK=1"
         )
     return 0
+
+
+def _end_by(number: int) -> int:
+    if number == signal.SIGINT and any(map(os.isatty, range(3))):
+        # A shell goes on with its loop after Ctrl-C, unless its child died of it.
+        with suppress(OSError):
+            sys.stdout.flush()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+    return 128 + number
 
 
 def _fail(message: str) -> int:

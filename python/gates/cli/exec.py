@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from gates.cli import options
+from gates.errors import Interrupted
 from gates.process import command
 from gates.process.supervisor import Output, Supervisor
 from gates.report.console import Console, survivors
@@ -85,7 +86,7 @@ def exec_(
             survivors(ending, was_stopped=bool(number or ending.timed_out))
         )
         console.say(*(line if line.startswith(" ") else f"gates: {line}" for line in lines))
-    raise typer.Exit(code)
+    raise Interrupted(number) if number else typer.Exit(code)
 
 
 def _tested(

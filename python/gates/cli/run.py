@@ -10,7 +10,7 @@ import typer
 from gates import report
 from gates.checks.registry import open_workspace
 from gates.cli import options
-from gates.errors import GatesError
+from gates.errors import GatesError, Interrupted
 from gates.process.command import TIMED_OUT
 from gates.report import steps
 from gates.report.terminal import Painter
@@ -50,14 +50,12 @@ def run(
         raise GatesError(f"there is no --format {layout} for this; use text{'' if dry_run else ' or json'}")
     with open_workspace(here()) as workspace:
         planned = plan(workspace, names or ())
-        pretence = [flag for flag in makeflags.unsafe_flags(os.environ) if flag in makeflags.PRETENDS]
-        if dry_run or pretence:
-            why = f"make -{pretence[0]}" if pretence else "--dry-run"
+        if why := "--dry-run" if dry_run else makeflags.pretence(os.environ):
             report.write(
                 [*steps.dry_run(planned), f"run: under {why} nothing runs, and no verdict is recorded"]
             )
             # To `make -q`, 0 would say that there is nothing to do.
-            raise typer.Exit(int("q" in pretence))
+            raise typer.Exit(int(why == "make -q"))
         progress = steps.Progress(len(planned.tasks), spares_stdout=layout is report.Format.JSON)
         result = Run(workspace, planned, Options(jobs, keep_going, deadline, manifests), progress).finish()
     if layout is report.Format.JSON:
@@ -65,11 +63,11 @@ def run(
     else:
         paint = Painter.of(sys.stdout)
         report.write(["", *steps.table(result.record, paint), *steps.written_files(result.changes, paint)])
+    if result.interrupted_by:
+        raise Interrupted(result.interrupted_by)
     raise typer.Exit(_exit_code(result, allow_skipped=allow_skipped))
 
 
 def _exit_code(result: Result, *, allow_skipped: bool) -> int:
-    if result.interrupted_by:
-        return 128 + result.interrupted_by
     codes = {State.PASSED: 0, State.SKIPPED: 0 if allow_skipped else 2, State.TIMED_OUT: TIMED_OUT}
     return codes.get(result.record["state"], 1)

@@ -63,7 +63,8 @@ class Supervisor:
         if self._group:
             self._exits.callback(self._group.close)
         adopt_orphans(True)
-        self._exits.callback(adopt_orphans, False)
+        self._handle(signal.SIGALRM, _abandon_stalled_readers)
+        self._exits.callback(signal.setitimer, signal.ITIMER_REAL, *signal.getitimer(signal.ITIMER_REAL))
         self._handle(signal.SIGPIPE, self._interrupt)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
@@ -89,9 +90,11 @@ class Supervisor:
             self._order = bytes([relayed | keeper.DELIVERED * is_delivered])
             for job in self._jobs:
                 os.write(job.orders[1], self._order)
-            self._handle(signal.SIGALRM, _abandon_stalled_readers)
-            signal.setitimer(signal.ITIMER_REAL, self._grace + 1, 1)
-            self._exits.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            self.give_up_on_readers(after=0)
+
+    def give_up_on_readers(self, *, after: float | None) -> None:
+        """Once the commands must have ended, a reader that reads nothing may not hold up their verdict."""
+        signal.setitimer(signal.ITIMER_REAL, 0 if after is None else min(after + self._grace + 1, 10**8), 1)
 
     def start(self, command: Command, output: Output | None = None) -> Job:
         streams = {} if command.reads_stdin else {0: os.open(os.devnull, os.O_RDONLY)}
@@ -132,11 +135,15 @@ class Supervisor:
         while not (ended := [(job, job.ending) for job in self._jobs if job.ending]):
             if (remaining := deadline - time.monotonic()) <= 0:
                 break
-            for key, _ in self._selector.select(remaining):
-                key.data()
+            self.pump(remaining)
         for job, _ in ended:
             self._retire(job)
         return ended
+
+    def pump(self, timeout: float) -> None:
+        """Passes on the output that is there, or comes in time."""
+        for key, _ in self._selector.select(timeout):
+            key.data()
 
     def run(self, command: Command, output: Output | None = None) -> Ending:
         """For one command at a time."""
@@ -167,6 +174,7 @@ class Supervisor:
         if data := os.read(job.report, CHUNK_BYTES):
             job.reported += data
         else:
+            self._selector.unregister(job.report)
             job.ending = keeper.read_report(job.reported) or self._end_unkept(job)
 
     def _retire(self, job: Job) -> None:
@@ -179,7 +187,8 @@ class Supervisor:
                     _discard_until_closed(reader)
                 self._close(job, reader)
         self._jobs.remove(job)
-        self._selector.unregister(job.report)
+        if self._group and job.ending and job.ending.killed:
+            self._group.restore_terminal()
         for descriptor in (*job.orders, job.report):
             os.close(descriptor)
         os.waitpid(job.pid, 0)
@@ -212,7 +221,6 @@ def _discard_until_closed(reader: int) -> None:
 
 
 def _abandon_stalled_readers(*_: object) -> None:
-    """After an interrupt, a reader that reads nothing must not keep us from recording it."""
     for stream in (STDOUT, STDERR):
         if not select.select([], [stream], [], 0)[1]:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)

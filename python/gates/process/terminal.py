@@ -17,8 +17,10 @@ class SharedGroup:
     group, which blocks signals, tells a signal to the group from one to gates alone.
     """
 
-    def __init__(self) -> None:
-        self.id = os.getpgrp()
+    def __init__(self, terminal: int) -> None:
+        import termios
+
+        self.id, self._terminal, self._modes = os.getpgrp(), terminal, termios.tcgetattr(terminal)
         reader, self._tether = os.pipe()
         try:
             self._bystander = os.posix_spawnp(
@@ -35,16 +37,24 @@ class SharedGroup:
     def if_on_a_terminal(cls) -> Self | None:
         """Only where descendants can be traced; elsewhere a group of their own is all that finds them."""
         with suppress(OSError):
-            os.close(os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK))
             if family.can_trace() and os.getpgrp():
-                return cls()
+                return cls(os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK))
         return None
 
     def has_had(self, number: int) -> bool:
         pending = re.search(rb"ShdPnd:\s*(\w+)", Path(f"/proc/{self._bystander}/status").read_bytes())
         return bool(pending and int(pending[1], 16) >> (number - 1) & 1)
 
+    def restore_terminal(self) -> None:
+        """A program that was killed had no chance to turn the echo back on."""
+        import termios
+
+        with suppress(OSError, termios.error):
+            if os.tcgetpgrp(self._terminal) == self.id:
+                termios.tcsetattr(self._terminal, termios.TCSANOW, self._modes)
+
     def close(self) -> None:
+        os.close(self._terminal)
         os.close(self._tether)
         os.kill(self._bystander, signal.SIGKILL)
         os.waitpid(self._bystander, 0)

@@ -32,6 +32,9 @@ class Console:
             except OSError:
                 return  # the supervisor has had SIGPIPE, and the log has the bytes
 
+    def can_take(self, stream: int) -> bool:
+        return bool(select.select([], [STDERR if self.is_merged else stream], [], 0)[1])
+
     def say(self, *lines: str) -> None:
         text = "\n" * self._is_mid_line + "".join(f"{line}\n" for line in lines)
         if lines:

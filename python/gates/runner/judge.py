@@ -1,9 +1,9 @@
 """The verdict of a step, from how it ended; and that of a run, from its steps."""
 
-import re
 from collections.abc import Sequence
 
 from gates.process.command import Ending
+from gates.runner.idle_make import why_idle
 from gates.runner.log import Log
 from gates.runner.plan import Task
 from gates.runner.verdict import State, StepRecord
@@ -11,11 +11,6 @@ from gates.wording import interruption, some
 from gates.workspace.checkout import Changes
 
 Judgement = tuple[State, str | None]
-
-_MAKE_IDLED = re.compile(
-    rb"make(?:\[\d+\])?: (?:Nothing to be done for [`'](.*)'|[`'](.*)' is up to date)\.\n"
-)
-_MAKE_DIRECTORY = re.compile(rb"make(?:\[\d+\])?: (?:Entering|Leaving) directory .*\n")
 
 
 def step(task: Task, ending: Ending, log: Log, *, bound: str, interrupted_by: int | None) -> Judgement:
@@ -26,19 +21,9 @@ def step(task: Task, ending: Ending, log: Log, *, bound: str, interrupted_by: in
         return State.INTERRUPTED, interruption(interrupted_by)
     if ending.exit_code:
         return State.FAILED, ending.failure or f"exit code {ending.exit_code}"
-    if task.step.kind == "make" and (target := _idle_target(task, log)):
-        return (
-            State.SKIPPED,
-            f"make had nothing to do for `{target}`; give it a recipe, and list it in .PHONY",
-        )
+    if task.step.kind == "make" and (reason := why_idle(task.command, log.start())):
+        return State.SKIPPED, reason
     return State.PASSED, None
-
-
-def _idle_target(task: Task, log: Log) -> str | None:
-    """Make succeeds at once for a target with no recipe, or one named like a folder. A file may be up to date."""
-    target, cwd = task.command.argv[1], task.command.cwd
-    has_idled = _MAKE_IDLED.fullmatch(_MAKE_DIRECTORY.sub(b"", log.start()))
-    return target if has_idled and not (cwd and (cwd / target).is_file()) else None
 
 
 def run(

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from gates.process.supervisor import CHUNK_BYTES, STDERR, STDOUT
 
+# What a pipe that is ready takes without blocking.
+PIPE_BUF = 4096
+
 
 class Log:
     def __init__(self, path: Path, *, for_replay: bool) -> None:
@@ -37,10 +40,10 @@ class Log:
         offset = 0
         for index, length in enumerate(self._stretches or ()):
             end = offset + length
-            for at in range(offset, end, CHUNK_BYTES):
+            for at in range(offset, end, PIPE_BUF):
                 yield (
                     STDERR if index % 2 else STDOUT,
-                    os.pread(self._descriptor, min(CHUNK_BYTES, end - at), at),
+                    os.pread(self._descriptor, min(PIPE_BUF, end - at), at),
                 )
             offset = end
 

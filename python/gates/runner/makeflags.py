@@ -13,6 +13,17 @@ _TAKES_ARGUMENT = "CEfIoW"
 _MAY_TAKE_ARGUMENT = "jlO"
 
 
+def pretence(env: Mapping[str, str]) -> str | None:
+    """The mode, if any, in which make or just would succeed without running a recipe."""
+    if env.get("JUST_DRY_RUN", "false") not in ("false", ""):
+        return "JUST_DRY_RUN"
+    return next((f"make -{flag}" for flag in unsafe_flags(env) if flag in PRETENDS), None)
+
+
+def ignorance(env: Mapping[str, str]) -> str | None:
+    return "make -i" if IGNORES_ERRORS in unsafe_flags(env) else None
+
+
 def unsafe_flags(env: Mapping[str, str]) -> str:
     """Those of n, q, t and i that a make started in `env` would heed."""
     letters = "".join(_letters(env.get(name, "")) for name in ("MAKEFLAGS", "GNUMAKEFLAGS"))

@@ -1,14 +1,16 @@
 """From the steps that were asked for to the commands that would run."""
 
+import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from gates.checks.registry import GATES
 from gates.errors import GatesError
 from gates.process.command import DEFAULT_TIMEOUT, Command, as_argv, find_program, inherited_environment
-from gates.runner.makeflags import unsafe_flags
+from gates.runner.makeflags import ignorance, pretence, unsafe_flags
 from gates.wording import did_you_mean
 from gates.workspace import Workspace
 from gates.workspace.config import Config
@@ -38,15 +40,24 @@ def plan(workspace: Workspace, names: Sequence[str]) -> Plan:
         raise GatesError(
             f'{workspace.config.file} has no steps; add one, such as [steps.unit] with run = "pytest"'
         )
-    env = inherited_environment()
+    env = _environment(workspace.repo.root)
     tasks = [_task(step, workspace, env) for step in steps.select(names)]
     return Plan(tasks, len(tasks) == len(steps.by_name))
 
 
+def _environment(root: Path) -> dict[str, str]:
+    env = inherited_environment()
+    # In a hook of a linked worktree, GIT_DIR would make git take a step's `cwd` for the root.
+    if "GIT_WORK_TREE" not in env and (root / ".git").exists():
+        env.pop("GIT_DIR", None)
+    # A step's terminal only imitates ours, so a pager there would wait for keys that never come.
+    return env | {"PAGER": "cat", "GIT_PAGER": "cat"} if os.isatty(1) else env
+
+
 def _task(step: Step, workspace: Workspace, inherited: Mapping[str, str]) -> Task:
-    if flags := unsafe_flags(step.env):
+    if mode := pretence(step.env) or ignorance(step.env):
         raise workspace.config.fault(
-            f"under -{flags}, make would pass without doing its work; remove the flag",
+            f"under {mode}, it would pass without doing its work; remove that",
             "steps",
             step.name,
             "env",

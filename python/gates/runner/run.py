@@ -47,6 +47,7 @@ class Observer(Protocol):
 
     def began(self, name: str, typical: float | None) -> None: ...
     def output(self, stream: int, data: bytes) -> None: ...
+    def can_take(self, stream: int) -> bool: ...
     def replaying(self, name: str) -> None: ...
     def still_running(self, name: str, elapsed: float, typical: float | None) -> None: ...
     def ended(self, step: StepRecord, ending: Ending | None, log_fault: str | None) -> None: ...
@@ -94,7 +95,7 @@ class Run:
                 steps,
                 changes,
                 interrupted_by=interrupted_by,
-                ignores_errors=makeflags.IGNORES_ERRORS in makeflags.unsafe_flags(os.environ),
+                ignores_errors=bool(makeflags.ignorance(os.environ)),
             )
             record["changed"] = [path for paths in changes for path in paths]
             record["finished"], record["seconds"] = verdict.now(), round(time.monotonic() - self._began, 3)
@@ -171,6 +172,8 @@ class Run:
         bound = f"its time-out of {duration(command.timeout)}"
         if (remaining := self._remaining()) < (command.timeout or float("inf")):
             command, bound = command._replace(timeout=max(remaining, 0.001)), self._deadline_in_words()
+        if is_alone or self._deadline:
+            self._supervisor.give_up_on_readers(after=(command.timeout or None) if is_alone else remaining)
         log = Log(self._logs / f"{name}.log", for_replay=not is_alone)
         step["verdict"], step["log"] = State.RUNNING, str(log.path)
         verdict.write(self._workspace, self._record, durable=False)
@@ -215,11 +218,18 @@ class Run:
         step["exit_code"], step["seconds"] = ending.exit_code, round(ending.seconds, 3)
         step["killed"] = [{"pid": pid, "command": command} for pid, command in ending.killed]
         if self._options.jobs > 1 and log.size:
-            self._observer.replaying(task.step.name)
-            for stream, data in log.replay():
-                self._observer.output(stream, data)
+            self._replay(task.step.name, log)
         log.close()
         self._observer.ended(step, ending, log.fault)
+
+    def _replay(self, name: str, log: Log) -> None:
+        self._observer.replaying(name)
+        for stream, data in log.replay():
+            # A slow reader must not stall the other steps, and so time them out.
+            self._supervisor.pump(0)
+            while not self._observer.can_take(stream):
+                self._supervisor.pump(0.01)
+            self._observer.output(stream, data)
 
 
 def _unstarted(name: str) -> StepRecord:

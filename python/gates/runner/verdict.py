@@ -99,7 +99,13 @@ def _lock(state: Path, *, shared: bool, patience: float = 0) -> Iterator[bool]:
     """Tells whether it got the lock. The kernel frees it however its holder dies, so it shows a live run."""
     import fcntl  # filelock has no shared lock, and takes longer to import than a short run
 
-    descriptor = os.open(state / "run.lock", os.O_CREAT | (os.O_RDONLY if shared else os.O_RDWR), 0o666)
+    file = state / "run.lock"
+    # NFS wants it open for writing, which is not always ours to do, as after a run under sudo.
+    descriptor = os.open(
+        file,
+        os.O_CREAT | (os.O_RDWR if os.access(file, os.W_OK) or not file.exists() else os.O_RDONLY),
+        0o666,
+    )
     try:
         deadline, is_held = time.monotonic() + patience, False
         while not is_held:

@@ -54,6 +54,8 @@ class Checkout(NamedTuple):
                 edits |= {f"{path}/{name}": it for name, it in inner.edits.items()}
                 if inner.head != entry.blob:
                     edits[path] = f"commit {inner.head}"
+            elif entry.stamp == (stat.S_IFDIR,) and path not in edits:
+                entries[f"{path}/.git"] = entry._replace(stamp=None)
             elif entry.tag == "?" or (entry.is_hidden_from_status and not _holds(root / path, entry.blob)):
                 edits[path] = _hash(root / path)
         return cls(root, head, entries, edits)
@@ -61,6 +63,10 @@ class Checkout(NamedTuple):
     @property
     def content(self) -> str:
         listing = "".join(f"{path}\0{digest}\0" for path, digest in sorted(self.edits.items()))
+        # What a sparse checkout or an empty submodule leaves out is no edit, but no step saw it.
+        listing += "\0".join(
+            sorted(path for path, it in self.entries.items() if it.stamp is None and path not in self.edits)
+        )
         return hashlib.sha256(os.fsencode(listing)).hexdigest()
 
     def changes(self, head: str | None) -> Changes:
