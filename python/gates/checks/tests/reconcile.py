@@ -110,7 +110,7 @@ def _seen_only_in_runs(
         whole = only_a_run_shows(case)
         if whole == case:
             yield case, Listed(case)
-        elif whole in listed:
+        elif whole and whole in listed:
             yield case, listed[whole]._replace(case=case)
 
 

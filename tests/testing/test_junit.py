@@ -1,0 +1,56 @@
+import pytest
+
+from tests.processes import configure, status
+
+MIXED = "import pytest\ndef test_a(subtests):\n    with subtests.test(): ...\n@pytest.mark.skip\ndef test_b(): ...\n"
+
+
+def junit_step(repo, run, files):
+    configure(repo, files=files, unit={"run": run, "tests": "junit", "report": "**/*.xml.tmp"})
+    return repo.gates("run").returncode, status(repo)["reason"]
+
+
+def test_a_real_report_is_read_and_an_old_one_is_not(repo):
+    assert junit_step(repo, "pytest --junitxml out/a.xml.tmp", {"test_a.py": MIXED}) == (0, None)
+    outcome = repo.json("tests")
+    assert [it["message"] for it in outcome["findings"]] == [
+        "`test_a.test_b` was never run: `unit` skipped it"
+    ]
+    assert outcome["unchecked"]["no-listing"] == 1
+    code, reason = junit_step(repo, "true", {})
+    assert (code, "1 older one cannot speak for it" in reason) == (1, True)
+    assert repo.json("tests")["verdict"] == "skipped"
+
+
+def test_a_plan_that_looks_passed_is_refused(repo):
+    code, reason = junit_step(repo, "pytest --setup-plan --junitxml a.xml.tmp", {"test_a.py": MIXED})
+    assert (code, "where its runner counted" in reason) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("xml", "reason"),
+    [
+        (
+            '<testsuites><testcase name="a"/><testsuite><testsuite tests="1"><testcase name="b"/></testsuite></testsuite></testsuites>',
+            None,
+        ),
+        (
+            '<?xml version="1.0" encoding="UTF-16"?><testsuite><testcase name="é"/></testsuite>'.encode(
+                "utf-16"
+            ),
+            None,
+        ),
+        ('<testsuite tests="3"><testcase name="a"/></testsuite>', "holds 1 test where its runner counted 3"),
+        (
+            '<testsuite><testcase name="a"><skipped/><system-out>&lt;testcase name="b"/></system-out></testcase></testsuite>',
+            "executed no test",
+        ),
+        ('<testsuite><testcase name="a"><failure/></testcase></testsuite>', "1 test failed"),
+        ('<testsuite><testcase name="a"/><testcase/></testsuite>', "no name"),
+        ('<testsuite><testcase name="a"/>', "cannot be read as XML"),
+        ("<coverage/>", "no JUnit report"),
+    ],
+)
+def test_dialects_and_damage(repo, xml, reason):
+    code, said = junit_step(repo, "cp sample a.xml.tmp", {"sample": xml})
+    assert (code, said) == (0, None) if reason is None else (code, reason in said) == (1, True)
