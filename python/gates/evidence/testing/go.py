@@ -86,8 +86,8 @@ class _Recording(Recording):
             raise self._obstacle
         if not (files := sorted(self.setting.scratch.glob("*.events"))):
             raise ReportError(
-                "no Go test binary reported to gates; if the command builds one, let it use the go on PATH "
-                "with no `-overlay` flag, and let GOFLAGS and GATES_GO_REPORTS reach it"
+                "no Go test binary reported to gates; see that one compiles and runs, with the go on PATH "
+                "and no `-overlay` flag, and let GOFLAGS and GATES_GO_REPORTS reach it"
             )
         results: dict[Case, Result] = {}
         for file in files:

@@ -6,10 +6,13 @@ Go's own events are parsed from what a binary prints, so a test can forge them, 
 import json
 import re
 from pathlib import Path
+from subprocess import PIPE, TimeoutExpired
 
 from gates.evidence.testing.adapter import ReportError
 from gates.process.command import Command
+from gates.process.tethered import spawn_supervised
 
+_PATIENCE = 120.0
 # Each goes on the line that opens the function, so that no line of a stack trace moves.
 _HOOKS = {
     "testing.go": {
@@ -57,13 +60,17 @@ def probed(command: Command, scratch: Path) -> Command:
 
 
 def _settings(command: Command) -> dict[str, str]:
-    from gates.process.capture import capture
-
     argv = ["go", "env", "-json", "GOROOT", "GOMODCACHE", "GOFLAGS", "GOVERSION"]
-    done = capture(Command(argv, command.env, command.cwd))
-    if not done.ending.succeeded:
-        raise ReportError(f"`go env` failed: {done.complaint()}; put the go that runs the tests on PATH")
-    return dict(json.loads(done.stdout))
+    try:
+        # Not through `capture`, since the supervisor of other steps may be at work. It can download a toolchain.
+        with spawn_supervised(argv, env=command.env, cwd=command.cwd, stdout=PIPE, stderr=PIPE) as go:
+            answer, complaint = go.communicate(timeout=min(command.timeout or _PATIENCE, _PATIENCE))
+        if go.returncode == 0:
+            return dict(json.loads(answer))
+        cause = " ".join(complaint.decode(errors="replace").split())
+    except (OSError, TimeoutExpired, ValueError) as error:
+        cause = str(error)
+    raise ReportError(f"`go env` failed: {cause}; put the go that runs the tests on PATH")
 
 
 def _own_overlay(flags: str, cwd: Path) -> dict[str, str]:

@@ -115,12 +115,13 @@ def _children(node: Node | None) -> list[Node]:
 def _has_output(example: Node) -> bool:
     """Go runs an example only if its last group of comments begins with `Output:`."""
     source, offset = example.text or b"", example.start_byte
-    first = previous = None
+    first: Node | None = None
+    previous: Node | None = None
     for comment in (it for it in walk(example) if it.type == "comment"):
         gap = source[previous.end_byte - offset : comment.start_byte - offset] if previous else b"start"
         # A comment that follows code on its line is a group of its own.
-        is_trailing = previous and source[: previous.start_byte - offset].rpartition(b"\n")[2].strip()
-        if gap.strip() or gap.count(b"\n") > 1 or is_trailing:
+        before = source[: previous.start_byte - offset] if previous else b""
+        if gap.strip() or gap.count(b"\n") > 1 or before.rpartition(b"\n")[2].strip():
             first = comment
         previous = comment
     return bool(first and _OUTPUT.match(source[first.start_byte - offset :].decode()))
