@@ -233,3 +233,18 @@ def test_the_canary_stops_a_broken_gate(monkeypatch, executed):
     monkeypatch.setattr(reconcile, "_executed", lambda _: executed)
     with pytest.raises(GatesError, match="canary of `tests` failed"):
         canary.in_memory(None)
+
+
+def test_many_parameters_of_one_test_do_not_flood_the_report(repo):
+    repo.write(
+        {"test_many.py": "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_n(n): ...\n"}
+    )
+    ran(repo, run="pytest -k 'not many'")
+    assert "and 10 more here, which --concise lists" in repo.gates("tests").stdout
+    assert repo.gates("tests", "--concise").stdout.count("never-run") == 60
+
+
+def test_the_config_example_is_valid(repo):
+    page = (Path(__file__).parents[2] / "docs/tests.md").read_text()
+    repo.write({"gates.toml": "".join(re.findall(r"(?s)```toml\n(.*?)```", page))})
+    assert repo.json("tests")["verdict"] == "skipped"

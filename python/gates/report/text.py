@@ -9,6 +9,7 @@ from gates.wording import count
 
 # With more findings than this, they are grouped by file and shown briefly.
 MAX_IN_FULL = 10
+MAX_AT_ONE_PLACE = 50
 # The characters of a long line that are shown on each side of a finding, and of a quoted line.
 MARGIN = 50
 MAX_QUOTED = 110
@@ -94,17 +95,26 @@ def _grouped(findings: Sequence[tuple[Finding, Evidence]], paint: Painter) -> It
     for path, group in groupby(findings, lambda it: it[0].path):
         members = list(group)
         yield f"{paint('bold', printable(path))} ({count(len(members), 'finding')})"
-        for finding, evidence in members:
-            yield f"  {finding.line}:{finding.column} {_heading(finding, paint)}: {printable(finding.message)}"
-            if evidence.source_line is not None:
-                yield f"    {paint('dim', 'says')} {''.join(_around(finding, evidence.source_line))}"
-            for tag, caption, lines in evidence.excerpts:
-                text = next((text for _, text in lines if text), "").strip()
-                origin = paint("dim", f"  ({printable(caption.rpartition(', ')[0])})") if tag == "was" else ""
-                yield f"    {paint('dim', f'{tag:4}')} {_clipped(text)}{origin}"
-            if not finding.fixable:
-                yield f"    {paint('dim', 'help')} {printable(finding.help)}"
+        for _, together in groupby(members, lambda it: (it[0].line, it[0].column, it[0].rule, it[0].help)):
+            yield from _at_one_place(list(together), paint)
         yield ""
+
+
+def _at_one_place(findings: Sequence[tuple[Finding, Evidence]], paint: Painter) -> Iterator[str]:
+    """Such as the parameters of one test."""
+    for finding, _ in findings[:MAX_AT_ONE_PLACE]:
+        yield f"  {finding.line}:{finding.column} {_heading(finding, paint)}: {printable(finding.message)}"
+    if len(findings) > MAX_AT_ONE_PLACE:
+        yield f"    and {len(findings) - MAX_AT_ONE_PLACE:,} more here, which --concise lists"
+    finding, evidence = findings[0]
+    if evidence.source_line is not None:
+        yield f"    {paint('dim', 'says')} {''.join(_around(finding, evidence.source_line))}"
+    for tag, caption, lines in evidence.excerpts:
+        text = next((text for _, text in lines if text), "").strip()
+        origin = paint("dim", f"  ({printable(caption.rpartition(', ')[0])})") if tag == "was" else ""
+        yield f"    {paint('dim', f'{tag:4}')} {_clipped(text)}{origin}"
+    if not finding.fixable:
+        yield f"    {paint('dim', 'help')} {printable(finding.help)}"
 
 
 def _heading(finding: Finding, paint: Painter) -> str:
