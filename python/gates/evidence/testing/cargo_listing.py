@@ -11,7 +11,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from gates.errors import GatesError
-from gates.evidence.testing import cargo_config, cargo_launch, cargo_source, libtest
+from gates.evidence.testing import cargo_launch, cargo_source, libtest
 from gates.evidence.testing.adapter import Case, Listed, Listing, Suite
 from gates.evidence.testing.cargo_source import Function
 from gates.process.capture import capture

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from gates.evidence.testing import cargo_config
 from gates.evidence.testing.cargo_config import ask
-from gates.evidence.testing.cargo_shim import Shim, become, has_log, names_in, runs_nothing
+from gates.evidence.testing.cargo_shim import Shim, become, has_log, listing_of, names_in, runs_nothing
 
 
 def _take(arguments: list[str], *options: str) -> list[str]:
@@ -41,16 +41,17 @@ def run_rustdoc(shim: Shim, arguments: list[str]) -> NoReturn:
         become([*start, *_passing(words)], shim.env)
 
     def names(*more: str) -> list[str] | None:
-        return names_in(ask([*start, *_passing(["--list", *more])], shim.env))
+        return names_in(ask([*start, *_passing(listing_of(more))], shim.env))
 
     if (doctests := _extracted(start, shim.env)) is None and (every := names()) is not None:
         doctests = dict.fromkeys(every, "run") | dict.fromkeys(names("--ignored") or [], "ignore")
-    is_filtered = doctests and words and not shim.plan["lists"]
+    has_words = words or any(it.startswith("--test-args") for it in start)
+    is_filtered = doctests and has_words and not shim.plan["lists"]
     shim.leave_note(
         workspace=shim.workspace()["workspace_root"],
         unit=f"{shim.env.get('CARGO_PKG_NAME', '')}::doc/lib",
         doctests=doctests,
-        selected=names(*words) if is_filtered else doctests and list(doctests),
+        selected=names(*words) if is_filtered else None if doctests is None else list(doctests),
     )
     if shim.plan["lists"]:
         sys.exit(0)

@@ -91,8 +91,14 @@ class Shim:
         become([*start, *log, *arguments], self.env)
 
     def names(self, start: list[str], *arguments: str) -> list[str] | None:
-        listing = ask([*start, "--list", *arguments], self.env)
+        listing = ask([*start, *listing_of(arguments)], self.env)
         return names_in(listing, "test" if self.plan["lists"] else "test|bench|benchmark")
+
+
+def listing_of(arguments: Sequence[str]) -> list[str]:
+    """The arguments that list what these would run."""
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return ["--list", *(it for before, it in pairs if before != "--format" and not it.startswith("--format"))]
 
 
 def names_in(listing: str | None, kinds: str = "test") -> list[str] | None:
@@ -131,6 +137,8 @@ def become(argv: list[str], env: dict[str, str]) -> NoReturn:
 
 
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     program = Path(sys.argv[0])
     shim = Shim(program.parent)
     if program.name == "rustdoc":

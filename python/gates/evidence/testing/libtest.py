@@ -16,6 +16,7 @@ from gates.wording import count, some
 
 DOCTEST = re.compile(r"(?P<file>.*?) - (?P<item>.*?) ?\(line (?P<line>\d+)\)")
 _ENTRY = re.compile(r"\n(?=ok |(?:failed|ignored):? | *[\d,.]+ ns/iter |\Z)")
+_REPORTED_TIME = re.compile(r" <[\d.]+s>$", re.MULTILINE)
 # libtest's answer to the log, and nextest's to the shim.
 _NOISE = re.compile(
     rb"(?m)warning: `--logfile` is deprecated|^.*using target runner `\S+/gates-\S+/runner .*\n"
@@ -74,7 +75,7 @@ def stable_names(doctests: Iterable[str], workspace: str) -> dict[str, str]:
 def read_log(log: str, selected: Iterable[str]) -> dict[str, Result]:
     """An entry is `VERDICT NAME` or `VERDICT: MESSAGE NAME`, and a message can run over several lines."""
     known, results = set(selected), {}
-    for entry in _ENTRY.split(log)[:-1]:
+    for entry in _ENTRY.split(_REPORTED_TIME.sub("", log))[:-1]:
         endings = (entry[space.end() :] for space in re.finditer(" ", entry))
         if name := next((it for it in endings if it in known), None):
             # A benchmark has its timing for a verdict.
@@ -104,19 +105,22 @@ def _results_of(seen: Mapping[str, Any], log: Path) -> Iterator[tuple[Case, Resu
 
 
 class LibtestRecording(Recording):
-    # Only to drop what would not be said without gates.
+    # To drop what would not be said without gates. No verdict comes from the output.
     reads_output = True
+    _failed_to_compile = False
 
     def __init__(self, command: Command, setting: Setting) -> None:
         super().__init__(shimmed(command, setting.scratch), setting)
 
     def filter(self, stream: int, data: bytes) -> bytes:
+        self._failed_to_compile |= b"could not compile `" in data
         return _NOISE.sub(b"", data) if b"--logfile" in data or b"target runner" in data else data
 
     def results(self) -> Mapping[Case, Result]:
         results: dict[Case, Result] = {}
         runs: dict[object, tuple[dict[str, Any], Path]] = {}
-        if not (notes := list(notes_in(self.setting.scratch, self.setting.root))):
+        notes = list(notes_in(self.setting.scratch, self.setting.root))
+        if not notes and not self._failed_to_compile:
             raise ReportError(
                 "no Rust test binary reported to gates; if the command builds and starts one, "
                 "let RUSTDOC and CARGO_TARGET_*_RUNNER reach cargo as gates sets them"
