@@ -1,0 +1,97 @@
+"""One job's copy of the tree, which every run finds as the first one did."""
+
+import io
+import os
+import stat
+import time
+import tokenize
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from gates.errors import GatesError
+from gates.workspace.scratch import copy_files, remove, working_files
+
+# Ignored by git, and yet needed for a build.
+_GENERATED = (".rs", ".go", "Cargo.lock", "go.sum", "go.work", "_version.py")
+# Longer than the coarsest tick of a file system, so that no build is newer than an edit made after it.
+_AHEAD_SECONDS = 2
+
+
+def snapshot(root: Path, destination: Path) -> None:
+    """The jobs copy from this, so the user can go on editing."""
+    generated = [path for path in working_files(root, ignored=True) if path.endswith(_GENERATED)]
+    paths = [path for path in working_files(root) if "__pycache__" not in path.split("/")]
+    copy_files(root, destination, [*paths, *generated])
+
+
+class Copy:
+    def __init__(self, original: Path, home: Path) -> None:
+        self._original = original
+        # Builds are kept in `home`, beside the tree.
+        self.home, self.root = home, home / "tree" / original.name
+        self._paths = dict(_stamps(original))
+        copy_files(original, self.root, self._paths)
+        self._stamps = dict(_stamps(self.root))
+
+    def holds(self, path: str) -> bool:
+        return (self.root / path).is_file() and (self.root / path).resolve().is_relative_to(self.root)
+
+    def prepare(self, edits: Mapping[str, str]) -> None:
+        """Undoes what the last run and its edits changed, then makes these."""
+        try:
+            self._restore()
+            for path, text in edits.items():
+                file = (self.root / path).resolve()
+                mode = file.stat().st_mode
+                file.unlink()  # it may be read-only
+                file.write_bytes(_encoded(path, text))
+                file.chmod(mode)
+                _postdate(file)
+        except OSError as error:
+            raise GatesError(
+                f"cannot write {error.filename}: {error.strerror}; check the free space"
+            ) from None
+
+    def _restore(self) -> None:
+        now = dict(_stamps(self.root))
+        for path, stamp in now.items():
+            # A lock file that cargo had to make would be resolved again for each run.
+            if stamp != self._stamps.get(path) and (path in self._paths or not path.endswith("Cargo.lock")):
+                remove(self.root / path)
+        lost = [path for path in self._paths if not os.path.lexists(self.root / path)]
+        copy_files(self._original, self.root, lost)
+        for path in lost:
+            _postdate(self.root / path)
+            self._stamps[path] = _stamp((self.root / path).lstat())
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    is_folder = stat.S_ISDIR(status.st_mode)
+    return (
+        (status.st_mode,)
+        if is_folder
+        else (status.st_mode, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+    )
+
+
+def _stamps(root: Path) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """Each folder comes before what it holds."""
+    for parent, folders, files in os.walk(root):
+        prefix = f"{parent}/"[len(str(root)) + 1 :]
+        for name in (*folders, *files):
+            yield prefix + name, _stamp(os.lstat(f"{parent}/{name}"))
+
+
+def _postdate(file: Path) -> None:
+    moment = time.time() + _AHEAD_SECONDS
+    os.utime(file, (moment, moment), follow_symlinks=False)
+
+
+def _encoded(path: str, text: str) -> bytes:
+    data = text.encode(errors="replace")
+    if not path.endswith(".py"):
+        return data
+    try:
+        return text.encode(tokenize.detect_encoding(io.BytesIO(data).readline)[0], "replace")
+    except (SyntaxError, LookupError):
+        return data
