@@ -1,4 +1,7 @@
-"""The `spawn_supervised` fixture. Every pytest run loads this module, so it imports only what pytest has."""
+"""The `pin` mark and the `spawn_supervised` fixture.
+
+Every pytest run loads this module, so it imports only what pytest has.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -6,6 +9,10 @@ from subprocess import Popen
 from typing import Any
 
 import pytest
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "pin(why): this test fixes a claim, and `gates pins` watches it")
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from gates.errors import GatesError
 from gates.evidence.citations import Citation, Selection, Survey, records, survey
 from gates.outcome import Finding, Outcome, Rule
 from gates.wording import count
-from gates.workspace import Workspace, baseline
+from gates.workspace import Workspace, baseline, pin_list
 from gates.workspace.repo import INDEX, WORKING_TREE
 from gates.workspace.schema import BOOLEAN, PATTERNS, TEXT
 
@@ -35,8 +35,9 @@ def inspect(
     base_commit = workspace.repo.find_commit(revision) if revision else None
     if revision and not base_commit:
         raise GatesError(f"the base `{revision}` names no commit here; check the spelling, or fetch it")
-    selection = Selection(scope.paths, *(settings.get(key, ()) for key in ("include", "exclude", "archive")))
-    found = survey(workspace, selection, view=scope.view, base=base_commit, message=message)
+    found = survey(
+        workspace, _selection(workspace, scope), view=scope.view, base=base_commit, message=message
+    )
     included = set(settings.get("include", ()))
     if included and scope.view in (WORKING_TREE, INDEX) and included <= set(found.engine.unmatched_globs):
         raise config.fault(
@@ -86,6 +87,16 @@ def inspect(
         _is_unseen=census.is_unseen,
     )
     return Inspection(found, citations, census, outcome)
+
+
+def _selection(workspace: Workspace, scope: Scope) -> Selection:
+    """The list of pins is always read: `gates pins` counts on its repair."""
+    repo, settings = workspace.repo, workspace.config.table("cite")
+    include, exclude, archive = (settings.get(key, ()) for key in ("include", "exclude", "archive"))
+    is_narrow = (include or exclude) and repo.read(scope.view, pin_list.PATH) is not None
+    if is_narrow and repo.files(scope.view).blob_id(pin_list.PATH):
+        include, exclude = include and [*include, pin_list.PATH], [*exclude, f"!{pin_list.PATH}"]
+    return Selection(scope.paths, include, exclude, archive)
 
 
 def _affected(workspace: Workspace) -> Callable[..., bool] | None:

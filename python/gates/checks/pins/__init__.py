@@ -1,15 +1,21 @@
 """`gates pins`: each test that fixes a claim is listed, runs, and has its negative control."""
 
+from functools import partial
+
 from gates.checks import selection
 from gates.checks.gate import Gate
-from gates.checks.pins import rules
-from gates.outcome import Outcome, Verdict
+from gates.checks.pins import canary, rules
+from gates.checks.pins.inspection import inspect
+
+_PAIRS = {"a tagged test is reported until it is listed": partial(canary.on_disk, prove=False)}
+if canary.has_pytest():
+    _PAIRS["a weak pin lets a mutant live, and a strong one kills it"] = partial(canary.on_disk, prove=True)
 
 GATE = Gate(
     name="pins",
     rules=rules.ALL,
     settings=selection.SETTINGS,
-    inspect=lambda *_: Outcome("pins", Verdict.SKIPPED, "this gate is not built yet", 0, {}, []),
-    canary=lambda _: None,
-    selftests={},
+    inspect=inspect,
+    canary=canary.in_memory,
+    selftests=_PAIRS,
 )

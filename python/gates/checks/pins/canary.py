@@ -1,0 +1,128 @@
+"""Pins that must be reported beside twins that must not, and a weak pin beside a strong one."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from gates.checks.gate import Scope
+from gates.checks.pins import inspection, proof, rules
+from gates.checks.pins.census import Census
+from gates.checks.pins.sources import Sources
+from gates.errors import GatesError
+from gates.evidence.mutation.model import Fate, TrialResult
+from gates.outcome import Outcome
+from gates.process.git import git, isolated_environment
+from gates.workspace import Workspace
+from gates.workspace.config import Config
+from gates.workspace.pin_list import PATH, Entry, Named
+from gates.workspace.repo import Repo
+
+_SUBJECT = Named("limit.py", "LIMIT")
+_PYTHON = """from limit import LIMIT
+def test_strong():  # gates: pin
+    assert LIMIT == 3
+def test_weak():  # gates: pin
+    assert LIMIT != "3"
+"""
+_FAULTY = """def test_unlisted():  # gates: pin
+    assert 1
+def test_untagged():
+    assert "# gates: pin"
+def test_moved():  # gates: pin
+    assert 2
+def test_lost():  # gates: pin
+    pass  # assert 3
+@skip
+def test_skipped():  # gates: pin
+    assert 4
+"""
+_SOURCES = {
+    "limit.py": "LIMIT = 3\n",
+    "test_limit.py": _PYTHON,
+    "test_faulty.py": _FAULTY,
+    "canary.rs": "// gates: pin\n#[test] fn unlisted() {}\n#[test] fn plain() {}\n",
+    "canary_test.go": "package c // gates: pin\nfunc TestPlain(t *testing.T) {}\n",
+}
+# Each entry's test, the line that it cites, and the line whose text it has.
+_LISTED = {
+    "test_limit.py": {"test_strong": (3, 3), "test_weak": (5, 5)},
+    "test_faulty.py": {
+        "test_untagged": (4, 4),
+        "test_moved": (5, 6),
+        "test_lost": (8, 2),
+        "test_skipped": (11, 11),
+    },
+}
+_EXPECTED = [
+    (rules.UNLISTED.id, "test_faulty.py", 1),
+    (rules.UNTAGGED.id, "test_faulty.py", 3),
+    (rules.CONTROL_MOVED.id, PATH, 5),
+    (rules.CONTROL_LOST.id, "test_faulty.py", 7),
+    (rules.SKIPPED.id, "test_faulty.py", 10),
+    (rules.UNLISTED.id, "canary.rs", 2),
+    (rules.STRAY_TAG.id, "canary_test.go", 1),
+]
+_SURVIVOR = (rules.SURVIVOR.id, _SUBJECT.path, 1)
+
+
+def in_memory(_workspace: Workspace) -> None:
+    sources = Sources(frozenset(_SOURCES), lambda path: _SOURCES[path].encode())
+    entries = []
+    for path, tests in _LISTED.items():
+        digests = {
+            at: text for it in sources.file(path).tests for at, text in sources.controls(path, it).items()
+        }
+        for name, (cited, line) in tests.items():
+            entries.append(Entry(Named(path, name), (_SUBJECT,), (path, cited), digests.get(line, ""), cited))
+    census = Census(sources, entries, []).take(_SOURCES, lambda _: True)
+    static = inspection.judge(census, lambda _: [])
+    _expect(static, _EXPECTED)
+    pin, unviable = census.pins[0], (rules.NO_MUTANT.id, PATH, 3)
+    for fate, expected in ((Fate.FAILED, []), (Fate.PASSED, [_SURVIVOR]), (Fate.NOT_BUILT, [unviable])):
+        results = [TrialResult(fate) for _ in pin.all_challenges()]
+        _expect(proof.judge(static, census, [pin], results, Counter()), [*_EXPECTED, *expected])
+
+
+def has_pytest() -> bool:
+    return bool(find_spec("pytest") and shutil.which("pytest"))
+
+
+def on_disk(*, prove: bool) -> None:
+    """Lists a pair of pins in a real repository, and perhaps proves them with pytest."""
+    from tempfile import TemporaryDirectory
+
+    from gates.checks.pins.accept import add
+
+    with TemporaryDirectory() as folder:
+        root, path = Path(folder), "test_limit.py"
+        for name in (_SUBJECT.path, path):
+            (root / name).write_text(_SOURCES[name])
+        for arguments in (("init",), ("add", ".")):
+            if git(root, *arguments, environment=isolated_environment()) is None:
+                raise GatesError(
+                    f"`git {arguments[0]}` failed in a temporary folder; check that git works here"
+                )
+        workspace = Workspace(Repo.open(root, discover=False), Config())
+        add(workspace, f"{path}:3", [str(_SUBJECT)])
+        _expect(inspection.inspect(workspace, Scope()), [(rules.UNLISTED.id, path, 4)])
+        add(workspace, f"{path}:5", [str(_SUBJECT)])
+        _expect(inspection.inspect(workspace, Scope()), [])
+        if prove:
+            outcome = proof.prove(workspace, Scope(), jobs=2, on_trial=lambda *_: None)
+            _expect(outcome, [_SURVIVOR])
+            if {it["pin"] for it in outcome.details["proof"]["survivors"]} != {f"{path}::test_weak"}:
+                raise _wrong("which pin is the weak one")
+
+
+def _expect(outcome: Outcome, expected: Iterable[tuple[str, str, int]]) -> None:
+    if wrong := {(it.rule, it.path, it.line) for it in outcome.findings}.symmetric_difference(expected):
+        raise _wrong(str(sorted(wrong)))
+
+
+def _wrong(about: str) -> GatesError:
+    return GatesError(
+        f"the canary of `pins` failed, so no verdict of it can be trusted: it was wrong about {about}; "
+        "reinstall gates, and report this"
+    )

@@ -1,0 +1,136 @@
+"""The entries in scope, each beside its test and its mutants, and the tags that have no entry."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from typing import NamedTuple
+
+from gates.checks import selection
+from gates.checks.gate import Scope
+from gates.checks.pins import allowances
+from gates.checks.pins.allowances import Allowance
+from gates.checks.pins.sources import TAG, NoSubjectError, Sources, is_source, is_tagged
+from gates.evidence.mutation.mutants import Mutant
+from gates.evidence.syntax.tests import TestFunction, marked
+from gates.workspace import Workspace, pin_list
+from gates.workspace.pin_list import Entry, Named
+from gates.workspace.repo import INDEX
+
+_MAX_SHOWN = 40
+
+
+class Challenge(NamedTuple):
+    """A mutant that one pin must kill."""
+
+    pin: Named
+    subject: Named
+    mutant: Mutant
+
+    @property
+    def id(self) -> str:
+        return sha256(f"{self.pin} {self.subject} {self.mutant.key}".encode()).hexdigest()[:8]
+
+    @property
+    def change(self) -> str:
+        before, after = (" ".join(it.split()) for it in (self.mutant.before, self.mutant.after))
+        before, after = (it if len(it) <= _MAX_SHOWN else f"{it[:_MAX_SHOWN]}…" for it in (before, after))
+        return f"`{before}` -> `{after}`" if after else f"`{before}` removed"
+
+
+@dataclass
+class Pin:
+    entry: Entry
+    test: TestFunction | None
+    # The line of the test that has the control's text today.
+    control: int | None = None
+    challenges: dict[Named, list[Challenge]] = field(default_factory=dict)
+    # Why each of the other subjects was not found.
+    unknown: dict[Named, str] = field(default_factory=dict)
+
+    def all_challenges(self) -> list[Challenge]:
+        return [it for group in self.challenges.values() for it in group]
+
+
+@dataclass
+class Census:
+    sources: Sources
+    # All of them, in scope or not.
+    entries: Sequence[Entry]
+    allowances: Sequence[Allowance]
+    pins: list[Pin] = field(default_factory=list)
+    unlisted: list[tuple[Named, TestFunction]] = field(default_factory=list)
+    stray_tags: list[tuple[str, int]] = field(default_factory=list)
+    # Whether every entry is in scope.
+    is_whole: bool = True
+
+    def take(self, searched: Iterable[str], is_asked: Callable[[str], bool]) -> "Census":
+        asked = [it for it in self.entries if any(is_asked(named.path) for named in (it.test, *it.subjects))]
+        self.pins, self.is_whole = [self.pin_of(it) for it in asked], len(asked) == len(self.entries)
+        listed = {it.test for it in self.entries}
+        for path in filter(self.sources.may_hold_a_tag, searched):
+            tests, prose = self.sources.file(path)
+            tagged = [(Named(path, it.name), it) for it in tests if is_tagged(it)]
+            self.unlisted += [(name, test) for name, test in tagged if name not in listed]
+            owned = {line for test in tests for line, _ in test.marked(TAG)}
+            self.stray_tags += [(path, line) for line, _ in marked(prose, TAG) if line not in owned]
+        return self
+
+    def pin_of(self, entry: Entry) -> Pin:
+        path, name = entry.test
+        namesakes = [it for it in self.sources.file(path).tests if it.name == name]
+        found = [Pin(entry, it, self.control_in(path, it, entry)) for it in namesakes]
+        pin = max(
+            found, key=lambda it: (bool(it.test and is_tagged(it.test)), bool(it.control)), default=None
+        ) or Pin(entry, None)
+        for subject in entry.subjects:
+            try:
+                if (mutants := self.sources.mutants(subject)) is not None:
+                    pin.challenges[subject] = [Challenge(entry.test, subject, it) for it in mutants]
+            except NoSubjectError as error:
+                pin.unknown[subject] = str(error)
+        return pin
+
+    def control_in(self, path: str, test: TestFunction, entry: Entry) -> int | None:
+        controls = self.sources.controls(path, test)
+        return next((line for line, digest in controls.items() if digest == entry.digest), None)
+
+    def allowing(self, challenge: Challenge) -> list[Allowance]:
+        wanted = (challenge.subject.name, challenge.mutant.key)
+        return [it for it in self.allowances_of(challenge.pin) if (it.subject, it.key) == wanted]
+
+    def allowances_of(self, pin: Named) -> Iterator[Allowance]:
+        """`gates cite --fix` follows a renamed file in the list alone, so a path that is gone is no obstacle."""
+        for it in self.allowances:
+            if it.pin == pin or (it.pin.name == pin.name and it.pin.path not in self.sources.paths):
+                yield it
+
+    def idle_allowances(self) -> list[Allowance]:
+        """Those whose pin or mutant is gone. A pin that could not be read in full keeps its own."""
+        accounted = {it for pin in self.pins for it in self.allowances_of(pin.entry.test)}
+        kept: set[Allowance] = set()
+        for pin in self.pins:
+            if len(pin.challenges) < len(pin.entry.subjects):
+                kept.update(self.allowances_of(pin.entry.test))
+            kept.update(it for challenge in pin.all_challenges() for it in self.allowing(challenge))
+        return [it for it in self.allowances if it not in kept and (self.is_whole or it in accounted)]
+
+
+def survey(workspace: Workspace, scope: Scope) -> tuple[Census, selection.Selection]:
+    repo = workspace.repo
+    staged = repo.changed_paths(INDEX, scope.since) if scope.view == INDEX else None
+    lists = (pin_list.PATH, allowances.PATH)
+    if staged and not staged.isdisjoint((*lists, workspace.config.file)):
+        staged = None
+    if any(selection.is_in(scope, it) for it in lists):
+        scope = replace(scope, paths=())
+
+    def is_asked(path: str) -> bool:
+        return selection.is_in(scope, path) and (staged is None or path in staged)
+
+    chosen = selection.select(workspace, scope, "pins", lambda it: is_source(it) and is_asked(it))
+    census = Census(
+        Sources(frozenset(chosen.files.paths()), lambda path: repo.ask(lambda _: chosen.files.read(path))),
+        pin_list.parse(repo.read(scope.view, pin_list.PATH)),
+        allowances.parse(repo.read(scope.view, allowances.PATH)),
+    )
+    return census.take(chosen.paths, is_asked), chosen

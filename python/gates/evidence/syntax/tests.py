@@ -1,0 +1,67 @@
+"""The test functions of a Python, Rust or Go file, with all that is written on them."""
+
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gates.evidence.syntax.source import Language
+from gates.outcome import Span
+
+LANGUAGES = (Language.PYTHON, Language.RUST, Language.GO)
+
+
+class Remark(NamedTuple):
+    """Text from the source, and the line on which it starts."""
+
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class TestFunction:
+    # `Class::test`, `inline_module::test` or `TestX`.
+    name: str
+    # From its keyword to its end, without decorators or attributes.
+    span: Span
+    # Line by line and without their markers: those directly above it, and those inside.
+    comments: Sequence[Remark]
+    docstring: Sequence[Remark]
+    # Its decorators or attributes, then those that it has from its classes, modules and file.
+    marks: Sequence[Remark]
+    # What can keep it from running, or from failing.
+    skips: Sequence[Remark]
+    # The lines of its body that hold more than comments, a docstring or brackets.
+    code_lines: frozenset[int]
+
+    def marked(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+        return marked([*self.comments, *self.docstring], pattern)
+
+
+class TestFile(NamedTuple):
+    tests: Sequence[TestFunction]
+    # Every line of every comment and docstring, whether or not a test has it.
+    prose: Sequence[Remark]
+
+
+def find(text: str, language: Language) -> TestFile:
+    """`text` is from `decode`, and `language` one of LANGUAGES. Raises UnparsedError."""
+    if language is Language.PYTHON:
+        from gates.evidence.syntax import tests_python
+
+        return tests_python.find(text)
+    from gates.evidence.syntax import tests_tree
+
+    return tests_tree.find(text, language)
+
+
+def marked(prose: Iterable[Remark], pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """The lines that open with a marker."""
+    return ((line, found) for line, text in prose if (found := pattern.match(text)))
+
+
+def attached(comments: Sequence[Remark], alone: Container[int], first: int, last: int) -> list[Remark]:
+    """The comments within some lines, and the run above them of lines that hold a comment `alone`."""
+    while first - 1 in alone:
+        first -= 1
+    return [it for it in comments if first <= it.line <= last]
