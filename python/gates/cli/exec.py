@@ -64,7 +64,9 @@ def exec_(
     with Supervisor(command.DEFAULT_GRACE if grace is None else grace) as supervisor:
         fault = None
         if runner or name or report or manifests:
-            tested = _tested(wanted, runner, name, report, Output(console.output, console.is_merged))
+            tested = _tested(
+                wanted, runner, name, report, Output(console.output, console.is_merged, keeps_colour=True)
+            )
             watched = tested.recorder
             ending = supervisor.run(watched.command, watched.output if watched.reads_output else None)
             fault = tested.conclude(ending, manifests)

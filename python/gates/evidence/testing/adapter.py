@@ -41,9 +41,8 @@ class Setting(NamedTuple):
 class Recording:
     """One run of a command that runs tests, perhaps through a shell, make or a script, and perhaps several times."""
 
-    # Whether the output must pass through `filter`, and whether as one stream.
+    # Whether the output must pass through `filter`.
     reads_output = False
-    merges_output = False
 
     def __init__(self, command: Command, setting: Setting) -> None:
         # An adapter changes this so that the runner reports to it.

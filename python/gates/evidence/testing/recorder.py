@@ -28,7 +28,7 @@ class Recorder:
         self.reads_output = self._recording.reads_output
         self.output = shown
         if self.reads_output:
-            self.output = Output(self._filter, self._recording.merges_output)
+            self.output = shown._replace(sink=self._filter)
 
     def _filter(self, stream: int, data: bytes) -> None:
         if shown := self._recording.filter(stream, data):
