@@ -74,6 +74,7 @@ def test_the_manual_shows_the_list_and_every_rule(listed):
         ('def test_a():\n    """gates: pin why"""', ["unlisted"]),
         ("# gates: pin\n\ndef test_a(): pass", ["stray-tag"]),
         ("# pin: the GPIO pin\n# gates: pins are good\ndef test_a(): board.pin('# gates: pin')", []),
+        ("TEXT = '@mark.pin'\n@mark.parametrize('a', [TEXT, 'mark.pin'])\ndef test_a(a): pass", []),
         ("# gates: pin\ndef test_a(:", ["unparsed"]),
     ],
 )
@@ -101,6 +102,13 @@ def test_edits_of_a_pin(pinned, old, new, expected):
     pinned.write({TEST: PIN.replace(old, new)})
     assert found(pinned) == expected
     assert found(pinned, staged=True) == []
+
+
+def test_sources_as_people_save_them(pinned):
+    pinned.write(
+        {path: ("\ufeff" + pinned.read(path).replace("\n", "\r\n")).rstrip() for path in (TEST, "age.py")}
+    )
+    assert outcome(pinned).verdict == "passed"
 
 
 def test_an_unknown_subject_gets_a_suggestion(pinned):

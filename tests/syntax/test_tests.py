@@ -130,6 +130,7 @@ PLAIN = "def test_a():\n    pass\n"
         ("python", True, PLAIN + PLAIN),
         ("python", False, "@pytest.mark.parametrize('a', ['skip', Mode.skip, page(skip=1)])\n" + PLAIN),
         ("python", False, "from parser import skip\ndef test_a():\n    skip(); reader.skip(3)\n"),
+        ("python", False, "def skip(): pass\ndef test_a():\n    skip()\n"),
         ("python", False, PLAIN + "def test_b():\n    pytest.skip()\n"),
         ("rust", True, '#[ignore = "slow"]\n#[test]\nfn a() {}'),
         ("rust", True, '#[test]\n#[cfg_attr(any(miri, windows), ignore = "x")]\nfn a() {}'),

@@ -24,7 +24,7 @@ def is_source(path: str) -> bool:
 
 
 def is_tagged(test: TestFunction) -> bool:
-    return any(test.marked(TAG)) or any(_MARK.search(it.text) for it in test.marks)
+    return any(test.marked(TAG)) or any(_MARK.search(it.code) for it in test.marks)
 
 
 class Sources:

@@ -9,6 +9,7 @@ from gates.evidence.syntax.source import Language
 from gates.outcome import Span
 
 LANGUAGES = (Language.PYTHON, Language.RUST, Language.GO)
+STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 
 
 class Remark(NamedTuple):
@@ -16,6 +17,11 @@ class Remark(NamedTuple):
 
     line: int
     text: str
+
+    @property
+    def code(self) -> str:
+        """Of a mark: its text with every string emptied."""
+        return STRING.sub('""', self.text)
 
 
 @dataclass(frozen=True)

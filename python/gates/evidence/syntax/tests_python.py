@@ -6,21 +6,23 @@ import re
 import tokenize
 from collections.abc import Iterable, Iterator, Sequence
 
-from gates.evidence.syntax import python
-from gates.evidence.syntax.tests import Remark, TestFile, TestFunction, attached
+from gates.evidence.syntax import UnparsedError, python
+from gates.evidence.syntax.tests import STRING, Remark, TestFile, TestFunction, attached
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Scope = _Function | ast.ClassDef | ast.Module
-_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _SKIPPING_MARK = re.compile(
     r"(^|\bmark\.|\bunittest\.)(skip|skipif|skipIf|skipUnless|xfail|expectedFailure)\b"
 )
-_SKIPPING_CALL = re.compile(r"(_?pytest\.)?(skip|xfail|importorskip)|self\.skipTest|(\w+\.)*SkipTest")
+_SKIPPING_CALL = re.compile(r"pytest\.(skip|xfail|importorskip)|self\.skipTest|(\w+\.)*SkipTest")
 _SET_UP = ("setUp", "setUpClass", "setUpModule", "setup_method", "setup_class", "setup_module")
 
 
 def find(text: str) -> TestFile:
-    return _Reader(text).read()
+    try:
+        return _Reader(text).read()
+    except (SyntaxError, tokenize.TokenError):  # `tokenize` is stricter than the parser about odd indentation
+        raise UnparsedError("syntax-error", "its comments cannot be told from its code") from None
 
 
 class _Reader:
@@ -46,13 +48,13 @@ class _Reader:
                 self.aliases |= {it.asname or it.name: origin + it.name for it in node.names}
             elif isinstance(node, ast.ClassDef):
                 self.classes[node.name] = node
-            elif isinstance(node, ast.Assign) and "mark." in (value := self._spelled(node.value)):
+            elif isinstance(node, ast.Assign) and (value := self._as_mark(node.value)):
                 self.aliases |= {it.id: value for it in node.targets if isinstance(it, ast.Name)}
             elif (
                 isinstance(node, ast.FunctionDef)
                 and isinstance(last := node.body[-1], ast.Return)
                 and last.value
-                and "mark." in (value := self._spelled(last.value))
+                and (value := self._as_mark(last.value))
             ):
                 self.aliases[node.name] = value
 
@@ -85,7 +87,7 @@ class _Reader:
         span, docstring = self.module.span(node), self._docstring(node)
         first = min(it.lineno for it in (node, *node.decorator_list))
         body = node.body[1:] if docstring else node.body
-        skipping = (it for it in marks if _SKIPPING_MARK.search(_STRING.sub("", it.text)))
+        skipping = (it for it in marks if _SKIPPING_MARK.search(it.code))
         return TestFunction(
             prefix + node.name,
             span,
@@ -126,10 +128,14 @@ class _Reader:
                 if used and _SKIPPING_CALL.fullmatch(name := self._spelled(used)):
                     yield Remark(node.lineno, name)
 
+    def _as_mark(self, node: ast.expr) -> str | None:
+        text = self._spelled(node)
+        return text if re.search(r"\bmark\.", STRING.sub("", text)) else None
+
     def _spelled(self, node: ast.expr) -> str:
         """With the file's aliases written out."""
         return re.sub(
-            rf"{_STRING.pattern}|(?<![\w.])\w+", lambda it: self.aliases.get(it[0], it[0]), ast.unparse(node)
+            rf"{STRING.pattern}|(?<![\w.])\w+", lambda it: self.aliases.get(it[0], it[0]), ast.unparse(node)
         )
 
     def _docstring(self, scope: _Scope) -> Sequence[Remark]:

@@ -8,7 +8,6 @@ from gates.evidence.syntax.tests import Remark, TestFile, TestFunction, attached
 from gates.evidence.syntax.tree import Node, field, text_of, walk
 
 _COMMENTS = ("line_comment", "block_comment", "comment")
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*"', re.DOTALL)
 _RUST_TEST = re.compile(r"#\[(?:::)?(?:\w+::)*(test|rstest|test_case|\w+_test)\b")
 _RUST_SKIP = re.compile(r"#!?\[(ignore\b|cfg_attr\(.*,ignore\b|cfg\((any\(\)|false|FALSE|not\(test\))\))")
 _GO_TEST = re.compile(r"(Test|Fuzz)(?![a-z])")
@@ -99,4 +98,4 @@ def _remark(node: Node) -> Remark:
 
 
 def _bare(attribute: Remark) -> str:
-    return _STRING.sub('""', attribute.text).replace(" ", "")
+    return attribute.code.replace(" ", "")
