@@ -64,7 +64,7 @@ class PytestDriver(Driver):
             argv = [*launcher, "-p", "sitecustomize", "--color=no", *selection, str(file)]
             command = self.command(argv, self.copy.root / self.launch.cwd, timeout)
             path = os.pathsep.join(filter(None, [str(site), command.env.get("PYTHONPATH")]))
-            env = {**command.env, **activation, "PYTHONPATH": path, "PYTEST_XDIST_AUTO_NUM_WORKERS": "0"}
+            env = {**command.env, **activation, "PYTHONPATH": path}
             ran = yield from self.run(command._replace(env=env))
             lines = (site / "notes").read_text().split("\n")[:-1]
         notes = Counter((event, subject) for event, subject in map(json.loads, lines))

@@ -45,7 +45,7 @@ SWAPS = {
 }
 # With this on the right, an operator and its swap do the same.
 _NEUTRAL = {"+": "0", "-": "0", "<<": "0", ">>": "0", "*": "1", "/": "1", "//": "1", "**": "1"}
-_NUMBER = re.compile(r"(?i)(0x[\da-f_]+|0[ob][\d_]+|[\d_.]+(?:e[+-]?[\d_]+)?)([iuf]\d+|[iu]size)?")
+_NUMBER = re.compile(r"(?i)(0x[\da-f_]+|0[ob][\d_]+|\.?\d[\d_.]*(?:e[+-]?[\d_]+)?)([iuf]\d+|[iu]size)?")
 _LOGGER = re.compile(
     r"(?i)(^|[._])(log|logger|logging|slog|klog|glog|logrus|tracing|warnings)(\(.*\))?(\.|::)\w+$"
 )

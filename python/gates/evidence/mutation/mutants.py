@@ -9,8 +9,6 @@ from gates.evidence.mutation.edits import Edit
 from gates.evidence.syntax import Language, UnparsedError
 from gates.evidence.syntax.source import column_after, encoded
 
-LANGUAGES = (Language.PYTHON, Language.RUST, Language.GO)
-
 
 class Mutant(NamedTuple):
     line: int

@@ -118,7 +118,7 @@ class GoMutator(TreeMutator):
             kinds = [
                 text_of(field(it, "type"))
                 for it in result.named_children
-                for _ in it.children_by_field_name("name") or [None]
+                for _ in it.children_by_field_name("name") or [it]
             ]
         values = statement.named_children[0].named_children
         for value, kind in zip(values, kinds, strict=True) if len(values) == len(kinds) else ():

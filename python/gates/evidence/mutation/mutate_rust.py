@@ -76,8 +76,10 @@ class RustMutator(TreeMutator):
 
     def swapped(self, node: Node, operator: Node, other: str) -> Iterator[Edit]:
         before = self.tree.data[node.start_byte : operator.start_byte].decode()
-        # After a cast, `<` would open a list of types.
-        if not (other in ("<", "<<") and re.search(r"\bas\s+[\w:]+\s*$", before)):
+        # After a cast, `<` would open a list of types. A chain of `let` allows no `||`.
+        opens_types = other in ("<", "<<") and re.search(r"\bas\s+[\w:]+\s*$", before)
+        whole = next(it for it in self.tree.ancestors(node) if it.type != "binary_expression")
+        if not opens_types and not (other == "||" and whole.type == "let_chain"):
             yield from super().swapped(node, operator, other)
 
     def own_edits(self, node: Node) -> Iterator[Edit]:

@@ -78,7 +78,7 @@ def _note_imports() -> None:
         if path is not None:
             _note("imported", path)
 
-    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign]
+    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
 
 
 def _follow_children() -> None:
@@ -88,14 +88,15 @@ def _follow_children() -> None:
     def init(self: Any, args: Any, *more: Any, **options: Any) -> None:
         env = dict(os.environ if options.get("env") is None else options["env"])
         entries = [it for it in os.fsdecode(env.get("PYTHONPATH", "")).split(os.pathsep) if it]
-        if str(_HERE) not in entries and b"PYTHONPATH" not in env:  # type: ignore[comparison-overlap]
-            options["env"] = {**env, "PYTHONPATH": os.pathsep.join([str(_HERE), *entries])}
+        if str(_HERE) not in entries and b"PYTHONPATH" not in env:
+            path = os.pathsep.join([str(_HERE), *entries])
+            options["env"] = {**env, "PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
         line = " ".join(map(str, args)) if isinstance(args, (list, tuple)) else str(args)
         if re.search(r"python[\d.]* (-\w+ )*-[bBdOqsuv]*[IES]", line):
             _note("isolated")
         start(self, args, *more, **options)
 
-    subprocess.Popen.__init__ = init  # type: ignore[method-assign,assignment]
+    subprocess.Popen.__init__ = init  # type: ignore[method-assign]
 
 
 def _load_the_usual_one() -> None:
@@ -104,7 +105,13 @@ def _load_the_usual_one() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
-def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
+def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> None:
+    # Workers of xdist take longer to start than one test to run.
+    if hasattr(early_config.known_args_namespace, "numprocesses"):
+        args.append("-n0")
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
     file = os.path.realpath(Path(_plan["copy"], _plan["path"]))
     items[:] = [
         item
