@@ -1,5 +1,6 @@
 """Pins that must be reported beside twins that must not, and a weak pin beside a strong one."""
 
+import os
 import shutil
 from collections import Counter
 from collections.abc import Iterable
@@ -92,15 +93,17 @@ def has_pytest() -> bool:
 def on_disk(*, prove: bool) -> None:
     """Lists a pair of pins in a real repository, and perhaps proves them with pytest."""
     from tempfile import TemporaryDirectory
+    from unittest.mock import patch
 
     from gates.checks.pins.accept import add
 
-    with TemporaryDirectory() as folder:
+    # The scratch copy is made by a git that must not heed the repository of a running hook.
+    with TemporaryDirectory() as folder, patch.dict(os.environ, isolated_environment(), clear=True):
         root, path = Path(folder), "test_limit.py"
         for name in (_SUBJECT.path, path):
             (root / name).write_text(_SOURCES[name])
         for arguments in (("init",), ("add", ".")):
-            if git(root, *arguments, environment=isolated_environment()) is None:
+            if git(root, *arguments) is None:
                 raise GatesError(
                     f"`git {arguments[0]}` failed in a temporary folder; check that git works here"
                 )
