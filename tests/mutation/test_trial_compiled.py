@@ -1,3 +1,5 @@
+import json
+
 from gates.evidence.mutation import crates
 from gates.evidence.mutation.trial import Fate
 from tests.support import requires
@@ -51,6 +53,20 @@ def test_rust(repo, attempt, monkeypatch):
     assert [it.fate for it in attempt(subject, *rows, config=config)] == list(rows.values())
     loose = (f"{subject} tests::loose", "= 3", "= 4")
     assert attempt(subject, loose, config=config, with_neighbours=True) == [(Fate.PASSED, "", 0, 2)]
+
+
+@requires("cargo")
+def test_a_rust_mutant_is_built_once_and_so_never_against_the_clock(repo, attempt, tmp_path):
+    script = f"""fn main() {{
+        let log = {json.dumps(str(tmp_path / "builds"))};
+        std::fs::write(log, std::fs::read_to_string(log).unwrap() + "x").unwrap();
+    }}"""
+    (tmp_path / "builds").touch()
+    manifest = '[package]\nname = "a"\nedition = "2021"\n[features]\ndefault = ["full"]\nfull = []'
+    repo.commit({"Cargo.toml": manifest, "build.rs": script, "src/lib.rs": RUST})
+    results = attempt("src/lib.rs", *(("src/lib.rs tests::edge", "= 3", it) for it in ("= 4", "= 2")))
+    assert [it.fate for it in results] == [Fate.FAILED] * 2
+    assert (tmp_path / "builds").read_text() == "xxx"
 
 
 def test_a_rust_file_is_found_in_its_own_binary(repo):

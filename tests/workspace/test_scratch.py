@@ -46,6 +46,7 @@ def test_no_link_leads_back_into_the_tree(repo, tmp_path):
     (tmp_path / "back").symlink_to(repo.root / "data")
     inward = {
         "plain": "data",
+        "roundabout": "up/back",
         "absolute": repo.root / "data",
         "around": "../repo/data",
         "moved": tmp_path / "back",

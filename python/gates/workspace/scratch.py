@@ -56,14 +56,11 @@ def copy_files(root: Path, destination: Path, paths: Iterable[str]) -> None:
 
 
 def _link_text(link: Path, root: Path) -> str:
-    written, target = link.readlink(), Path(os.path.realpath(link))
+    target = Path(os.path.realpath(link))
     if not target.is_relative_to(root):
         # Through a folder above the tree, the tree itself could be reached.
         return os.path.relpath(root.parent, link.parent) if root.is_relative_to(target) else str(target)
-    stays_inside = not written.is_absolute() and not os.path.normpath(
-        link.parent.relative_to(root) / written
-    ).startswith("..")
-    return str(written) if stays_inside else os.path.relpath(target, link.parent)
+    return os.path.relpath(target, link.parent)
 
 
 @contextmanager

@@ -13,8 +13,7 @@ from gates.workspace.scratch import copy_files, remove, working_files
 
 # Ignored by git, and yet needed for a build.
 _GENERATED = (".rs", ".go", "Cargo.lock", "go.sum", "go.work", "_version.py")
-# Longer than the coarsest tick of a file system, so that no build is newer than an edit made after it.
-_AHEAD_SECONDS = 2
+_COARSEST_TICK_SECONDS = 2
 
 
 def snapshot(root: Path, destination: Path) -> None:
@@ -38,6 +37,9 @@ class Copy:
 
     def prepare(self, edits: Mapping[str, str]) -> None:
         """Undoes what the last run and its edits changed, then makes these."""
+        # cargo goes by times. An edit must be newer than the last build, and not newer than the next.
+        if not any(it.stat().st_mtime_ns % 10**9 for it in (self.home, self.root)):
+            time.sleep(_COARSEST_TICK_SECONDS)
         try:
             self._restore()
             for path, text in edits.items():
@@ -46,7 +48,6 @@ class Copy:
                 file.unlink()  # it may be read-only
                 file.write_bytes(_encoded(path, text))
                 file.chmod(mode)
-                _postdate(file)
         except OSError as error:
             raise GatesError(
                 f"cannot write {error.filename}: {error.strerror}; check the free space"
@@ -61,7 +62,6 @@ class Copy:
         lost = [path for path in self._paths if not os.path.lexists(self.root / path)]
         copy_files(self._original, self.root, lost)
         for path in lost:
-            _postdate(self.root / path)
             self._stamps[path] = _stamp((self.root / path).lstat())
 
 
@@ -80,11 +80,6 @@ def _stamps(root: Path) -> Iterator[tuple[str, tuple[int, ...]]]:
         prefix = f"{parent}/"[len(str(root)) + 1 :]
         for name in (*folders, *files):
             yield prefix + name, _stamp(os.lstat(f"{parent}/{name}"))
-
-
-def _postdate(file: Path) -> None:
-    moment = time.time() + _AHEAD_SECONDS
-    os.utime(file, (moment, moment), follow_symlinks=False)
 
 
 def _encoded(path: str, text: str) -> bytes:
