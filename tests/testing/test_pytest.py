@@ -105,8 +105,8 @@ def test_a_pytest_that_a_test_starts_is_not_the_steps_run(repo):
         ("pytest || true", "def test_a(): assert 0\n", "1 test failed, though it exited with 0"),
         (
             "pytest || true",
-            f"import pytest\n{PASSING}@pytest.fixture\ndef f(): 1/0\ndef test_a(f): ...\n",
-            "1 test failed",
+            "import pytest\n@pytest.fixture\ndef f(): 1/0\ndef test_a(f): ...\n",
+            "executed no test",
         ),
         ("echo 1 passed", PASSING, "no pytest reported"),
     ],

@@ -1,7 +1,7 @@
 """Runs the git program, for what the engine cannot read and for self-tests."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gates.errors import GatesError
@@ -29,6 +29,17 @@ def git_output(
     except OSError as error:
         raise GatesError(f"cannot run git: {error.strerror}; install it, or put it on PATH") from error
     return done.stdout if done.returncode == 0 else None
+
+
+def git_records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> Iterator[str]:
+    """What git lists with -z."""
+    # Neither a lock on the index, nor a program that the repository's config names.
+    listed = git_output(
+        root, "--no-optional-locks", "-c", "core.fsmonitor=", *arguments, "-z", environment=env
+    )
+    if listed is None:
+        raise GatesError(f"`git {arguments[0]}` fails in {root}; run it there to see why")
+    return filter(None, os.fsdecode(listed).split("\0"))
 
 
 def environment_without_repository() -> dict[str, str]:

@@ -71,7 +71,7 @@ class _Keeper:
             os.setpgid(0, 0)
         # `killall gates` must leave it to clean up.
         name_process("step-keeper")
-        adopt_orphans(True)
+        adopt_orphans()
         _close_descriptors_but({post.orders, post.report, *post.streams.values()})
         self._wakeups, writer = os.pipe()
         os.set_blocking(writer, False)

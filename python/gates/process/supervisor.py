@@ -62,7 +62,7 @@ class Supervisor:
         self._group = terminal.SharedGroup.if_on_a_terminal()
         if self._group:
             self._exits.callback(self._group.close)
-        adopt_orphans(True)
+        adopt_orphans()
         self._handle(signal.SIGALRM, _abandon_stalled_readers)
         self._exits.callback(signal.setitimer, signal.ITIMER_REAL, *signal.getitimer(signal.ITIMER_REAL))
         self._handle(signal.SIGPIPE, self._interrupt)

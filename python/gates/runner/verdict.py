@@ -158,7 +158,7 @@ def _objection(record: RunRecord, workspace: Workspace) -> str | None:
         return f"files were written while it ran: {some(record['changed'])}"
     checkout = Checkout.read(workspace.repo.root)
     if checkout.head != record["head"]:
-        return f"it ran on another commit than HEAD, which is {(checkout.head or 'unborn')[:12]}"
+        return "it ran on another commit than HEAD"
     if content_of(workspace, checkout) != record["content"]:
         return "the uncommitted files have changed since"
     return None

@@ -3,12 +3,11 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from gates.errors import GatesError
-from gates.process.git import environment_without_repository, git_output
+from gates.process.git import environment_without_repository, git_records
 
 
 class Entry(NamedTuple):
@@ -85,19 +84,9 @@ class Checkout(NamedTuple):
         return changes
 
 
-def _records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> Iterator[str]:
-    # Neither a lock on the index, nor a program that the repository's config names.
-    listed = git_output(
-        root, "--no-optional-locks", "-c", "core.fsmonitor=", *arguments, "-z", environment=env
-    )
-    if listed is None:
-        raise GatesError(f"`git {arguments[0]}` fails in {root}; run it there to see why")
-    return filter(None, os.fsdecode(listed).split("\0"))
-
-
 def _entries(root: Path, env: Mapping[str, str] | None) -> dict[str, Entry]:
     entries = {}
-    for record in _records(root, env, "ls-files", "-v", "--stage", "--others", "--exclude-standard"):
+    for record in git_records(root, env, "ls-files", "-v", "--stage", "--others", "--exclude-standard"):
         tag, blob, path = record[0], "", record[2:].rstrip("/")
         if tag != "?":
             staged, _, path = path.partition("\t")
@@ -128,7 +117,7 @@ def _status(root: Path, env: Mapping[str, str] | None) -> tuple[str | None, list
         "--ignore-submodules=dirty",
     )
     head, paths = None, []
-    for record in _records(root, env, "status", *options):
+    for record in git_records(root, env, "status", *options):
         if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
             head = record.split()[2]
         elif record[0] in "1u":

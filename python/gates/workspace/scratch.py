@@ -10,8 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from gates.errors import GatesError
-from gates.process.git import environment_without_repository
-from gates.workspace.checkout import _records
+from gates.process.git import environment_without_repository, git_records
 
 _PREFIX = "gates-scratch-"
 
@@ -19,8 +18,8 @@ _PREFIX = "gates-scratch-"
 def working_files(root: Path, *, ignored: bool = False, env: Mapping[str, str] | None = None) -> list[str]:
     """Tracked and untracked paths, those in submodules too. Or the ignored ones, but not whole ignored folders."""
     others = ("ls-files", "--others", "--exclude-standard")
-    present = set(_records(root, env, *others, "--cached"))
-    listed = _records(root, env, *others, "--ignored", "--directory") if ignored else present
+    present = set(git_records(root, env, *others, "--cached"))
+    listed = git_records(root, env, *others, "--ignored", "--directory") if ignored else present
     paths = {path for path in listed if not path.endswith("/")}
     for path in present:
         inner = root / path

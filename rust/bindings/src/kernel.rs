@@ -8,9 +8,9 @@ use rustix::process;
 
 /// Makes this process the parent of every orphan below it.
 #[pyfunction]
-pub fn adopt_orphans(wanted: bool) -> std::io::Result<()> {
+pub fn adopt_orphans() -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
-    process::set_child_subreaper(wanted.then(process::getpid))?;
+    process::set_child_subreaper(Some(process::getpid()))?;
     Ok(())
 }
 

@@ -311,3 +311,30 @@ impl Prover<'_> {
             .filter(|new| is_distinctive && loose.is_some_and(|slot| slot.line == *new && !slot.is_edge))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cite::scan::Language;
+
+    /// Where the `line`th word of `old` is proved to be in `new`, with a line for each word.
+    fn placed(old: &str, line: u32, new: &str) -> Option<u32> {
+        let [old, new] =
+            [old, new].map(|it| Version::new(Language::of(b"a.py"), it.replace(' ', "\n").into()));
+        match (Prover { old: &old, new: &new, diff: None }).find(line, None) {
+            Spot::At(line) => Some(line),
+            _ => None,
+        }
+    }
+
+    // gates: pin never a wrong repair
+    #[test]
+    fn a_line_is_placed_only_where_its_text_is_and_nothing_else_fits() {
+        assert_eq!(placed("apple() berry() cherry()", 1, "fig() apple() berry() cherry()"), Some(2));
+        assert_eq!(placed("apple()", 0, "fig() apple()"), Some(1));
+        assert_eq!(placed("apple() berry() cherry()", 1, "apple() plum() cherry() berry()"), None);
+        assert_eq!(placed("apple()", 0, "fig() apple() plum() apple() kiwi()"), None);
+        assert_eq!(placed("fig() apple() plum() apple() kiwi()", 1, "lime() apple() pear()"), None);
+        assert_eq!(placed("fig() return plum()", 1, "lime() pear() return kiwi()"), None);
+    }
+}

@@ -1,0 +1,49 @@
+import signal
+
+from gates.checks.registry import open_workspace
+from gates.runner import judge, verdict
+from gates.runner.verdict import State
+from gates.workspace.checkout import Changes, Checkout
+
+
+# gates: pin never a forged pass
+def test_a_run_passes_only_if_nothing_speaks_against_it():
+    def judged(*verdicts, edited=(), interrupted_by=None, ignores_errors=False):
+        steps = [{"name": f"s{n}", "verdict": it, "reason": "why"} for n, it in enumerate(verdicts)]
+        return judge.run(
+            steps, Changes(edited, [], []), interrupted_by=interrupted_by, ignores_errors=ignores_errors
+        )
+
+    assert judged(State.PASSED, State.PASSED) == ("passed", None)
+    assert judged(State.PASSED, State.FAILED, State.NOT_RUN) == ("failed", "s1 (why)")
+    assert judged(State.FAILED, State.TIMED_OUT) == ("timed_out", "s1 (why)")
+    assert judged(State.PASSED, State.NOT_RUN) == ("timed_out", "s1 (why)")
+    assert judged(State.PASSED, State.SKIPPED) == ("skipped", "s1 (why)")
+    assert judged(State.PASSED, interrupted_by=signal.SIGTERM) == ("interrupted", "got SIGTERM")
+    assert judged(State.PASSED, ignores_errors=True) == (
+        "skipped",
+        "under `make -i` a failing make succeeds; run it without -i",
+    )
+    assert judged(State.PASSED, edited=["a"]) == (
+        "skipped",
+        "a changed while it ran, so the steps saw no one tree; run it again",
+    )
+
+
+# gates: pin never a forged pass
+def test_a_pass_counts_only_if_it_is_whole_and_of_this_checkout(repo):
+    head = repo.commit({"data": "1\n"})
+    with open_workspace(repo.root) as workspace:
+        content = verdict.content_of(workspace, Checkout.read(repo.root))
+        passed = {"state": State.PASSED, "complete": True, "changed": [], "head": head, "content": content}
+
+        def objection(**changes):
+            return verdict._objection(passed | changes, workspace)
+
+        assert objection() is None
+        assert objection(state=State.FAILED) == "the last run did not pass"
+        assert objection(state=State.RUNNING) == "it is still running"
+        assert objection(complete=False) == "it ran only some of the steps"
+        assert objection(changed=["data"]) == "files were written while it ran: data"
+        assert objection(head="0" * 40) == "it ran on another commit than HEAD"
+        assert objection(content="other") == "the uncommitted files have changed since"
