@@ -5,8 +5,9 @@ import subprocess
 import pytest
 
 from gates.errors import GatesError
-from gates.evidence.testing import cargo, cargo_config, cargo_source, libtest
+from gates.evidence.testing import cargo
 from gates.evidence.testing.adapter import Case, ReportError, Result, Setting, Suite
+from gates.evidence.testing.cargo import config, libtest, source
 from gates.evidence.testing.recorder import scratch_folder
 from gates.process.capture import capture
 from gates.process.command import Command, as_argv
@@ -262,7 +263,7 @@ def test_doctest_names_survive_a_shift_and_stay_apart():
     ],
 )
 def test_conditions(condition, expected):
-    assert cargo_config.holds(condition, {"unix", 'target_os="linux"'}) is expected
+    assert config.holds(condition, {"unix", 'target_os="linux"'}) is expected
 
 
 @pytest.mark.parametrize(
@@ -276,6 +277,4 @@ def test_conditions(condition, expected):
     ],
 )
 def test_a_file_is_stray_only_if_nothing_could_reach_it(other, expected):
-    assert (
-        cargo_source.is_stray("tests/ui/case.rs", {"tests/ui/case.rs": "", "tests/all.rs": other}) is expected
-    )
+    assert source.is_stray("tests/ui/case.rs", {"tests/ui/case.rs": "", "tests/all.rs": other}) is expected

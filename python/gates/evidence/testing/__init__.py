@@ -1,4 +1,4 @@
-"""What test runners ran, and what they could run. Each runner has one adapter, a module here."""
+"""What test runners ran, and what they could run. Each runner has one adapter, a module or package here."""
 
 from importlib import import_module
 from typing import cast

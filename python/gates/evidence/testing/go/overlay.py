@@ -91,4 +91,4 @@ def _hooked(source: Path, version: str) -> str:
         return text
     if "\nfunc Testing() bool" not in text:
         raise unknown
-    return text + Path(__file__).with_name("go_probe.go.txt").read_text(encoding="utf-8")
+    return text + Path(__file__).with_name("probe.go.txt").read_text(encoding="utf-8")

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from gates.evidence.testing import cargo_config
-from gates.evidence.testing.cargo_config import ask
-from gates.evidence.testing.cargo_shim import Shim, become, has_log, listing_of, names_in, runs_nothing
+from gates.evidence.testing.cargo import config
+from gates.evidence.testing.cargo.config import ask
+from gates.evidence.testing.cargo.shim import Shim, become, has_log, listing_of, names_in, runs_nothing
 
 
 def _take(arguments: list[str], *options: str) -> list[str]:
@@ -27,7 +27,7 @@ def _passing(words: list[str]) -> list[str]:
 
 
 def run_rustdoc(shim: Shim, arguments: list[str]) -> NoReturn:
-    start = [cargo_config.rustdoc(shim.env, shim.started_in), *arguments]
+    start = [config.rustdoc(shim.env, shim.started_in), *arguments]
     if "--test" not in start:
         become(start, shim.env)
     words = _take(start, "--test-args")
@@ -35,7 +35,7 @@ def run_rustdoc(shim: Shim, arguments: list[str]) -> NoReturn:
     for option in ("--test-runtool", "--runtool"):
         if str(shim.scratch / "runner") in start and option in start:
             triple = _take(start, option, f"{option}-arg")[1]
-            for at, word in enumerate(cargo_config.runner(triple, shim.env, shim.started_in)):
+            for at, word in enumerate(config.runner(triple, shim.env, shim.started_in)):
                 start.append(f"{option}{'-arg' * bool(at)}={word}")
     if runs_nothing(words) and not shim.plan["lists"]:
         become([*start, *_passing(words)], shim.env)

@@ -11,9 +11,9 @@ from tempfile import mkdtemp
 from typing import Any
 
 from gates.errors import GatesError
-from gates.evidence.testing import cargo_launch, cargo_source, libtest
 from gates.evidence.testing.adapter import Case, Listed, Listing, Suite
-from gates.evidence.testing.cargo_source import Function
+from gates.evidence.testing.cargo import launch, libtest, source
+from gates.evidence.testing.cargo.source import Function
 from gates.process.capture import capture
 from gates.process.command import Command
 from gates.wording import count, some
@@ -55,7 +55,7 @@ def _workspaces(suite: Suite) -> Iterator[dict[str, Any]]:
     folders += sorted(it for it in ran_in if it.is_relative_to(suite.cwd) or not folders)
     seen = set()
     for folder in dict.fromkeys(folders or [suite.cwd]):
-        argv = [*cargo_launch.attempts(suite)[0].cargo, "metadata", "--no-deps", "--format-version=1"]
+        argv = [*launch.attempts(suite)[0].cargo, "metadata", "--no-deps", "--format-version=1"]
         done = capture(
             Command(
                 [*argv, f"--manifest-path={folder / 'Cargo.toml'}"] if folder != suite.cwd else argv,
@@ -97,7 +97,7 @@ class _Workspace:
                 lock.unlink(missing_ok=True)
         sources = self._sources()
         functions = {
-            path: list(cargo_source.tests_in(path, text))
+            path: list(source.tests_in(path, text))
             for files in sources.values()
             for path, text in files.items()
         }
@@ -124,7 +124,7 @@ class _Workspace:
     def _binaries(self, options: list[str]) -> list[dict[str, Any]]:
         has_features = any(it["features"] for it in self.packages.values())
         found, failures = [], []
-        for attempt in cargo_launch.attempts(self.suite, all_features=has_features):
+        for attempt in launch.attempts(self.suite, all_features=has_features):
             try:
                 found += self._build(attempt, options)
             except GatesError as error:
@@ -136,7 +136,7 @@ class _Workspace:
         ]
         return found
 
-    def _build(self, attempt: cargo_launch.Attempt, options: list[str]) -> list[dict[str, Any]]:
+    def _build(self, attempt: launch.Attempt, options: list[str]) -> list[dict[str, Any]]:
         argv = [*attempt.argv, *(it for it in options if it not in attempt.argv)]
         try:
             found = self._ask([*argv, "--tests", "--examples"])
@@ -204,7 +204,7 @@ class _Workspace:
                 if (
                     path in read
                     or path in roots
-                    or not cargo_source.is_stray(os.path.relpath(path, folder), package)
+                    or not source.is_stray(os.path.relpath(path, folder), package)
                 ):
                     self.unchecked["not-compiled"] += [f"{path}:{it.line}" for it in missed]
                     continue
@@ -221,7 +221,7 @@ def _placed(
         by_name[function.name].append(function)
     ignored, crate_root = set(seen.get("ignored") or ()), next(iter(files), None)
     for name in seen.get("selected", ()):
-        found = cargo_source.definition_of(name, by_name, crate_root or "")
+        found = source.definition_of(name, by_name, crate_root or "")
         path, line = (found.path, found.line) if found else (crate_root, 1)
         yield (
             Listed(Case(seen["unit"], name), path, line, "it is `#[ignore]`d" if name in ignored else None),

@@ -1,7 +1,6 @@
 """`cargo test`. A unit is a test binary, named as nextest names it, or the doctests of a crate."""
 
 from gates.evidence.testing.adapter import Case, Listing, Recording, Setting, Suite
-from gates.evidence.testing.libtest import LibtestRecording
 from gates.process.command import Command
 
 FAMILY = "rust"
@@ -16,10 +15,13 @@ def only_a_run_shows(case: Case) -> Case | None:
 
 
 def record(command: Command, setting: Setting) -> Recording:
+    # Not at the top: the shim imports this package once for each test.
+    from gates.evidence.testing.cargo.libtest import LibtestRecording
+
     return LibtestRecording(command, setting)
 
 
 def list_tests(suite: Suite) -> Listing:
-    from gates.evidence.testing import cargo_listing
+    from gates.evidence.testing.cargo import listing
 
-    return cargo_listing.list_tests(suite)
+    return listing.list_tests(suite)

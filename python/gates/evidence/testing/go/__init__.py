@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from gates.evidence.testing import go_overlay
 from gates.evidence.testing.adapter import Case, Listing, Recording, ReportError, Result, Setting, Suite, note
+from gates.evidence.testing.go import overlay
 from gates.process.command import Command
 
 FAMILY = "go"
@@ -21,9 +21,9 @@ def only_a_run_shows(case: Case) -> Case | None:
 
 
 def list_tests(suite: Suite) -> Listing:
-    from gates.evidence.testing import go_source
+    from gates.evidence.testing.go import source
 
-    return go_source.list_tests(suite)
+    return source.list_tests(suite)
 
 
 def _ancestors(name: str) -> Iterator[str]:
@@ -77,7 +77,7 @@ class _Recording(Recording):
         super().__init__(command, setting)
         self._obstacle: ReportError | None = None
         try:
-            self.command = go_overlay.probed(command, setting.scratch)
+            self.command = overlay.probed(command, setting.scratch)
         except ReportError as error:
             self._obstacle = error
 

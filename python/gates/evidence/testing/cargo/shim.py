@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from gates.evidence.testing import cargo_config
-from gates.evidence.testing.cargo_config import ask
+from gates.evidence.testing.cargo import config
+from gates.evidence.testing.cargo.config import ask
 
 PLAN = "GATES_CARGO_PLAN"
 # From libtest's help. A custom test framework, which knows none of its options, lacks it.
@@ -44,7 +44,7 @@ class Shim:
 
     def workspace(self) -> dict[str, Any]:
         folder = Path(self.env.get("CARGO_MANIFEST_DIR", "."))
-        return cargo_config.metadata(self.env, folder) or {"workspace_root": str(folder), "packages": []}
+        return config.metadata(self.env, folder) or {"workspace_root": str(folder), "packages": []}
 
     def identify(self, binary: Path) -> dict[str, str]:
         if (unit := self.env.get("NEXTEST_BINARY_ID")) and (root := self.env.get("NEXTEST_WORKSPACE_ROOT")):
@@ -60,15 +60,15 @@ class Shim:
         if len(targets) > 1 and (sources := sources_of(binary)):
             crate_root = Path(root, sources[0]).resolve()
             targets = [it for it in targets if Path(it["src_path"]).resolve() == crate_root]
-        unit = cargo_config.binary_id(package, targets[0]) if targets else f"{package}::{name}"
+        unit = config.binary_id(package, targets[0]) if targets else f"{package}::{name}"
         return {"workspace": root, "unit": unit}
 
     def run_binary(self, triple: str, binary: str, *arguments: str) -> NoReturn:
-        start = [*cargo_config.runner(triple, self.env, self.started_in), binary]
+        start = [*config.runner(triple, self.env, self.started_in), binary]
         if not self.plan["lists"] and not re.search(r"-[0-9a-f]{16}(\.\w+)?$", binary):
             become([*start, *arguments], dict(os.environ))  # `cargo run`, perhaps of a task that runs tests
         identity, by_nextest = self.identify(Path(binary)), "NEXTEST" in self.env
-        custom = cargo_config.own_harnesses(Path(self.env.get("CARGO_MANIFEST_DIR", "."), "Cargo.toml"))
+        custom = config.own_harnesses(Path(self.env.get("CARGO_MANIFEST_DIR", "."), "Cargo.toml"))
         is_libtest = identity["unit"] not in custom and _holds_libtest(binary)
         if self.plan["lists"]:
             facts: dict[str, object] = {"sources": sources_of(Path(binary)), "is_libtest": is_libtest}
@@ -142,7 +142,7 @@ def main() -> None:
     program = Path(sys.argv[0])
     shim = Shim(program.parent)
     if program.name == "rustdoc":
-        from gates.evidence.testing.cargo_rustdoc import run_rustdoc
+        from gates.evidence.testing.cargo.rustdoc import run_rustdoc
 
         run_rustdoc(shim, sys.argv[1:])
     shim.run_binary(*sys.argv[1:])

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from gates.evidence.testing.adapter import Case, Listing, Recording, ReportError, Result, Setting, Suite, note
-from gates.evidence.testing.node_names import named
+from gates.evidence.testing.node.names import named
 from gates.process.command import Command
 
 FAMILY = "node"
@@ -25,9 +25,9 @@ def only_a_run_shows(case: Case) -> Case | None:
 
 
 def list_tests(suite: Suite) -> Listing:
-    from gates.evidence.testing import node_source
+    from gates.evidence.testing.node import source
 
-    return node_source.list_tests(suite)
+    return source.list_tests(suite)
 
 
 @cache
@@ -86,7 +86,7 @@ class _Recording(Recording):
 def record(command: Command, setting: Setting) -> Recording:
     """Through the environment, which reaches node behind npm, a shell or make."""
     probe = setting.scratch / "probe.cjs"
-    probe.write_bytes(Path(__file__).with_name("node_probe.cjs").read_bytes())
+    probe.write_bytes(Path(__file__).with_name("probe.cjs").read_bytes())
     options = command.env.get("NODE_OPTIONS", "")
     env = {
         **command.env,

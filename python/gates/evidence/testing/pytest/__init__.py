@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from gates.errors import GatesError
-from gates.evidence.testing import pytest_source
 from gates.evidence.testing.adapter import (
     Case,
     Listed,
@@ -23,6 +22,7 @@ from gates.evidence.testing.adapter import (
     Suite,
     note,
 )
+from gates.evidence.testing.pytest import source
 from gates.process.command import Command, find_program
 from gates.wording import count
 
@@ -42,7 +42,7 @@ def only_a_run_shows(case: Case) -> Case | None:
 
 def _probed(command: Command, scratch: Path) -> Command:
     """Through the environment, which reaches pytest behind a shell, make or uv."""
-    (scratch / f"{PROBE}.py").write_bytes(Path(__file__).with_name("pytest_probe.py").read_bytes())
+    (scratch / f"{PROBE}.py").write_bytes(Path(__file__).with_name("probe.py").read_bytes())
     env = {**command.env, "GATES_PYTEST_REPORTS": str(scratch)}
     for name, entry, separator in (("PYTEST_PLUGINS", PROBE, ","), ("PYTHONPATH", str(scratch), os.pathsep)):
         env[name] = separator.join(filter(None, [env.get(name), entry]))
@@ -141,7 +141,7 @@ def list_tests(suite: Suite) -> Listing:
             fnmatch(f"/{path}", f"*/{pattern}") and fnmatch(Path(path).name, Path(pattern).name)
             for pattern in patterns
         ):
-            pytest_source.add_unlisted(listing, path, suite.files.read(path), is_collected=path in visited)
+            source.add_unlisted(listing, path, suite.files.read(path), is_collected=path in visited)
     return listing
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gates.evidence.testing import cargo_config, cargo_shim
 from gates.evidence.testing.adapter import Case, Recording, ReportError, Result, Setting, note
+from gates.evidence.testing.cargo import config, shim
 from gates.process.command import Command
 from gates.wording import count, some
 
@@ -27,20 +27,20 @@ _VERDICTS = {"ok": Result.PASSED, "failed": Result.FAILED, "ignored": Result.SKI
 def shimmed(command: Command, scratch: Path, *, lists: bool = False) -> Command:
     """Through variables that are no part of cargo's fingerprints, so nothing is built again."""
     env, cwd = dict(command.env), (command.cwd or Path()).absolute()
-    if (outer := Path(env.get(cargo_shim.PLAN, scratch / "none"))).is_file():
-        env = cargo_shim.restored(env, json.loads(outer.read_bytes()))
-    ours = {"RUSTDOC": str(scratch / "rustdoc"), cargo_shim.PLAN: str(scratch / "plan")}
-    for triple in cargo_config.triples(command.argv, env, cwd):
-        ours[cargo_config.variable_of(triple)] = f"{scratch / 'runner'} {triple}"
+    if (outer := Path(env.get(shim.PLAN, scratch / "none"))).is_file():
+        env = shim.restored(env, json.loads(outer.read_bytes()))
+    ours = {"RUSTDOC": str(scratch / "rustdoc"), shim.PLAN: str(scratch / "plan")}
+    for triple in config.triples(command.argv, env, cwd):
+        ours[config.variable_of(triple)] = f"{scratch / 'runner'} {triple}"
     plan = {"lists": lists, "cwd": str(cwd), "pwd": env.get("PWD"), "has_locale": "LC_CTYPE" in env}
     (scratch / "plan").write_text(json.dumps({**plan, "replaced": {name: env.get(name) for name in ours}}))
     # A link, as the interpreter's own path may hold a space. No shell, as some drop CARGO_BIN_EXE_a-b.
     (scratch / "python").symlink_to(Path(sys.executable).resolve())
-    path = [str(Path(__file__).parents[3]), *sys.path]
+    path = [str(Path(__file__).parents[4]), *sys.path]
     for name in ("runner", "rustdoc"):
         (scratch / name).write_text(
             f"#!{scratch}/python -IS\nimport sys\nsys.path += {path!a}\n"
-            f"from {cargo_shim.__name__} import main\nmain()\n"
+            f"from {shim.__name__} import main\nmain()\n"
         )
         (scratch / name).chmod(0o700)
     return command._replace(env={**env, **ours})

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from gates.evidence.syntax import Language, UnparsedError, decode, language_of
 from gates.evidence.syntax.tree import Node, Tree, field, parse, text_of, walk
 from gates.evidence.testing.adapter import Case, Listed, Listing, Suite
-from gates.evidence.testing.node_names import named
+from gates.evidence.testing.node.names import named
 from gates.wording import count, some
 
 _LANGUAGES = (Language.JAVASCRIPT, Language.TYPESCRIPT, Language.TSX)
