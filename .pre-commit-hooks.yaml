@@ -24,3 +24,10 @@
   entry: gates cite --staged --message
   language: python
   stages: [commit-msg]
+
+- id: gates-trailers
+  name: gates trailers
+  description: Check the commit message for forbidden and required lines.
+  entry: gates trailers --message
+  language: python
+  stages: [commit-msg]

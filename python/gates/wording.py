@@ -65,3 +65,10 @@ def interruption(number: int) -> str:
     import signal
 
     return "its output was closed" if number == signal.SIGPIPE else f"got {signal.Signals(number).name}"
+
+
+def wildcards(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Only `*` is special, since test ids and addresses hold brackets."""
+    from fnmatch import translate
+
+    return re.compile("|".join(translate(re.sub(r"[\[?]", r"[\g<0>]", it)) for it in patterns))

@@ -28,6 +28,7 @@ COMMANDS = {
     "check": "check",
     "tests": "tests",
     "pins": "pins",
+    **{name: name for name in ("totality", "claims", "determinism", "trailers")},
     "spawns": "spawns",
     "run": "run",
     "exec": "exec",

@@ -10,6 +10,7 @@ from gates import report
 from gates.checks.cite.run import Options, Run
 from gates.checks.gate import Scope
 from gates.cli import cite_modes, shared
+from gates.cli.message import read_message
 from gates.errors import GatesError
 
 # What each mode cannot be combined with. The modes exclude one another too.
@@ -94,7 +95,7 @@ def cite(
         if accept:
             return cite_modes.accept(workspace, accept, base)
         scope = Scope.of(workspace.repo, paths=paths or (), staged=staged, since=since)
-        text = cite_modes.read_message(message) if message else None
+        text = read_message(message) if message else None
         options = Options(
             scope, base, text, fix=fix, resized=resized, preview=diff, list_citations=list_all, strict=strict
         )

@@ -1,9 +1,7 @@
 """The modes of `gates cite` that print something other than a report. Each imports what it alone needs."""
 
-import re
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 from gates import report
 from gates.checks.cite import listing
@@ -15,9 +13,6 @@ from gates.report.progress import ProgressBar
 from gates.report.terminal import Painter, printable
 from gates.wording import count
 from gates.workspace import Workspace
-
-MAX_MESSAGE_BYTES = 16 << 20
-_SCISSORS = re.compile(rb"(?ms)^\S -{20,} >8 -{20,}\r?$.*")
 
 
 def _stop_progress(workspace: Workspace) -> None:
@@ -40,25 +35,6 @@ def accept(workspace: Workspace, places: list[str], base: str | None) -> None:
         printable(f"accepted `{it.label}` at {it.path}:{it.span[0]}; commit {records.PATH}")
         for it in accepted
     )
-
-
-def read_message(file: Path) -> tuple[str, bytes]:
-    if str(file) == "-" and sys.stdin is None:
-        raise GatesError("standard input is closed; give --message a text file")
-    try:
-        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
-            text = stream.read(MAX_MESSAGE_BYTES + 1)
-    except OSError as error:
-        raise GatesError(
-            f"cannot read {file}: {error.strerror}; give --message a text file, or - for stdin"
-        ) from None
-    if len(text) > MAX_MESSAGE_BYTES:
-        raise GatesError(f"{file} is over 16 MiB, which is no message; check the path")
-    # Git drops the diff of `commit --verbose` and its own comments from the message.
-    text = _SCISSORS.sub(b"", text)
-    if file.name.endswith("MSG"):
-        text = re.sub(rb"(?m)^#.*", b"", text)
-    return "<stdin>" if str(file) == "-" else file.name, text
 
 
 def print_citing(run: Run, typed: str, layout: report.Format) -> None:
