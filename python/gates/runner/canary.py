@@ -2,7 +2,8 @@
 
 import os
 
-from gates.errors import GatesError, Interrupted
+from gates.checks import canaries
+from gates.errors import Interrupted
 from gates.process.command import Command
 from gates.process.supervisor import Supervisor
 
@@ -21,10 +22,7 @@ def _supervision() -> None:
         raise Interrupted(supervisor.signal)
     answers = [(it.exit_code == 3, bool(it.killed), it.timed_out) for it in (leaky, clean, hung)]
     if answers != [(True, True, False), (True, False, False), (False, True, True)]:
-        raise GatesError(
-            f"the canary of `run` failed, so no verdict of it can be trusted: it gave {[leaky, clean, hung]}; "
-            "reinstall gates, and report this"
-        )
+        raise canaries.failure("run", f"it gave {[leaky, clean, hung]}")
 
 
 SELFTESTS = (

@@ -1,16 +1,12 @@
 """A citation that must be reported, and a twin that must not. A checker that has gone blind is silent."""
 
-from pathlib import Path
-
+from gates.checks import canaries
 from gates.checks.cite import rules
 from gates.checks.cite.edits import Edits
 from gates.checks.cite.inspection import Inspection, inspect
 from gates.checks.gate import Scope
-from gates.errors import GatesError
-from gates.process.git import git, isolated_environment
 from gates.workspace import Workspace
 from gates.workspace.config import Config
-from gates.workspace.repo import Repo
 
 DOCUMENT = "The first value is at canary.py:1.\n\nThe second is at canary.py:{}.\n"
 BEFORE = {"canary.md": DOCUMENT.format(2), "canary.py": "first = 1\nsecond = 2\n"}
@@ -30,17 +26,11 @@ def in_memory(workspace: Workspace) -> None:
 
 def on_disk() -> None:
     """Runs the pair in a real repository, and repairs it."""
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        root = Path(folder)
-        _git(root, "init")
+    with canaries.repository({}) as workspace:
+        root = workspace.repo.root
         for files in (BEFORE, AFTER):
-            for name, text in files.items():
-                (root / name).write_text(text)
-            _git(root, "add", ".")
-            _git(root, "commit", "--message", "canary")
-        workspace = Workspace(Repo.open(root, discover=False), Config())
+            canaries.stage(root, files)
+            canaries.run_git(root, "commit", "--message", "canary")
         inspection = inspect(workspace, Scope())
         _expect_drift(inspection)
         edits = Edits(inspection.survey)
@@ -50,22 +40,11 @@ def on_disk() -> None:
             not (root / "canary.md").read_text().startswith(DOCUMENT.format(3))
             or inspect(workspace, Scope()).outcome.findings
         ):
-            raise _wrong("its repair did not settle on line 3")
-
-
-def _git(root: Path, *arguments: str) -> None:
-    if git(root, *arguments, environment=isolated_environment()) is None:
-        raise GatesError(f"`git {arguments[0]}` failed in a temporary folder; check that git works here")
+            raise canaries.failure("cite", "its repair did not settle on line 3")
 
 
 def _expect_drift(inspection: Inspection) -> None:
     placed = [(citation.status, citation.now) for citation in inspection.citations]
     reported = [(finding.rule, finding.line) for finding in inspection.outcome.findings]
     if placed != [("fresh", None), ("moved", ("canary.py", 3, 3))] or reported != [(rules.MOVED.id, 3)]:
-        raise _wrong(f"it gave {placed} and reported {reported}")
-
-
-def _wrong(how: str) -> GatesError:
-    return GatesError(
-        f"the canary of `cite` failed, so no verdict of it can be trusted: {how}; reinstall gates, and report this"
-    )
+        raise canaries.failure("cite", f"it gave {placed} and reported {reported}")

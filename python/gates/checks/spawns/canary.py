@@ -1,17 +1,13 @@
 """For each language, a spawn that must be reported, on line 2, and twins that must not."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
+from gates.checks import canaries
 from gates.checks.gate import Scope
 from gates.checks.spawns import inspection, pins, rules
 from gates.checks.spawns.census import Census
-from gates.errors import GatesError
 from gates.outcome import Outcome
-from gates.process.git import git, isolated_environment
 from gates.workspace import Workspace
-from gates.workspace.config import Config
-from gates.workspace.repo import Repo
 
 _NODE = """import { spawn as start } from "node:child_process";
 start("daemon");
@@ -45,20 +41,9 @@ def in_memory(_workspace: Workspace) -> None:
 
 def on_disk() -> None:
     """Runs the pair in a real repository, and pins it."""
-    from tempfile import TemporaryDirectory
-
     from gates.checks.spawns.accept import accept
 
-    with TemporaryDirectory() as folder:
-        root = Path(folder)
-        for name, text in SOURCES.items():
-            (root / name).write_text(text)
-        for arguments in (("init",), ("add", ".")):
-            if git(root, *arguments, environment=isolated_environment()) is None:
-                raise GatesError(
-                    f"`git {arguments[0]}` failed in a temporary folder; check that git works here"
-                )
-        workspace = Workspace(Repo.open(root, discover=False), Config())
+    with canaries.repository(SOURCES) as workspace:
         _expect(inspection.inspect(workspace, Scope()), _EXPECTED)
         accept(workspace, Scope(), "canary")
         _expect(inspection.inspect(workspace, Scope()), [])
@@ -66,7 +51,4 @@ def on_disk() -> None:
 
 def _expect(outcome: Outcome, expected: Iterable[tuple[str, str, int]]) -> None:
     if wrong := {(it.rule, it.path, it.line) for it in outcome.findings}.symmetric_difference(expected):
-        raise GatesError(
-            f"the canary of `spawns` failed, so no verdict of it can be trusted: it was wrong about {sorted(wrong)}; "
-            "reinstall gates, and report this"
-        )
+        raise canaries.failure("spawns", f"it was wrong about {sorted(wrong)}")

@@ -1,13 +1,10 @@
 """A workflow that breaks each rule, and a twin that breaks none."""
 
-from pathlib import Path
-
+from gates.checks import canaries
 from gates.checks.gate import Scope
 from gates.checks.workflow import rules
 from gates.checks.workflow.inspection import inspect
-from gates.errors import GatesError
 from gates.outcome import Outcome, Verdict
-from gates.process.git import git, isolated_environment
 from gates.workspace import Workspace
 from gates.workspace.config import Config
 from gates.workspace.repo import Repo
@@ -34,24 +31,12 @@ def _lend(repo: Repo, text: str) -> str:
 
 def on_disk() -> None:
     """Runs the pair in a real repository."""
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        root = Path(folder)
-        (root / PATH).parent.mkdir(parents=True)
-        for text in PAIR:
-            (root / PATH).write_text(text)
-            if any(
-                git(root, *it, environment=isolated_environment()) is None for it in (["init"], ["add", "."])
-            ):
-                raise GatesError("git failed in a temporary folder; check that git works here")
-            _expect(text, inspect(Workspace(Repo.open(root, discover=False), CONFIG), Scope()))
+    for text in PAIR:
+        with canaries.repository({PATH: text}, CONFIG) as workspace:
+            _expect(text, inspect(workspace, Scope()))
 
 
 def _expect(text: str, outcome: Outcome) -> None:
     reported, wanted = sorted(it.rule for it in outcome.findings), sorted(it.id for it in PAIR[text])
     if reported != wanted or outcome.verdict is not Verdict.PASSED:
-        raise GatesError(
-            f"the canary of `workflow` failed, so no verdict of it can be trusted: it reported {reported}, not {wanted}; "
-            "reinstall gates, and report this"
-        )
+        raise canaries.failure("workflow", f"it reported {reported}, not {wanted}")
