@@ -22,6 +22,37 @@ def test_a_real_report_is_read_and_an_old_one_is_not(repo):
     assert repo.json("tests")["verdict"] == "skipped"
 
 
+def test_a_step_that_has_not_run_is_not_made_up_for_by_another(repo):
+    other = {"run": "pytest --junitxml a.xml.tmp", "tests": "junit", "report": "a.xml.tmp"}
+    configure(
+        repo,
+        files={"test_a.py": "def test_a(): ...\n"},
+        unit={"run": "pytest", "tests": "pytest"},
+        other=other,
+    )
+    assert repo.gates("run", "unit").returncode == 0
+    outcome = repo.json("tests")
+    assert (outcome["verdict"], "`gates run other`" in outcome["reason"]) == ("skipped", True)
+    assert repo.gates("run", "other").returncode == 0
+    assert repo.json("tests")["verdict"] == "passed"
+
+
+def test_an_expected_failure_executed_and_a_test_with_a_broken_fixture_did_not(repo):
+    source = """import pytest
+@pytest.fixture
+def f(): 1/0
+def test_broken(f): ...
+@pytest.mark.xfail
+def test_expected(): assert 0
+@pytest.mark.xfail(run=False)
+def test_untried(): ...
+"""
+    code, reason = junit_step(repo, "pytest --junitxml a.xml.tmp || true", {"test_a.py": source})
+    assert (code, "1 test failed" in reason) == (1, True)
+    missed = {it["message"].split("`")[1] for it in repo.json("tests")["findings"]}
+    assert missed == {"test_a.test_broken", "test_a.test_untried"}
+
+
 def test_a_plan_that_looks_passed_is_refused(repo):
     code, reason = junit_step(repo, "pytest --setup-plan --junitxml a.xml.tmp", {"test_a.py": MIXED})
     assert (code, "where its runner counted" in reason) == (1, True)
@@ -48,6 +79,7 @@ def test_a_plan_that_looks_passed_is_refused(repo):
         ('<testsuite><testcase name="a"><failure/></testcase></testsuite>', "1 test failed"),
         ('<testsuite><testcase name="a"/><testcase/></testsuite>', "no name"),
         ('<testsuite><testcase name="a"/>', "cannot be read as XML"),
+        ('<testsuites><testcase name="a"/><testsuite tests="5"/></testsuites>', "holds 0 tests"),
         ("<coverage/>", "no JUnit report"),
     ],
 )

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from gates.evidence.testing.pytest import launcher_of
+from gates.evidence.testing.words import words_of
 from tests.processes import configure, status
 
 PASSING = "def test_first():\n    assert 1 + 1 == 2\n"
@@ -117,6 +118,41 @@ def test_a_green_exit_that_proves_nothing_fails(repo, run, source, reason):
     assert reason in status(repo)["reason"]
 
 
+def test_a_test_whose_fixture_fails_fails_the_step_and_did_not_execute(repo):
+    source = f"import pytest\n{PASSING}@pytest.fixture\ndef f(): 1/0\ndef test_a(f): ...\n"
+    configure(repo, files={"test_a.py": source}, unit={"run": "pytest || true", "tests": "pytest"})
+    assert repo.gates("run").returncode == 1
+    assert "1 test failed, though it exited with 0" in status(repo)["reason"]
+    outcome = repo.json("tests")
+    assert [it["message"].split("`")[1] for it in outcome["findings"]] == ["test_a.py::test_a"]
+
+
+def test_a_file_that_fails_to_import_fails_the_step(repo):
+    files = {"test_a.py": PASSING, "test_b.py": "import no_such_module\n"}
+    configure(
+        repo, files=files, unit={"run": "pytest --continue-on-collection-errors || true", "tests": "pytest"}
+    )
+    assert repo.gates("run").returncode == 1
+    assert "1 test failed, though it exited with 0" in status(repo)["reason"]
+
+
+@pytest.mark.parametrize("start", ["PYTHONPATH=lib", 'export PYTHONPATH="$PWD/lib"\n'])
+def test_a_step_may_choose_how_its_tests_are_imported(repo, start):
+    source = f"import helper\n{PASSING}"
+    files = {"lib/helper.py": "", "a/test_x.py": source, "b/test_x.py": source}
+    assert list(never_run(repo, f"{start} pytest --import-mode importlib a", files)) == [
+        "b/test_x.py::test_first"
+    ]
+    assert repo.json("tests")["unchecked"] == {}
+
+
+def test_a_listing_writes_none_of_the_projects_reports(repo):
+    config = "[pytest]\naddopts = --junitxml=report.xml\nlog_file = run.log\n"
+    assert (
+        never_run(repo, "pytest && rm report.xml run.log", {"pytest.ini": config, "test_a.py": PASSING}) == {}
+    )
+
+
 def test_a_file_that_cannot_be_collected_is_no_pass(repo):
     assert (
         never_run(repo, "pytest test_a.py", {"test_a.py": PASSING, "test_b.py": "import no_such_module\n"})
@@ -135,7 +171,11 @@ def test_a_file_that_cannot_be_collected_is_no_pass(repo):
         ("pip install pytest && A=1 pytest -k a", "env A=1 pytest"),
         ("python -m coverage run -m pytest", "python -m pytest"),
         ("make test", "pytest"),
+        ("rm -rf build\npytest -q", "pytest"),
+        ("touch a; pytest|tee log", "pytest"),
+        ("rm -rf .cache/pytest && python -m \\\n pytest", "python -m pytest"),
+        ("export A=1 B=$(date +%s) # why\nexec pytest", "env A=1 pytest"),
     ],
 )
 def test_tests_are_listed_by_the_pytest_that_runs_them(tmp_path, command, launcher):
-    assert launcher_of([command.split()], os.environ, tmp_path) == launcher.split()
+    assert launcher_of([words_of(command)], os.environ, tmp_path) == launcher.split()

@@ -1,6 +1,7 @@
 """A command that runs tests: it leaves a manifest, and has not passed unless some test ran."""
 
 import time
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -31,19 +32,21 @@ class Tested:
                 results = self.recorder.results()
             except ReportError as error:
                 return str(error)
-        skipped = frozenset(case for case, result in results.items() if result is Result.SKIPPED)
-        executed = frozenset(results.keys() - skipped)
+        tally = Counter(results.values())
+        executed = frozenset(case for case, it in results.items() if it in (Result.PASSED, Result.FAILED))
+        # A file that could not be imported has no name, and is no test.
+        skipped = frozenset(case for case in results.keys() - executed if case.name)
         self.executed = len(executed)
         if not executed:
             return (
                 "it executed no test"
-                + f", and skipped {len(skipped):,}" * bool(skipped)
+                + f", and skipped {tally[Result.SKIPPED]:,}" * (Result.SKIPPED in tally)
                 + "; check what it selects"
             )
         if not ending.timed_out:
             manifest = self._blank._replace(time=int(time.time()), executed=executed, skipped=skipped)
             manifest.write(self._repo.state, copy_to)
-        if failed := sum(result is Result.FAILED for result in results.values()):
+        if failed := tally[Result.FAILED] + tally[Result.ERRORED]:
             return (
                 f"{count(failed, 'test')} failed, though it exited with 0; do not hide the runner's exit code"
             )

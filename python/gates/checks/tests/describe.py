@@ -6,8 +6,8 @@ from gates._core import selected
 from gates.checks.tests import ledger, rules
 from gates.checks.tests.reconcile import Account, Unrun
 from gates.checks.tests.runs import exec_command, renewal
-from gates.evidence.testing.adapter import words_of
 from gates.evidence.testing.exceptions import Declared
+from gates.evidence.testing.words import words_of
 from gates.outcome import Debt, Finding, Rule
 from gates.wording import count, duration
 from gates.workspace.config import Config

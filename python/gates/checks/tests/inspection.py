@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gates.checks.tests import describe, inventory, ledger
 from gates.checks.tests.reconcile import reconcile, was_run_by
-from gates.checks.tests.runs import Clock, Runs
+from gates.checks.tests.runs import Clock, Runs, renewal
 from gates.checks.witness import SourceWitness
 from gates.evidence.testing import exceptions
 from gates.outcome import Finding, Outcome, Verdict
@@ -36,6 +36,7 @@ class Inspection:
         if self.manifests or not needs_a_run:
             found = inventory.take(workspace, self.files, self.steps, self.manifests)
         self.gaps = found.gaps
+        self.gaps.missing = self.gaps.missing or self._lacks_a_junit_run()
         self.account = reconcile(
             found.tests,
             self.runs,
@@ -43,6 +44,15 @@ class Inspection:
             exclude=config.table("tests").get("exclude", ()),
             head=repo.find_commit("HEAD"),
         )
+
+    def _lacks_a_junit_run(self) -> str | None:
+        """JUnit has no listing, so without a run its tests would just drop out of the account."""
+        owed = {it.name: renewal(it) for it in self.runs.expired if it.runner == "junit" and not it.is_step}
+        owed |= {it.name: f"`gates run {it.name}`" for it in self.steps if it.tests == "junit"}
+        settled = {it.name for it in self.runs.current} | {it.name for it in self.exceptions}
+        if commands := [command for name, command in owed.items() if name not in settled]:
+            return f"only a run shows JUnit's tests, and no current one is here; run {some(commands)}"
+        return None
 
     def last_ran(self) -> dict[str, int]:
         """When each exception had all its tests executed, by the ledger or by a manifest of its name."""

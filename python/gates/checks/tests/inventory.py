@@ -8,9 +8,10 @@ from typing import NamedTuple
 from gates._core import Files, selected
 from gates.errors import GatesError
 from gates.evidence.testing import adapter_of
-from gates.evidence.testing.adapter import Case, Listed, Listing, Suite, words_of
+from gates.evidence.testing.adapter import Case, Listed, Listing, Suite
 from gates.evidence.testing.manifest import Manifest
 from gates.evidence.testing.recorder import scratch_folder
+from gates.evidence.testing.words import words_of
 from gates.process.command import find_program
 from gates.wording import count
 from gates.workspace import Workspace

@@ -7,8 +7,9 @@ from typing import Any
 
 from gates.evidence.mutation import crates
 from gates.evidence.mutation.driver import Driver, Ran, Verdict, Work, judged, verdict
-from gates.evidence.mutation.launch import options, program_at
+from gates.evidence.mutation.launch import program_at
 from gates.evidence.mutation.model import Fate
+from gates.evidence.testing.words import options_among
 from gates.process.command import DEFAULT_TIMEOUT
 from gates.process.supervisor import STDERR, STDOUT, Output
 
@@ -44,10 +45,8 @@ class CargoDriver(Driver):
     def _cargo(self, *arguments: str, timeout: float = DEFAULT_TIMEOUT) -> Work[Ran]:
         words = self.launch.words
         profile = "--cargo-profile" if "nextest" in words else "--profile"
-        kept = [
-            name if value is None else f"{name.replace('cargo-', '')}={value}"
-            for name, value in options(words, _FLAGS, (profile, "--target", "--config"))
-        ]
+        found = options_among(words, _FLAGS, (profile, "--target", "--config"))
+        kept = [it.replace("--cargo-profile=", "--profile=") for it in found]
         argv = [*self._start(), "test", *kept, *self._binary, *arguments]
         return self.run(self.command(argv, self.copy.root / self.launch.cwd, timeout))
 
@@ -88,8 +87,8 @@ class CargoDriver(Driver):
     def _features(self, package: Mapping[str, Any]) -> Iterator[str]:
         """A step for the whole workspace also names features that this package would refuse."""
         owners = {package["name"], *(it["rename"] or it["name"] for it in package["dependencies"])}
-        for _, value in options(self.launch.words, (), ("--features", "-F")):
-            for feature in (value or "").replace(",", " ").split():
+        for option in options_among(self.launch.words, (), ("--features", "-F")):
+            for feature in option.partition("=")[2].replace(",", " ").split():
                 owner, _, name = feature.rpartition("/")
                 if owner in owners if owner else name in package["features"]:
                     yield feature

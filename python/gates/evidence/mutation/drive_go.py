@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gates.evidence.mutation.driver import Driver, Ran, Verdict, Work, judged, verdict
-from gates.evidence.mutation.launch import options, program_at
+from gates.evidence.mutation.launch import program_at
 from gates.evidence.mutation.model import Fate
+from gates.evidence.testing.words import options_among
 from gates.process.command import DEFAULT_TIMEOUT
 
 _FLAGS = ("-race", "-msan", "-asan", "-trimpath")
@@ -39,9 +40,6 @@ class GoDriver(Driver):
     def _go(self, *arguments: str, timeout: float = DEFAULT_TIMEOUT) -> Work[Ran]:
         words, at = self.launch.words, program_at(self.launch.words, "go")
         start = ["go"] if at is None else words[: at + 1]
-        kept = [
-            name if value is None else f"{name}={value}" for name, value in options(words, _FLAGS, _VALUED)
-        ]
         # vet refuses some mutants that compile.
-        argv = [*start, "test", *kept, "-vet=off", *arguments, "."]
+        argv = [*start, "test", *options_among(words, _FLAGS, _VALUED), "-vet=off", *arguments, "."]
         return self.run(self.command(argv, self.copy.root / Path(self.target.path).parent, timeout))

@@ -73,7 +73,8 @@ class PytestDriver(Driver):
             errors = {
                 Case(self.target.path, name): Result.FAILED for event, name in notes if event == "failed"
             }
-            ran = ran._replace(results={**ran.results, **errors})
+            tests = {case: result for case, result in ran.results.items() if case.name}
+            ran = ran._replace(results={**tests, **errors})
         return ran, notes
 
     def _launcher(self) -> tuple[list[str], dict[str, str]]:

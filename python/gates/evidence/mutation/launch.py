@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, takewhile
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from string import Template
 from typing import NamedTuple
 
-from gates.evidence.testing.adapter import words_of
+from gates.evidence.testing.words import commands_in, exported, words_of
 from gates.process.command import find_program
 from gates.process.git import environment_without_repository
 from gates.workspace import Workspace
@@ -42,16 +42,9 @@ def launches(workspace: Workspace, runner: str, path: str) -> list[Launch]:
 
 
 def _invocations(step: Step, runner: str) -> Iterator[list[str]]:
-    lines = step.action.replace("\\\n", " ").split("\n") if isinstance(step.action, str) else [step.action]
-    commands = [
-        list(words)
-        for line in (lines if step.kind == "run" else ())
-        for is_gap, words in groupby(words_of(line), ("&&", "||", ";", "|").__contains__)
-        if not is_gap
-    ]
-    exported = [word for words in commands if words[0] == "export" for word in words[1:] if "=" in word]
+    commands = commands_in(words_of(step.action)) if step.kind == "run" else []
     own = [
-        [*exported, *words]
+        [*exported(commands), *words]
         for words in commands
         if program_at(words, runner) is not None
         and "install" not in words
@@ -79,15 +72,3 @@ def _launch(
     if command and "/" in command[0] and (root / cwd / command[0]).parent.with_name("pyvenv.cfg").exists():
         command[0] = find_program(command[0], env, root / cwd) or command[0]
     return Launch(command, is_configured, cwd, env)
-
-
-def options(
-    words: Sequence[str], flags: Sequence[str], valued: Sequence[str]
-) -> Iterator[tuple[str, str | None]]:
-    """Those of `words` that are named, each with its value."""
-    for at, word in enumerate(takewhile(lambda it: it not in ("--", "-args"), words)):
-        name, is_joined, value = word.partition("=")
-        if name in valued:
-            yield name, value if is_joined else "".join(words[at + 1 : at + 2])
-        elif word in flags:
-            yield word, None

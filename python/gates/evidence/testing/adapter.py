@@ -1,8 +1,7 @@
 """What an adapter is given, and what it gives back."""
 
-import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -24,6 +23,8 @@ class Result(StrEnum):
     FAILED = "failed"
     # Its body did not run to a verdict: skipped, ignored, to do, or only compiled.
     SKIPPED = "skipped"
+    # Its body did not run, because something that it needs failed: a fixture, or the import of its file.
+    ERRORED = "errored"
 
 
 class ReportError(Exception):
@@ -111,15 +112,16 @@ class Adapter(Protocol):
 
 
 def note(results: dict[Case, Result], case: Case, result: Result) -> None:
-    """For a test that is reported more than once: a failure outranks a pass, and a pass a skip."""
-    if results.get(case) is not Result.FAILED and (result is not Result.SKIPPED or case not in results):
-        results[case] = result
+    """For a test that is reported more than once: a failure or an error is never lost, nor that it executed."""
+    both = {result, results.get(case, result)}
+    if Result.FAILED in both or both == {Result.PASSED, Result.ERRORED}:
+        results[case] = Result.FAILED
+    else:
+        results[case] = next(iter(both - {Result.SKIPPED}), Result.SKIPPED)
 
 
-def words_of(command: str | Sequence[str]) -> list[str]:
-    if not isinstance(command, str):
-        return list(command)
-    try:
-        return shlex.split(command, comments=True)
-    except ValueError:
-        return command.split()
+def merged(reported: Iterable[tuple[Case, Result]]) -> dict[Case, Result]:
+    results: dict[Case, Result] = {}
+    for case, result in reported:
+        note(results, case, result)
+    return results

@@ -5,7 +5,16 @@ from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
 
-from gates.evidence.testing.adapter import Case, Listing, Recording, ReportError, Result, Setting, Suite, note
+from gates.evidence.testing.adapter import (
+    Case,
+    Listing,
+    Recording,
+    ReportError,
+    Result,
+    Setting,
+    Suite,
+    merged,
+)
 from gates.process.command import Command
 from gates.wording import count
 
@@ -35,20 +44,29 @@ def read(file: Path) -> Iterator[tuple[Case, Result]]:
     if root.tag not in ("testsuites", "testsuite"):
         raise ReportError(f"{file} is no JUnit report, since its root is <{root.tag}>; narrow the pattern")
     suite_of = {case: suite for suite in root.iter("testsuite") for case in suite.findall("testcase")}
-    for suite in set(suite_of.values()):
+    for suite in root.iter("testsuite"):
         _hold_to_its_total(suite, file)
     for element in root.iter("testcase"):
-        children = {child.tag for child in element}
-        if "skipped" in children or element.get("status") in ("notrun", "disabled", "skipped"):
-            result = Result.SKIPPED
-        else:
-            result = Result.FAILED if children & {"failure", "error"} else Result.PASSED
         if name := element.get("name"):
-            yield Case(element.get("classname") or suite_of.get(element, root).get("name", ""), name), result
+            unit = element.get("classname") or suite_of.get(element, root).get("name", "")
+            yield Case(unit, name), _result_of(element)
         else:
             raise ReportError(
                 f"{file} has a test with no name, as a run that was cut short leaves; find what stops it"
             )
+
+
+def _result_of(case: ElementTree.Element) -> Result:
+    skip, error = case.find("skipped"), case.find("error")
+    # pytest writes an expected failure as a skip, though it ran.
+    is_skipped = skip is not None and (
+        skip.get("type") != "pytest.xfail" or skip.get("message", "").startswith("[NOTRUN]")
+    )
+    if is_skipped or case.get("status") in ("notrun", "disabled", "skipped"):
+        return Result.SKIPPED if error is None else Result.ERRORED
+    if error is not None and error.get("message", "").startswith(("failed on setup", "collection failure")):
+        return Result.ERRORED
+    return Result.PASSED if error is None and case.find("failure") is None else Result.FAILED
 
 
 def _hold_to_its_total(suite: ElementTree.Element, file: Path) -> None:
@@ -83,11 +101,7 @@ class _Recording(Recording):
             raise ReportError(
                 f"it wrote no file that matches `{self.setting.report}`{stale}; check the pattern"
             )
-        results: dict[Case, Result] = {}
-        for file in fresh:
-            for case, result in read(file):
-                note(results, case, result)
-        return results
+        return merged(it for file in fresh for it in read(file))
 
 
 def record(command: Command, setting: Setting) -> Recording:

@@ -1,11 +1,11 @@
 """How to build the tests for a listing, from the words of the steps or of the user's launcher."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from gates.evidence.testing.adapter import Suite
+from gates.evidence.testing.words import commands_in, options
 
 _FEATURES = ("--features", "-F", "--all-features", "--no-default-features")
 _BUILD = ("--release", "-r", "--target", "--target-dir", "--profile", "--offline")
@@ -20,7 +20,6 @@ _HAS_VALUE = (
 )
 # The listing chooses the targets and the workspace.
 _CHOSEN = ("--all-targets", "--tests", "--examples", "--doc", "--workspace", "--all", "--manifest-path")
-_ENDS = ("--", "&&", "||", ";", "|")
 
 
 class Attempt(NamedTuple):
@@ -38,24 +37,19 @@ class Attempt(NamedTuple):
 
 def _parsed(words: Sequence[str]) -> Attempt:
     at = next((n for n, word in enumerate(words) if word in ("test", "t", "nextest")), len(words))
-    rest, options = list(takewhile(lambda word: word not in _ENDS, words[at + 1 :])), []
-    by_nextest = "nextest" in words[at : at + 1]
-    rest = rest[by_nextest:]
-    while rest:
-        word = rest.pop(0)
-        name, _, value = word.partition("=")
-        option = (name, value or rest.pop(0)) if name in _HAS_VALUE and (value or rest) else (word,)
-        if name == "--cargo-profile":
-            options.append(("--profile", *option[1:]))
-        elif name not in _CHOSEN and not (by_nextest and name == "--profile"):
-            options.append(option)
-    return Attempt(tuple(words[:at]), tuple(options))
+    by_nextest, kept = "nextest" in words[at : at + 1], list[tuple[str, ...]]()
+    for option in options(words[at + 1 + by_nextest :], _HAS_VALUE):
+        if option[0] == "--cargo-profile":
+            kept.append(("--profile", *option[1:]))
+        elif option[0] not in _CHOSEN and not (by_nextest and option[0] == "--profile"):
+            kept.append(option)
+    return Attempt(tuple(words[:at]), tuple(kept))
 
 
 def _of_steps(commands: Sequence[Sequence[str]]) -> Iterator[Attempt]:
-    for words in commands:
+    for words in (it for step in commands for it in commands_in(step)):
         for at in (n for n, word in enumerate(words) if Path(word).name == "cargo"):
-            attempt = _parsed(["cargo", *takewhile(lambda word: word not in _ENDS, words[at + 1 :])])
+            attempt = _parsed(["cargo", *words[at + 1 :]])
             if all(word.startswith("+") for word in attempt.cargo[1:]):
                 yield attempt.keeping(*_FEATURES, *_BUILD)
 

@@ -4,7 +4,16 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from gates.evidence.testing.adapter import Case, Listing, Recording, ReportError, Result, Setting, Suite, note
+from gates.evidence.testing.adapter import (
+    Case,
+    Listing,
+    Recording,
+    ReportError,
+    Result,
+    Setting,
+    Suite,
+    merged,
+)
 from gates.evidence.testing.go import overlay
 from gates.process.command import Command
 
@@ -89,11 +98,7 @@ class _Recording(Recording):
                 "no Go test binary reported to gates; see that one compiles and runs, with the go on PATH "
                 "and no `-overlay` flag, and let GOFLAGS and GATES_GO_REPORTS reach it"
             )
-        results: dict[Case, Result] = {}
-        for file in files:
-            for case, result in _read(file, self.setting.root):
-                note(results, case, result)
-        return results
+        return merged(it for file in files for it in _read(file, self.setting.root))
 
 
 def record(command: Command, setting: Setting) -> Recording:

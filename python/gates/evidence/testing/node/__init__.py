@@ -8,7 +8,16 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from gates.evidence.testing.adapter import Case, Listing, Recording, ReportError, Result, Setting, Suite, note
+from gates.evidence.testing.adapter import (
+    Case,
+    Listing,
+    Recording,
+    ReportError,
+    Result,
+    Setting,
+    Suite,
+    merged,
+)
 from gates.evidence.testing.node.names import named
 from gates.process.command import Command
 
@@ -76,11 +85,7 @@ class _Recording(Recording):
                 "it executed no test of `node:test`; check what it selects, "
                 "and let NODE_OPTIONS and GATES_NODE_REPORTS reach node"
             )
-        results: dict[Case, Result] = {}
-        for file in files:
-            for case, result in _read(file, self.setting.root):
-                note(results, case, result)
-        return results
+        return merged(it for file in files for it in _read(file, self.setting.root))
 
 
 def record(command: Command, setting: Setting) -> Recording:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from gates.errors import GatesError
@@ -23,12 +24,16 @@ from gates.evidence.testing.adapter import (
     note,
 )
 from gates.evidence.testing.pytest import source
+from gates.evidence.testing.words import commands_in, exported, options_among
 from gates.process.command import Command, find_program
 from gates.wording import count
 
 FAMILY = "pytest"
 PROBE = "gates_pytest_probe"
 _DEFAULT_PATTERNS = ("test_*.py", "*_test.py")
+_OWN_PATH = re.compile(r"(?<![^\s;&|(])PYTHONPATH=(?=[^\s;])")
+# The options of a step without which its files may not import.
+_NEEDED = ("--import-mode", "--ds")
 _COLLECT = ("--collect-only", "--continue-on-collection-errors", "--verbosity=-2", "--maxfail=0")
 
 
@@ -46,7 +51,11 @@ def _probed(command: Command, scratch: Path) -> Command:
     env = {**command.env, "GATES_PYTEST_REPORTS": str(scratch)}
     for name, entry, separator in (("PYTEST_PLUGINS", PROBE, ","), ("PYTHONPATH", str(scratch), os.pathsep)):
         env[name] = separator.join(filter(None, [env.get(name), entry]))
-    return command._replace(env=env)
+    argv = command.argv
+    if shlex.quote(str(scratch)) == str(scratch):
+        # After `PYTHONPATH=src pytest`, pytest could not import the plugin, and would not start.
+        argv = [_OWN_PATH.sub(lambda it: f"{it[0]}{scratch}{os.pathsep}", word) for word in argv]
+    return command._replace(argv=argv, env=env)
 
 
 def _reports(scratch: Path) -> list[dict[str, Any]]:
@@ -81,6 +90,8 @@ class _Recording(Recording):
                 # Some versions of xdist append the group.
                 name = re.sub(r"@[^\]]*$", "", name) if report["groups"] else name
                 note(results, Case(_unit(self.setting.root, report["rootdir"], file), name), Result(result))
+            for path in report["broken"]:
+                note(results, Case(_unit(self.setting.root, path), ""), Result.ERRORED)
         return results
 
 
@@ -90,28 +101,36 @@ def record(command: Command, setting: Setting) -> Recording:
 
 def launcher_of(commands: Sequence[Sequence[str]], env: Mapping[str, str], cwd: Path) -> list[str]:
     """The words that start pytest in one of `commands`, such as `uv run pytest`."""
-    for words in commands:
-        for at, word in enumerate(words):
-            if Path(word).name in ("pytest", "py.test") and "install" not in words[max(at - 3, 0) : at]:
-                start = max((n + 1 for n in range(at) if words[n] in ("&&", "||", ";", "exec")), default=0)
-                before = list(words[start:at])
-                if "coverage" in before:  # it would overwrite its data with that of a listing
-                    before = before[: before.index("coverage")]
-                    before = before[:-1] if before[-1:] == ["-m"] else [*before, "python"]
-                    before.append("-m")
-                launcher = ["env"] * bool(before and "=" in before[0]) + [*before, word]
-                if find_program(launcher[0], env, cwd):
-                    return launcher
+    for script in map(commands_in, commands):
+        for number, words in enumerate(script):
+            at = next((at for at, it in enumerate(words) if Path(it).name in ("pytest", "py.test")), None)
+            if at is None or "install" in words[:at]:
+                continue
+            if "/" in words[at] and not find_program(words[at], env, cwd):  # a folder, say
+                continue
+            start = [it for it in words[: at + 1] if it != "exec"]
+            if "coverage" in start:  # it would overwrite its data with that of a listing
+                start = start[: start.index("coverage")]
+                start = [*(start[:-1] if start[-1:] == ["-m"] else [*start, "python"]), "-m", "pytest"]
+            if "=" in start[0] or find_program(start[0], env, cwd):
+                known = {**env, "PWD": str(cwd)}
+                start = [Template(it).safe_substitute(known) for it in (*exported(script[:number]), *start)]
+                return ["env"] * ("=" in start[0]) + start
     return [".venv/bin/pytest" if find_program(".venv/bin/pytest", env, cwd) else "pytest"]
+
+
+def _needed_options(step: Sequence[str]) -> list[str]:
+    return [it for words in commands_in(step) for it in options_among(words, (), _NEEDED)]
 
 
 def _collect(suite: Suite, paths: Sequence[str]) -> dict[str, Any]:
     from gates.process.capture import capture
 
-    argv = [*(suite.launcher or launcher_of(suite.commands, suite.env, suite.cwd)), *_COLLECT]
+    needed = dict.fromkeys(it for words in suite.commands for it in _needed_options(words))
+    argv = [*(suite.launcher or [*launcher_of(suite.commands, suite.env, suite.cwd), *needed]), *_COLLECT]
     # The cache is kept out of the tree, and so is what --lf would leave out.
     options = ["-o", f"cache_dir={suite.scratch}/cache", *(str(suite.root / path) for path in paths)]
-    env = {**suite.env, "PYTHONDONTWRITEBYTECODE": "1"}
+    env = {**suite.env, "PYTHONDONTWRITEBYTECODE": "1", "GATES_PYTEST_LISTING": "1"}
     done = capture(_probed(Command([*argv, *options], env, suite.cwd), suite.scratch))
     files = list(suite.scratch.glob("*.json"))
     if len(files) != 1 or not files[0].stat().st_size or done.ending.exit_code not in (0, 1, 5):
@@ -134,7 +153,8 @@ def list_tests(suite: Suite) -> Listing:
     listing = Listing([test for report in reports for test in _listed(suite, report)])
     if broken := [(_unit(suite.root, path), why) for it in reports for path, why in it["broken"].items()]:
         listing.unchecked["not-collected"] = len(broken)
-        listing.missing = "pytest cannot collect {}: {}; mend that".format(*broken[0])
+        remedy = "mend that, or say in [tests.list] how pytest is started"
+        listing.missing = "pytest cannot collect {}: {}; {}".format(*broken[0], remedy)
     visited, patterns = _visited(suite, reports), [*reports[0]["patterns"], *_DEFAULT_PATTERNS]
     for path in tracked:
         if any(

@@ -1,6 +1,6 @@
 """A pytest plugin that writes down what pytest collected and ran.
 
-It is copied beside the run and loaded by the project's own Python, so it needs only the standard library.
+It is copied beside the run and loaded by the project's own Python, so it needs only pytest and the standard library.
 """
 
 from __future__ import annotations
@@ -8,13 +8,19 @@ from __future__ import annotations
 import json
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import pytest
 
 NAME = "gates_pytest_probe"
 # Taken out of the environment at once: a pytest that a test starts, or an xdist worker, is not the step's run.
 _FOLDER = os.environ.pop("GATES_PYTEST_REPORTS", None)
 _unclaimed = [_FOLDER] if _FOLDER else []
+_IS_LISTING = bool(os.environ.pop("GATES_PYTEST_LISTING", None))
+# The options of pytest and its plugins that write a report. A listing would put an empty one over the run's.
+_OUTPUTS = ("xmlpath", "htmlpath", "report_log", "json_report", "allure_report_dir", "cov_source")
 
 
 def _withdraw(variable: str, entry: str, separator: str) -> None:
@@ -23,7 +29,17 @@ def _withdraw(variable: str, entry: str, separator: str) -> None:
         os.environ[variable] = separator.join(others)
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
+    if _IS_LISTING:  # pytest-cov starts in this hook, if it has a source
+        early_config.known_args_namespace.cov_source = []
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
+    if _IS_LISTING:
+        vars(config.option).update(dict.fromkeys(_OUTPUTS), log_file=os.devnull)
     if _unclaimed:
         folder = _unclaimed.pop()
         _withdraw("PYTEST_PLUGINS", NAME, ",")
@@ -74,7 +90,7 @@ class Probe:
     def pytest_sessionfinish(self, session: Any) -> None:
         config = self._config
         results = {
-            test: "failed" if test in self._failed and it == "passed" else it
+            test: {"passed": "failed", "skipped": "errored"}[it] if test in self._failed else it
             for test, it in self._results.items()
         }
         report = {
