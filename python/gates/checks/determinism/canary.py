@@ -1,0 +1,60 @@
+"""Outputs that must be reported, and twins that must not."""
+
+import gzip
+from pathlib import Path
+
+from gates.checks.determinism import explain, outputs, rules
+from gates.checks.determinism.builds import Build, Selector
+from gates.checks.determinism.contents import Survey
+from gates.checks.determinism.inspection import inspect
+from gates.checks.determinism.outputs import FILE, Output
+from gates.checks.gate import Scope
+from gates.errors import GatesError
+from gates.process.git import git, isolated_environment
+from gates.workspace import Workspace
+from gates.workspace.config import Config
+from gates.workspace.repo import Repo
+
+_SOUND = b'{"run": 1, "items": ["B", "a"], "id": "2608311502474022"}'
+_FAULTY = b'{"items": ["a", "B"], "at": "2020-01-02T03:04:05Z", "in": "/tmp/canary-area/first"}'
+_BUILD = Build("", "", ["out"], manifests=[Selector.parse("out")], ordered=[Selector.parse("out#/items")])
+
+
+def in_memory(_workspace: Workspace) -> None:
+    ignored = [Selector.parse("out#/run")]
+    sound = outputs.digests({"out": Output(FILE, _SOUND)}, ignored)
+    for old, new, expected in (
+        (b": 1,", b": 22,", []),
+        (b'"B", "a"', b'"a", "B"', ["out"]),
+        (b", ", b",", ["out"]),
+    ):
+        other = outputs.digests({"out": Output(FILE, _SOUND.replace(old, new))}, ignored)
+        _expect(outputs.differing(sound, other), expected)
+    pair = (Output(FILE, it) for it in (_SOUND, _SOUND.replace(b'"a"', b'"b"')))
+    _expect(explain.first_difference("out", *pair).item, "out#/items/1")
+    for data, wanted in ((_SOUND, ()), (_FAULTY, (rules.BUILD_PATH, rules.TIMESTAMP, rules.UNSORTED))):
+        survey = Survey(_BUILD, "canary-area", ())
+        survey.take({"out": Output(FILE, gzip.compress(data))})
+        _expect([it.rule for it in survey.findings.values()], [it.id for it in wanted])
+
+
+def on_disk() -> None:
+    """Runs real builds in a real repository."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        if git(Path(folder), "init", environment=isolated_environment()) is None:
+            raise GatesError("`git init` failed in a temporary folder; check that git works here")
+        workspace = Workspace(Repo.open(Path(folder), discover=False), Config())
+        for script, expected in (("umask > out", [[("umask",)]]), ("echo same > out", [])):
+            outcome = inspect(workspace, Scope(), chosen=[Build("", script, ["out"])])
+            (build,) = outcome.details["builds"]
+            _expect((outcome.examined, [it["causes"] for it in build["differences"]]), (1, expected))
+
+
+def _expect(found: object, expected: object) -> None:
+    if found != expected:
+        raise GatesError(
+            f"the canary of `determinism` failed, so no verdict of it can be trusted: it found {found}, not "
+            f"{expected}; reinstall gates, and report this"
+        )

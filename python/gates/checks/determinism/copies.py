@@ -1,0 +1,84 @@
+"""The tree that a build starts from: as a fresh checkout would be, under the conditions of that build."""
+
+import os
+import re
+import shutil
+import stat
+import time
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from gates.checks.determinism import outputs
+from gates.checks.determinism.variations import Variation
+from gates.process.git import environment_without_repository, git
+from gates.workspace import scratch, scratch_git
+
+# They differ in length, depth and last name.
+PLACES = ("first", "second/and/deeper/checkout")
+# A zip stores even seconds only.
+TICK_SECONDS = 2
+_AGE_SECONDS = 2 * 86400 + 3661
+
+
+def umask_of(varied: Collection[Variation]) -> int:
+    return 0o002 if Variation.UMASK in varied else 0o022
+
+
+class Snapshot:
+    """Every build copies from this, so the user can go on editing."""
+
+    def __init__(self, root: Path, area: Path, patterns: Sequence[str]) -> None:
+        self._origin, self._area, self._tree = root, area, area / "snapshot"
+        self._patterns = patterns
+        paths = scratch.working_files(root, env=environment_without_repository())
+        scratch.copy_files(root, self._tree, paths)
+        stale = {path for pattern in patterns for path in outputs.matches(self._tree, pattern)}
+        # For each repository in the tree, the tracked outputs whose absence must not make it dirty.
+        self._left_out: dict[str, list[str]] = {}
+        for number, folder in enumerate(scratch_git.repositories(root, paths)):
+            scratch_git.borrow_history(root / folder, area / "git" / str(number))
+            own = {os.path.relpath(path, folder or ".") for path in stale}
+            self._left_out[folder] = scratch_git.unchanged_among(root / folder, own) if own else []
+        for location in (self._tree / path for path in stale):
+            if location.is_symlink() or location.is_file():
+                location.unlink()
+        self._paths = sorted(it.relative_to(self._tree).as_posix() for it in self._tree.rglob("*"))
+        now = int(time.time())
+        self.committed = int(git(root, "log", "-1", "--no-show-signature", "--format=%ct") or 0)
+        # No checkout is older than its commit, and builds that clamp times to the commit's rely on that.
+        earlier = min(max(self.committed, now - _AGE_SECONDS), now)
+        self.mtimes = earlier, max(now, earlier + TICK_SECONDS)
+
+    def check_out(self, varied: Collection[Variation]) -> Path:
+        copy = self._area / PLACES[Variation.PATH in varied]
+        scratch.copy_files(self._tree, copy, self._paths[:: -1 if Variation.FILE_ORDER in varied else 1])
+        for number, folder in enumerate(self._left_out):
+            shutil.copytree(self._area / "git" / str(number), copy / folder / ".git")
+        mtime = self.mtimes[Variation.MTIMES in varied]
+        for location in (copy, *(copy / path for path in self._paths)):
+            mode = location.lstat().st_mode
+            if not stat.S_ISLNK(mode):
+                location.chmod((0o777 if mode & stat.S_IXUSR else 0o666) & ~umask_of(varied))
+            os.utime(location, (mtime, mtime), follow_symlinks=False)
+        for folder, left_out in self._left_out.items():
+            scratch_git.refresh_index(copy / folder, left_out)
+        return copy
+
+    def relocated(self, text: str, copy: Path) -> str:
+        """With paths into the user's tree turned to the copy, except to what only that has, such as a venv."""
+
+        def turn(found: re.Match[str]) -> str:
+            is_left_behind = os.path.lexists(found[0]) and not os.path.lexists(f"{copy}{found[1]}")
+            return found[0] if is_left_behind and not self._is_output(found[1]) else f"{copy}{found[1]}"
+
+        return re.sub(
+            rf"""(?<![\w./-]){re.escape(str(self._origin))}((?:/[^\s:;'"]*)?)(?![\w.-])""", turn, text
+        )
+
+    def _is_output(self, rest: str) -> bool:
+        path = rest.strip("/")
+        return any(
+            fnmatchcase(path, it) or it.startswith(f"{path}/") or path.startswith(f"{it}/")
+            for it in self._patterns
+        )
