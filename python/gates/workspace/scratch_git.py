@@ -72,10 +72,10 @@ def unchanged_among(root: Path, paths: Collection[str]) -> list[str]:
     return sorted(unchanged.intersection(paths))
 
 
-def refresh_index(copy: Path, left_out: list[str]) -> None:
-    """Has git take neither the copy's new times, nor the absence of `left_out`, for a change."""
+def refresh_index(copy: Path, excused: list[str]) -> None:
+    """Has git take neither the copy's new times, nor the state of the files `excused`, for a change."""
     env = environment_without_repository()
-    for start in range(0, len(left_out), 200):
-        git(copy, "update-index", "--assume-unchanged", "--", *left_out[start : start + 200], environment=env)
+    for start in range(0, len(excused), 200):
+        git(copy, "update-index", "--assume-unchanged", "--", *excused[start : start + 200], environment=env)
     # Fails where the tree is dirty, which is for the command in the copy to find out.
     git(copy, "-c", "core.fsmonitor=", "update-index", "-q", "--unmerged", "--refresh", environment=env)

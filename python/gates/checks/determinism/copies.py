@@ -34,12 +34,13 @@ class Snapshot:
         paths = scratch.working_files(root, env=environment_without_repository())
         scratch.copy_files(root, self._tree, paths)
         stale = {path for pattern in patterns for path in outputs.matches(self._tree, pattern)}
-        # For each repository in the tree, the tracked outputs whose absence must not make it dirty.
-        self._left_out: dict[str, list[str]] = {}
+        # We remove the outputs and may respell links. Neither must make a repository in the copy dirty.
+        altered = stale.union(path for path in paths if (self._tree / path).is_symlink())
+        self._excused: dict[str, list[str]] = {}
         for number, folder in enumerate(scratch_git.repositories(root, paths)):
             scratch_git.borrow_history(root / folder, area / "git" / str(number))
-            own = {os.path.relpath(path, folder or ".") for path in stale}
-            self._left_out[folder] = scratch_git.unchanged_among(root / folder, own) if own else []
+            own = {os.path.relpath(path, folder or ".") for path in altered}
+            self._excused[folder] = scratch_git.unchanged_among(root / folder, own) if own else []
         for location in (self._tree / path for path in stale):
             if location.is_symlink() or location.is_file():
                 location.unlink()
@@ -53,7 +54,7 @@ class Snapshot:
     def check_out(self, varied: Collection[Variation]) -> Path:
         copy = self._area / PLACES[Variation.PATH in varied]
         scratch.copy_files(self._tree, copy, self._paths[:: -1 if Variation.FILE_ORDER in varied else 1])
-        for number, folder in enumerate(self._left_out):
+        for number, folder in enumerate(self._excused):
             shutil.copytree(self._area / "git" / str(number), copy / folder / ".git")
         mtime = self.mtimes[Variation.MTIMES in varied]
         for location in (copy, *(copy / path for path in self._paths)):
@@ -61,8 +62,8 @@ class Snapshot:
             if not stat.S_ISLNK(mode):
                 location.chmod((0o777 if mode & stat.S_IXUSR else 0o666) & ~umask_of(varied))
             os.utime(location, (mtime, mtime), follow_symlinks=False)
-        for folder, left_out in self._left_out.items():
-            scratch_git.refresh_index(copy / folder, left_out)
+        for folder, excused in self._excused.items():
+            scratch_git.refresh_index(copy / folder, excused)
         return copy
 
     def relocated(self, text: str, copy: Path) -> str:

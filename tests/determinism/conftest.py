@@ -1,0 +1,25 @@
+import json
+import time
+
+import pytest
+
+from gates.checks import policy
+from gates.checks.gate import Scope
+from gates.checks.registry import load, open_workspace
+
+
+@pytest.fixture
+def judge(repo, monkeypatch):
+    """Runs the gate on one configured build. Only a test about the clock waits for it."""
+
+    def run(script, outputs=("out",), more="", *, waits=False, at=repo):
+        table = (
+            f"[determinism.builds.it]\nrun = {json.dumps(script)}\noutputs = {json.dumps(outputs)}\n{more}"
+        )
+        at.write({"gates.toml": table})
+        with monkeypatch.context() as patch, open_workspace(at.root) as workspace:
+            if not waits:
+                patch.setattr(time, "sleep", lambda _: None)
+            return policy.run(load("determinism"), workspace, Scope())
+
+    return run
