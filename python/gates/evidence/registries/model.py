@@ -36,6 +36,8 @@ class Registry:
     members: tuple[str, ...]
     # Of a mapping or an enum: each member's value as normalised source, with implicit numbers worked out.
     values: Mapping[str, str] = field(default_factory=dict)
+    # Code adds to it, so it may have more members than these.
+    is_open: bool = False
 
     @property
     def key(self) -> tuple[str, str]:
@@ -64,6 +66,10 @@ class HandList(NamedTuple):
     members: tuple[str, ...]
     # What it copies. Only the list of a ratchet can hold members that its registry lacks.
     registry: Registry | None
+    # The members that it leaves out, and that a test beside it names in a partial list or alone.
+    elsewhere: frozenset[str] = frozenset()
+    # It has no registry because several that differ fit equally well.
+    is_ambiguous: bool = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -81,7 +87,7 @@ class Test:
     refuted: Sequence[Remark] = ()
     # The registries that it loops as they are when it runs.
     live: Sequence[Registry] = ()
-    # Those of `live` that could be empty without a test of this file noticing.
+    # Those of `live` whose size nothing in its file asserts.
     floorless: Sequence[Registry] = ()
     lists: Sequence[HandList] = ()
 
@@ -98,3 +104,5 @@ class Survey:
     unparsed: Mapping[str, UnparsedError]
     # The files that were read.
     paths: Sequence[str]
+    # By path: the markers that stand on no test.
+    strays: Mapping[str, Sequence[Marker]] = field(default_factory=dict)

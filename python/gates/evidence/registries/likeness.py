@@ -1,0 +1,77 @@
+"""Whether a list that a registry contains is a copy of it, or fits by chance."""
+
+import re
+from typing import NamedTuple
+
+from gates.evidence.registries.draft import Listing
+from gates.evidence.registries.model import Form, Registry
+from gates.evidence.registries.reach import Reach
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Words of a name that say nothing of what it holds.
+_VAGUE = frozenset(
+    "all valid supported known allowed default name key value type kind list set map item id field attr "
+    "arg param option code str string data test expected input output to by of is".split()
+)
+# Members that unrelated collections share.
+_COMMON = re.compile(
+    r"[-+\d._e]+|0x\w+|.?|\W+|(?i:true|false|none|null|yes|no|on|off|id|name|type|value|key|data|text|"
+    r"foo|bar|baz|title|description|path|version|status)",
+    re.DOTALL,
+)
+
+
+class Likeness(NamedTuple):
+    """The greater is the likelier original."""
+
+    # The test names the registry.
+    is_named: bool
+    is_whole: bool
+    # It is an enum, and the list is of its symbols.
+    is_spelled: bool
+    # The test calls an item what the registry calls it: `rotation` and `ROTATION_CODES`.
+    is_akin: bool
+    reach: Reach
+
+
+def likeness(listing: Listing, registry: Registry, reach: Reach, *, is_named: bool) -> Likeness:
+    labels = {word for label in listing.labels for word in _words(label)}
+    return Likeness(
+        is_named,
+        len(listing.members) == len(registry.members),
+        registry.form is Form.ENUM and listing.atoms[0].is_symbol,
+        not labels.isdisjoint(_words(registry.name.rpartition(".")[2])),
+        reach,
+    )
+
+
+def is_copy(listing: Listing, registry: Registry, like: Likeness) -> bool:
+    members = listing.members
+    share = len(members) / len(registry.members)
+    telling = sum(not _COMMON.fullmatch(it) for it in members)
+    if like.is_whole:
+        return bool(telling) or like.is_named or like.is_akin
+    if listing.is_column and (len(members) < len(listing.atoms) or not listing.is_exercised):
+        # Inputs of a table of cases, or what they should give.
+        return False
+    if like.is_named:
+        return share >= (1 / 3 if telling else 1 / 2)
+    if share < 1 / 2:
+        return False
+    if like.is_akin or like.is_spelled:
+        return bool(telling) or like.reach is Reach.NEAR or len(members) >= 3
+    if not listing.is_exercised:
+        return telling >= 4 and share >= 3 / 4 and like.reach is Reach.NEAR
+    if like.reach is Reach.NEAR:
+        return telling >= 2 or (len(members) >= 4 and share >= 3 / 4 and not _is_counting(members))
+    return telling >= 3 and share >= 2 / 3
+
+
+def _words(name: str) -> set[str]:
+    words = {word.lower() for word in _WORD.findall(name)}
+    return {stem for word in words if len(stem := re.sub(r"(?<!s)s$", "", word)) > 2} - _VAGUE
+
+
+def _is_counting(members: tuple[str, ...]) -> bool:
+    numbers = sorted(int(it) for it in members if it.isdecimal() and len(it) < 20)
+    return len(numbers) < len(members) or numbers[-1] - numbers[0] < len(numbers)
