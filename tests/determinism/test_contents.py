@@ -155,11 +155,17 @@ def test_other_absolute_paths(text):
     assert [it.severity for it in survey(text.encode()).findings.values()] == ["warning"]
 
 
+def test_one_finding_names_the_members_that_hold_a_path():
+    (finding,) = survey(tarred({"a": b"/scratch-x1", "b": b"", "c": b"/scratch-x1"})).findings.values()
+    assert finding.message.startswith("out!a holds")
+    assert finding.help.endswith("1 more item of it too, such as c")
+
+
 def test_what_only_looks_like_a_local_path():
     text = b"""#!/opt/python/bin/python
     #! /opt/python/bin/python
     https://example.com/home/ann/a //cdn/home/a/b "#/home/a/b" "/components/schemas/Pet" GET /api/v1/users /home/about
-    2>/dev/null /usr/bin/env /etc/ssl/certs /proc/self/exe ./tmp/a/b ~/opt/a/b ${ROOT}/opt/a/b s/tmp/a/g </a/b>"""
+    2>/dev/null /var/tmp /usr/bin/env /etc/ssl/certs /proc/self/exe ./tmp/a/b ~/opt/a/b ${ROOT}/opt/a/b s/tmp/a/g </a/b>"""
     assert messages(text) == []
 
 

@@ -13,7 +13,7 @@ from gates.checks.determinism.builds import Build, Selector
 from gates.checks.determinism.copies import PLACES
 from gates.checks.determinism.outputs import EXECUTABLE, FILE, Outputs
 from gates.outcome import Debt, Finding, Rule
-from gates.wording import some
+from gates.wording import count, some
 from gates.workspace.config import Config
 
 
@@ -23,10 +23,12 @@ class Survey:
     # The last name of the folder that holds both copies.
     scratch: str
     moments: Sequence[float]
-    # One for each rule and output, however many builds and members show it.
+    # By rule and subject, so that what both builds show is reported once.
     findings: dict[tuple[str, str], Finding] = field(default_factory=dict)
     unopened: dict[str, str] = field(default_factory=dict)
     ignored_fields: set[str] = field(default_factory=set)
+    # For each rule and output, the items that hold a path.
+    _leaks: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     _matched: Counter[tuple[str, Selector]] = field(default_factory=Counter)
 
     def take(self, outputs: Outputs) -> None:
@@ -58,8 +60,21 @@ class Survey:
 
     def _report(self, rule: Rule, path: str, subject: str, message: str, remedy: str, line: int = 1) -> None:
         debt = Debt(rule.id, path, subject)
-        key = rule.id, path if rule in (rules.BUILD_PATH, rules.ABSOLUTE_PATH) else f"{path}\0{subject}"
-        self.findings.setdefault(key, Finding._about(rule, debt, message, remedy, (line, 1, 0)))
+        self.findings.setdefault(
+            (rule.id, subject), Finding._about(rule, debt, message, remedy, (line, 1, 0))
+        )
+
+    def _report_leak(self, rule: Rule, path: str, item: str, what: str, remedy: str) -> None:
+        """One finding for an output, however many of its members hold a path."""
+        items = self._leaks.setdefault((rule.id, path), [])
+        # An archive that is not compressed repeats what its members hold.
+        if item not in items and not (items and items[-1].startswith(f"{item}!")):
+            items.append(item)
+        self._report(rule, path, path, f"{item} holds {what}", remedy)
+        if len(items) > 1:
+            others = [it.removeprefix(f"{path}!") for it in items[1:5]]
+            more = count(len(items) - 1, "more item")
+            self.findings[rule.id, path].help = f"{remedy}; {more} of it too, such as {', '.join(others)}"
 
     def _visit(self, path: str, item: str, stream: IO[bytes], budget: Budget, depth: int) -> None:
         members = None
@@ -82,11 +97,11 @@ class Survey:
             is_copy = after.replace("\\", "").startswith(tuple(f"/{it}" for it in PLACES))
             what = "the path that it was built at" if is_copy else "the path of the folder above both builds"
             remedy = "write paths relative to the root; compilers have -ffile-prefix-map, --remap-path-prefix, -trimpath"
-            self._report(rules.BUILD_PATH, path, item, f"{item} holds {what}", remedy)
+            self._report_leak(rules.BUILD_PATH, path, item, what, remedy)
         if absolute:
-            message = f"{item} holds an absolute path: {some(absolute, 2)}"
-            self._report(
-                rules.ABSOLUTE_PATH, path, item, message, "if it is this machine's, remap it or leave it out"
+            remedy = "if it is this machine's, remap it or leave it out"
+            self._report_leak(
+                rules.ABSOLUTE_PATH, path, item, f"an absolute path: {some(absolute, 2)}", remedy
             )
 
     def _check_declared(self, path: str, item: str, stream: IO[bytes], members: list[Member] | None) -> None:

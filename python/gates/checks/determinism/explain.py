@@ -1,5 +1,6 @@
 """Names the first item in which two outputs differ. The bytes have given the verdict; this only explains it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -11,6 +12,7 @@ from gates.checks.determinism.json_items import Document
 from gates.checks.determinism.outputs import Output
 
 _BEFORE, _AFTER = 24, 48
+_BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
 
 
 class Difference(NamedTuple):
@@ -46,9 +48,10 @@ def _in_streams(item: str, one: IO[bytes], other: IO[bytes], budget: Budget, dep
         return found
     offset, line = place
     shown = _around(one, offset), _around(other, offset)
-    where = f"byte {offset:,}" if b"\0" in b"".join(shown) else f"line {line:,}"
+    if _BINARY.search(b"".join(shown)):
+        return Difference(item, f"from byte {offset:,}")
     layout = "the same values are written differently, " if left and right else ""
-    return Difference(item, f"{layout}at {where}, {_pair(*shown)}")
+    return Difference(item, f"{layout}at line {line:,}, {_pair(*shown)}")
 
 
 def _first_unequal(one: IO[bytes], other: IO[bytes]) -> tuple[int, int] | None:

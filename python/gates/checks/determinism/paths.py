@@ -21,7 +21,7 @@ _POSIX = re.compile(
 )
 _WINDOWS = re.compile(rb":(?<=\b[A-Z]:)\\{1,2}Users(?:\\{1,2}" + _PART + rb"){2,8}")
 _SYSTEM = re.compile(
-    r"/(dev|proc|sys|etc|run|s?bin|lib\w*|System|Library|var/(run|log|lib)|usr(?!/local)|usr/local/s?bin)(/|$)"
+    r"/(dev|proc|sys|etc|run|s?bin|lib\w*|System|Library|var/(run|log|lib|tmp$)|usr(?!/local)|usr/local/s?bin)(/|$)"
 )
 _PERSONAL = re.compile(
     r"/(home|Users|Volumes|builds|mnt|nix|opt|private/(tmp|var)|srv|tmp|usr/local|var/(tmp|folders))/[^/]+/"
