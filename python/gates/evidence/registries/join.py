@@ -52,9 +52,9 @@ class Joiner:
         """A loop over `ALL`, which lists every variant, is one over the enum."""
         for other in self._holding[registry.members[0]] if registry.members else ():
             is_beside = other.path.rpartition("/")[0] == registry.path.rpartition("/")[0]
-            if other.form is Form.ENUM and registry.form is not Form.ENUM and is_beside:
-                if set(self._spelled(registry.members, other)) == set(other.members):
-                    yield other
+            is_its_enum = other.form is Form.ENUM and registry.form is Form.COLLECTION and is_beside
+            if is_its_enum and set(self._spelled(registry.members, other)) == set(other.members):
+                yield other
 
     def _lists(self, test: DraftTest, viewpoint: Viewpoint) -> Iterator[HandList]:
         if test.marker and test.marker.intent is Intent.RATCHET:
@@ -72,7 +72,8 @@ class Joiner:
                 like = likeness(listing, registry, reach, is_named=is_named)
                 # A marker is its author's word that the list is a copy.
                 is_likely = test.marker or is_copy(listing, registry, like)
-                if like.is_whole or (is_likely and len(registry.members) >= MIN_MEMBERS):
+                # Any pair equals some other pair, so that counts only if the test names it.
+                if (like.is_whole or is_likely) and (is_named or len(registry.members) >= MIN_MEMBERS):
                     fits.append((like, registry))
         if not fits:
             return HandList(listing.line, members, None)
@@ -133,7 +134,7 @@ def _elsewhere(own: HandList, joined: Sequence[tuple[DraftTest, list[HandList]]]
         for spelling, member in _spellings(own.registry)
         if member in missing
     }
-    found = set()
+    found: set[str] = set()
     for test, lists in joined:
         copies = [it.members for it in lists if it.registry is own.registry]
         # A whole copy beside a partial one shows that the rest could have been taken.

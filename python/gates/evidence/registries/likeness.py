@@ -9,9 +9,9 @@ from gates.evidence.registries.reach import Reach
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words of a name that say nothing of what it holds.
-_VAGUE = frozenset(
-    "all valid supported known allowed default name key value type kind list set map item id field attr "
-    "arg param option code str string data test expected input output to by of is".split()
+_VAGUE = re.compile(
+    "all|valid|supported|known|allowed|default|name|key|value|type|kind|list|set|map|item|field|attr|"
+    "arg|param|option|code|str|string|data|test|expected|input|output|.{,2}"
 )
 # Members that unrelated collections share.
 _COMMON = re.compile(
@@ -55,7 +55,7 @@ def is_copy(listing: Listing, registry: Registry, like: Likeness) -> bool:
         # Inputs of a table of cases, or what they should give.
         return False
     if like.is_named:
-        return share >= (1 / 3 if telling else 1 / 2)
+        return share >= (2 / 5 if telling else 1 / 2)
     if share < 1 / 2:
         return False
     if like.is_akin or like.is_spelled:
@@ -68,8 +68,8 @@ def is_copy(listing: Listing, registry: Registry, like: Likeness) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    words = {word.lower() for word in _WORD.findall(name)}
-    return {stem for word in words if len(stem := re.sub(r"(?<!s)s$", "", word)) > 2} - _VAGUE
+    stems = {re.sub(r"(?<!s)s$", "", word.lower()) for word in _WORD.findall(name)}
+    return {it for it in stems if not _VAGUE.fullmatch(it)}
 
 
 def _is_counting(members: tuple[str, ...]) -> bool:

@@ -59,8 +59,9 @@ class _Reader:
     def _is_fixture(self, node: Function) -> bool:
         for mark in node.decorator_list:
             if last_name(getattr(mark, "func", mark)) == "fixture":
-                keywords = getattr(mark, "keywords", ())
-                self.fixtures |= {node.name: it.value for it in keywords if it.arg == "params"}
+                for keyword in getattr(mark, "keywords", ()):
+                    if keyword.arg == "params":
+                        self.fixtures[node.name] = keyword.value
                 return True
         return False
 

@@ -7,9 +7,10 @@ from gates.evidence.registries.draft import Atom
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_KINDS: list[type[ast.AST]] = [*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case]
 _BLOCKS = {
     kind: blocks
-    for kind in (*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case)
+    for kind in _KINDS
     if (blocks := [it for it in ("finalbody", "orelse", "handlers", "cases", "body") if it in kind._fields])
 }
 # Calls that hold just what their argument holds.

@@ -1,0 +1,30 @@
+"""Surveys of sources in memory."""
+
+from textwrap import dedent
+
+from gates.checks.gate import Scope
+from gates.checks.totality.inspection import judge
+from gates.evidence.registries import survey_sources
+
+CODECS = 'CODECS = {"gzip": 0, "zstd": 1, "plain": 2}\n'
+IMPORTS = "import pytest\nfrom pkg.codecs import *\n"
+
+
+def surveyed(files):
+    return survey_sources((path, dedent(text).encode()) for path, text in files.items())
+
+
+def judged(files):
+    return judge(surveyed(files), Scope())
+
+
+def checked(tests, source=CODECS, **more):
+    return judged({"pkg/codecs.py": source, "tests/test_it.py": IMPORTS + dedent(tests), **more})
+
+
+def rules(outcome):
+    return sorted(it.rule.removeprefix("totality/") for it in outcome.findings)
+
+
+def missing(outcome):
+    return [it.message.partition("without ")[2] for it in outcome.findings if "sampled" in it.rule]
