@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gates.checks.gate import Gate
     from gates.outcome import Rule
 
-GATES = ("cite", "tests", "pins", "totality", "trailers", "determinism", "spawns", "workflow")
+GATES = ("cite", "tests", "pins", "totality", "claims", "trailers", "determinism", "spawns", "workflow")
 
 
 def load(name: str) -> "Gate":

@@ -28,7 +28,8 @@ def trace(before: Sequence[Registry], after: Sequence[Registry]) -> Lineage:
         def fit(new: Registry) -> tuple[bool, int, bool, int]:
             return new.name == old.name, len(taken[new]), new.form is old.form, -fresh[new]
 
-        found, left = [], set(old.members)
+        found: list[Registry] = []
+        left = set(old.members)
         for new in sorted(taken, key=fit, reverse=True):
             share = len(taken[new] & left)
             is_akin = new.key not in earlier and (new.name == old.name or new.path == old.path)

@@ -1,0 +1,86 @@
+"""The registries before and after a change, and why some cannot be compared."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gates._core import Files
+from gates.checks import selection
+from gates.checks.gate import Scope
+from gates.checks.totality.commit_lineage import trace
+from gates.evidence import registries
+from gates.evidence.registries.model import Form, Registry, Survey
+from gates.evidence.syntax import decode, language_of
+from gates.workspace import Workspace
+
+_DEFINITION = r"(?m)^[ \t]*{0}[ \t]*[:=]|\b(?:class|enum|const|static|var|type) +{0}\b"
+
+
+class Gap(StrEnum):
+    UNPARSED = "unparsed-registry"
+    COMPUTED = "computed-registry"
+    DELETED = "deleted-registry"
+
+
+@dataclass(frozen=True)
+class Versions:
+    scope: Scope
+    files: Files
+    changed: set[str]
+    before: Survey
+    after: Survey
+
+    @classmethod
+    def read(cls, workspace: Workspace, scope: Scope, base: str, survey: Survey) -> "Versions":
+        repo = workspace.repo
+        changed = set(filter(registries.is_source, repo.changed_paths(scope.view, base)))
+        then, now = repo.files(base), repo.files(scope.view)
+        # Decorators fill a registry from any file. One that lost members may be too small to be in `survey`.
+        is_spread = any(it.form is Form.DECORATED for it in survey.registries) or any(
+            _decorators(then, it) > _decorators(now, it) for it in changed if it.endswith(".py")
+        )
+
+        def is_needed(path: str) -> bool:
+            return path in changed or (is_spread and path.endswith(".py"))
+
+        gated = selection.select(workspace, Scope(base), "totality", is_needed).paths
+        before = registries.survey(workspace, base, gated, registries_only=True)
+        after = registries.survey(workspace, scope.view, {*gated, *changed}, registries_only=True)
+        return cls(scope, now, changed, before, after)
+
+    def lineage(self) -> dict[Registry, Sequence[Registry]]:
+        return {
+            old: heirs
+            for old, heirs in trace(self.before.registries, self.after.registries).items()
+            if old.form is Form.DECORATED
+            or any(it.path in self.changed or it.form is Form.DECORATED for it in (old, *heirs))
+            if any(selection.is_in(self.scope, it.path) for it in (old, *heirs))
+        }
+
+    def unparsed_before(self) -> list[str]:
+        return [it for it in self.before.unparsed if it in self.changed and selection.is_in(self.scope, it)]
+
+    def gap(self, old: Registry, heirs: Sequence[Registry]) -> Gap | None:
+        broken = [it for it in self.after.unparsed if it in self.changed]
+        had, has = set(old.members), {it for new in heirs for it in new.members}
+        has_name = any(it.key == old.key for it in heirs)
+        may_be_elsewhere = old.form is Form.DECORATED or not has_name
+        if old.path in broken or (may_be_elsewhere and had - has and self._mention(broken, had - has)):
+            return Gap.UNPARSED
+        if not heirs:
+            name = re.escape(old.name.rpartition(".")[2])
+            return Gap.COMPUTED if re.search(_DEFINITION.format(name), self._text(old.path)) else None
+        # What left for a `*OTHER`, or came from one, only seems lost or gained.
+        is_open = any(it.is_open for it in heirs)
+        return Gap.COMPUTED if is_open != old.is_open and (had - has if is_open else has - had) else None
+
+    def _mention(self, paths: Sequence[str], members: set[str]) -> bool:
+        return any(not text or any(it in text for it in members) for text in map(self._text, paths))
+
+    def _text(self, path: str) -> str:
+        return decode(self.files.read(path) or b"", language_of(path))
+
+
+def _decorators(files: Files, path: str) -> int:
+    return (b"\n" + (files.read(path) or b"")).count(b"\n@")
