@@ -31,7 +31,7 @@ def test_a_partial_copy(tests):
         (LOOP.format("(1, 2)"), "RETRIES = [1, 2, 3]"),
         (LOOP.format('("id", "name")'), 'COLUMNS = ["id", "name", "age"]'),
         (LOOP.format('("gzip", "zstd")'), CODECS + 'FAST = ["gzip", "zstd", "lz4"]'),
-        (LOOP.format('("gzip", "zstd")'), 'X = "gzip zstd lz4 xz brotli".split()'),
+        (LOOP.format('("gzip", "zstd")'), 'X = "gzip zstd lz4 xz".split()'),
         (LOOP.format('("gzip", "zstd")') + 'def test_plain(): encode("plain")', CODECS),
         ('def test_it():\n    for x in ("gzip", "zstd"): assert x in output', CODECS),
         ('def test_it():\n    given = [make(x) for x in ("gzip", "zstd")]', CODECS),
@@ -43,8 +43,18 @@ def test_no_copy(tests, source):
     assert rules(checked(tests, source)) == []
 
 
-def test_a_pair_elsewhere_does_not_hide_the_registry():
-    assert missing(checked(LOOP.format('("gzip", "zstd")'), CODECS + 'X = ["gzip", "zstd"]')) == ["`plain`"]
+def test_an_equal_pair_explains_a_list_unless_a_name_points_to_the_registry():
+    test, source = LOOP.format('("gzip", "zstd")'), CODECS + 'X = ["gzip", "zstd"]'
+    assert missing(checked(test, source)) == []
+    assert missing(checked(test.replace("(x)", "(codec=x)"), source)) == ["`plain`"]
+
+
+def test_a_distant_table_needs_a_name_in_common():
+    def against(source):
+        return missing(checked(LOOP.format('("gzip", "zstd", "lz4")'), "", **{"pkg/far.py": source}))
+
+    assert against('SAVE = ["gzip", "zstd", "lz4", "xz"]') == []
+    assert against('Save = Literal["gzip", "zstd", "lz4", "xz"]') == ["`xz`"]
 
 
 def test_numbers_need_a_name_in_common():
@@ -85,6 +95,6 @@ def test_the_missing_members_are_the_complement():
     chance = random.Random(1)
     for size in range(3, 11):
         members = [f"codec{n}" for n in range(size)]
-        taken = chance.sample(members, chance.randint((size + 1) // 2, size))
+        taken = chance.sample(members, chance.randint((2 * size + 2) // 3, size))
         rest = ", ".join(f"`{it}`" for it in members if it not in taken)
         assert missing(checked(LOOP.format(taken), f"CODECS = {members}")) == ([rest] if rest else [])

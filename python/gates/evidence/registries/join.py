@@ -72,9 +72,12 @@ class Joiner:
                 like = likeness(listing, registry, reach, is_named=is_named)
                 # A marker is its author's word that the list is a copy.
                 is_likely = test.marker or is_copy(listing, registry, like)
-                # Any pair equals some other pair, so that counts only if the test names it.
-                if (like.is_whole or is_likely) and (is_named or len(registry.members) >= MIN_MEMBERS):
+                if like.is_whole or is_likely:
                     fits.append((like, registry))
+        # A pair in the source that equals the list explains it, unless a name points to a registry.
+        full = [(like, it) for like, it in fits if like.is_named or len(it.members) >= MIN_MEMBERS]
+        if test.marker or any(like.is_named or like.is_akin for like, _ in full):
+            fits = full
         if not fits:
             return HandList(listing.line, members, None)
         best = max(like for like, _ in fits)

@@ -11,7 +11,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Words of a name that say nothing of what it holds.
 _VAGUE = re.compile(
     "all|valid|supported|known|allowed|default|name|key|value|type|kind|list|set|map|item|field|attr|"
-    "arg|param|option|code|str|string|data|test|expected|input|output|.{,2}"
+    "arg|param|mode|option|code|str|string|data|test|expected|input|output|.{,2}"
 )
 # Members that unrelated collections share.
 _COMMON = re.compile(
@@ -56,15 +56,22 @@ def is_copy(listing: Listing, registry: Registry, like: Likeness) -> bool:
         return False
     if like.is_named:
         return share >= (2 / 5 if telling else 1 / 2)
-    if share < 1 / 2:
+    if share < (2 / 3 if listing.is_column and not like.is_spelled else 1 / 2):
+        return False
+    # A type declares a domain. A table in a distant module may only be keyed by part of one.
+    is_distant_table = like.reach is Reach.FAR and registry.form not in (Form.ENUM, Form.LITERAL)
+    if is_distant_table and (not like.is_akin or "._" in f".{registry.name}"):
         return False
     if like.is_akin or like.is_spelled:
         return bool(telling) or like.reach is Reach.NEAR or len(members) >= 3
+    # From here on, only the members speak for it.
+    if share < 2 / 3:
+        return False
     if not listing.is_exercised:
         return telling >= 4 and share >= 3 / 4 and like.reach is Reach.NEAR
     if like.reach is Reach.NEAR:
         return telling >= 2 or (len(members) >= 4 and share >= 3 / 4 and not _is_counting(members))
-    return telling >= 3 and share >= 2 / 3
+    return telling >= 3
 
 
 def _words(name: str) -> set[str]:

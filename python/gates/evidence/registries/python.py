@@ -9,7 +9,7 @@ from gates.evidence.registries.draft import Draft
 from gates.evidence.syntax import Language, python
 from gates.evidence.syntax.source import encoded, too_deep
 
-_TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
+_TEST_FILE = re.compile(r"(^|/)([Tt]ests?/|(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$)")
 
 
 def read(path: str, text: str, *, with_tests: bool) -> Draft:
