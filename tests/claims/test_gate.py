@@ -16,7 +16,7 @@ def claim(*refutations, domain="CODES", marker=""):
     refuted = "".join(f"    refuted: {it}\n" for it in refutations)
     return (
         f'from coding import CODES, code\n{marker}\ndef test_all():\n    """invariant: codes are positive.\n\n'
-        f'{refuted}    """\n    for name in {domain}:\n        assert code(name) > 0\n'
+        f'{refuted}    """\n    for name in {domain}:\n        assert name in CODES and code(name) > 0\n'
     )
 
 

@@ -17,6 +17,7 @@ from gates.evidence.registries.model import Registry, Survey
 from gates.outcome import Finding, Outcome, Verdict
 from gates.wording import count, some
 from gates.workspace import Workspace
+from gates.workspace.repo import INDEX
 
 __all__ = ["RULES", "Judgement", "excuse", "judge"]
 
@@ -68,7 +69,8 @@ def judge(workspace: Workspace, scope: Scope, survey: Survey) -> Judgement:
         return Judgement()
     versions = Versions.read(workspace, scope, base, survey)
     lineage = versions.lineage()
-    change = Change(lineage, survey.tests, cache(lambda: registries.survey(workspace, base).tests))
+    earlier_tests = cache(lambda: registries.survey(workspace, base).tests)
+    change = Change(lineage, survey.tests, earlier_tests, versions.is_numbered)
     unseen: dict[Gap, list[Registry]] = {}
     for old, heirs in list(lineage.items()):
         if gap := versions.gap(old, heirs) or (None if heirs or change.was_tested(old) else Gap.DELETED):
@@ -82,6 +84,8 @@ def judge(workspace: Workspace, scope: Scope, survey: Survey) -> Judgement:
         unchecked["unparsed-before"] = len(unread)
         notes.append(f"not compared, for a syntax error before the change: {some(unread)}")
     blind = [f"`{it.name}`" for it in unseen.get(Gap.UNPARSED, ())]
+    for finding in findings if scope.view == INDEX else ():
+        finding.help += " (a commit-msg hook passes the message with --message FILE)"
     overrides = list(commit_override.in_history(repo, base)) if findings else []
     return Judgement(findings, notes, len(lineage), unchecked, blind, overrides)
 

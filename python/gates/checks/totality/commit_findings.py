@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gates.checks.totality import commit_rules as rules
-from gates.checks.totality.commit_lineage import Lineage, reassigned
+from gates.checks.totality.commit_lineage import Lineage, is_shifted, reassigned
 from gates.evidence.registries.model import HandList, Registry, Test
 from gates.outcome import Debt, Finding, Rule
 from gates.wording import some
@@ -19,13 +19,15 @@ class Change:
     tests: Sequence[Test]
     # Costs a survey of the whole earlier commit, and only a loss needs it.
     earlier_tests: Callable[[], Sequence[Test]]
+    is_numbered: Callable[[Registry], bool] = lambda _: True
 
     def findings(self) -> Iterator[Finding]:
         ancestors: dict[Registry, list[Registry]] = {}
         for old, heirs in self.lineage.items():
             for new in heirs:
                 ancestors.setdefault(new, []).append(old)
-                yield from _swap(old, new)
+                if old.values != new.values and (not is_shifted(old, new) or self.is_numbered(new)):
+                    yield from _swap(old, new)
             yield from self._loss(old, heirs)
         guarded = {it.key for test in self.tests if test.invariant for it in test.live}
         for new, olds in ancestors.items():

@@ -47,6 +47,13 @@ def trace(before: Sequence[Registry], after: Sequence[Registry]) -> Lineage:
     }
 
 
+def is_shifted(old: Registry, new: Registry) -> bool:
+    """Both count up from 0, and the members that they share stand in the same order."""
+    is_counting = all(value == str(at) for it in (old, new) for at, value in enumerate(it.values.values()))
+    shared = [it for it in old.values if it in new.values]
+    return is_counting and shared == [it for it in new.values if it in old.values]
+
+
 def reassigned(old: Registry, new: Registry) -> list[tuple[str, str]]:
     """The members that took another's value, each with that other."""
     changed = [it for it in new.values if it in old.values and old.values[it] != new.values[it]]

@@ -75,6 +75,12 @@ class Versions:
         is_open = any(it.is_open for it in heirs)
         return Gap.COMPUTED if is_open != old.is_open and (had - has if is_open else has - had) else None
 
+    def is_numbered(self, registry: Registry) -> bool:
+        """Most Rust enums are never used as numbers, and gain variants anywhere. One that is says so."""
+        name = re.escape(registry.name.rpartition(".")[2])
+        sign = rf"#\[repr\([^{{}}]*\benum\s+{name}\b|\benum\s+{name}\s*\{{[^}}]*\w\s*=\s*\d"
+        return not registry.path.endswith(".rs") or bool(re.search(sign, self._text(registry.path)))
+
     def _mention(self, paths: Sequence[str], members: set[str]) -> bool:
         return any(not text or any(it in text for it in members) for text in map(self._text, paths))
 
