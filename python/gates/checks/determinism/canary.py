@@ -16,7 +16,7 @@ from gates.workspace.config import Config
 from gates.workspace.repo import Repo
 
 _SOUND = b'{"run": 1, "items": ["B", "a"], "id": "2608311502474022"}'
-_FAULTY = b'{"items": ["a", "B"], "at": "2020-01-02T03:04:05Z", "in": "/tmp/canary-area/first"}'
+_FAULTY = b'{"items": ["a", "B"], "at": "2020-01-02T03:04:05Z", "in": "canary-area/first"}'
 _BUILD = Build("", "", ["out"], manifests=[Selector.parse("out")], ordered=[Selector.parse("out#/items")])
 
 
