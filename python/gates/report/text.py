@@ -24,6 +24,7 @@ _EXEMPTIONS = {
     "before-since": "{} from before --since",
     "ignored": "{} ignored inline",
     "excluded-files": "excluded files: {}",
+    "ignored-fields": "fields left out: {}",
 }
 
 
