@@ -123,7 +123,14 @@ def test_only_the_pairing_of_keys_and_values_counts(repo):
         assert errors(run(repo, since=base)) == ([] if now == FOUR else SWAP)
 
 
-@pytest.mark.parametrize("after", [{SOURCE: "CODECS = {"}, {SOURCE: None, "lib/b.py": table() + "def ("}])
+@pytest.mark.parametrize(
+    "after",
+    [
+        {SOURCE: "CODECS = {"},
+        {SOURCE: table(xz=4), TESTS: LIVE + "("},
+        {SOURCE: None, "lib/b.py": table() + "def ("},
+    ],
+)
 def test_a_file_that_stopped_parsing_is_no_loss_and_no_pass(repo, after):
     outcome = change(repo, {TESTS: LIVE}, after)
     assert (errors(outcome), outcome.verdict, outcome.unchecked["unparsed-registry"]) == ([], "skipped", 1)

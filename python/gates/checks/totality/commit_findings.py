@@ -70,7 +70,7 @@ class Change:
         elif not any(self._today(*it) for it in ratchets):
             message = f"{said}, and has no ratchet that this change left untouched"
             later = "a `totality: ratchet` test from an earlier change lets the members that it omits go"
-            yield _at(rules.SHRANK, place, lost, message, f"{remedy}; {later}")
+            yield _at(rules.SHRANK, place, lost, message, f"{later}; {remedy}")
 
     def _today(self, test: Test, listed: HandList) -> list[HandList]:
         """The same list in the same ratchet, whose file may have moved."""

@@ -30,6 +30,8 @@ class Versions:
     changed: set[str]
     before: Survey
     after: Survey
+    # The changed files that do not parse now, those of tests too.
+    broken: Sequence[str]
 
     @classmethod
     def read(cls, workspace: Workspace, scope: Scope, base: str, survey: Survey) -> "Versions":
@@ -47,7 +49,8 @@ class Versions:
         gated = selection.select(workspace, Scope(base), "totality", is_needed).paths
         before = registries.survey(workspace, base, gated, registries_only=True)
         after = registries.survey(workspace, scope.view, {*gated, *changed}, registries_only=True)
-        return cls(scope, now, changed, before, after)
+        broken = sorted(changed.intersection([*after.unparsed, *survey.unparsed]))
+        return cls(scope, now, changed, before, after, broken)
 
     def lineage(self) -> dict[Registry, Sequence[Registry]]:
         return {
@@ -62,15 +65,17 @@ class Versions:
         return [it for it in self.before.unparsed if it in self.changed and selection.is_in(self.scope, it)]
 
     def gap(self, old: Registry, heirs: Sequence[Registry]) -> Gap | None:
-        broken = [it for it in self.after.unparsed if it in self.changed]
+        name = old.name.rpartition(".")[2]
         had, has = set(old.members), {it for new in heirs for it in new.members}
         has_name = any(it.key == old.key for it in heirs)
         may_be_elsewhere = old.form is Form.DECORATED or not has_name
-        if old.path in broken or (may_be_elsewhere and had - has and self._mention(broken, had - has)):
+        if old.path in self.broken or (may_be_elsewhere and had - has and self._may_hide(had - has)):
             return Gap.UNPARSED
+        if had != has and self._may_hide({name}) and self._may_hide({"invariant:", "totality:"}):
+            return Gap.UNPARSED  # the test that answers for the change may be there
         if not heirs:
-            name = re.escape(old.name.rpartition(".")[2])
-            return Gap.COMPUTED if re.search(_DEFINITION.format(name), self._text(old.path)) else None
+            is_defined = re.search(_DEFINITION.format(re.escape(name)), self._text(old.path))
+            return Gap.COMPUTED if is_defined else None
         # What left for a `*OTHER`, or came from one, only seems lost or gained.
         is_open = any(it.is_open for it in heirs)
         return Gap.COMPUTED if is_open != old.is_open and (had - has if is_open else has - had) else None
@@ -81,8 +86,8 @@ class Versions:
         sign = rf"#\[repr\([^{{}}]*\benum\s+{name}\b|\benum\s+{name}\s*\{{[^}}]*\w\s*=\s*\d"
         return not registry.path.endswith(".rs") or bool(re.search(sign, self._text(registry.path)))
 
-    def _mention(self, paths: Sequence[str], members: set[str]) -> bool:
-        return any(not text or any(it in text for it in members) for text in map(self._text, paths))
+    def _may_hide(self, words: set[str]) -> bool:
+        return any(not text or any(it in text for it in words) for text in map(self._text, self.broken))
 
     def _text(self, path: str) -> str:
         return decode(self.files.read(path) or b"", language_of(path))
