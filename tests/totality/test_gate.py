@@ -12,7 +12,7 @@ FILES = {"pkg/codecs.py": CODECS, "tests/test_it.py": TEST}
 def test_the_canary_stops_broken_logic(monkeypatch):
     GATE.canary(None)
     canary.on_disk()
-    monkeypatch.setattr(join, "is_copy", lambda *_: False)
+    monkeypatch.setattr(join, "is_copy", lambda *_, **__: False)
     with pytest.raises(GatesError, match="canary of `totality`"):
         GATE.canary(None)
 

@@ -31,7 +31,7 @@ def test_a_partial_copy(tests):
         (LOOP.format("(1, 2)"), "RETRIES = [1, 2, 3]"),
         (LOOP.format('("id", "name")'), 'COLUMNS = ["id", "name", "age"]'),
         (LOOP.format('("gzip", "zstd")'), CODECS + 'FAST = ["gzip", "zstd", "lz4"]'),
-        (LOOP.format('("gzip", "zstd")'), 'X = "gzip zstd lz4 xz".split()'),
+        (LOOP.format('("gzip", "zstd")'), 'X = "gzip zstd lz4 xz brotli".split()'),
         (LOOP.format('("gzip", "zstd")') + 'def test_plain(): encode("plain")', CODECS),
         ('def test_it():\n    for x in ("gzip", "zstd"): assert x in output', CODECS),
         ('def test_it():\n    given = [make(x) for x in ("gzip", "zstd")]', CODECS),
@@ -49,12 +49,13 @@ def test_an_equal_pair_explains_a_list_unless_a_name_points_to_the_registry():
     assert missing(checked(test.replace("(x)", "(codec=x)"), source)) == ["`plain`"]
 
 
-def test_a_distant_table_needs_a_name_in_common():
-    def against(source):
-        return missing(checked(LOOP.format('("gzip", "zstd", "lz4")'), "", **{"pkg/far.py": source}))
+def test_a_distant_registry_among_many_needs_a_name_in_common():
+    def against(name, others):
+        source = "".join(f"X{n} = [1, 2, 3]\n" for n in range(others)) + f'{name} = ["gzip", "zstd", "xz"]'
+        test = LOOP.format('("gzip", "zstd")').replace("(x)", "(codec=x)")
+        return missing(checked(test, "", **{"pkg/far.py": source}))
 
-    assert against('SAVE = ["gzip", "zstd", "lz4", "xz"]') == []
-    assert against('Save = Literal["gzip", "zstd", "lz4", "xz"]') == ["`xz`"]
+    assert (against("SAVE", 1), against("SAVE", 20), against("CODECS", 20)) == (["`xz`"], [], ["`xz`"])
 
 
 def test_numbers_need_a_name_in_common():

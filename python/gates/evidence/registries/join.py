@@ -9,10 +9,13 @@ from gates.evidence.registries.likeness import is_copy, likeness
 from gates.evidence.registries.model import MIN_MEMBERS, Form, HandList, Intent, Registry, Test
 from gates.evidence.registries.reach import Modules, Viewpoint
 
+_FEW = 10
+
 
 class Joiner:
     def __init__(self, registries: Sequence[Registry], modules: Modules) -> None:
         self._modules = modules
+        self._is_crowded = sum(len(it.members) >= MIN_MEMBERS for it in registries) > _FEW
         self._named: dict[str, list[Registry]] = {}
         # By each way to write a member: the registries that have it, and their own spelling.
         self._holding: dict[str, dict[Registry, str]] = {}
@@ -71,7 +74,7 @@ class Joiner:
                 is_named = _names(test, registry, listing)
                 like = likeness(listing, registry, reach, is_named=is_named)
                 # A marker is its author's word that the list is a copy.
-                is_likely = test.marker or is_copy(listing, registry, like)
+                is_likely = test.marker or is_copy(listing, registry, like, is_crowded=self._is_crowded)
                 if like.is_whole or is_likely:
                     fits.append((like, registry))
         # A pair in the source that equals the list explains it, unless a name points to a registry.
@@ -84,8 +87,10 @@ class Joiner:
         rivals = [registry for like, registry in fits if like == best]
         if len({frozenset(it.members) for it in rivals}) > 1 and not (test.marker or best.is_whole):
             return HandList(listing.line, members, None, is_ambiguous=True)
-        chosen = min(rivals, key=lambda it: (it.name.count("."), it.name.startswith("_"), it.key))
-        if best.is_whole and not (test.marker or is_copy(listing, chosen, best)):
+        chosen = min(
+            rivals, key=lambda it: (it.name.count("."), it.name.startswith("_"), it.path.count("/"), it.key)
+        )
+        if best.is_whole and not (test.marker or is_copy(listing, chosen, best, is_crowded=self._is_crowded)):
             return HandList(listing.line, members, None)
         return HandList(listing.line, self._spelled(members, chosen), chosen)
 

@@ -45,7 +45,9 @@ def likeness(listing: Listing, registry: Registry, reach: Reach, *, is_named: bo
     )
 
 
-def is_copy(listing: Listing, registry: Registry, like: Likeness) -> bool:
+def is_copy(listing: Listing, registry: Registry, like: Likeness, *, is_crowded: bool) -> bool:
+    """Distance counts against a registry only in a crowd, where some registry fits most lists."""
+    is_distant = is_crowded and like.reach is Reach.FAR
     members = listing.members
     share = len(members) / len(registry.members)
     telling = sum(not _COMMON.fullmatch(it) for it in members)
@@ -58,20 +60,19 @@ def is_copy(listing: Listing, registry: Registry, like: Likeness) -> bool:
         return share >= (2 / 5 if telling else 1 / 2)
     if share < (2 / 3 if listing.is_column and not like.is_spelled else 1 / 2):
         return False
-    # A type declares a domain. A table in a distant module may only be keyed by part of one.
-    is_distant_table = like.reach is Reach.FAR and registry.form not in (Form.ENUM, Form.LITERAL)
-    if is_distant_table and (not like.is_akin or "._" in f".{registry.name}"):
-        return False
+    # A type declares a domain. A table may only be keyed by part of one, such as another library's symbols.
+    if is_crowded and registry.form not in (Form.ENUM, Form.LITERAL):
+        is_private = "._" in f".{registry.name}"
+        if share < 2 / 3 or listing.atoms[0].is_symbol or (is_distant and is_private):
+            return False
     if like.is_akin or like.is_spelled:
-        return bool(telling) or like.reach is Reach.NEAR or len(members) >= 3
+        return bool(telling) or not is_distant or len(members) >= 3
     # From here on, only the members speak for it.
-    if share < 2 / 3:
+    if is_distant or (is_crowded and share < 2 / 3):
         return False
     if not listing.is_exercised:
-        return telling >= 4 and share >= 3 / 4 and like.reach is Reach.NEAR
-    if like.reach is Reach.NEAR:
-        return telling >= 2 or (len(members) >= 4 and share >= 3 / 4 and not _is_counting(members))
-    return telling >= 3
+        return telling >= 4 and share >= 3 / 4
+    return telling >= 2 or (len(members) >= 4 and share >= 3 / 4 and not _is_counting(members))
 
 
 def _words(name: str) -> set[str]:
