@@ -26,6 +26,10 @@ RATIOS = [
     ("no-op `gates run` / empty typer command", "idle[gates]", "idle[typer]", "under 1.5"),
     ("reconciling 100,000 tests / parsing them", "reconcile", "parse manifests", "under 1 s"),
     ("`gates trailers`, 100,000 commits / git log", "trailers", "messages", "seconds"),
+    *(
+        (f"totality / parse and walk{it}", f"totality{it}", f"parse and walk{it}", "at most 1")
+        for it in ("", ", CPU")
+    ),
     ("no-op `gates run` / pre-commit", "idle[gates]", "idle[pre-commit]", "under 1"),
     *((f"no-op `gates run` / {tool}", "idle[gates]", f"idle[{tool}]", "") for tool in ("lefthook", "just")),
     *((f"1 GB, {way} / tee", f"flood[{way}]", "flood[tee]", "at most 2") for way in ("run", "exec")),

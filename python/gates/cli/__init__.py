@@ -33,6 +33,7 @@ COMMANDS = {
     "run": "run",
     "exec": "exec",
     "status": "status",
+    **{name: name for name in ("adopt", "audit", "rules", "make")},
     "baseline": "baseline",
     "explain": "manual",
     "selftest": "manual",

@@ -1,6 +1,5 @@
 """`gates claims`."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,8 +14,7 @@ from gates.checks.registry import load
 from gates.cli import options, shared
 from gates.errors import GatesError
 from gates.outcome import Outcome
-from gates.report.terminal import is_interactive, printable
-from gates.workspace import Workspace
+from gates.report.terminal import printable
 
 
 def claims(
@@ -44,20 +42,14 @@ def claims(
         if replay:
             from gates.checks.claims.replay import replay as inspect
 
-            gate = replace(gate, inspect=partial(inspect, jobs=jobs, on_trial=partial(_show, workspace)))
+            gate = replace(
+                gate, inspect=partial(inspect, jobs=jobs, on_trial=partial(shared.show_trial, workspace))
+            )
         scope = Scope.of(workspace.repo, paths=paths or (), staged=staged, since=since)
         outcome = policy.run(gate, workspace, scope, strict=strict)
     if layout is report.Format.TEXT and not concise:
         report.write(map(printable, _listing(outcome)))
     raise shared.report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
-
-
-def _show(workspace: Workspace, done: int, total: int, event: str) -> None:
-    if workspace.on_progress and is_interactive(sys.stderr):
-        workspace.on_progress("replaying", done, total)
-    else:
-        sys.stderr.write(f"[{done}/{total}] {printable(event)}\n")
-        sys.stderr.flush()
 
 
 def _listing(outcome: Outcome) -> Iterator[str]:

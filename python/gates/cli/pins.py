@@ -1,6 +1,5 @@
 """`gates pins`."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,8 +13,7 @@ from gates.checks.gate import Scope
 from gates.checks.registry import load
 from gates.cli import options, shared
 from gates.errors import GatesError
-from gates.report.terminal import is_interactive, printable
-from gates.workspace import Workspace
+from gates.report.terminal import printable
 
 
 def pins(
@@ -62,18 +60,12 @@ def pins(
         if prove:
             from gates.checks.pins import proof
 
-            gate = replace(gate, inspect=partial(proof.prove, jobs=jobs, on_trial=partial(_show, workspace)))
+            gate = replace(
+                gate, inspect=partial(proof.prove, jobs=jobs, on_trial=partial(shared.show_trial, workspace))
+            )
         scope = Scope.of(workspace.repo, paths=paths or (), staged=staged, since=since)
         outcome = policy.run(gate, workspace, scope, strict=strict)
     raise shared.report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
-
-
-def _show(workspace: Workspace, done: int, total: int, event: str) -> None:
-    if workspace.on_progress and is_interactive(sys.stderr):
-        workspace.on_progress("trying mutants", done, total)
-    else:
-        sys.stderr.write(f"[{done}/{total}] {printable(event)}\n")
-        sys.stderr.flush()
 
 
 def _accept(words: Sequence[str], reason: str | None) -> None:

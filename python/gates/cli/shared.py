@@ -1,5 +1,6 @@
 """The options that every gate has, and the steps that every command takes."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
@@ -13,6 +14,7 @@ from gates.checks.registry import load, open_workspace, rules_of
 from gates.cli import options
 from gates.outcome import Outcome
 from gates.report.progress import ProgressBar
+from gates.report.terminal import is_interactive, printable
 from gates.workspace import Workspace
 from gates.workspace.repo import here
 
@@ -39,6 +41,14 @@ def workspace_here(*, no_cache: bool, staged: bool = False) -> Iterator[Workspac
         open_workspace(here(), staged=staged, cache=not no_cache, on_progress=bar) as workspace,
     ):
         yield workspace
+
+
+def show_trial(workspace: Workspace, done: int, total: int, event: str) -> None:
+    if workspace.on_progress and is_interactive(sys.stderr):
+        workspace.on_progress("trying edits", done, total)
+    else:
+        sys.stderr.write(f"[{done}/{total}] {printable(event)}\n")
+        sys.stderr.flush()
 
 
 def run_gate(

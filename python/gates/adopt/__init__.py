@@ -1,0 +1,1 @@
+"""`gates adopt`: plan, render, write."""
