@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from gates.evidence.project import just_syntax
 from gates.evidence.project.shell import UNKNOWN
 
 
@@ -85,26 +86,24 @@ def _makefile(text: str, overridden: frozenset[str]) -> Book:
 
 
 def _justfile(text: str) -> Book:
-    book, current, is_sure = Book(), None, True
-    is_plain = not re.search(r"(?m)^set +working-directory", text)
-    for number, line in _logical_lines(text):
-        if line[:1] in " \t":
-            if current and line.strip():
-                current.lines.append((number, re.sub(r"\{\{.{0,500}?\}\}", UNKNOWN, line.strip())))
-            continue
-        if line.startswith("#"):
-            continue
-        current = None
-        if line.startswith("["):
-            is_sure &= bool(re.fullmatch(r"\[(private|no-exit-message|(doc|group)\b.*)\]\s*", line))
-        elif shell := re.match(r"set +shell *:=(.*)", line):
-            book.shell = re.findall(r"[\w+-]+", shell[1])
-        elif alias := re.match(r"alias +([\w-]+) *:= *([\w-]+)", line):
-            book.recipes[alias[1]] = Recipe([alias[2]])
-        elif header := re.match(r"""@?([\w-]+)((?:[^:'"]|'[^']*'|"[^"]*")*):(?!=)([^#]*)""", line):
-            needs = re.sub(r"\(\s*([\w-]+)[^)]*\)", r"\1", header[3]).replace("&&", " ").split()
-            current = book.recipes[header[1]] = Recipe(
-                needs, [], is_sure and is_plain, bool(header[2].strip())
-            )
-            book.default, is_sure = header[1] if book.default == UNKNOWN else book.default, True
+    book = Book()
+    try:
+        items = just_syntax.parse(text)
+    except just_syntax.JustSyntaxError:
+        return book
+    settings = {it.name: it.rest for it in items if it.kind == "set"}
+    shell = " ".join(word.text for group in settings.get("shell", ()) for word in group.inner)
+    book.shell = re.findall(r"[\w+-]+", shell)
+    is_plain = settings.keys().isdisjoint(("working-directory", "no-cd", "default-script"))
+    for item in (it for it in items if it.kind in ("recipe", "alias")):
+        is_sure = is_plain and item.attributes <= {"private", "no-exit-message", "doc", "group", "default"}
+        recipe = book.recipes[item.name] = Recipe(list(item.needs), [], is_sure, bool(item.rest))
+        for number, line in item.body:
+            if recipe.lines and (last := recipe.lines[-1])[1].endswith("\\"):
+                recipe.lines[-1] = (last[0], f"{last[1][:-1]} {line}")
+            else:
+                recipe.lines.append((number, line))
+        if item.kind == "recipe" and (book.default == UNKNOWN or "default" in item.attributes):
+            book.default = item.name
+    book.default = UNKNOWN if "default-list" in settings else book.default
     return book
