@@ -21,11 +21,11 @@ class Command(NamedTuple):
     # Whether it is fast and deterministic enough for a git hook.
     hook: bool
     # As it would stand in [steps].
-    table: Mapping[str, str | list[str]]
+    table: Mapping[str, str | list[str] | dict[str, str]]
 
 
 class Gap(NamedTuple):
-    """A project that cannot be given a command which it should have."""
+    """A command that a project should have and cannot be given. Any gap makes a plan unavailable."""
 
     # Its folder from the root, which is itself ".".
     project: str
@@ -47,6 +47,9 @@ class Setup(NamedTuple):
     version_file: str | None = None
     # For a version that stands in no such file.
     version: str | None = None
+    # With python: the arguments of one `pip install` from the root, for projects with no lock file.
+    # It is no step, since on a developer's machine it would write to whatever environment is active.
+    pip: tuple[str, ...] = ()
 
 
 class Discovery(NamedTuple):

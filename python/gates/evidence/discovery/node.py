@@ -1,0 +1,207 @@
+"""npm, pnpm and Yarn: the `build`, `lint` and `test` scripts, and each workspace once."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from gates.evidence.discovery import scripts
+from gates.evidence.discovery.model import Purpose, Setup
+from gates.evidence.discovery.project import Project
+from gates.evidence.discovery.tree import BrokenError, Tree, dig, folder_of, join, matches, strings, table
+
+_MANIFEST = "package.json"
+_LOCKS = {
+    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "bun": ("bun.lock", "bun.lockb"),
+}
+_RECURSIVE = {"npm": ["--workspaces", "--if-present"], "pnpm": ["--recursive"]}
+_CALLERS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "concurrently")
+
+
+class _Script(NamedTuple):
+    folder: str
+    # It and every script that it starts.
+    names: list[str]
+    calls: list[scripts.Call]
+    text: str
+
+
+def find(tree: Tree) -> Iterator[Project]:
+    packages = [folder_of(path) for path in tree.paths if path.rpartition("/")[2] == _MANIFEST]
+    manifests = tree.manifests(r"package\.json")
+    covered: set[str] = set()
+    for path in manifests:
+        project = Project("node", path)
+        if project.folder not in covered:
+            with project.reading():
+                members = _members(tree, project.folder, packages)
+                covered.update(members)
+                _describe(tree, project, [it for it in members if join(it, _MANIFEST) in manifests])
+            yield project
+
+
+def _members(tree: Tree, root: str, packages: list[str]) -> list[str]:
+    own = tree.data(join(root, _MANIFEST)).get("workspaces")
+    globs = strings(tree.data(tree.first(root, "pnpm-workspace.yaml")), "packages")
+    globs = globs or strings(own) or strings(own, "packages")
+    excluded = [it[1:] for it in globs if it.startswith("!")]
+    return [
+        it for it in packages if it != root and matches(it, root, globs) and not matches(it, root, excluded)
+    ]
+
+
+def _script(tree: Tree, folder: str, name: str) -> _Script | None:
+    """None too for one that does nothing, such as the placeholder of `npm init`."""
+    written = {
+        key: it
+        for key, it in table(tree.data(join(folder, _MANIFEST)), "scripts").items()
+        if isinstance(it, str)
+    }
+    if all(it.words[0] == "exit" for it in scripts.calls(written.get(name, ""), folder)):
+        return None
+    names, started = [name], list[scripts.Call]()
+    is_sure = {name: True}
+    for current in names:
+        calls = scripts.calls(written[current], folder, is_sure=is_sure[current])
+        started += calls
+        # Yarn berry runs no `pre` or `post` script.
+        inner = {f"pre{current}": False, f"post{current}": False}
+        for call in calls:
+            if call.words[0] in _CALLERS:
+                is_plain = call.is_sure and not any(it.startswith("-") for it in call.words)
+                globs = [it.removeprefix("npm:") for it in call.words[1:]]
+                inner |= {it: is_plain for it in written if matches(it, ".", globs)}
+        is_sure = inner | is_sure
+        names += [it for it in inner if it in written and it not in names]
+    return _Script(folder, names, started, "\n".join(written[it] for it in names))
+
+
+def _objection(script: _Script, purpose: Purpose) -> str | None:
+    if re.search(r"--watch(All)?(?![\w=-])", script.text):
+        return f"its `{purpose}` script watches and never ends"
+    if purpose != "build" and (command := scripts.rewriting(script.calls)):
+        return f"its `{purpose}` script rewrites files (`{command}`)"
+    return None
+
+
+def _manager(tree: Tree, project: Project) -> tuple[str, str | None, str | None]:
+    """Its name, its declared version and its lock file."""
+    locks = {name: lock for name, files in _LOCKS.items() if (lock := tree.first(project.folder, *files))}
+    declared = tree.data(project.source).get("packageManager")
+    if declared is not None:
+        found = re.fullmatch(r"(\w+)@(\d[\w.-]*)?.*", str(declared))
+        name, version = (found[1], found[2]) if found else (str(declared)[:30], None)
+    elif len(locks) > 1:
+        why = (
+            f"{' and '.join(locks.values())} belong to different managers; keep one, or set `packageManager`"
+        )
+        raise BrokenError(project.source, why)
+    else:
+        name, version = (
+            next(iter(locks), "pnpm" if tree.first(project.folder, "pnpm-workspace.yaml") else "npm"),
+            None,
+        )
+    if name not in ("npm", "pnpm", "yarn"):
+        raise BrokenError(project.source, f"its package manager, `{name}`, is not supported")
+    return name, version, locks.get(name)
+
+
+def _install(tree: Tree, folder: str, manager: str, version: str | None, lock: str | None) -> list[str]:
+    if manager == "npm":
+        return ["npm", "ci"] if lock else ["npm", "install", "--no-package-lock"]
+    if version:
+        is_berry = not version.startswith("1.")
+    else:
+        is_berry = bool(tree.mentions(lock, rb"^__metadata:") if lock else tree.first(folder, ".yarnrc.yml"))
+    if manager == "yarn" and is_berry:
+        return ["yarn", "install", *["--immutable"] * bool(lock)]
+    return [manager, "install", "--frozen-lockfile" if lock else "--no-lockfile"]
+
+
+def _chosen(tree: Tree, project: Project, members: list[str], purpose: Purpose) -> list[_Script]:
+    """The root's script speaks for the whole workspace."""
+    own = _script(tree, project.folder, purpose)
+    found = [own] if own else [it for member in members if (it := _script(tree, member, purpose))]
+    usable = []
+    for script in found:
+        source = join(script.folder, _MANIFEST)
+        if not (why := _objection(script, purpose)):
+            usable.append(script)
+        elif purpose == "test":
+            project.lacks(purpose, why, source)
+        else:
+            project.note(f"no {purpose} command, since {why}", source)
+    return usable
+
+
+def _describe(tree: Tree, project: Project, members: list[str]) -> None:
+    purposes: tuple[Purpose, ...] = ("build", "lint", "test")
+    chosen = {purpose: _chosen(tree, project, members, purpose) for purpose in purposes}
+    if not chosen["test"] and not project.gaps:
+        project.untested = "it has no `test` script that runs anything"
+    if not any(chosen.values()):
+        return
+    root, metadata = project.folder, tree.data(project.source)
+    manager, version, lock = _manager(tree, project)
+    engines = project.source if dig(metadata, "engines", "node") else None
+    project.setup.append(Setup("node", tree.nearest(root, ".nvmrc", ".node-version") or engines))
+    if manager == "pnpm":
+        project.setup.append(Setup("pnpm", project.source if version else None, version))
+    elif manager == "yarn" and version:
+        project.setup.append(Setup("corepack"))
+    needs = []
+    if (
+        members
+        or manager != "npm"
+        or any(it for key, it in metadata.items() if key.lower().endswith("dependencies"))
+    ):
+        install = _install(tree, root, manager, version, lock)
+        needs.append(project.add(f"{manager}-install", "install", install, source=lock))
+
+    for purpose in purposes:
+        started = {(it.folder, name) for it in chosen["test"] for name in it.names}
+        wanted = [it for it in chosen[purpose] if purpose == "test" or (it.folder, purpose) not in started]
+        runs = [
+            (it.folder, [manager, "run", purpose], scripts.recorded_runner(it.calls, it.text))
+            for it in wanted
+        ]
+        if manager in _RECURSIVE and runs and [it.folder for it in wanted] == _declaring(tree, root, purpose):
+            runners = {runner for _, _, runner in runs}
+            runs = [
+                (
+                    root,
+                    [manager, "run", *_RECURSIVE[manager], purpose],
+                    None if len(runners) > 1 else runners.pop(),
+                )
+            ]
+        # On a terminal, vitest and react-scripts watch unless CI is set.
+        env = {"CI": "true"} if any(re.search(r"vitest|react-scripts", it.text) for it in wanted) else {}
+        names = [
+            project.add(
+                f"{manager}-{purpose}",
+                purpose,
+                run,
+                source=join(folder, _MANIFEST),
+                folder=folder,
+                needs=needs,
+                env=env if purpose == "test" else None,
+                tests=runner if purpose == "test" else None,
+            )
+            for folder, run, runner in runs
+        ]
+        needs = names if purpose == "build" and names else needs
+
+
+def _declaring(tree: Tree, root: str, name: str) -> list[str]:
+    """The members whose script a recursive run would start, placeholders and examples too."""
+    packages = [folder_of(path) for path in tree.below(root, f"/{_MANIFEST}")]
+    found = []
+    for member in _members(tree, root, packages):
+        with suppress(BrokenError):
+            if dig(tree.data(join(member, _MANIFEST)), "scripts", name) is None:
+                continue
+        found.append(member)
+    return found
