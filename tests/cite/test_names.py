@@ -117,3 +117,20 @@ def test_a_figure_must_be_in_the_document_that_it_is_credited_to(repo, text, che
     )
     outcome = repo.cite()
     assert (outcome.details["census"]["figures"], len(outcome.findings)) == (checked, findings)
+
+
+@pytest.mark.parametrize(
+    ("file", "header", "name"),
+    [
+        ("Makefile", "lint verify-all: build", "make verify-all"),
+        ("rules.mk", "verify-all::", "verify-all"),
+        ("Justfile", "@verify-all jobs='2': build", "just verify-all 4"),
+    ],
+)
+def test_a_citation_that_names_a_recipe_must_land_on_its_header(repo, file, header, name):
+    text = f"verify-all := 1\n# see verify-all: below\nall: verify-all\n\techo verify-all: done\n\n{header}\n\techo checking\n"
+    repo.commit(
+        {file: text, "doc.md": "\n\n".join(f"`{name}` ({file}:{at})" for at in (1, 2, 3, 4, 6, "5-7", 7))}
+    )
+    assert repo.statuses() == ["misnamed"] * 4 + ["fresh", "fresh", "misnamed"]
+    assert f"defined at {file}:6" in repo.cite().findings[0].help

@@ -5,6 +5,7 @@ mod hint;
 mod name;
 mod place;
 mod proof;
+mod recipe;
 mod version;
 
 pub use excerpt::Excerpt;

@@ -4,6 +4,7 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use super::recipe::headers;
 use super::version::{Kind, Version};
 use crate::cite::scan::{Lines, Names};
 use crate::text::{is_word_byte, words};
@@ -74,6 +75,16 @@ pub fn naming(version: &Version, names: &Names, lines: Lines) -> Naming {
     };
     let names_it = |line: u32| has_any(&names.subjects, line);
     let (first, last) = (lines.start - 1, lines.end - 1);
+    let recipes: Vec<_> = names.subjects.iter().map(|name| (name, headers(version, name))).collect();
+    if let Some((name, _)) = recipes.iter().find(|(_, at)| !at.is_empty()) {
+        return if recipes.iter().flat_map(|(_, at)| at).any(|at| (lines.start..=lines.end).contains(at)) {
+            Naming::Exact
+        } else if (first..=last).any(|line| has_any(&names.bystanders, line)) {
+            Naming::Silent
+        } else {
+            Naming::Elsewhere((*name).clone())
+        };
+    }
     if (first..=last).any(names_it) {
         return Naming::Exact;
     }
@@ -157,6 +168,10 @@ pub fn definition(version: &Version, name: &str) -> Option<u32> {
 
 /// The lines, from 1, that define `name`. If its qualifier encloses some, only those.
 pub fn definitions(version: &Version, name: &str) -> Vec<u32> {
+    let of_recipe = headers(version, name);
+    if !of_recipe.is_empty() {
+        return of_recipe;
+    }
     let word = last_segment(name);
     let lines = occurrences(version.text(), word).map(|at| version.line_at(at)).take(BLOCK_REACH);
     let mut found: Vec<_> = lines.filter_map(|line| Some((defines(version, line, word)?, line))).collect();

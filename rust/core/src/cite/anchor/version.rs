@@ -44,6 +44,8 @@ impl Shape {
 
 #[derive(Default)]
 pub struct Version {
+    /// `None` for an excerpt.
+    pub(super) language: Option<Language>,
     text: Vec<u8>,
     starts: Vec<u32>,
     pub(super) hashes: Vec<u64>,
@@ -69,6 +71,7 @@ impl Version {
         masks.dedup();
         let lines = memchr::memchr_iter(b'\n', &text).count() + 2;
         let mut version = Self {
+            language: Some(language),
             starts: Vec::with_capacity(lines),
             hashes: Vec::with_capacity(lines),
             shapes: Vec::with_capacity(lines),

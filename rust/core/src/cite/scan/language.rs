@@ -31,6 +31,8 @@ pub enum Language {
     Ruby,
     Rust,
     Shell,
+    Make,
+    Just,
     Sql,
     Tex,
     Toml,
@@ -76,11 +78,16 @@ impl Language {
         !matches!(self, Prose | Data | Unknown | Script | Css | Html | Ini | Tex | Toml | Xml | Yaml)
     }
 
+    pub fn has_recipes(self) -> bool {
+        matches!(self, Self::Make | Self::Just)
+    }
+
     fn by_name(name: &[u8]) -> Option<Self> {
         Some(match name.to_str().ok()? {
-            "Makefile" | "makefile" | "GNUmakefile" | "Justfile" | "justfile" | "Dockerfile"
-            | "Containerfile" | "CMakeLists.txt" | "requirements.txt" | "CODEOWNERS" | ".gitignore"
-            | ".gitattributes" => Self::Shell,
+            "Makefile" | "makefile" | "GNUmakefile" => Self::Make,
+            "Justfile" | "justfile" => Self::Just,
+            "Dockerfile" | "Containerfile" | "CMakeLists.txt" | "requirements.txt" | "CODEOWNERS"
+            | ".gitignore" | ".gitattributes" => Self::Shell,
             "Gemfile" | "Rakefile" | "Vagrantfile" | "Brewfile" | "Podfile" => Self::Ruby,
             "BUILD" | "WORKSPACE" | "SConstruct" | "Tiltfile" => Self::Python,
             "Jenkinsfile" => Self::C,
@@ -124,9 +131,9 @@ impl Language {
             | "graphql" => Self::Python,
             "rb" | "rake" | "pl" | "pm" | "cr" | "r" => Self::Ruby,
             "rs" => Self::Rust,
-            "sh" | "bash" | "zsh" | "fish" | "mk" | "just" | "cmake" | "dockerfile" | "awk" | "tcl" => {
-                Self::Shell
-            }
+            "mk" => Self::Make,
+            "just" => Self::Just,
+            "sh" | "bash" | "zsh" | "fish" | "cmake" | "dockerfile" | "awk" | "tcl" => Self::Shell,
             "sql" | "vhd" | "vhdl" | "adb" | "ads" => Self::Sql,
             "tex" | "sty" | "erl" | "hrl" => Self::Tex,
             "toml" => Self::Toml,

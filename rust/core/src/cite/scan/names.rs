@@ -63,6 +63,19 @@ fn name_in(code: &[u8]) -> Option<String> {
     (is_whole && !(after.is_empty() && Language::recognises(name))).then(|| name.to_str_lossy().into_owned())
 }
 
+/// `just verify-all 4`, `make verify-all` or `verify-all`, beside a citation of a Makefile or Justfile.
+fn recipe_in(code: &[u8]) -> Option<String> {
+    let words: Vec<_> = code.fields().take(2).collect();
+    let ([b"just" | b"make", name] | [name]) = words[..] else { return name_in(code) };
+    let is_name = name.iter().all(|byte| is_word_byte(*byte) || b"-.".contains(byte)) && name[0] != b'-';
+    (is_name && !Language::recognises(name))
+        .then(|| name.to_str_lossy().into_owned())
+        .or_else(|| name_in(code))
+}
+
+/// Reads the name in a code span.
+type Namer = fn(&[u8]) -> Option<String>;
+
 fn is_signature(code: &[u8]) -> bool {
     words(code).take(4).any(|word| matches!(word, b"fn" | b"def" | b"func" | b"function"))
         && code.contains(&b'(')
@@ -109,8 +122,11 @@ pub fn attach(block: &[u8], kind: Kind, code_spans: &[Range<usize>], mentions: &
         if previous.is_some() && earlier.first().is_some_and(|span| is_adjacent(&block[floor..span.start])) {
             earlier = &earlier[1..];
         }
-        let mut subjects = before(block, earlier, start, end);
-        subjects.extend(later.first().and_then(|span| after(block, span, end, next.map(|_| ceiling))));
+        let name_of: Namer =
+            if Language::of(&mention.spelling.path).has_recipes() { recipe_in } else { name_in };
+        let mut subjects = before(block, earlier, start, end, name_of);
+        subjects
+            .extend(later.first().and_then(|span| after(block, span, end, next.map(|_| ceiling), name_of)));
         if subjects.is_empty() {
             let signature =
                 earlier.iter().rev().map(|span| &block[span.clone()]).find(|code| is_signature(code));
@@ -135,7 +151,7 @@ fn is_adjacent(between: &[u8]) -> bool {
 }
 
 /// `` `dial` (net.go:40) ``, and every name of `` `dial` / `redial` (net.go:40) ``.
-fn before(block: &[u8], earlier: &[Range<usize>], start: usize, end: usize) -> Vec<String> {
+fn before(block: &[u8], earlier: &[Range<usize>], start: usize, end: usize, name_of: Namer) -> Vec<String> {
     let mut names = Vec::new();
     let mut edge = start;
     for span in earlier.iter().rev().take(8) {
@@ -150,7 +166,7 @@ fn before(block: &[u8], earlier: &[Range<usize>], start: usize, end: usize) -> V
                 && words(between).all(|word| matches!(word, b"and" | b"or" | b"s") || !word.is_ascii())
                 && !between.contains(&b'|')
         };
-        match name_in(&block[span.clone()]).filter(|_| attached) {
+        match name_of(&block[span.clone()]).filter(|_| attached) {
             Some(name) => names.push(name),
             None => break,
         }
@@ -160,13 +176,19 @@ fn before(block: &[u8], earlier: &[Range<usize>], start: usize, end: usize) -> V
 }
 
 /// `` net.go:40 (`dial`) ``, unless that name introduces the next citation.
-fn after(block: &[u8], span: &Range<usize>, end: usize, next: Option<usize>) -> Option<String> {
+fn after(
+    block: &[u8],
+    span: &Range<usize>,
+    end: usize,
+    next: Option<usize>,
+    name_of: Namer,
+) -> Option<String> {
     let between = &block[end..span.start];
     let attached = links(between, "(—–:") && words(between).all(|word| !word.is_ascii());
     let taken = !is_adjacent(between) && next.is_some_and(|next| links(&block[span.end..next], "([,:—–-|"));
     let closes =
         !between.contains(&b'(') || block[span.end..].trim_start_with(|c| c == '`').starts_with(b")");
-    name_in(&block[span.clone()]).filter(|_| attached && closes && !taken)
+    name_of(&block[span.clone()]).filter(|_| attached && closes && !taken)
 }
 
 /// `[dial](net.go#L40)`, where the text is plainly code.

@@ -122,7 +122,7 @@ impl Syntax {
                 },
                 ..NONE
             },
-            Language::Shell => SHELL,
+            Language::Shell | Language::Make | Language::Just => SHELL,
             Language::Ruby => Self {
                 block: &[("=begin", "=end"), ("=pod", "=cut")],
                 quotes: SHORT_QUOTES,
