@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 import gates
+from gates.checks import registry
 from gates.checks.cite import describe, inspection
 from gates.checks.registry import all_rules
 from tests.support import GATES, SRC, lines, shifted
@@ -27,7 +28,8 @@ def test_selftest_needs_no_repository_and_heeds_no_hook(tmp_path):
         "GIT_INDEX_FILE": str(tmp_path / "index"),
     }
     done = subprocess.run([*GATES, "selftest"], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stdout[:9]) == (0, "cite: ok:")
+    assert done.returncode == 0
+    assert {line.partition(": ok: ")[0] for line in done.stdout.splitlines()} == {*registry.GATES, "run"}
     assert not any(tmp_path.iterdir())
 
 

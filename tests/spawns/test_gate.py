@@ -136,7 +136,3 @@ def test_the_canary_stops_broken_logic(repo, monkeypatch, owner, name, broken):
     monkeypatch.setattr(owner, name, broken)
     with pytest.raises(GatesError, match="the canary of `spawns` failed"):
         run(repo)
-
-
-def test_the_selftest(repo):
-    assert "spawns: ok" in repo.gates("selftest").stdout

@@ -50,7 +50,8 @@ def build(arguments: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_root)
-    for name in [word for word in arguments[:1] if word in COMMANDS] or COMMANDS:
+    first = "".join(arguments[:1])
+    for name in [first] if first in COMMANDS else [] if first == "--version" else COMMANDS:
         module = import_module(f"gates.cli.{COMMANDS[name]}")
         command = getattr(module, name, None) or getattr(module, f"{name}_")
         if isinstance(command, typer.Typer):

@@ -13,6 +13,7 @@ from gates.cli import shared
 from gates.errors import GatesError
 from gates.outcome import Verdict
 from gates.report.terminal import Painter
+from gates.runner import linted
 from gates.wording import count
 from gates.workspace.baseline import PATH
 
@@ -37,7 +38,7 @@ def baseline(
                 raise GatesError(
                     f"{outcome.gate} would record only part of its debt: {outcome.reason}. Or pass --allow-skipped"
                 )
-        update = debt.update(workspace, outcomes, reason=reason)
+        update = debt.update(workspace, [*outcomes, *linted.debts(workspace)], reason=reason)
     if update.refused:
         from gates.report.text import one_line
 

@@ -1,6 +1,7 @@
 """A run for a reader: its progress on stderr, its closing table, and its status."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gates.process.command import Ending
 from gates.report.console import Console, survivors
@@ -9,6 +10,9 @@ from gates.runner.plan import Plan
 from gates.runner.verdict import RunRecord, State, Status, StepRecord
 from gates.wording import count, duration, some
 from gates.workspace.checkout import Changes
+
+if TYPE_CHECKING:
+    from gates.outcome import Outcome
 
 _STYLES = {State.PASSED: "good", State.SKIPPED: "warning", State.RUNNING: "bold", State.NOT_RUN: "dim"}
 
@@ -35,6 +39,11 @@ class Progress(Console):
 
     def still_running(self, name: str, elapsed: float, typical: float | None) -> None:
         self.say(f"{self._label(name)} is still running after {duration(elapsed)} ({_estimate(typical)})")
+
+    def found(self, outcome: "Outcome") -> None:
+        from gates.report.text import render
+
+        self.say(*render(outcome, self.paint, concise=True))
 
     def ended(self, step: StepRecord, ending: Ending | None, log_fault: str | None) -> None:
         if step["verdict"] is State.NOT_RUN:

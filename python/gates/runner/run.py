@@ -21,6 +21,8 @@ from gates.workspace.checkout import Changes, Checkout
 from gates.workspace.steps import seconds
 
 if TYPE_CHECKING:
+    from gates.outcome import Outcome
+    from gates.runner.linted import Linted
     from gates.runner.tested import Tested
 
 HEARTBEAT_SECONDS = 30.0
@@ -50,6 +52,7 @@ class Observer(Protocol):
     def can_take(self, stream: int) -> bool: ...
     def replaying(self, name: str) -> None: ...
     def still_running(self, name: str, elapsed: float, typical: float | None) -> None: ...
+    def found(self, outcome: "Outcome") -> None: ...
     def ended(self, step: StepRecord, ending: Ending | None, log_fault: str | None) -> None: ...
 
 
@@ -61,6 +64,7 @@ class _Active:
     bound: str
     last_shown: float
     tested: "Tested | None" = None
+    linted: "Linted | None" = None
 
 
 class Run:
@@ -187,6 +191,10 @@ class Run:
             blank = Manifest(name, runner, task.step.cwd, task.step.words, True, self._record["head"], 0)
             active.tested = Tested(self._workspace.repo, blank, command, output, task.step.report)
             command, output = active.tested.recorder.command, active.tested.recorder.output
+        if task.step.sarif:
+            from gates.runner.linted import Linted
+
+            active.linted = Linted(self._workspace, task)
         self._active[self._supervisor.start(command, output)] = active
 
     def _receive(self, active: _Active, stream: int, data: bytes) -> None:
@@ -220,6 +228,8 @@ class Run:
         if self._options.jobs > 1 and log.size:
             self._replay(task.step.name, log)
         log.close()
+        if active.linted and step["verdict"] in (State.PASSED, State.FAILED):
+            step["verdict"], step["reason"] = active.linted.judge(ending, self._observer.found)
         self._observer.ended(step, ending, log.fault)
 
     def _replay(self, name: str, log: Log) -> None:

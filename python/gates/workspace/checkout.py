@@ -91,11 +91,11 @@ def _entries(root: Path, env: Mapping[str, str] | None) -> dict[str, Entry]:
         if tag != "?":
             staged, _, path = path.partition("\t")
             blob = staged.split()[1]
-        entries[path] = Entry(tag, blob, _stamp(f"{root}/{path}"))
+        entries[path] = Entry(tag, blob, stamp(f"{root}/{path}"))
     return entries
 
 
-def _stamp(location: str) -> tuple[int, ...] | None:
+def stamp(location: str) -> tuple[int, ...] | None:
     try:
         it = os.lstat(location)
     except OSError:
@@ -135,7 +135,7 @@ def _hash(location: Path) -> str:
         with location.open("rb") as file:
             return f"{mode & stat.S_IXUSR} {hashlib.file_digest(file, 'sha256').hexdigest()}"
     except OSError:
-        return f"unread {_stamp(str(location))}"
+        return f"unread {stamp(str(location))}"
 
 
 def _holds(location: Path, blob: str) -> bool:

@@ -23,6 +23,7 @@ _STEP = schema.Table(
         "allow-survivors": schema.BOOLEAN,
         "tests": schema.one_of(*RUNNERS),
         "report": schema.TEXT,
+        "sarif": schema.TEXT,
     }
 )
 TABLES: Mapping[str, schema.Shape] = {
@@ -52,6 +53,8 @@ class Step(NamedTuple):
     # The runner whose tests it executes, and for `junit` the files that it writes.
     tests: str | None
     report: str | None
+    # The file in which a linter writes its findings.
+    sarif: str | None
 
     @property
     def words(self) -> list[str]:
@@ -121,6 +124,8 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         raise config.fault(
             '`tests = "junit"` and `report`, the files that it writes, go together; give both', "steps", name
         )
+    if "sarif" in table and "tests" in table:
+        raise config.fault("a step has `sarif` or `tests`; split it in two", "steps", name, "sarif")
     return Step(
         name,
         kinds[0],
@@ -133,6 +138,7 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         table.get("allow-survivors", False),
         table.get("tests"),
         table.get("report"),
+        table.get("sarif"),
     )
 
 

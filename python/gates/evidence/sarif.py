@@ -1,0 +1,80 @@
+"""Reads the results of another tool's SARIF 2.1.0 report."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
+
+from gates.errors import GatesError
+from gates.workspace.store import decode
+
+MAX_BYTES = 512 << 20
+
+
+class Result(NamedTuple):
+    rule: str
+    message: str
+    # Absolute; None if it is about no file.
+    file: Path | None
+    line: int
+    column: int
+    # None if it goes on to the end of the line.
+    end_column: int | None
+
+
+def read(file: Path, name: str, cwd: Path) -> list[Result]:
+    """Raises GatesError unless the tool got to its end."""
+    if file.stat().st_size > MAX_BYTES:
+        raise GatesError(f"{name} is over {MAX_BYTES >> 20} MiB; split the step")
+    try:
+        runs = json.loads(decode(file.read_bytes(), name))["runs"]
+        invocations = [it for run in runs for it in run.get("invocations", ())]
+        # The standard tells "found nothing" from "did not look" by an empty list against none.
+        if (
+            not runs
+            or any(run.get("results") is None for run in runs)
+            or not all(it.get("executionSuccessful", True) for it in invocations)
+        ):
+            raise GatesError(f"{name} says that the tool did not finish; see its output")
+        return [it for run in runs for it in _results(run, cwd)]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise GatesError(
+            f"{name} is no whole SARIF report; see the tool's output, and the format that it is asked for"
+        ) from None
+
+
+def _results(run: Any, cwd: Path) -> Iterator[Result]:
+    for result in run["results"]:
+        is_suppressed = any(
+            it.get("status", "accepted") == "accepted" for it in result.get("suppressions") or ()
+        )
+        if is_suppressed or result.get("kind", "fail") != "fail" or result.get("baselineState") == "absent":
+            continue
+        rule = result.get("ruleId") or result.get("rule", {}).get("id")
+        if not rule and result.get("ruleIndex", -1) >= 0:
+            rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"]
+        place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
+        region, message = place.get("region") or {}, result["message"]
+        line = int(region.get("startLine", 1))
+        yield Result(
+            str(rule or "unnamed"),
+            str(message.get("text") or " ".join([message["id"], *message.get("arguments", ())])),
+            _file(place.get("artifactLocation", {}), run, cwd),
+            max(line, 1),
+            max(int(region.get("startColumn", 1)), 1),
+            int(region["endColumn"])
+            if "endColumn" in region and region.get("endLine", line) == line
+            else None,
+        )
+
+
+def _file(location: Any, run: Any, cwd: Path) -> Path | None:
+    if "uri" not in location and "index" in location:
+        location = run["artifacts"][location["index"]]["location"]
+    if not (uri := location.get("uri")):
+        return None
+    base = run.get("originalUriBaseIds", {}).get(location.get("uriBaseId"), {}).get("uri", "")
+    path = urlsplit(urljoin(base, uri)).path if base or uri.startswith("file:") else uri
+    return Path(os.path.normpath(cwd / unquote(path, errors="surrogateescape")))
