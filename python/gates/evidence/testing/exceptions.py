@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gates.wording import wildcards
 from gates.workspace import schema
 from gates.workspace.config import Config
 from gates.workspace.steps import seconds
@@ -27,7 +28,7 @@ SHAPE = schema.Named(
 
 class Declared(NamedTuple):
     name: str
-    # Matches the full ids of its tests. Only `*` is special in what the user wrote, since ids hold brackets.
+    # Matches the full ids of its tests.
     pattern: re.Pattern[str]
     who: str
     where: str
@@ -40,12 +41,6 @@ class Declared(NamedTuple):
 
 def declared(config: Config) -> list[Declared]:
     return [
-        Declared(name, _pattern(it["tests"]), it["who"], it["where"], it["run"], seconds(it, "max-age"))
+        Declared(name, wildcards(it["tests"]), it["who"], it["where"], it["run"], seconds(it, "max-age"))
         for name, it in config.table("tests").get("exceptions", {}).items()
     ]
-
-
-def _pattern(globs: Sequence[str]) -> re.Pattern[str]:
-    from fnmatch import translate
-
-    return re.compile("|".join(translate(re.sub(r"[\[?]", r"[\g<0>]", glob)) for glob in globs))
