@@ -8,7 +8,7 @@ from typing import Self
 from gates.outcome import Outcome, Rule
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
-from gates.workspace.schema import Shape
+from gates.workspace.schema import Named, Shape
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ Inspect = Callable[[Workspace, Scope], Outcome]
 class Gate:
     name: str
     rules: Sequence[Rule]
-    settings: Mapping[str, Shape]
+    # The keys of its table, or their shape if the user chooses them.
+    settings: Mapping[str, Shape] | Named
     # Returns every finding at its default severity; `policy` decides what fails.
     inspect: Inspect
     # Runs a quick pair through `inspect`'s logic, and raises GatesError on a wrong answer.

@@ -114,7 +114,7 @@ class _Cursor:
 
     def tokens(self, closer: str, depth: int = 0) -> list[Token]:
         """Up to `closer`, which is consumed."""
-        tokens, line = [], self.line()
+        tokens, line = list[Token](), self.line()
         if depth > MAX_DEPTH:
             raise JustSyntaxError(line, f"this nests deeper than {MAX_DEPTH} levels")
         while not self._text.startswith(closer, self.at):
