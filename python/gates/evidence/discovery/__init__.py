@@ -32,11 +32,15 @@ def discover(repo: Repo, view: str) -> Discovery:
     notes = [*(it for project in projects for it in project.notes), *targets.notes]
     is_tested = any(it.purpose == "test" for it in commands)
     if is_tested:
-        notes += [it.reason for it in untested]
+        for why in dict.fromkeys(it.why for it in untested):
+            alike = [it for it in untested if it.why == why]
+            notes.append(alike[0]._replace(source=some([it.source for it in alike])).reason)
     else:
         gaps += untested
         if foreign := tree.first(".", *_UNSUPPORTED.split()):
             gaps.append(Project("make", foreign).gap("test", "its build system is not supported"))
+        elif not gaps and (stray := next(tree.below(".", "_test.go"), None)):
+            gaps.append(Gap(".", "test", "go", stray, "it belongs to no module"))
     if aside := sorted(tree.passed_over):
         notes.append(
             f"passed over {count(len(aside), 'manifest')} among fixtures, examples or vendored code: {some(aside)}"

@@ -119,6 +119,10 @@ def _describe(tree: Tree, project: Project, members: list[str], crates: list[str
         run = ["cargo", "clippy", *scope, *strict]
         project.add("cargo-clippy", "lint", run, source=source, requires=["cargo-clippy"])
 
+    config = tree.data(tree.first(folder, ".cargo/config.toml"))
+    if "-none" in str(dig(config, "build", "target")):
+        project.untested = "it builds for a target with no operating system"
+        return
     sources = [path for member in members for path in tree.below(member, ".rs", without=crates)]
     has_tests = any(tree.mentions(path, _TEST) for path in sources)
     if has_tests or any("/tests/" in f"/{path}" or tree.mentions(path, _DOCTEST) for path in sources):

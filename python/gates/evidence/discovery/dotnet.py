@@ -34,6 +34,8 @@ def find(tree: Tree) -> Iterator[Project]:
             if wanted and whole:
                 project.source = min(whole, key=lambda path: not path.endswith(_SOLUTIONS))
                 _describe(tree, project, listed[project.source])
+            elif listed and not any(listed.values()):
+                project.untested = "it lists no project"
             elif wanted:
                 project.lacks("test", f"none of {some(list(listed))} holds all the projects of the others")
         yield project

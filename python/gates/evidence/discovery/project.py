@@ -26,6 +26,8 @@ class Project:
     ecosystem: Ecosystem
     # Its manifest.
     source: str
+    # By default that of its manifest.
+    folder: str = ""
     commands: list[Command] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     # Why it has no tests. That is a gap only if the whole repository has none.
@@ -33,9 +35,8 @@ class Project:
     notes: list[str] = field(default_factory=list)
     setup: list[Setup] = field(default_factory=list)
 
-    @property
-    def folder(self) -> str:
-        return folder_of(self.source)
+    def __post_init__(self) -> None:
+        self.folder = self.folder or folder_of(self.source)
 
     def add(
         self,

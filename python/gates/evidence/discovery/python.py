@@ -56,10 +56,8 @@ def find(tree: Tree) -> Iterator[Project]:
         it for it in dict.fromkeys(map(folder_of, found)) if it == "." or not tree.first(it, "__init__.py")
     ]
     projects = [Project("python", tree.first(folder, *names) or folder) for folder in folders]
-    if "." not in folders and (
-        loose := tree.first(".", "requirements.txt", "conftest.py", "ruff.toml", ".ruff.toml")
-    ):
-        projects.insert(0, Project("python", loose))
+    if "." not in folders and (loose := _loose_marker(tree, folders)):
+        projects.insert(0, Project("python", loose, "."))
     for project in projects:
         with project.reading():
             tools = Tools(tree, project)
@@ -67,6 +65,13 @@ def find(tree: Tree) -> Iterator[Project]:
             _add_ruff(tree, project, tools)
             _add_mypy(tree, project, tools)
         yield project
+
+
+def _loose_marker(tree: Tree, folders: list[str]) -> str | None:
+    """What shows a project at the root that has no manifest, such as a few scripts and their tests."""
+    files = tree.below(".", ".py", without=folders)
+    tests = (it for it in files if re.fullmatch(r"(tests?/)?test_\w+\.py", it))
+    return tree.first(".", "ruff.toml", ".ruff.toml", "mypy.ini") or next(tests, None)
 
 
 def _add(
@@ -89,7 +94,7 @@ def _add(
         source=source,
         needs=launch.needs,
         tests="pytest" if tool == "pytest" else None,
-        hook=tool == "ruff" and launch.is_steady,
+        hook=tool == "ruff" and not launch.needs,
     )
 
 
@@ -208,9 +213,10 @@ def _add_mypy(tree: Tree, project: Project, tools: Tools) -> None:
     else:
         return
     package = re.sub(r"\W", "_", str(dig(tools.metadata, "project", "name"))).lower()
+    target = next((it for it in ("src", package) if any(tree.below(join(folder, it), ".py"))), None)
     if options.keys() & {"files", "packages", "modules"}:
         _add(project, tools, "mypy", "lint", ["mypy"], path)
-    elif target := next((it for it in ("src", package) if any(tree.below(join(folder, it), ".py"))), None):
+    elif target and tools.declares("mypy"):
         _add(project, tools, "mypy", "lint", ["mypy", target], path)
     else:
         project.note("mypy is left out, since its config does not say what to check; set `files`", path)

@@ -19,8 +19,6 @@ class Launch(NamedTuple):
     # The words before the tool's name; none in the active environment.
     prefix: list[str]
     needs: list[str]
-    # Whether the tool starts at once, and fetches no version that the project has not chosen.
-    is_steady: bool
 
 
 def _names(requirements: Iterable[str]) -> set[str]:
@@ -56,9 +54,11 @@ def _choice(lists: dict[str, list[str]], tool: str) -> str | None:
     usual = (*_FOR_TESTS, "dev") if tool in ("pytest", "unittest") else (tool, "lint", "typing", "dev")
     fitting = [it for it in lists if (it in _FOR_TESTS if tool == "unittest" else _provides(lists[it], tool))]
     fitting = [it for it in fitting if re.fullmatch(r"\w[\w.-]*", it)]
-    return next(
-        (it for it in usual if it in fitting), min(fitting, key=lambda it: len(lists[it]), default=None)
-    )
+
+    def rank(name: str) -> tuple[int, bool, int]:
+        return (*usual, name).index(name), tool not in _names(lists[name]), len(lists[name])
+
+    return min(fitting, key=rank, default=None)
 
 
 def _uv_options(metadata: Any, tool: str) -> list[str] | None:
@@ -85,6 +85,9 @@ class Tools:
         self._tree, self._project = tree, project
         self.metadata = tree.data(tree.first(project.folder, "pyproject.toml"))
         self._lock = tree.first(project.folder, *_LOCKS) or self._workspace_lock()
+        if "project" not in self.metadata:
+            # A stray `uv run` leaves a lock file that holds nothing.
+            self._lock = tree.first(project.folder, "poetry.lock") or self._lock
         self._requirements = [
             path
             for path in tree.below(project.folder, ".txt")
@@ -114,7 +117,7 @@ class Tools:
         version_file = self._tree.nearest(self._project.folder, ".python-version")
         if not self._lock:
             self._project.setup.append(Setup("python", version_file, pip=self._pip(tool)))
-            return Launch([], [], True)
+            return Launch([], [])
         self._project.setup.append(Setup("python", version_file))
         if self._lock.endswith("uv.lock"):
             return self._uv(tool, folder_of(self._lock))
@@ -125,9 +128,9 @@ class Tools:
         self._project.setup.append(Setup("poetry" if is_poetry else "pdm"))
         if not self._project.commands:
             self._project.add(f"{manager}-install", "install", [manager, *install], source=self._lock)
-        return Launch([manager, "run"], [self._project.commands[0].name], False)
+        return Launch([manager, "run"], [self._project.commands[0].name])
 
-    def _uv(self, tool: str, root: str) -> Launch:
+    def _uv(self, tool: str, root: str) -> Launch | None:
         self._project.setup.append(Setup("uv"))
         options = _uv_options(self.metadata, tool)
         shared = self._tree.data(self._tree.first(root, "pyproject.toml"))
@@ -137,8 +140,11 @@ class Tools:
             scope = ["--project", relative(root, self._project.folder), "--all-packages"]
         else:
             scope = []
+        # A linter at a version that nobody chose raises false alarms. A runner is needed whatever its version.
+        if options is None and tool != "pytest":
+            return None
         words = ["uv", "run", "--locked", *scope, *(["--with", tool] if options is None else options)]
-        return Launch(words, [], options is not None)
+        return Launch(words, [])
 
     def _installed_by(self, manager: str) -> list[str]:
         own = table(self.metadata, "tool", manager)

@@ -28,19 +28,26 @@ class Call(NamedTuple):
     folder: str | None
     # Whether it runs whenever the script passes.
     is_sure: bool
+    # Whether the script is certain to pass though this fails.
+    is_ignored: bool = False
 
     @property
     def text(self) -> str:
         return " ".join(self.words)
 
 
-def calls(script: str, folder: str, *, is_sure: bool = True) -> list[Call]:
+def calls(script: str, folder: str, *, is_sure: bool = True, is_ignored: bool = False) -> list[Call]:
     try:
         commands = flow.commands(script, flow.Shell(folder))
     except UnreadableError:
         return [Call([UNKNOWN, *script.split()], None, False)]
     return [
-        Call([program(words[0]), *words[1:]], it.directory, is_sure and not it.catches)
+        Call(
+            [program(words[0]), *words[1:]],
+            it.directory,
+            is_sure and not it.catches and not is_ignored,
+            is_ignored or any(catch.is_certain for catch in it.catches),
+        )
         for it in commands
         if (words := unwrapped(it.words)) and words[0] not in ("echo", "printf", "cd", "true", ":")
     ]
@@ -54,7 +61,7 @@ def rewriting(started: Iterable[Call]) -> str | None:
     return None
 
 
-def _runner(words: Sequence[str]) -> str | None:
+def runner(words: Sequence[str]) -> str | None:
     match words:
         case ["pytest" | "py.test", *_]:
             return "pytest"
@@ -69,5 +76,5 @@ def _runner(words: Sequence[str]) -> str | None:
 
 def recorded_runner(started: Iterable[Call], text: str) -> str | None:
     """The value for `tests`, if exactly one runner is sure to be reached. `text` is all that sets the scene."""
-    runners = {_runner(it.words) for it in started if it.is_sure and _IDLE.isdisjoint(it.words)} - {None}
+    runners = {runner(it.words) for it in started if it.is_sure and _IDLE.isdisjoint(it.words)} - {None}
     return runners.pop() if len(runners) == 1 and not _HIDING.search(text) else None

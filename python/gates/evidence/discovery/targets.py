@@ -86,8 +86,8 @@ class Targets:
             inner = list(recipe.needs)
             for _, line in recipe.lines:
                 script = line.lstrip("@+- \t")
-                is_sure = recipe.is_sure and "-" not in line.removesuffix(script)
-                calls = scripts.calls(script, folder, is_sure=is_sure)
+                is_ignored = "-" in line.removesuffix(script)
+                calls = scripts.calls(script, folder, is_sure=recipe.is_sure, is_ignored=is_ignored)
                 started += calls
                 inner += [it.words[1] for it in calls if it.words[:1] == [book.tool] and len(it.words) == 2]
             names += [it for it in dict.fromkeys(inner) if it not in names and re.fullmatch(r"[\w./-]+", it)]
@@ -96,11 +96,15 @@ class Targets:
     def _objection(self, book: Book, answer: Answer, name: str, work: _Work) -> str | None:
         if command := scripts.rewriting(work.calls):
             return f"it rewrites files (`{command}`)"
-        if other := next((it for it in work.names if it in ("fmt", "format", "fix")), None):
-            if not any(re.search(r"--check|--diff| -[ld]\b", it.text) for it in work.calls):
-                return f"it runs `{other}`, which may rewrite files"
+        other = next((it for it in work.names if it in ("fmt", "format", "fix")), None)
+        if other and not any(re.search(r"--check|--diff|fmt\b.* -[ld]\b", it.text) for it in work.calls):
+            return f"it runs `{other}`, which may rewrite files"
+        if "verify-all" in work.names or any(it.words[:2] == ["gates", "run"] for it in work.calls):
+            return "it starts `gates run` itself"
         if not work.calls:
             return "no command shows in its recipe"
+        if hidden := next((it for it in work.calls if it.is_ignored and scripts.runner(it.words)), None):
+            return f"it passes even if `{hidden.words[0]}` fails"
         header = "".join(self._text(answer.path).split("\n")[answer.line - 1 : answer.line])
         if book.tool == "just" and re.match(rf"@?{name}\s+[+$]*[\w-]+(?![\w-]|\s*=)", header):
             return "it needs an argument"
@@ -131,7 +135,8 @@ class Targets:
                     continue
                 done |= {purpose, "lint"} if "lint" in work.names else {purpose}
                 _replace(own, name, purpose, answer, work, projects)
-            if is_alone and "test" not in done and (self.own(book, "all") or self.own(book, "build")):
+            builds = own.notes or self.own(book, "all") or self.own(book, "build")
+            if is_alone and builds and "test" not in done:
                 own.untested = "it has no `test` that can be used"
             yield own
 

@@ -153,19 +153,20 @@ class Tree:
 
             return self._parse(path, "YAML", yaml.safe_load, yaml.YAMLError)
         if path.endswith(".json"):
-            return self._parse(path, "JSON", json.loads, ValueError)
+            return self._parse(path, "JSON", json.loads)
         if path.endswith(".toml"):
-            return self._parse(path, "TOML", tomllib.loads, ValueError)
+            return self._parse(path, "TOML", tomllib.loads)
         # configparser trips over an indented line after a key with no value.
         return self._parse(path, "INI", _ini, configparser.Error, AttributeError)
 
     def _parse(
         self, path: str, kind: str, load: Callable[[str], Any], *errors: type[Exception]
     ) -> dict[str, Any]:
+        expected = (*errors, ValueError, RecursionError)
         if path not in self._parsed:
             try:
                 self._parsed[path] = table(load(self.text(path)))
-            except (*errors, ValueError, RecursionError) as error:
+            except expected as error:
                 detail = " ".join(str(error).split())[:120]
                 raise BrokenError(path, f"it is not valid {kind} ({detail})") from None
         return self._parsed[path]

@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+PLACEHOLDER = 'echo "Error: no test specified" && exit 1'
+
+
+def package(folder=".", scripts=None, **more):
+    return {f"{folder}/package.json": json.dumps({"scripts": scripts or {"test": "jest"}, **more})}
+
+
+@pytest.mark.parametrize(
+    ("files", "declared", "install"),
+    [
+        ({}, None, "npm install --no-package-lock"),
+        ({"package-lock.json": ""}, None, "npm ci"),
+        ({"pnpm-lock.yaml": ""}, None, "pnpm install --frozen-lockfile"),
+        ({"yarn.lock": "# yarn lockfile v1"}, None, "yarn install --frozen-lockfile"),
+        ({"yarn.lock": "\n__metadata:\n"}, None, "yarn install --immutable"),
+        ({"yarn.lock": "", "package-lock.json": ""}, "yarn@4.1.0+sha224.ab", "yarn install --immutable"),
+    ],
+)
+def test_the_manager(found, files, declared, install):
+    result = found(files | package(devDependencies={"jest": "*"}, packageManager=declared))
+    assert list(result.runs.values()) == [install, f"{install.split()[0]} run test"]
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        (package() | {"yarn.lock": "", "package-lock.json": ""}, "different managers"),
+        (package() | {"bun.lock": ""}, "`bun`, is not supported"),
+        (package(".", {"test": PLACEHOLDER}), "no `test` script"),
+        (package(".", {"test": "jest --watch"}), "never ends"),
+        (package(".", {"test": "jest", "pretest": "eslint --fix ."}), "rewrites files"),
+    ],
+)
+def test_what_is_no_test_command(found, files, why):
+    result = found(files)
+    assert (result.status, result.steps) == ("unavailable", {})
+    assert why in result.reasons
+
+
+def test_a_workspace_runs_once(found):
+    result = found(package(".", {"x": "y"}, workspaces=["libs/*"]) | package("libs/a") | package("libs/b"))
+    assert list(result.runs.values())[1:] == ["npm run --workspaces --if-present test"]
+    result = found(package("libs/b", {"test": PLACEHOLDER}))
+    assert list(result.steps) == ["npm-install", "npm-test:libs.a"]
+    assert list(found(package(workspaces=["libs/*"])).steps) == ["npm-install", "npm-test"]
+
+
+def test_lint_is_not_run_twice(found):
+    assert list(found(package(".", {"test": "npm run lint && jest", "lint": "eslint ."})).steps) == [
+        "npm-test"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "runner"),
+    [("node --test", "node"), ("npm run unit", "node"), ("node --test || true", None), ("jest", None)],
+)
+def test_tests_are_recorded_only_where_the_runner_is_reached(found, script, runner):
+    assert (
+        found(package(".", {"test": script, "unit": "node --test"})).steps["npm-test"].get("tests") == runner
+    )
+
+
+def test_vitest_is_kept_from_watching(found):
+    assert found(package(".", {"test": "vitest"})).steps["npm-test"]["env"] == {"CI": "true"}
