@@ -61,8 +61,8 @@ def test_a_name_is_free_only_if_the_default_recipe_stays(repo, text, is_free):
 
 
 def test_which_file_is_opened(repo):
+    assert read(repo, {"JustFile": "a:\n"}).path == "JustFile"
     assert read(repo, {"sub/x": ""}, "sub") is None
-    assert read(repo, {"JustFile": "a:\n"}, "sub").path == "JustFile"
     assert read(repo, {"sub/.justfile": "b:\n"}, "sub").has("a").answer == "absent"
     assert read(repo, {"sub/justfile": "b:\n"}, "sub").has("b").answer == "review"
 

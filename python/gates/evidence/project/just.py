@@ -45,10 +45,10 @@ class Justfile:
                     return gap
         if any("fallback" in it.settings for it in self._systems) and (above := self._above(name)):
             return above
-        is_free = bool(re.fullmatch(NAME, name)) and all(
-            it.has_default for it in self._systems if it.system in COMMON_SYSTEMS
-        )
-        return Answer("absent", self.path, 0, "no recipe, alias or module has this name", is_free)
+        reason = "no recipe, alias or module has this name"
+        if not all(it.has_default for it in self._systems if it.system in COMMON_SYSTEMS):
+            return Answer("absent", self.path, 0, f"{reason}, but a new recipe could become the default")
+        return Answer("absent", self.path, 0, reason, bool(re.fullmatch(NAME, name)))
 
     def targets(self) -> list[Target]:
         """Recipes, aliases and modules, private ones too; none that only `set fallback` reaches."""
@@ -59,7 +59,11 @@ class Justfile:
     @cached_property
     def _parent(self) -> "Justfile | None":
         folder = posixpath.dirname(self.path)
-        return _nearest(self._tree, posixpath.dirname(folder)) if folder else None
+        while folder:
+            folder = posixpath.dirname(folder)
+            if parent := _in(self._tree, folder):
+                return parent
+        return None
 
     def _above(self, name: str) -> Answer | None:
         """None if falling back finds nothing either."""
@@ -74,11 +78,9 @@ class Justfile:
 
 
 def read(repo: Repo, view: str, folder: str = "") -> Justfile | None:
-    """As just does, this looks in `folder` and then above it: see `path`. None if the repository has none there."""
-    return _nearest(Tree(repo, view), folder)
+    """None if `folder` has none of its own, though just would go on to look above it."""
+    return _in(Tree(repo, view), folder)
 
 
-def _nearest(tree: Tree, folder: str) -> Justfile | None:
-    while not (paths := tree.justfiles(folder)) and folder:
-        folder = posixpath.dirname(folder)
-    return Justfile(tree, paths) if paths else None
+def _in(tree: Tree, folder: str) -> Justfile | None:
+    return Justfile(tree, paths) if (paths := tree.justfiles(folder)) else None
