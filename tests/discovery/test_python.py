@@ -36,7 +36,7 @@ def test_the_config_is_the_one_that_pytest_reads(repo, found, seed):
     [
         ('[dependency-groups]\ndev = ["pytest>=8"]', ""),
         ('[dependency-groups]\ndev = [{include-group = "qa"}]\nqa = ["pytest", {include-group = "dev"}]', ""),
-        ('[dependency-groups]\nall = ["pytest", "x"]\nqa = ["PyTest_Cov"]', "--group qa "),
+        ('[dependency-groups]\nall = ["pytest-cov", "x"]\nqa = ["PyTest_Cov"]', "--group qa "),
         ('[dependency-groups]\ndev = ["pytest"]\ntest = ["pytest", "x"]', "--group test "),
         ('[dependency-groups]\ndev = ["pytest"]\n[tool.uv]\ndefault-groups = []', "--group dev "),
         ('[dependency-groups]\nqa = ["pytest"]\n[tool.uv]\ndefault-groups = "all"', ""),

@@ -2,20 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from gates.evidence.discovery.model import Purpose
 from gates.evidence.discovery.project import Project
+from gates.evidence.discovery.python_linters import add_mypy, add_ruff
 from gates.evidence.discovery.python_tools import Tools
 from gates.evidence.discovery.tree import (
     BrokenError,
     Tree,
-    dig,
     folder_of,
     is_within,
-    join,
     matches,
     relative,
     strings,
@@ -62,8 +60,8 @@ def find(tree: Tree) -> Iterator[Project]:
         with project.reading():
             tools = Tools(tree, project)
             _add_tests(tree, project, tools, folders)
-            _add_ruff(tree, project, tools)
-            _add_mypy(tree, project, tools)
+            add_ruff(tree, project, tools)
+            add_mypy(tree, project, tools)
         yield project
 
 
@@ -72,30 +70,6 @@ def _loose_marker(tree: Tree, folders: list[str]) -> str | None:
     files = tree.below(".", ".py", without=folders)
     tests = (it for it in files if re.fullmatch(r"(tests?/)?test_\w+\.py", it))
     return tree.first(".", "ruff.toml", ".ruff.toml", "mypy.ini") or next(tests, None)
-
-
-def _add(
-    project: Project, tools: Tools, label: str, purpose: Purpose, words: Sequence[str], source: str | None
-) -> None:
-    tool = words[0]
-    if not (launch := tools.launch(tool)):
-        why = f"a plain install from its lock file does not bring {tool}"
-        if purpose == "test":
-            project.lacks(purpose, why)
-        else:
-            project.note(f"{label} is left out, since {why}")
-        return
-    # `-m` puts the project on the path, which one that is never installed relies on.
-    python = ["python" if launch.prefix else "python3", "-m"] if purpose == "test" else []
-    project.add(
-        label,
-        purpose,
-        [*launch.prefix, *python, *words],
-        source=source,
-        needs=launch.needs,
-        tests="pytest" if tool == "pytest" else None,
-        hook=tool == "ruff" and not launch.needs,
-    )
 
 
 def _pytest_config(tree: Tree, folder: str) -> _Config | None:
@@ -157,7 +131,7 @@ def _add_tests(tree: Tree, project: Project, tools: Tools, folders: list[str]) -
         ignored = [
             f"--ignore={relative(it, folder)}" for it in inner if any(map(is_test, tree.below(it, ".py")))
         ]
-        _add(project, tools, "pytest", "test", ["pytest", *ignored], config.path if config else None)
+        tools.add("pytest", "test", ["pytest", *ignored], config.path if config else None)
     else:
         _add_unittest(tree, project, tools, sources)
 
@@ -177,46 +151,8 @@ def _add_unittest(tree: Tree, project: Project, tools: Tools, sources: list[str]
     starts = sorted({relative(start_of(it), project.folder) for it in files})
     if len(starts) == 1:
         start = [] if starts == ["."] else [f"--start-directory={starts[0]}"]
-        _add(project, tools, "unittest", "test", ["unittest", "discover", *start], files[0])
+        tools.add("unittest", "test", ["unittest", "discover", *start], files[0])
     elif starts:
         project.lacks("test", f"no one run of unittest finds the tests in {' and in '.join(starts[:3])}")
     else:
         project.untested = "it has no file that pytest or unittest would collect"
-
-
-def _ruff_config(tree: Tree, folder: str) -> _Config | None:
-    if path := tree.first(folder, ".ruff.toml", "ruff.toml"):
-        return _Config(path, tree.data(path))
-    path = tree.first(folder, "pyproject.toml")
-    options = dig(tree.data(path), "tool", "ruff")
-    return _Config(path, options) if path and isinstance(options, dict) else None
-
-
-def _add_ruff(tree: Tree, project: Project, tools: Tools) -> None:
-    config, *outer = (_ruff_config(tree, it) for it in upwards(project.folder))
-    # A run from above obeys nested configs.
-    if not config or any(outer):
-        return
-    read_only = [f"--no-{key}" for key in ("fix", "fix-only") if config.options.get(key)]
-    _add(project, tools, "ruff", "lint", ["ruff", "check", *read_only], config.path)
-    if "format" in config.options or tree.automated(rb"ruff[- ]format\b"):
-        _add(project, tools, "ruff-format", "lint", ["ruff", "format", "--check"], config.path)
-
-
-def _add_mypy(tree: Tree, project: Project, tools: Tools) -> None:
-    folder = project.folder
-    for name in ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"):
-        path = tree.first(folder, name)
-        options = dig(tree.data(path), *["tool"] * name.endswith(".toml"), "mypy")
-        if isinstance(options, dict):
-            break
-    else:
-        return
-    package = re.sub(r"\W", "_", str(dig(tools.metadata, "project", "name"))).lower()
-    target = next((it for it in ("src", package) if any(tree.below(join(folder, it), ".py"))), None)
-    if options.keys() & {"files", "packages", "modules"}:
-        _add(project, tools, "mypy", "lint", ["mypy"], path)
-    elif target and tools.declares("mypy"):
-        _add(project, tools, "mypy", "lint", ["mypy", target], path)
-    else:
-        project.note("mypy is left out, since its config does not say what to check; set `files`", path)

@@ -1,10 +1,10 @@
 """How a Python project gets a tool such as pytest: from uv, Poetry, PDM or the active environment."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from gates.evidence.discovery.model import Setup
+from gates.evidence.discovery.model import Purpose, Setup
 from gates.evidence.discovery.project import Project
 from gates.evidence.discovery.tree import Tree, dig, folder_of, matches, relative, strings, table, upwards
 
@@ -15,7 +15,7 @@ _REQUIREMENTS = re.compile(
 _FOR_TESTS = ("test", "tests", "testing")
 
 
-class Launch(NamedTuple):
+class _Launch(NamedTuple):
     # The words before the tool's name; none in the active environment.
     prefix: list[str]
     needs: list[str]
@@ -112,12 +112,33 @@ class Tools:
         lists.append(strings(self.metadata, "tool", "uv", "dev-dependencies"))
         return any(_provides(it, tool) for it in lists)
 
-    def launch(self, tool: str) -> Launch | None:
+    def add(self, label: str, purpose: Purpose, words: Sequence[str], source: str | None) -> None:
+        tool = words[0]
+        if not (launch := self._launch(tool)):
+            why = f"a plain install from its lock file does not bring {tool}"
+            if purpose == "test":
+                self._project.lacks(purpose, why)
+            else:
+                self._project.note(f"{label} is left out, since {why}")
+            return
+        # `-m` puts the project on the path, which one that is never installed relies on.
+        python = ["python" if launch.prefix else "python3", "-m"] if purpose == "test" else []
+        self._project.add(
+            label,
+            purpose,
+            [*launch.prefix, *python, *words],
+            source=source,
+            needs=launch.needs,
+            tests="pytest" if tool == "pytest" else None,
+            hook=tool == "ruff" and not launch.needs,
+        )
+
+    def _launch(self, tool: str) -> _Launch | None:
         """None if the project's manager does not install the tool by default."""
         version_file = self._tree.nearest(self._project.folder, ".python-version")
         if not self._lock:
             self._project.setup.append(Setup("python", version_file, pip=self._pip(tool)))
-            return Launch([], [])
+            return _Launch([], [])
         self._project.setup.append(Setup("python", version_file))
         if self._lock.endswith("uv.lock"):
             return self._uv(tool, folder_of(self._lock))
@@ -128,9 +149,9 @@ class Tools:
         self._project.setup.append(Setup("poetry" if is_poetry else "pdm"))
         if not self._project.commands:
             self._project.add(f"{manager}-install", "install", [manager, *install], source=self._lock)
-        return Launch([manager, "run"], [self._project.commands[0].name])
+        return _Launch([manager, "run"], [self._project.commands[0].name])
 
-    def _uv(self, tool: str, root: str) -> Launch | None:
+    def _uv(self, tool: str, root: str) -> _Launch | None:
         self._project.setup.append(Setup("uv"))
         options = _uv_options(self.metadata, tool)
         shared = self._tree.data(self._tree.first(root, "pyproject.toml"))
@@ -144,7 +165,7 @@ class Tools:
         if options is None and tool != "pytest":
             return None
         words = ["uv", "run", "--locked", *scope, *(["--with", tool] if options is None else options)]
-        return Launch(words, [])
+        return _Launch(words, [])
 
     def _installed_by(self, manager: str) -> list[str]:
         own = table(self.metadata, "tool", manager)

@@ -162,7 +162,7 @@ class Tree:
     def _parse(
         self, path: str, kind: str, load: Callable[[str], Any], *errors: type[Exception]
     ) -> dict[str, Any]:
-        expected = (*errors, ValueError, RecursionError)
+        expected: tuple[type[Exception], ...] = (*errors, ValueError, RecursionError)
         if path not in self._parsed:
             try:
                 self._parsed[path] = table(load(self.text(path)))
