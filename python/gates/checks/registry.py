@@ -7,16 +7,28 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gates.workspace import OnProgress, Workspace, config, steps
+from gates.workspace import OnProgress, Workspace, adoption, config, steps
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
-from gates.workspace.schema import Lazy, Table, one_of
+from gates.workspace.schema import Lazy, Named, Table, one_of
 
 # This module is on the path of every command, and start-up matters in a hook: it imports a gate only on demand.
 if TYPE_CHECKING:
     from gates.checks.gate import Gate
     from gates.outcome import Rule
 
-GATES = ("cite", "tests", "pins", "totality", "claims", "trailers", "determinism", "spawns", "workflow")
+GATES = (
+    "cite",
+    "tests",
+    "pins",
+    "totality",
+    "claims",
+    "trailers",
+    "determinism",
+    "spawns",
+    "workflow",
+    "rules",
+    "audit",
+)
 
 
 def load(name: str) -> "Gate":
@@ -40,14 +52,16 @@ def all_rules() -> dict[str, "Rule"]:
     return rules_of(GATES)
 
 
-def _settings(name: str) -> Table:
-    return Table(load(name).settings)
+def _settings(name: str) -> Table | Named:
+    settings = load(name).settings
+    return settings if isinstance(settings, Named) else Table(settings)
 
 
 SCHEMA = Table(
     {
         **{name: Lazy(partial(_settings, name)) for name in GATES},
         **steps.TABLES,
+        "adopt": adoption.TABLE,
         "baseline": Table({"touched": one_of("keep", "fail")}),
         "severity": Lazy(lambda: Table(dict.fromkeys(all_rules(), one_of("error", "warning", "off")))),
     }

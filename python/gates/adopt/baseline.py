@@ -1,0 +1,29 @@
+"""The first baseline. One that exists is never touched, so adopting again cannot grow it."""
+
+from gates._core import __version__
+from gates.adopt.model import Change, Part, State
+from gates.checks import policy
+from gates.checks.gate import Scope
+from gates.checks.registry import static_gates
+from gates.evidence.adoption import files
+from gates.outcome import Verdict
+from gates.workspace import Workspace
+from gates.workspace.baseline import FORMAT, PATH
+from gates.workspace.repo import WORKING_TREE
+
+
+def plan(workspace: Workspace) -> Part:
+    repo = workspace.repo
+    if files.read(repo, WORKING_TREE, PATH) is not None:
+        return Part(State.UNCHANGED, PATH)
+    # What audit finds now is what this run mends.
+    gates = [gate for gate in static_gates(workspace) if gate.name != "audit"]
+    outcomes = [policy.examine(gate, workspace, Scope()) for gate in gates]
+    for outcome in outcomes:
+        if outcome.verdict is Verdict.SKIPPED:
+            reason = f"{outcome.gate} would record only part of its debt: {outcome.reason}"
+            return Part(State.SKIPPED, PATH, reason)
+    debts = [finding._debt for outcome in outcomes for finding in outcome.findings]
+    entries = ({"path": it.path, "subject": it.subject, "rule": it.family} for it in debts)
+    data = FORMAT.render(entries, gates=__version__, commit=repo.find_commit("HEAD"))
+    return Part.of(Change(PATH, None, data))

@@ -1,0 +1,156 @@
+"""The pre-commit hook: in the project's hook manager, or else as a plain git hook."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from textwrap import indent
+
+from gates.adopt.graft import graft
+from gates.adopt.model import File, Part, State, is_ignored
+from gates.errors import GatesError
+from gates.evidence.adoption import blocks, files, record
+from gates.evidence.project.document import listed, table
+from gates.process.git import git
+from gates.workspace.repo import Repo
+
+PRE_COMMIT = ".pre-commit-config.yaml"
+LEFTHOOK = [
+    f"{name}.{suffix}"
+    for suffix in ("yml", "yaml", "json", "jsonc", "toml")
+    for name in ("lefthook", ".lefthook", ".config/lefthook")
+]
+HUSKY = ".husky/pre-commit"
+# A hook that its author cannot satisfy teaches them to bypass all hooks, so missing evidence is left to CI.
+CHECK = "gates check --staged --allow-skipped"
+_PRE_COMMIT_HOOK = """\
+- repo: local
+  hooks:
+    - id: gates
+      name: gates
+      language: system
+      always_run: true
+      pass_filenames: false
+      verbose: true
+      stages: [pre-commit]
+      entry: |
+"""
+
+
+def plan(repo: Repo, steps: Sequence[str], recorded: str | None) -> Part:
+    """`recorded` is where an earlier run put it, perhaps in a clone with another core.hooksPath."""
+    script = _script(steps)
+    managers = [name for name in (PRE_COMMIT, *LEFTHOOK) if (repo.root / name).exists()]
+    manager = recorded if recorded in managers else next(iter(managers), None)
+    if manager == PRE_COMMIT:
+        return _pre_commit(File.read(repo, manager), script)
+    if manager:
+        return _lefthook(File.read(repo, manager), script)
+    if (repo.root / HUSKY).parent.is_dir():
+        file = File.read(repo, HUSKY)
+        return _plain(file, script) if file.data is None else file.holding(_guarded(script), _at_top)
+    if recorded and recorded.endswith("/pre-commit"):
+        return _plain(File.read(repo, recorded), script)
+    return _in_hooks_folder(repo, script)
+
+
+def advice(repo: Repo, part: Part) -> str | None:
+    """What is left to do before git runs it."""
+    if (
+        not part.has_block
+        or not part.path
+        or (_git_path(repo, "--git-path", "hooks") / "pre-commit").exists()
+    ):
+        return None
+    if part.path == PRE_COMMIT or part.path in LEFTHOOK:
+        return f"{'pre-commit' if part.path == PRE_COMMIT else 'lefthook'} install"
+    if part.is_local or _git_path(repo, "--git-path", "hooks") == (repo.root / part.path).parent:
+        return None
+    return "npx husky" if part.path == HUSKY else f"git config core.hooksPath {Path(part.path).parent}"
+
+
+def _script(steps: Sequence[str]) -> str:
+    """Others who commit here, and a CI that runs the hooks, may have no gates."""
+    commands = [CHECK, *([f"gates run --allow-skipped {' '.join(steps)}"] if steps else [])]
+    return (
+        "if command -v gates >/dev/null; then\n"
+        + "".join(f"  {command} || exit\n" for command in commands)
+        + 'else\n  echo "gates is not installed, and checked nothing" >&2\nfi\n'
+    )
+
+
+def _pre_commit(file: File, script: str) -> Part:
+    repos = listed(table(files.parse(file.text, file.path)).get("repos"))
+    hooks = [table(hook) for it in repos for hook in listed(table(it).get("hooks"))]
+    if file.block is None and any(
+        re.match(r"gates\b", str(it.get(key))) for it in hooks for key in ("id", "entry")
+    ):
+        return Part(State.KEPT, file.path, "it has a hook of gates already")
+    return _in_yaml(file, ["repos"], _PRE_COMMIT_HOOK, f"sh -c '\n{script}'\n")
+
+
+def _lefthook(file: File, script: str) -> Part:
+    if not file.path.endswith((".yml", ".yaml")):
+        return Part(State.SKIPPED, file.path, f"only YAML is extended; add `{CHECK}` to its pre-commit hook")
+    hook = table(table(files.parse(file.text, file.path)).get("pre-commit"))
+    is_taken = "gates" in table(hook.get("commands")) or re.search(r"\bgates (check|cite|run)\b", str(hook))
+    if file.block is None and is_taken:
+        return Part(State.KEPT, file.path, "it has a hook of gates already")
+    return _in_yaml(file, ["pre-commit", "commands"], "gates:\n  run: |\n", script)
+
+
+def _in_yaml(file: File, keys: Sequence[str], head: str, script: str) -> Part:
+    """`head` ends by opening the scalar for `script`. In a block that exists it stays, with its indentation."""
+    if file.block and not file.block.is_edited:
+        head = "".join(file.block.body.partition("|\n")[:2])
+    opener = head.splitlines()[-1]
+    entry = head + indent(script, " " * (len(opener) - len(opener.lstrip()) + 2))
+    return file.holding(entry, partial(graft, keys=keys))
+
+
+def _at_top(text: str, path: str, body: str) -> str:
+    """Further down, an `exit` could come first, or the block's status could hide the user's."""
+    lines = blocks.lines_of(text)
+    preamble = [at + 1 for at, line in enumerate(lines) if re.match(r"#!|(\.|source) .*husky\.sh", line)]
+    return blocks.insert(text, path, max(preamble, default=0), body)
+
+
+def _in_hooks_folder(repo: Repo, script: str) -> Part:
+    folder, common = _git_path(repo, "--git-path", "hooks"), _git_path(repo, "--git-common-dir")
+    hook = folder / "pre-commit"
+    path = hook.relative_to(repo.root).as_posix() if hook.is_relative_to(repo.root) else str(hook)
+    if folder.is_relative_to(common):
+        if hook.is_symlink() or hook.is_dir():
+            return replace(_users_own(path), is_local=True)
+        data = hook.read_bytes() if hook.exists() else None
+        part = _users_own(path) if data and b"gates:" not in data else _plain(File.of(path, data), script)
+        return replace(part, is_local=True)
+    if not hook.is_relative_to(repo.root) or is_ignored(repo, path):
+        reason = f"this repository does not keep the hooks that git runs here; add `{CHECK}` there"
+        return Part(State.SKIPPED, path, reason, is_local=True)
+    return _plain(File.read(repo, path), script)
+
+
+def _plain(file: File, script: str) -> Part:
+    if file.data is not None and file.block is None:
+        return _users_own(file.path)
+    if file.data is not None:
+        return file.holding(_guarded(script))
+    part = file._replace(text="#!/bin/sh\n").holding(_guarded(script))
+    return replace(part, change=part.change and part.change._replace(is_executable=True))
+
+
+def _guarded(script: str) -> str:
+    """All branches and worktrees may share a hook, and some have not adopted gates."""
+    return f"if [ -f {record.PATH} ]; then\n{indent(script, '  ')}fi\n"
+
+
+def _users_own(path: str) -> Part:
+    return Part(State.KEPT, path, f"it is yours; have it run `{CHECK}`")
+
+
+def _git_path(repo: Repo, *question: str) -> Path:
+    if (answer := git(repo.root, "rev-parse", *question)) is None:
+        raise GatesError(f"`git rev-parse` fails in {repo.root}; run it there to see why")
+    return (repo.root / answer).resolve()

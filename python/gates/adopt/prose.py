@@ -1,0 +1,75 @@
+"""The blocks of README and AGENTS.md. They have no list or code block, whose style a document may have set."""
+
+import re
+from collections.abc import Mapping
+from textwrap import fill
+
+from gates.adopt import recipe
+from gates.adopt.model import File, Part, State, is_ignored
+from gates.evidence.adoption import blocks
+from gates.workspace.repo import Repo
+
+AGENTS = "AGENTS.md"
+_TITLE = "Checks with gates"
+_WIDTH = 80
+
+
+def readme(repo: Repo, parts: Mapping[str, Part], config: str | None) -> Part:
+    names = sorted(it.name for it in repo.root.iterdir() if it.stem.lower() == "readme")
+    if not (path := next(filter(blocks.is_markdown, names), None)):
+        return Part(State.SKIPPED, reason="there is no README in Markdown")
+    file = File.read(repo, path)
+    return file.holding(_section(file.text, _facts(parts, config)))
+
+
+def agents(repo: Repo, parts: Mapping[str, Part], config: str | None) -> Part:
+    if is_ignored(repo, AGENTS):
+        return Part(State.SKIPPED, AGENTS, "git ignores it")
+    file = File.read(repo, AGENTS)
+    if file.data is None:
+        file = file._replace(text="# Instructions for agents\n")
+    advice = []
+    if config:
+        advice.append(
+            "Before you say that work is done, run `gates run`. `gates status` exits with 0 only if every step "
+            "passed on what is checked out now."
+        )
+    if parts["baseline"].is_generated:
+        advice.append("Mend a new finding, and do not add it to the baseline.")
+    return file.holding(_section(file.text, [*_facts(parts, config), " ".join(advice)]))
+
+
+def _facts(parts: Mapping[str, Part], config: str | None) -> list[str]:
+    running = []
+    if config:
+        running.append(f"`gates run` runs the steps in `{config}`.")
+    if (target := parts["verify-all"]).is_generated and target.path:
+        running.append(f"So does `{recipe.command(target.path)}`.")
+    if (workflow := parts["workflow"]).is_generated:
+        running.append(f"The workflow `{workflow.path}` runs them on GitHub.")
+    checking = ["`gates check` runs the checks that execute nothing."]
+    if (baseline := parts["baseline"]).is_generated:
+        checking.append(f"The findings in `{baseline.path}` are known debt, and only new ones fail.")
+    if (hooks := parts["hooks"]).is_generated and not hooks.is_local:
+        checking.append(f"The hook in `{hooks.path}`, once installed, runs it before each commit.")
+    return [" ".join(running), " ".join(checking)]
+
+
+def _section(text: str, paragraphs: list[str]) -> str:
+    return "".join(f"\n{it}\n" for it in (_heading(text), *map(_wrapped, filter(None, paragraphs)))) + "\n"
+
+
+def _wrapped(paragraph: str) -> str:
+    unbroken = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), paragraph)
+    return fill(unbroken, _WIDTH, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
+
+
+def _heading(text: str) -> str:
+    """In the style of the document's first, which markdownlint holds the others to."""
+    lines = blocks.lines_of(re.sub(r"(?s)\A---\r?\n.*?\n---\r?\n", "", text))
+    for at, line in blocks.outside_fences(lines):
+        if re.match(r"#{1,6}\s", line):
+            return f"## {_TITLE}" + " ##" * bool(re.search(r"\s#+$", line.rstrip()))
+        if at and re.fullmatch(r"(=+|-+)\s*", line) and lines[at - 1].lstrip()[:1] not in "<-*+>|`~":
+            return f"{_TITLE}\n{'-' * len(_TITLE)}"
+    return f"## {_TITLE}"

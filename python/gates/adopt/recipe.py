@@ -1,0 +1,43 @@
+"""`verify-all`, as a Make target or a Just recipe."""
+
+from gates.adopt.model import File, Part, State, is_ignored
+from gates.evidence.adoption.blocks import UnusableError
+from gates.evidence.project import just, make
+from gates.workspace.repo import WORKING_TREE, Repo
+
+NAME = "verify-all"
+# The `+` hands make's jobserver on.
+_TARGET = f".PHONY: {NAME}\n{NAME}:\n\t+gates run\n"
+_RECIPE = f"# Run every step of the gates config\n{NAME}:\n    gates run\n"
+_GENERATORS = ("Makefile.am", "Makefile.in", "Makefile.PL", "GNUmakefile.in", "BSDmakefile")
+
+
+def plan(repo: Repo) -> Part:
+    readers = [(make.read(repo, WORKING_TREE, ""), _TARGET), (just.read(repo, WORKING_TREE, ""), _RECIPE)]
+    present = [(reader, body) for reader, body in readers if reader]
+    for reader, body in present:
+        if _has_marker(repo, reader.path) and (file := File.read(repo, reader.path)).block:
+            return file.holding(body)
+    answers = [(reader.path, reader.has(NAME), body) for reader, body in present]
+    for path, answer, _ in answers:
+        if answer.answer == "declared":
+            return Part(State.KEPT, path, f"it has its own `{NAME}`")
+    for path, answer, body in answers:
+        if answer.is_free and not is_ignored(repo, path):
+            return File.read(repo, path).holding(body)
+    for path, answer, _ in answers:
+        if answer.is_free:
+            raise UnusableError(path, "git ignores it", "use `gates run`")
+        problem = f"`{NAME}` cannot safely be appended: {answer.reason}"
+        raise UnusableError(answer.path, problem, "add one that calls `gates run`", answer.line)
+    if is_ignored(repo, "Makefile") or any((repo.root / name).exists() for name in _GENERATORS):
+        raise UnusableError("Makefile", "the build seems to generate it", "use `gates run`")
+    return File.read(repo, "Makefile").holding(_TARGET)
+
+
+def command(path: str) -> str:
+    return f"{'make' if path.lower().endswith('makefile') else 'just'} {NAME}"
+
+
+def _has_marker(repo: Repo, path: str) -> bool:
+    return b"gates:" in (repo.read(WORKING_TREE, path) or b"")

@@ -1,0 +1,95 @@
+"""The steps, as a block of the config."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import tomlkit
+
+from gates.adopt.model import File, Part, State
+from gates.evidence.adoption import blocks, files
+from gates.evidence.discovery import Discovery
+from gates.workspace import Workspace
+from gates.workspace.config import Config
+
+Tables = dict[str, Mapping[str, Any]]
+
+
+def plan(workspace: Workspace, found: Discovery) -> tuple[Part, Config]:
+    """The part, and the config once it is written."""
+    config = workspace.config
+    file = File.read(workspace.repo, config.file)
+    own = config.table("steps") if file.block is None else _steps(blocks.without(file.text, file.block), file)
+    if own and file.block is None:
+        return Part(State.KEPT, file.path, "it has steps of its own"), config
+    wanted = {name: table for name, table in _wanted(found, own).items() if name not in own}
+    part = file.holding(_body(wanted, _prefix(file)))
+    if part.change is None:
+        return part, config
+    text = part.change.after.decode()
+    try:
+        before, after = files.parse(file.text, file.path), files.parse(text, file.path)
+    except blocks.UnusableError:
+        problem = "its inline tables cannot be extended"
+        raise blocks.UnusableError(file.path, problem, "write them under [headers]") from None
+    _gates(before, file).pop("steps", None)
+    steps = _gates(after, file).pop("steps", {})
+    # A key just below the block belongs to the block's last table, and must not move to another.
+    if before != after or steps != {**own, **wanted}:
+        problem = "a key after its block belongs to a step in the block"
+        raise blocks.UnusableError(file.path, problem, "move the key into the block")
+    return part, replace(config, tables={**config.tables, "steps": steps}, text=text)
+
+
+def in_block(workspace: Workspace, part: Part) -> Mapping[str, Any]:
+    """The steps that stand in a block which the user has edited."""
+    if part.state is not State.KEPT or not part.has_block:
+        return {}
+    file = File.read(workspace.repo, workspace.config.file)
+    return _steps(file.block.body, file) if file.block else {}
+
+
+def _wanted(found: Discovery, own: Mapping[str, Any]) -> Tables:
+    steps: Tables = {"gates-check": {"gate": "check"}, "gates-audit": {"gate": "audit"}}
+    steps |= {command.name: command.table for command in found.commands}
+    for purpose in dict.fromkeys(gap.purpose for gap in found.gaps):
+        supplied = f"own-{purpose}"
+        if supplied not in own:
+            why = [gap.reason for gap in found.gaps if gap.purpose == purpose]
+            remedy = (
+                f"add a step `{supplied}` that does it after the block in the config, and run `gates adopt`"
+            )
+            words = " \\\n  ".join(shlex.quote(" ".join(it.split())) for it in (*why, remedy))
+            steps[f"missing-{purpose}"] = {"run": f"printf '%s\\n' \\\n  {words} >&2\nexit 1\n"}
+    return steps
+
+
+def _body(steps: Tables, prefix: str) -> str:
+    tables = [
+        f"\n[{prefix}steps.{tomlkit.key(name).as_string()}]\n"
+        + "".join(f"{key} = {_value(value)}\n" for key, value in table.items())
+        for name, table in steps.items()
+    ]
+    return "".join(["# `gates adopt` refreshes these steps until you edit them. Add yours below.\n", *tables])
+
+
+def _value(value: Any) -> str:
+    is_script = isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable()
+    if is_script and "'''" not in value:
+        return f"'''\n{value}'''"
+    return str(tomlkit.item(value).as_string())
+
+
+def _prefix(file: File) -> str:
+    return "" if file.path == "gates.toml" else "tool.gates."
+
+
+def _gates(data: dict[str, Any], file: File) -> dict[str, Any]:
+    tables: dict[str, Any] = data.get("tool", {}).get("gates", {}) if _prefix(file) else data
+    return tables
+
+
+def _steps(text: str, file: File) -> Tables:
+    steps: Tables = _gates(files.parse(text, file.path), file).get("steps", {})
+    return steps

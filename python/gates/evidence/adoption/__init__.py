@@ -1,0 +1,1 @@
+"""What `gates adopt` leaves in a repository, and `gates audit` reads back."""

@@ -1,0 +1,23 @@
+"""`[adopt]` in the config."""
+
+from gates.workspace import schema
+from gates.workspace.config import Config
+
+PARTS = ("config", "baseline", "verify-all", "workflow", "hooks", "readme", "agents")
+# Never a bare name, which anyone could register; and nothing that a shell, YAML or GitHub would expand.
+SOURCE = schema.matching(
+    "a git+https, git+ssh or https URL without credentials, or a path that starts with `./`",
+    r"(?a)(?:(?:(?:git\+)?https://|git\+ssh://(?:\w+@)?)[\w.-]+(?::\d+)?|\.)/[\w./@#=+~%-]*",
+)
+_PART = schema.one_of(*PARTS)
+TABLE = schema.Table(
+    {
+        "decline": schema.list_of(_PART, f"a list of {_PART.expected}"),
+        "hook": schema.list_of(schema.NAME, 'a list of steps, such as ["lint"]'),
+        "source": SOURCE,
+    }
+)
+
+
+def declined(config: Config) -> list[str]:
+    return [part for part in PARTS if part in config.table("adopt").get("decline", ())]
