@@ -41,18 +41,24 @@ _PRE_COMMIT_HOOK = """\
 def plan(repo: Repo, steps: Sequence[str], recorded: str | None) -> Part:
     """`recorded` is where an earlier run put it, perhaps in a clone with another core.hooksPath."""
     script = _script(steps)
-    managers = [name for name in (PRE_COMMIT, *LEFTHOOK) if (repo.root / name).exists()]
-    manager = recorded if recorded in managers else next(iter(managers), None)
+    present = managers(repo)
+    manager = recorded if recorded in present else next(iter(present), None)
     if manager == PRE_COMMIT:
         return _pre_commit(File.read(repo, manager), script)
-    if manager:
-        return _lefthook(File.read(repo, manager), script)
-    if (repo.root / HUSKY).parent.is_dir():
+    if manager == HUSKY:
         file = File.read(repo, HUSKY)
         return _plain(file, script) if file.data is None else file.holding(_guarded(script), _at_top)
+    if manager:
+        return _lefthook(File.read(repo, manager), script)
     if recorded and recorded.endswith("/pre-commit"):
         return _plain(File.read(repo, recorded), script)
     return _in_hooks_folder(repo, script)
+
+
+def managers(repo: Repo) -> list[str]:
+    """The file to extend, for each that the project uses."""
+    configs = [name for name in (PRE_COMMIT, *LEFTHOOK) if (repo.root / name).exists()]
+    return configs + [HUSKY] * (repo.root / HUSKY).parent.is_dir()
 
 
 def advice(repo: Repo, part: Part) -> str | None:

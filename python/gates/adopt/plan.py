@@ -12,8 +12,8 @@ from gates.runner.timings import Timings
 from gates.wording import duration, some
 from gates.workspace import Workspace, adoption
 from gates.workspace.config import Config
-from gates.workspace.repo import WORKING_TREE
-from gates.workspace.steps import Step, Steps
+from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.steps import Steps
 
 HOOK_SECONDS = 5
 _NEED_STEPS = ("verify-all", "workflow")
@@ -28,7 +28,7 @@ def plan(workspace: Workspace) -> Plan:
     if "config" not in declined:
         parts["config"], config = steps.plan(workspace, found)
     runnable = Steps.of(config)
-    in_hook = [] if "hooks" in declined else _hook_steps(config, runnable, found)
+    in_hook = [] if "hooks" in declined else _hook_steps(repo, config, runnable, found)
     # A colleague whose gates came from a folder must not take the source out of the workflow again.
     learnt = None if "source" in config.table("adopt") else workflow.installed_source() or old.source
     source = config.table("adopt").get("source", learnt)
@@ -56,19 +56,23 @@ def plan(workspace: Workspace) -> Plan:
         learnt if parts["workflow"].has_block else None,
     )
     parts["record"] = _record(workspace, old, new)
-    warnings = [*_unrun(config, found, new), *_about_hook(workspace, runnable, in_hook, parts["hooks"])]
+    warnings = [
+        *(() if "config" in declined else _mismatches(config, found, old)),
+        *_about_hook(workspace, runnable, in_hook, parts["hooks"]),
+        *_left_to_do(repo, parts, source),
+    ]
+    return Plan(found.status, found.reasons, parts, list(runnable.by_name), warnings)
+
+
+def _left_to_do(repo: Repo, parts: Mapping[str, Part], source: str | None) -> Iterator[str]:
     if parts["workflow"].is_generated and not source:
-        warnings.append(
+        yield (
             f"the workflow fails until it knows where gates is: set the repository variable {workflow.VARIABLE} "
             "to its git+https URL, or set `source` in [adopt] and run this again"
         )
-    if ignored := [
-        it.path
-        for it in parts.values()
-        if it.change and it.path and not it.is_local and is_ignored(repo, it.path)
-    ]:
-        warnings.append(f"git ignores {', '.join(ignored)}; use `git add --force`")
-    return Plan(found.status, found.reasons, parts, list(runnable.by_name), warnings)
+    written = [it.change.path for it in parts.values() if it.change and not it.is_local]
+    if ignored := [path for path in written if is_ignored(repo, path)]:
+        yield f"git ignores {', '.join(ignored)}; use `git add --force`"
 
 
 def _attempt(planner: Callable[[], Part]) -> Part:
@@ -78,8 +82,11 @@ def _attempt(planner: Callable[[], Part]) -> Part:
         return Part(State.SKIPPED, reason=str(error))
 
 
-def _hook_steps(config: Config, runnable: Steps, found: Discovery) -> list[str]:
+def _hook_steps(repo: Repo, config: Config, runnable: Steps, found: Discovery) -> list[str]:
     if (chosen := config.table("adopt").get("hook")) is None:
+        # A project with a hook manager has chosen its linters there.
+        if hooks.managers(repo):
+            return []
         tables = config.table("steps")
         fit = [it.name for it in found.commands if it.hook and tables.get(it.name) == it.table]
         return [name for name in fit if set(runnable.by_name[name].needs) <= set(fit)]
@@ -101,12 +108,16 @@ def _expected(parts: Mapping[str, Part], old: Record) -> dict[str, Expected]:
 
 
 def _commands(workspace: Workspace, config: Part, found: Discovery, old: Record) -> dict[str, record.Action]:
-    """Those declared now; but one that an edited block keeps from being refreshed stays as it was."""
+    """Those declared now, except for drift that an edited block keeps from being mended: audit must still see it."""
     if config.state is State.DECLINED:
         return {}
-    held = {name: action_of(table) for name, table in steps.in_block(workspace, config).items()}
+    declared = {it.name: action_of(it.table) for it in found.commands}
+    if config.state is not State.KEPT or not config.has_block:
+        return declared
+    held = {name: action_of(table) for name, table in steps.in_block(workspace).items()}
     stuck = {name: action for name, action in old.commands.items() if held.get(name) == action}
-    return {it.name: action_of(it.table) for it in found.commands} | stuck
+    known = {*old.commands, *workspace.config.table("steps")}
+    return {name: action for name, action in declared.items() if name in known} | stuck
 
 
 def _record(workspace: Workspace, old: Record, new: Record) -> Part:
@@ -115,11 +126,15 @@ def _record(workspace: Workspace, old: Record, new: Record) -> Part:
     return Part.of(Change(record.PATH, before, before if before and old.render() == after else after))
 
 
-def _unrun(config: Config, found: Discovery, new: Record) -> Iterator[str]:
-    actions = [action_of(table) for table in config.table("steps").values()]
-    for it in found.commands:
-        if it.name in new.commands and action_of(it.table) not in actions:
-            yield f"{it.source} declares `{record.spelled(it.table)}`, which no step has in those words"
+def _mismatches(config: Config, found: Discovery, old: Record) -> Iterator[str]:
+    actions = {name: action_of(table) for name, table in config.table("steps").items()}
+    declared = [action_of(it.table) for it in found.commands]
+    for command, action in zip(found.commands, declared, strict=True):
+        if action not in actions.values():
+            yield f"{command.source} declares `{record.spelled(action)}`, which no step has in those words"
+    for name, action in old.commands.items():
+        if actions.get(name) == action and action not in declared:
+            yield f"the step `{name}` is `{record.spelled(action)}`, which the metadata no longer declares"
 
 
 def _about_hook(workspace: Workspace, runnable: Steps, names: Sequence[str], part: Part) -> Iterator[str]:
@@ -127,7 +142,7 @@ def _about_hook(workspace: Workspace, runnable: Steps, names: Sequence[str], par
         return
     if command := hooks.advice(workspace.repo, part):
         yield f"git does not run the hook yet; run `{command}`"
-    run: list[Step] = runnable.select(names) if names else []
+    run = runnable.select(names) if names else []
     if testing := [step.name for step in run if step.tests]:
         yield f"the hook runs tests ({some(testing)}), which belong in CI; narrow `hook` in [adopt]"
     timings = Timings(workspace.repo.state)

@@ -1,6 +1,8 @@
 """`verify-all`, as a Make target or a Just recipe."""
 
 from gates.adopt.model import File, Part, State, is_ignored
+from gates.errors import GatesError
+from gates.evidence.adoption import files
 from gates.evidence.adoption.blocks import UnusableError
 from gates.evidence.project import just, make
 from gates.workspace.repo import WORKING_TREE, Repo
@@ -13,7 +15,10 @@ _GENERATORS = ("Makefile.am", "Makefile.in", "Makefile.PL", "GNUmakefile.in", "B
 
 
 def plan(repo: Repo) -> Part:
-    readers = [(make.read(repo, WORKING_TREE, ""), _TARGET), (just.read(repo, WORKING_TREE, ""), _RECIPE)]
+    try:
+        readers = [(make.read(repo, WORKING_TREE, ""), _TARGET), (just.read(repo, WORKING_TREE, ""), _RECIPE)]
+    except GatesError as error:
+        return Part(State.SKIPPED, reason=str(error))
     present = [(reader, body) for reader, body in readers if reader]
     for reader, body in present:
         if _has_marker(repo, reader.path) and (file := File.read(repo, reader.path)).block:
@@ -28,7 +33,8 @@ def plan(repo: Repo) -> Part:
     for path, answer, _ in answers:
         if answer.is_free:
             raise UnusableError(path, "git ignores it", "use `gates run`")
-        problem = f"`{NAME}` cannot safely be appended: {answer.reason}"
+        why = answer.reason if answer.answer == "review" else "it might change the default, or be misread"
+        problem = f"`{NAME}` cannot safely be appended: {why}"
         raise UnusableError(answer.path, problem, "add one that calls `gates run`", answer.line)
     if is_ignored(repo, "Makefile") or any((repo.root / name).exists() for name in _GENERATORS):
         raise UnusableError("Makefile", "the build seems to generate it", "use `gates run`")
@@ -40,4 +46,4 @@ def command(path: str) -> str:
 
 
 def _has_marker(repo: Repo, path: str) -> bool:
-    return b"gates:" in (repo.read(WORKING_TREE, path) or b"")
+    return b"gates:" in (files.read(repo, WORKING_TREE, path) or b"")

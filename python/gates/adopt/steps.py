@@ -42,10 +42,7 @@ def plan(workspace: Workspace, found: Discovery) -> tuple[Part, Config]:
     return part, replace(config, tables={**config.tables, "steps": steps}, text=text)
 
 
-def in_block(workspace: Workspace, part: Part) -> Mapping[str, Any]:
-    """The steps that stand in a block which the user has edited."""
-    if part.state is not State.KEPT or not part.has_block:
-        return {}
+def in_block(workspace: Workspace) -> Tables:
     file = File.read(workspace.repo, workspace.config.file)
     return _steps(file.block.body, file) if file.block else {}
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from textwrap import indent
@@ -63,7 +64,7 @@ _COMMANDS = {
     "pdm": "pipx install pdm",
     "corepack": "npm install --global --force corepack && corepack enable",
     # The runner has stable, and this installs what a rust-toolchain file asks for instead.
-    "rust": "rustup show active-toolchain || rustup toolchain install",
+    "rust": "|\n    rustup show active-toolchain || rustup toolchain install\n    rustup component add clippy rustfmt",
 }
 
 
@@ -125,4 +126,7 @@ def _set_up(setup: Setup) -> Iterator[str]:
     for key, value in inputs:
         if key and value and "${{" not in value:
             yield f"  with:\n    {key}: {json.dumps(value)}\n"
-            return
+            break
+    if setup.pip:
+        command = shlex.join(["python", "-m", "pip", "install", *(it for it in setup.pip if "${{" not in it)])
+        yield f"- run: {json.dumps(command)}\n"

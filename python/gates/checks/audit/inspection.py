@@ -5,13 +5,12 @@ from functools import partial
 
 from gates.checks.audit import rules
 from gates.checks.gate import Scope
-from gates.errors import GatesError
 from gates.evidence.adoption import blocks, files, record
 from gates.evidence.adoption.record import Expected, Record, action_of, spelled
 from gates.evidence.discovery import Command, Discovery, discover
 from gates.outcome import Debt, Finding, Outcome, Rule, Verdict
 from gates.wording import count
-from gates.workspace import Workspace, adoption, baseline
+from gates.workspace import Workspace, adoption
 from gates.workspace.config import Config
 
 Read = Callable[[str], bytes | None]
@@ -95,11 +94,6 @@ def _file(part: str, expected: Expected, read: Read) -> Finding | None:
 
 
 def _parsed(data: bytes, expected: Expected) -> blocks.Block | None:
-    if expected.path == baseline.PATH:
-        try:
-            baseline.FORMAT.parse(data, expected.path)
-        except GatesError as error:
-            raise blocks.UnusableError(expected.path, "it is damaged", baseline.FORMAT.remedy) from error
     # A file that is all the user's may be in any encoding.
     text = blocks.text_of(data, expected.path) if expected.has_block else data.decode(errors="replace")
     files.parse(text, expected.path)
@@ -123,7 +117,8 @@ def _commands(adopted: Record, config: Config, commands: Sequence[Command]) -> I
     for command in commands:
         if command.name not in stale and declared[command.name] not in known:
             message = f"this now declares `{spelled(command.table)}`, and no step has it"
-            yield _finding(rules.NEW_COMMAND, command.source, command.name, message, _ADOPT)
+            remedy = f"{_ADOPT}; to an edited block, add the step"
+            yield _finding(rules.NEW_COMMAND, command.source, command.name, message, remedy)
 
 
 def _hook(names: Sequence[str], path: str, config: Config) -> Iterator[Finding]:

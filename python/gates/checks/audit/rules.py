@@ -36,6 +36,6 @@ NEW_COMMAND = Rule(
     Severity.ERROR,
     "The project's metadata declares a command that is new since the adoption, and no step has it.",
     "A new module whose tests nothing runs leaves the tick green. `gates adopt` adds the step to an unedited "
-    "block. If the steps are yours, it names the command and records that you were told.",
+    "block. Add it to an edited one yourself. If there is no block, it names the command and records that you were told.",
 )
 ALL = (MISSING, UNPARSED, EDITED, STALE_COMMAND, NEW_COMMAND)
