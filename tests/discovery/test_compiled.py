@@ -40,8 +40,8 @@ def test_every_go_module_that_go_sees(found):
             for name, text in (("go.mod", "module a"), ("a_test.go", GO_TEST))
         }
     )
-    assert list(result.steps) == ["go-vet", "go-vet:examples.a", "go-test", "go-test:examples.a"]
-    result = found({"go.work": "use (\n\t. // ./examples/a\n)\n"})
+    assert list(result.steps) == ["go-test", "go-test:examples.a"]
+    result = found({"go.work": "use (\n\t. // ./examples/a\n)\n", ".gitlab-ci.yml": "script: go vet"})
     assert [name for name, it in result.steps.items() if "env" in it] == [
         "go-vet:examples.a",
         "go-test:examples.a",

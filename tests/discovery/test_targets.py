@@ -1,6 +1,10 @@
 import pytest
 
-GO = {"go.mod": "module a", "a_test.go": "package a\nfunc TestA(t *testing.T) {}\n"}
+GO = {
+    ".gitlab-ci.yml": "script: go vet ./...",
+    "go.mod": "module a",
+    "a_test.go": "package a\nfunc TestA(t *testing.T) {}\n",
+}
 OURS = "# gates:begin\nverify-all:\n\tgates run\n# gates:end\n"
 
 
