@@ -42,7 +42,7 @@ def test_every_go_module_that_go_sees(found):
     )
     assert list(result.steps) == ["go-test", "go-test:examples.a"]
     result = found({"go.work": "use (\n\t. // ./examples/a\n)\n", ".gitlab-ci.yml": "script: go vet"})
-    assert [name for name, it in result.steps.items() if "env" in it] == [
+    assert [name for name, it in result.steps.items() if "GOWORK=off" in it["run"]] == [
         "go-vet:examples.a",
         "go-test:examples.a",
     ]

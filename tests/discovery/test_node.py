@@ -66,4 +66,4 @@ def test_tests_are_recorded_only_where_the_runner_is_reached(found, script, runn
 
 
 def test_vitest_is_kept_from_watching(found):
-    assert found(package(".", {"test": "vitest"})).steps["npm-test"]["env"] == {"CI": "true"}
+    assert found(package(".", {"test": "vitest"})).steps["npm-test"]["run"] == "CI=true npm run test"

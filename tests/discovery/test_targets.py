@@ -66,3 +66,9 @@ def test_an_own_verify_all_is_preserved(found):
         found({"Makefile": "# gates:begin\n# gates:end\nverify-all:\n\t./x\n"}).status
         == "preserved-unverified"
     )
+
+
+def test_a_recipe_gets_the_environment_that_it_expects(found):
+    files = {"pyproject.toml": '[dependency-groups]\ndev = ["pytest"]', "uv.lock": "", "test_a.py": ""}
+    assert found(files | {"Makefile": "test:\n\tpytest\n"}).runs == {"make-test": "uv run --locked make test"}
+    assert found({"Makefile": "test:\n\tuv run pytest\n"}).steps["make-test"]["make"] == "test"

@@ -45,7 +45,7 @@ def _describe(tree: Tree, project: Project, modules: list[str]) -> None:
     if not sources:
         project.untested = "the module has no package"
         return
-    env = {"GOWORK": "off"} if _is_left_out_of_workspace(tree, project.folder) else {}
+    env = ["GOWORK=off"] if _is_left_out_of_workspace(tree, project.folder) else []
     project.setup.append(Setup("go", project.source))
     if not all(path.endswith("_test.go") for path in sources):
         # Without -o, a lone main package leaves its binary in the tree.

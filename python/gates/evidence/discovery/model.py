@@ -21,7 +21,7 @@ class Command(NamedTuple):
     # Whether it is fast and deterministic enough for a git hook.
     hook: bool
     # As it would stand in [steps].
-    table: Mapping[str, str | list[str] | dict[str, str]]
+    table: Mapping[str, str | list[str]]
 
 
 class Gap(NamedTuple):

@@ -178,7 +178,7 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
                 )
             ]
         # On a terminal, vitest and react-scripts watch unless CI is set.
-        env = {"CI": "true"} if any(re.search(r"vitest|react-scripts", it.text) for it in wanted) else {}
+        env = ["CI=true"] if any(re.search(r"vitest|react-scripts", it.text) for it in wanted) else []
         names = [
             project.add(
                 f"{manager}-{purpose}",
@@ -187,7 +187,7 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
                 source=join(folder, _MANIFEST),
                 folder=folder,
                 needs=needs,
-                env=env if purpose == "test" else None,
+                env=env if purpose == "test" else (),
                 tests=runner if purpose == "test" else None,
             )
             for folder, run, runner in runs

@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -48,16 +49,16 @@ class Project:
         folder: str | None = None,
         needs: Sequence[str] = (),
         requires: Sequence[str] = (),
-        env: Mapping[str, str] | None = None,
+        env: Sequence[str] = (),
         tests: str | None = None,
         hook: bool = False,
     ) -> str:
         """Returns the name of the step."""
         folder = folder or self.folder
-        table: dict[str, str | list[str] | dict[str, str]] = {
-            **({run[0]: run[1]} if self.ecosystem in ("make", "just") else {"run": list(run)}),
+        command = shlex.join([*env, *run]) if env else list(run)
+        table: dict[str, str | list[str]] = {
+            **({run[0]: run[1]} if run[0] in ("make", "just") else {"run": command}),
             "cwd": "" if folder == "." else folder,
-            "env": dict(env or {}),
             "needs": list(needs),
             "requires": list(dict.fromkeys([run[0], *requires])),
             "tests": tests or "",

@@ -11,7 +11,7 @@ from gates.evidence.project.shell import UNKNOWN, UnreadableError
 _FORMATTER = re.compile(
     r"(^| )(cargo( \+\S+)? fmt|ruff format|black|isort|zig fmt|dotnet format|rustfmt|deno fmt)( |$)"
 )
-_CHECKING = re.compile(r" (--check(-only)?|--diff|--verify-no-changes|-c)( |$)")
+_CHECKING = re.compile(r" (--check(-only)?|--diff|--version|--verify-no-changes|-c)( |$)")
 _REWRITING = re.compile(
     r" --(fix|write|apply|in-place|unsafe-fixes)(=true)?( |$)|\b(gofmt|gofumpt|goimports|shfmt|prettier)\b.* -[ls]?w( |$)"
     r"|\b(go (fmt|fix|generate)|cargo fix|pre-commit run|sed -i)\b|\bgo mod tidy(?! -diff)"

@@ -152,6 +152,14 @@ def _does(work: _Work, command: Command) -> bool:
     )
 
 
+def _launcher(replaced: list[Command], work: _Work) -> list[str]:
+    """`uv run …` and the like, for a recipe that expects the project's environment to be active."""
+    for run in (list(it.table["run"]) for it in replaced if it.ecosystem == "python"):
+        if run[1:2] == ["run"] and not re.search(rf"\b{run[0]}\b", work.text):
+            return run[: max(at for at, word in enumerate(run) if word in ("python", "ruff", "mypy"))]
+    return []
+
+
 def _replace(
     own: Project, name: str, purpose: Purpose, answer: Answer, work: _Work, projects: list[Project]
 ) -> None:
@@ -174,7 +182,8 @@ def _replace(
     own.add(
         f"{own.ecosystem}-{name}",
         purpose,
-        [own.ecosystem, name],
+        [*_launcher(replaced, work), own.ecosystem, name],
+        requires=[own.ecosystem],
         source=answer.path,
         needs=list(dict.fromkeys(needs)),
         tests=scripts.recorded_runner(work.calls, work.text) if purpose == "test" else None,
