@@ -1,11 +1,12 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol, TypeAlias, final
+from typing import Literal, Protocol, TypeAlias, final
 
 __all__ = [
     "Citation",
     "EngineError",
     "Files",
+    "Makefile",
     "NeedsRevision",
     "Repository",
     "Source",
@@ -39,6 +40,10 @@ class _Selection(Protocol):
     def archive(self) -> Sequence[str]: ...
     @property
     def default_archive(self) -> Sequence[str]: ...
+
+class _Folder(Protocol):
+    def read(self, path: str, /) -> bytes | None: ...
+    def may_exist(self, path: str, /) -> bool: ...
 
 def selected(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
     """Those of `paths` that the patterns select, in the manner of `.gitignore`."""
@@ -191,3 +196,20 @@ class Source:
     def name_at(self, start: int, end: int) -> str | None: ...
     def definitions(self, name: str) -> list[int]: ...
     def names(self) -> list[str]: ...
+
+@final
+class Makefile:
+    """A file is an index into `files()`."""
+
+    @staticmethod
+    def read(folder: _Folder) -> Makefile | None: ...
+    def files(self) -> list[str]: ...
+    def has(
+        self, name: str, folder: _Folder
+    ) -> tuple[Literal["declared", "absent", "review"], int, int, str, bool]:
+        """Answer, file, line, reason, and whether the name is free."""
+    def doubt(self) -> tuple[int, int, str] | None: ...
+    def targets(self) -> list[tuple[str, int, int, bool]]:
+        """Name, file, line, and whether it is sure."""
+    def lines(self) -> list[tuple[int, int, int, str, bool, str]]:
+        """File, first and last line, kind, whether it is sure, and text."""

@@ -7,6 +7,7 @@ mod convert;
 mod errors;
 mod files;
 mod kernel;
+mod make;
 mod repository;
 mod source;
 mod survey;
@@ -27,6 +28,8 @@ mod _core {
     use crate::files::{Files, selected};
     #[pymodule_export]
     use crate::kernel::{adopt_orphans, die_with_parent, name_process};
+    #[pymodule_export]
+    use crate::make::Makefile;
     #[pymodule_export]
     use crate::repository::Repository;
     #[pymodule_export]

@@ -5,5 +5,6 @@ pub mod cite;
 pub mod error;
 pub mod git;
 pub mod linemap;
+pub mod make;
 pub mod progress;
 pub mod text;

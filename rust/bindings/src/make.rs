@@ -1,0 +1,86 @@
+//! The Makefile reader. Python decides which files it may see.
+
+use std::ffi::OsString;
+
+use gates_core::make::{self, Entry, Folder};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::convert::{path_from_python, path_to_python};
+
+/// Keeps the first exception, which ends the call once the reader returns.
+struct PyFolder<'py> {
+    object: Bound<'py, PyAny>,
+    error: Option<PyErr>,
+}
+
+impl<'py> PyFolder<'py> {
+    fn lend<T>(object: Bound<'py, PyAny>, work: impl FnOnce(&mut Self) -> T) -> PyResult<T> {
+        let mut folder = Self { object, error: None };
+        let result = work(&mut folder);
+        folder.error.map_or(Ok(result), Err)
+    }
+
+    fn ask(&mut self, method: &str, path: &[u8]) -> Option<Bound<'py, PyAny>> {
+        if self.error.is_some() {
+            return None;
+        }
+        self.object.call_method1(method, (path_to_python(path),)).map_err(|it| self.error = Some(it)).ok()
+    }
+}
+
+impl Folder for PyFolder<'_> {
+    fn open(&mut self, path: &[u8]) -> Entry {
+        match self.ask("read", path).and_then(|text| text.cast_into::<PyBytes>().ok()) {
+            Some(text) => Entry::File(text.as_bytes().to_vec()),
+            None if self.may_exist(path) => Entry::Unreadable,
+            None => Entry::Missing,
+        }
+    }
+
+    fn may_exist(&mut self, path: &[u8]) -> bool {
+        self.ask("may_exist", path).is_some_and(|answer| answer.is_truthy().unwrap_or(true))
+    }
+}
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Makefile(make::Makefile);
+
+#[pymethods]
+impl Makefile {
+    #[staticmethod]
+    fn read(folder: Bound<'_, PyAny>) -> PyResult<Option<Self>> {
+        PyFolder::lend(folder, |folder| make::read(folder).map(Self))
+    }
+
+    fn files(&self) -> Vec<OsString> {
+        self.0.files.iter().map(|path| path_to_python(path)).collect()
+    }
+
+    fn has(
+        &self,
+        name: OsString,
+        folder: Bound<'_, PyAny>,
+    ) -> PyResult<(&'static str, u32, u32, &'static str, bool)> {
+        let it = PyFolder::lend(folder, |folder| self.0.has(&path_from_python(&name), folder))?;
+        Ok((it.verdict.into(), it.place.file, it.place.line, it.reason, it.is_free))
+    }
+
+    fn doubt(&self) -> Option<(u32, u32, &'static str)> {
+        self.0.doubt().map(|(place, reason)| (place.file, place.line, reason))
+    }
+
+    fn targets(&self) -> Vec<(OsString, u32, u32, bool)> {
+        let targets = self.0.targets().into_iter();
+        targets.map(|it| (path_to_python(it.name), it.place.file, it.place.line, it.is_sure)).collect()
+    }
+
+    fn lines(&self) -> Vec<(u32, u32, u32, &'static str, bool, String)> {
+        let lines = self.0.lines.iter();
+        lines
+            .map(|it| {
+                (it.place.file, it.place.line, it.last, it.kind.into(), it.is_sure, it.text.to_string())
+            })
+            .collect()
+    }
+}
