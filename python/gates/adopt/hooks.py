@@ -24,6 +24,7 @@ LEFTHOOK = [
 HUSKY = ".husky/pre-commit"
 # A hook that its author cannot satisfy teaches them to bypass all hooks, so missing evidence is left to CI.
 CHECK = "gates check --staged --allow-skipped"
+_SHEBANG = "#!/bin/sh"
 _PRE_COMMIT_HOOK = """\
 - repo: local
   hooks:
@@ -130,8 +131,7 @@ def _in_hooks_folder(repo: Repo, script: str) -> Part:
         if hook.is_symlink() or hook.is_dir():
             return replace(_users_own(path), is_local=True)
         data = hook.read_bytes() if hook.exists() else None
-        part = _users_own(path) if data and b"gates:" not in data else _plain(File.of(path, data), script)
-        return replace(part, is_local=True)
+        return replace(_plain(File.of(path, data), script), is_local=True)
     if not hook.is_relative_to(repo.root) or is_ignored(repo, path):
         reason = f"this repository does not keep the hooks that git runs here; add `{CHECK}` there"
         return Part(State.SKIPPED, path, reason, is_local=True)
@@ -139,11 +139,11 @@ def _in_hooks_folder(repo: Repo, script: str) -> Part:
 
 
 def _plain(file: File, script: str) -> Part:
-    if file.data is not None and file.block is None:
+    if file.data is not None and file.block is None and file.text.strip() != _SHEBANG:
         return _users_own(file.path)
     if file.data is not None:
         return file.holding(_guarded(script))
-    part = file._replace(text="#!/bin/sh\n").holding(_guarded(script))
+    part = file._replace(text=f"{_SHEBANG}\n").holding(_guarded(script))
     return replace(part, change=part.change and part.change._replace(is_executable=True))
 
 

@@ -28,10 +28,11 @@ def plan(repo: Repo) -> Part:
         if answer.answer == "declared":
             return Part(State.KEPT, path, f"it has its own `{NAME}`")
     for path, answer, body in answers:
-        if answer.is_free and not is_ignored(repo, path):
+        # An empty file has no default to lose.
+        if not is_ignored(repo, path) and (answer.is_free or not File.read(repo, path).text.strip()):
             return File.read(repo, path).holding(body)
     for path, answer, _ in answers:
-        if answer.is_free:
+        if is_ignored(repo, path):
             raise UnusableError(path, "git ignores it", "use `gates run`")
         why = answer.reason if answer.answer == "review" else "it might change the default, or be misread"
         problem = f"`{NAME}` cannot safely be appended: {why}"

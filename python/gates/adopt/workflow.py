@@ -71,7 +71,7 @@ _COMMANDS = {
 def plan(repo: Repo, setup: Sequence[Setup], source: str | None) -> Part:
     file, tracked = File.read(repo, PATH), repo.files(WORKING_TREE)
     if file.block is None:
-        if file.data is not None:
+        if file.text.strip():
             return Part(State.KEPT, PATH, "it is yours; `gates run --check-workflow` says what it leaves out")
         for path in tracked.paths():
             is_workflow = path.rpartition("/")[0] == FOLDER and path.endswith((".yml", ".yaml"))

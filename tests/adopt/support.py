@@ -1,0 +1,45 @@
+"""Adopts and audits in-process."""
+
+import subprocess
+
+from gates.adopt.plan import plan
+from gates.adopt.write import write
+from gates.checks import policy
+from gates.checks.gate import Scope
+from gates.checks.registry import load, open_workspace
+
+GO = {
+    "README.md": "# Demo\n",
+    "go.mod": "module demo\n\ngo 1.21\n",
+    "demo_test.go": 'package demo\n\nimport "testing"\n\nfunc TestDemo(t *testing.T) {}\n',
+}
+DOCS = {"README.md": "# Demo\n"}
+
+
+def planned(repo):
+    with open_workspace(repo.root) as workspace:
+        return plan(workspace)
+
+
+def adopt(repo):
+    """Holds every adoption to the law that a second one changes nothing."""
+    with open_workspace(repo.root) as workspace:
+        first = plan(workspace)
+        write(workspace.repo, first.changes)
+    assert planned(repo).changes == []
+    return first
+
+
+def checked(repo, gate="audit", **scope):
+    with open_workspace(repo.root) as workspace:
+        return policy.run(load(gate), workspace, Scope.of(workspace.repo, **scope))
+
+
+def snapshot(repo):
+    """The working tree with its folders, and the hooks."""
+    paths = [it for it in repo.root.rglob("*") if ".git" not in it.parts or "hooks" in it.parts]
+    return {it: it.is_file() and (it.read_bytes(), it.stat().st_mode) for it in paths}
+
+
+def run(repo, *command, **options):
+    return subprocess.run(command, cwd=repo.root, capture_output=True, text=True, timeout=120, **options)
