@@ -1,3 +1,27 @@
+"""The Makefile reader on 100,000 lines, beside `make -np`, and on a tenth of them."""
+
+import shutil
+
+import pytest
+
+from benches.monorepo import git
+from gates.evidence.project import make
+from gates.workspace.repo import WORKING_TREE, Repo
+
+UNIT = """\
+# Part {n}
+SOURCES_{n} := a{n}.c \\
+  b{n}.c
+ifdef DEBUG
+FLAGS_{n} += -g
+endif
+part{n}: $(SOURCES_{n}:.c=.o)
+\t$(CC) $(FLAGS_{n}) -o $@ $^
+\t@echo done
+
+"""
+
+
 def generate(root, lines):
     git(root, "init", "-q")
     (root / "Makefile").write_text("".join(UNIT.format(n=n) for n in range(lines // UNIT.count("\n"))))

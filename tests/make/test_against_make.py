@@ -14,12 +14,32 @@ CASES = int(os.environ.get("GATES_MAKE_CASES", "400"))
 HEADS = [
     *["goal"] * 6,
     *["other"] * 4,
-    *r"./goal|a goal|goal b|a\ goal|a\\ goal|goal\:x|x\:y goal|goal\#|go%|%.x|goal %.x|$(A)|${B}|$(A)x".split(
-        "|"
-    ),
-    *"$(ENV)|$(ENV)goal|$(A:other=goal)|go$(C)|$(addprefix go,$(C))|override goal|x y = goal|x goal=y".split(
-        "|"
-    ),
+    *[
+        r"./goal",
+        r"a goal",
+        r"goal b",
+        r"a\ goal",
+        r"a\\ goal",
+        r"goal\:x",
+        r"x\:y goal",
+        r"goal\#",
+        r"go%",
+        r"%.x",
+        r"goal %.x",
+        r"$(A)",
+        r"${B}",
+        r"$(A)x",
+    ],
+    *[
+        "$(ENV)",
+        "$(ENV)goal",
+        "$(A:other=goal)",
+        "go$(C)",
+        "$(addprefix go,$(C))",
+        "override goal",
+        "x y = goal",
+        "x goal=y",
+    ],
     *[
         "a \\\n\tgoal",
         "  goal",
@@ -33,9 +53,20 @@ HEADS = [
 ]
 TAILS = [
     *[":"] * 6,
-    *": x|::|: ; @:|: x # a=b|: V = 1|:V:=1|: export V += a;b|: $(B)|: a b = c|: ; V=1|&: ; @:| : x".split(
-        "|"
-    ),
+    *[
+        ": x",
+        "::",
+        ": ; @:",
+        ": x # a=b",
+        ": V = 1",
+        ":V:=1",
+        ": export V += a;b",
+        ": $(B)",
+        ": a b = c",
+        ": ; V=1",
+        "&: ; @:",
+        " : x",
+    ],
     *[": \\\n V = 1", ": $(A:a=b)", ": x\\;V=1", ":= 1", " = a:b", " ?= 1", ": ; \\\ngoal:", ": define V"],
 ]
 VALUES = [
@@ -126,6 +157,5 @@ def test_no_answer_differs_from_make_in_any_environment(repo):
                 if found.answer not in (truth, "review"):
                     wrong.append((seed, environment, found, files))
     assert not wrong, wrong[:4]
-    assert min(tally["declared"], tally["absent"]) > CASES / 5 and tally["review"] < tally.total() * 0.4, (
-        tally
-    )
+    assert min(tally["declared"], tally["absent"]) > CASES / 5, tally
+    assert tally["review"] < tally.total() * 0.4, tally

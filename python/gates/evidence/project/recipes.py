@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from gates import _core
 from gates.evidence.project import just_syntax
 from gates.evidence.project.shell import UNKNOWN
 
@@ -38,12 +40,34 @@ def _logical_lines(text: str) -> list[tuple[int, str]]:
     return lines
 
 
+class _Alone(NamedTuple):
+    """A folder with one Makefile, whose includes may hold anything."""
+
+    text: str
+
+    def read(self, path: str) -> bytes | None:
+        return self.text.encode(errors="replace") if path == "Makefile" else None
+
+    def may_exist(self, path: str) -> bool:
+        # An include is named in the text; the sources that built-in rules look for seldom are.
+        return path == "Makefile" or (path not in ("GNUmakefile", "makefile") and path in self.text)
+
+
+def _make_lines(text: str, overridden: frozenset[str]) -> list[tuple[int, str, bool, str]]:
+    """The number, kind, sureness and text of each logical line."""
+    # A definition on the command line reaches make as MAKEFLAGS does, and may turn any condition.
+    flags = "MAKEFLAGS += NAME=value" if overridden else ""
+    reading = _core.Makefile.read(_Alone(flags + "\n" + text.removeprefix("\ufeff")))
+    lines = reading.lines()[1:] if reading else []
+    return [(number - 1, kind, is_sure, line) for file, number, _, kind, is_sure, line in lines if file == 0]
+
+
 def _makefile(text: str, overridden: frozenset[str]) -> Book:
     phony: set[str] = set()
-    book, lines = Book(phony=phony), _logical_lines(text)
-    assignment = re.compile(r" *(?:(?:export|override) +)?([\w.-]+)\s*([:?+!]{0,3})=([^#]*)")
+    book, lines = Book(phony=phony), _make_lines(text, overridden)
+    assignment = re.compile(r"\s*(?:(?:export|override) +)?([\w.-]+)\s*([:?+!]{0,3})=([^#]*)")
     variables = {"MAKE": "make"}
-    for found in filter(None, (assignment.match(line) for _, line in lines)):
+    for found in filter(None, (assignment.match(line) for _, kind, _, line in lines if kind == "assignment")):
         is_literal = found[1] not in variables and found[1] not in overridden and found[2] not in ("+", "!")
         variables[found[1]] = found[3].strip() if is_literal and "$" not in found[3] else UNKNOWN
 
@@ -54,30 +78,24 @@ def _makefile(text: str, overridden: frozenset[str]) -> Book:
     is_plain = not re.search(
         r"(?m)^(\.ONESHELL|\.IGNORE|\.RECIPEPREFIX|MAKEFLAGS.*\s(-[a-z]*[inqt]|--ignore))", text
     )
+    is_plain &= all(kind != "unread" for _, kind, _, _ in lines)
     current: list[Recipe] = []
-    conditionals, in_define = 0, False
-    for number, line in lines:
-        first = "".join(line.split()[:1])
-        if in_define or first == "define":
-            in_define = first != "endef"
-        elif line.startswith("\t") and current:
+    for number, kind, is_sure, line in lines:
+        if kind == "recipe":
             for recipe in current:
                 recipe.lines.append((number, expand(line).strip()))
-                recipe.is_sure &= not conditionals
-        elif first in ("ifeq", "ifneq", "ifdef", "ifndef", "endif"):
-            conditionals += -1 if first == "endif" else 1
-        elif assignment.match(line):
-            current = []
-        elif first in ("include", "-include", "sinclude"):
+                recipe.is_sure &= is_sure
+        elif kind == "include":
             book.default = book.default if book.default != UNKNOWN else "$(.DEFAULT_GOAL)"
-        elif rule := re.match(r"([^:#=]+)::?([^#;=]*)(?:;(.*)|#.*)?$", expand(line)):
-            targets, needs = rule[1].split(), rule[2].replace("|", " ").split()
+        elif kind == "rule":
+            rule = re.match(r"([^:#=]+)::?([^#;=]*)(?:;(.*)|#.*)?$", expand(line))
+            targets, needs = (rule[1].split(), rule[2].replace("|", " ").split()) if rule else ([], [])
             phony.update(needs if targets == [".PHONY"] else ())
             current = [book.recipes.setdefault(target, Recipe(is_sure=is_plain)) for target in targets]
             for recipe in current:
                 recipe.needs += needs
-                recipe.lines += [(number, rule[3].strip())] if rule[3] else []
-                recipe.is_sure &= not conditionals
+                recipe.lines += [(number, rule[3].strip())] if rule and rule[3] else []
+                recipe.is_sure &= is_sure
             if book.default == UNKNOWN and targets and not re.search(r"^\.|%", targets[0]):
                 book.default = targets[0]
     book.default = variables.get(".DEFAULT_GOAL", book.default)
