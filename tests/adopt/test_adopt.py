@@ -105,6 +105,14 @@ def test_steps_of_the_users_own_are_kept_and_what_they_lack_is_named(repo):
     assert checked(repo).findings == []
 
 
+@pytest.mark.parametrize("mine", ["\ufeff[cite]\r\n", "[cite]\rexclude = []\r", "[cite]"])
+def test_steps_join_a_config_however_it_was_saved(repo, mine):
+    repo.commit({"gates.toml": mine})
+    assert adopt(repo).parts["config"].state == "updated"
+    assert repo.read("gates.toml").startswith(mine)
+    assert checked(repo).findings == []
+
+
 def test_a_config_that_cannot_be_extended_is_refused(repo):
     repo.commit({"pyproject.toml": "[tool]\ngates = { cite = {} }\n"})
     with pytest.raises(GatesError, match=r"pyproject\.toml: its inline tables"):

@@ -85,3 +85,9 @@ def test_a_workflow_of_the_users_own_is_not_doubled(repo, path):
     repo.commit({path: "on: push\njobs:\n  a:\n    steps:\n      - run: gates run\n"})
     part = adopt(repo).parts["workflow"]
     assert (part.state, part.path) == ("kept", path)
+
+
+def test_gates_among_the_projects_dependencies_is_not_installed_by_name(repo):
+    setup = Setup("python", pip=("Gates_CLI>=0.1", "pytest"))
+    repo.write({workflow.PATH: workflow.plan(Repo.open(repo.root), [setup], None).change.after})
+    assert steps(repo)[-2] == {"run": "python -m pip install pytest"}

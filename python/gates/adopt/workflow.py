@@ -16,6 +16,7 @@ from gates.workspace.repo import WORKING_TREE, Repo
 FOLDER = ".github/workflows"
 PATH = f"{FOLDER}/gates.yml"
 VARIABLE = "GATES_SOURCE"
+_GATES_BY_NAME = re.compile(r"(?i)gates[-_.]+cli(?![\w.-])")
 _RUNS_EVERY_STEP = re.compile(rb"(?m)^[ \t-]*(run: *)?(uv run |uvx )?gates run( +--?[a-z-]+)* *\r?$")
 
 _JOB = """\
@@ -127,6 +128,5 @@ def _set_up(setup: Setup) -> Iterator[str]:
         if key and value and "${{" not in value:
             yield f"  with:\n    {key}: {json.dumps(value)}\n"
             break
-    if setup.pip:
-        command = shlex.join(["python", "-m", "pip", "install", *(it for it in setup.pip if "${{" not in it)])
-        yield f"- run: {json.dumps(command)}\n"
+    if packages := [it for it in setup.pip if "${{" not in it and not _GATES_BY_NAME.match(it)]:
+        yield f"- run: {json.dumps(shlex.join(['python', '-m', 'pip', 'install', *packages]))}\n"

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from gates.errors import GatesError
-from gates.evidence.adoption.blocks import BOM, UnusableError
+from gates.evidence.adoption.blocks import UnusableError
 from gates.evidence.project import document
 from gates.workspace import store
 from gates.workspace.repo import WORKING_TREE, Repo
@@ -25,11 +25,11 @@ def read(repo: Repo, view: str, path: str) -> bytes | None:
 
 def parse(text: str, path: str) -> Any:
     """The data of a YAML, TOML or JSON file, and None for any other."""
-    text = text.removeprefix(BOM)
+    text = store.decode(text.encode(), path)
     try:
         match PurePosixPath(path).suffix:
             case ".yml" | ".yaml":
-                return document.parse(store.decode(text.encode(), path), path)
+                return document.parse(text, path)
             case ".toml":
                 return tomllib.loads(text)
             case ".json":
