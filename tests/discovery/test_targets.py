@@ -36,6 +36,7 @@ def test_an_unsure_runner_is_not_recorded(found, recipe):
         ("Makefile", "test:\n\t$(MAKE) fmt\n\tgo test ./...\nfmt:\n\t./style.sh\n"),
         ("Makefile", "test:\n\tuv run gates run unit\n"),
         ("Makefile", "test:\n\t@echo to do\n"),
+        ("Makefile", "test:\n\tprek run --all-files\n"),
         ("Makefile", "test:\n\t-go test ./...\n"),
         ("Makefile", "test:\n\tgo test ./... || true\n"),
         ("Makefile", "ifdef CI\ntest:\n\tgo test ./...\nendif\n"),

@@ -14,7 +14,7 @@ _FORMATTER = re.compile(
 _CHECKING = re.compile(r" (--check(-only)?|--diff|--version|--verify-no-changes|-c)( |$)")
 _REWRITING = re.compile(
     r" --(fix|write|apply|in-place|unsafe-fixes)(=true)?( |$)|\b(gofmt|gofumpt|goimports|shfmt|prettier)\b.* -[ls]?w( |$)"
-    r"|\b(go (fmt|fix|generate)|cargo fix|pre-commit run|sed -i)\b|\bgo mod tidy(?! -diff)"
+    r"|\b(go (fmt|fix|generate)|cargo fix|(pre-commit|prek) run|sed -i)\b|\bgo mod tidy(?! -diff)"
 )
 # Each can cut a runner off from the recording of its tests.
 _HIDING = re.compile(r"\b(PYTHONPATH|PYTEST_PLUGINS|GOFLAGS|NODE_OPTIONS|RUSTDOC)\b|_RUNNER\b")
