@@ -67,3 +67,10 @@ def test_tests_are_recorded_only_where_the_runner_is_reached(found, script, runn
 
 def test_vitest_is_kept_from_watching(found):
     assert found(package(".", {"test": "vitest"})).steps["npm-test"]["run"] == "CI=true npm run test"
+
+
+@pytest.mark.parametrize("script", ["npm test --prefix web", "cd web && npm run test"])
+def test_a_package_that_the_root_tests_runs_once(found, script):
+    result = found(package(".", {"test": script}) | package("web", dependencies={"a": "*"}))
+    assert list(result.steps) == ["npm-install:web", "npm-test"]
+    assert result.steps["npm-test"]["needs"] == ["npm-install:web"]

@@ -7,16 +7,11 @@ from typing import NamedTuple
 
 from gates.evidence.discovery import scripts
 from gates.evidence.discovery.model import Purpose, Setup
+from gates.evidence.discovery.node_managers import LOCKS, install_command, manager_of
 from gates.evidence.discovery.project import Project
 from gates.evidence.discovery.tree import BrokenError, Tree, dig, folder_of, join, matches, strings, table
 
 _MANIFEST = "package.json"
-_LOCKS = {
-    "npm": ("npm-shrinkwrap.json", "package-lock.json"),
-    "pnpm": ("pnpm-lock.yaml",),
-    "yarn": ("yarn.lock",),
-    "bun": ("bun.lock", "bun.lockb"),
-}
 _RECURSIVE = {"npm": ["--workspaces", "--if-present"], "pnpm": ["--recursive"]}
 _CALLERS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "concurrently")
 
@@ -33,6 +28,7 @@ def find(tree: Tree) -> Iterator[Project]:
     packages = [folder_of(path) for path in tree.paths if path.rpartition("/")[2] == _MANIFEST]
     manifests = tree.manifests(r"package\.json")
     covered: set[str] = set()
+    projects: dict[str, Project] = {}
     for path in manifests:
         project = Project("node", path)
         if project.folder not in covered:
@@ -40,7 +36,28 @@ def find(tree: Tree) -> Iterator[Project]:
                 members = _members(tree, project.folder, packages)
                 covered.update(members)
                 _describe(tree, project, [it for it in members if join(it, _MANIFEST) in manifests])
-            yield project
+            projects[project.folder] = project
+    for project in projects.values():
+        _absorb(tree, project, projects)
+    yield from projects.values()
+
+
+def _absorb(tree: Tree, outer: Project, projects: dict[str, Project]) -> None:
+    """Where its `test` starts that of another package, that one keeps only what prepares for it."""
+    own = next((it for it in outer.commands if it.purpose == "test" and it.source == outer.source), None)
+    if not own or not (script := _script(tree, outer.folder, "test")):
+        return
+    needs = list(own.table.get("needs", ()))
+    for call in script.calls:
+        if call.is_sure and call.folder and call.words[0] in LOCKS and "test" in call.words:
+            option = re.search(r" (?:--prefix|--dir|--cwd|-C)[ =](\S+)", call.text)
+            inner = projects.get(join(call.folder, option[1] if option else "."), outer)
+            for command in [it for it in inner.commands if it.purpose == "test" and inner is not outer]:
+                inner.commands.remove(command)
+                needs += command.table.get("needs", ())
+    if needs:
+        table = {**own.table, "needs": list(dict.fromkeys(needs))}
+        outer.commands[outer.commands.index(own)] = own._replace(table=table)
 
 
 def _members(tree: Tree, root: str, packages: list[str]) -> list[str]:
@@ -87,40 +104,6 @@ def _objection(script: _Script, purpose: Purpose) -> str | None:
     return None
 
 
-def _manager(tree: Tree, project: Project) -> tuple[str, str | None, str | None]:
-    """Its name, its declared version and its lock file."""
-    locks = {name: lock for name, files in _LOCKS.items() if (lock := tree.first(project.folder, *files))}
-    declared = tree.data(project.source).get("packageManager")
-    if declared is not None:
-        found = re.fullmatch(r"(\w+)@(\d[\w.-]*)?.*", str(declared))
-        name, version = (found[1], found[2]) if found else (str(declared)[:30], None)
-    elif len(locks) > 1:
-        why = (
-            f"{' and '.join(locks.values())} belong to different managers; keep one, or set `packageManager`"
-        )
-        raise BrokenError(project.source, why)
-    else:
-        name, version = (
-            next(iter(locks), "pnpm" if tree.first(project.folder, "pnpm-workspace.yaml") else "npm"),
-            None,
-        )
-    if name not in ("npm", "pnpm", "yarn"):
-        raise BrokenError(project.source, f"its package manager, `{name}`, is not supported")
-    return name, version, locks.get(name)
-
-
-def _install(tree: Tree, folder: str, manager: str, version: str | None, lock: str | None) -> list[str]:
-    if manager == "npm":
-        return ["npm", "ci"] if lock else ["npm", "install", "--no-package-lock"]
-    if version:
-        is_berry = not version.startswith("1.")
-    else:
-        is_berry = bool(tree.mentions(lock, rb"^__metadata:") if lock else tree.first(folder, ".yarnrc.yml"))
-    if manager == "yarn" and is_berry:
-        return ["yarn", "install", *["--immutable"] * bool(lock)]
-    return [manager, "install", "--frozen-lockfile" if lock else "--no-lockfile"]
-
-
 def _chosen(tree: Tree, project: Project, members: list[str], purpose: Purpose) -> list[_Script]:
     """The root's script speaks for the whole workspace."""
     own = _script(tree, project.folder, purpose)
@@ -145,7 +128,7 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
     if not any(chosen.values()):
         return
     root, metadata = project.folder, tree.data(project.source)
-    manager, version, lock = _manager(tree, project)
+    manager, version, lock = manager_of(tree, project)
     engines = project.source if dig(metadata, "engines", "node") else None
     project.setup.append(Setup("node", tree.nearest(root, ".nvmrc", ".node-version") or engines))
     if manager == "pnpm":
@@ -158,7 +141,7 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
         or manager != "npm"
         or any(it for key, it in metadata.items() if key.lower().endswith("dependencies"))
     ):
-        install = _install(tree, root, manager, version, lock)
+        install = install_command(tree, root, manager, version, lock)
         needs.append(project.add(f"{manager}-install", "install", install, source=lock))
 
     for purpose in purposes:
