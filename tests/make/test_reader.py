@@ -66,3 +66,10 @@ def test_commands(repo):
     assert repo.gates("make", "targets").stdout == "Makefile:2: all\nMakefile:5: ci (review)\n"
     line = {"path": "Makefile", "line": 2, "end_line": 3, "kind": "rule", "is_sure": True, "text": "all: x"}
     assert repo.json("make", "lines")["lines"][1] == line
+
+
+def test_lines_that_could_not_be_read_are_no_pass(repo):
+    repo.write({"Makefile": "all:\n".encode("utf-16")})
+    done = repo.gates("make", "lines")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "save it as UTF-8" in done.stderr

@@ -48,11 +48,8 @@ def targets(just: Just = False, layout: Layout = "text") -> None:
     found = file.targets()
     # Whatever keeps a name that no file can hold from being absent may hide any other.
     doubt = file.doubt() if isinstance(file, makefiles.Makefile) else file.has("\0")
-    reason = _explained(doubt) if doubt and doubt.answer == "review" else None
-    if reason and layout == "text":
-        sys.stderr.write(f"the list may be incomplete: {printable(reason)}\n")
     text = (f"{it.path}:{it.line}: {it.name}{'' if it.is_sure else ' (review)'}" for it in found)
-    raise _show(_listing("targets", found, reason, layout), layout, text)
+    raise _show(_listing("targets", found, doubt, layout), layout, text)
 
 
 @make.command()
@@ -63,7 +60,8 @@ def lines(layout: Layout = "text") -> None:
         raise GatesError("this folder has no makefile; change into the folder that has one")
     found = [line for line in file.lines() if line.kind != "blank"]
     text = (f"{it.path}:{it.line}: {it.kind}{'' if it.is_sure else '?'}: {it.text.strip()}" for it in found)
-    raise _show(_listing("lines", found, None, layout), layout, text)
+    doubt = file.doubt() if not found or any(it.kind == "unread" for it in found) else None
+    raise _show(_listing("lines", found, doubt, layout), layout, text)
 
 
 def _open(*, just: bool) -> "makefiles.Makefile | Justfile | None":
@@ -85,10 +83,13 @@ def _explained(found: Answer) -> str:
     return f"{place}: {found.reason}" if place else found.reason
 
 
-def _listing(field: str, items: list[Any], doubt: str | None, layout: str) -> Outcome:
-    verdict = Verdict.SKIPPED if doubt else Verdict.PASSED if items else Verdict.NOT_APPLICABLE
+def _listing(field: str, items: list[Any], doubt: Answer | None, layout: str) -> Outcome:
+    reason = _explained(doubt) if doubt and doubt.answer == "review" else None
+    if reason and layout == "text":
+        sys.stderr.write(f"the list may be incomplete: {printable(reason)}\n")
+    verdict = Verdict.SKIPPED if reason else Verdict.PASSED if items else Verdict.NOT_APPLICABLE
     details = {field: [item._asdict() for item in items]} if layout == "json" else {}
-    return Outcome("make", verdict, doubt, len(items), {}, [], details=details)
+    return Outcome("make", verdict, reason, len(items), {}, [], details=details)
 
 
 def _show(outcome: Outcome, layout: str, text: Iterable[str]) -> typer.Exit:

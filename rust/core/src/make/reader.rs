@@ -221,7 +221,9 @@ impl<'a> Reader<'a> {
         let is_remade = self.remade.contains(name);
         if is_remade {
             self.makefile.settled.insert(file);
-            self.leave_to_make("it includes a file that make may write first");
+            self.leave_to_make(
+                "it includes a file that a rule, perhaps one with a computed name, may rewrite",
+            );
             self.branches.open(Truth::Maybe);
         }
         match self.folder.open(name) {
