@@ -43,4 +43,4 @@ stress *arguments: build
 
 # Pin the Python dependencies anew; needs uv
 lock:
-    uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes pyproject.toml --group dev --group bench --output-file requirements.lock
+    uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --generate-hashes pyproject.toml --all-extras --group dev --group bench --output-file requirements.lock

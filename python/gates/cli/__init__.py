@@ -33,7 +33,7 @@ COMMANDS = {
     "run": "run",
     "exec": "exec",
     "status": "status",
-    **{name: name for name in ("adopt", "audit", "rules", "make")},
+    **{name: name for name in ("adopt", "audit", "rules", "make", "vulns", "forge", "receipt")},
     "baseline": "baseline",
     "explain": "manual",
     "selftest": "manual",
