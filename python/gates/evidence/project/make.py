@@ -6,7 +6,7 @@ import stat
 from functools import cached_property
 from typing import NamedTuple
 
-from gates import _core
+from gates._core import Makefile as Reading
 from gates.evidence.project.answers import Answer, Target
 from gates.process.git import git_records
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
@@ -80,7 +80,7 @@ class _Folder:
 
 
 class Makefile:
-    def __init__(self, reading: _core.Makefile, folder: _Folder) -> None:
+    def __init__(self, reading: Reading, folder: _Folder) -> None:
         self._reading, self._folder = reading, folder
         self._paths = [folder.rooted(path) for path in reading.files()]
         # The file that make would open, from the root of the repository.
@@ -108,5 +108,5 @@ class Makefile:
 def read(repo: Repo, view: str, folder: str = "") -> Makefile | None:
     """None if make would open no file in `folder`. In the working tree, untracked files count."""
     files = _Folder(repo, view, folder)
-    reading = _core.Makefile.read(files)
+    reading = Reading.read(files)
     return Makefile(reading, files) if reading else None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gates import _core
+from gates._core import Makefile as Reading
 from gates.evidence.project import just_syntax
 from gates.evidence.project.shell import UNKNOWN
 
@@ -57,7 +57,7 @@ def _make_lines(text: str, overridden: frozenset[str]) -> list[tuple[int, str, b
     """The number, kind, sureness and text of each logical line."""
     # A definition on the command line reaches make as MAKEFLAGS does, and may turn any condition.
     flags = "MAKEFLAGS += NAME=value" if overridden else ""
-    reading = _core.Makefile.read(_Alone(flags + "\n" + text.removeprefix("\ufeff")))
+    reading = Reading.read(_Alone(flags + "\n" + text.removeprefix("\ufeff")))
     lines = reading.lines()[1:] if reading else []
     return [(number - 1, kind, is_sure, line) for file, number, _, kind, is_sure, line in lines if file == 0]
 
