@@ -30,6 +30,7 @@ RATIOS = [
         (f"totality / parse and walk{it}", f"totality{it}", f"parse and walk{it}", "at most 1")
         for it in ("", ", CPU")
     ),
+    ("`gates make has` / `make -np`", "make has", "make -np", "under 1"),
     ("no-op `gates run` / pre-commit", "idle[gates]", "idle[pre-commit]", "under 1"),
     *((f"no-op `gates run` / {tool}", "idle[gates]", f"idle[{tool}]", "") for tool in ("lefthook", "just")),
     *((f"1 GB, {way} / tee", f"flood[{way}]", "flood[tee]", "at most 2") for way in ("run", "exec")),

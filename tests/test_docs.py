@@ -55,9 +55,10 @@ def test_the_report_in_the_readme_is_what_gates_prints(repo):
     assert repo.gates("cite").stdout.replace(born[:8], "5d1f0a2c").startswith(shown)
 
 
-def test_the_steps_example_is_valid_and_shows_every_key(repo):
-    (config,) = examples("run.md", "toml")
-    repo.write({"gates.toml": config})
-    assert "[3/3] unit (in service; after lint" in repo.gates("run", "--dry-run", "full").stdout
+def test_the_steps_examples_are_valid_and_show_every_key(repo):
+    configs = [it for page in ("run.md", "isolation.md", "confinement.md") for it in examples(page, "toml")]
+    for config in configs:
+        repo.write({"gates.toml": config if "[steps" in config else f'{config}[steps.a]\nrun = "true"\n'})
+        assert repo.gates("run", "--dry-run").stdout.startswith("[1/")
     keys = [*SCHEMA.keys["steps"].each.keys, *SCHEMA.keys["run"].keys]
-    assert [key for key in keys if f"{key} = " not in config] == []
+    assert [key for key in keys if f"{key} = " not in "".join(configs)] == []

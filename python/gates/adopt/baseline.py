@@ -8,7 +8,7 @@ from gates.checks.registry import static_gates
 from gates.evidence.adoption import files
 from gates.outcome import Verdict
 from gates.workspace import Workspace
-from gates.workspace.baseline import FORMAT, PATH
+from gates.workspace.baseline import PATH, Baseline, Entry
 from gates.workspace.repo import WORKING_TREE
 
 
@@ -23,7 +23,5 @@ def plan(workspace: Workspace) -> Part:
         if outcome.verdict is Verdict.SKIPPED:
             reason = f"{outcome.gate} would record only part of its debt: {outcome.reason}"
             return Part(State.SKIPPED, PATH, reason)
-    debts = [finding._debt for outcome in outcomes for finding in outcome.findings]
-    entries = ({"path": it.path, "subject": it.subject, "rule": it.family} for it in debts)
-    data = FORMAT.render(entries, gates=__version__, commit=repo.find_commit("HEAD"))
-    return Part.of(Change(PATH, None, data))
+    entries = [Entry(finding._debt) for outcome in outcomes for finding in outcome.findings]
+    return Part.of(Change(PATH, None, Baseline(entries, repo.find_commit("HEAD"), __version__).render()))

@@ -3,22 +3,28 @@
 import json
 import os
 import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gates import report
-from gates.checks.registry import open_workspace
+from gates.checks.registry import SCHEMA
 from gates.cli import options
 from gates.errors import GatesError, Interrupted
 from gates.process.command import TIMED_OUT
+from gates.process.supervisor import Supervisor
 from gates.report import steps
-from gates.report.terminal import Painter
+from gates.report.terminal import Painter, printable
 from gates.runner import makeflags
-from gates.runner.plan import plan
-from gates.runner.run import Options, Result, Run
-from gates.runner.verdict import State
-from gates.workspace.repo import here
+from gates.runner.attempt import Surroundings
+from gates.runner.plan import Plan, plan
+from gates.runner.run import Options, Run
+from gates.runner.verdict import RunRecord, State
+from gates.workspace import Workspace, config
+from gates.workspace.repo import WORKING_TREE, Repo, here
 
 
 def run(
@@ -35,6 +41,30 @@ def run(
         bool,
         typer.Option("--check-workflow", help="Run nothing; report the steps that GitHub may never run."),
     ] = False,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            "--since",
+            metavar="REV",
+            help="Run only what changes after the merge base of REV and HEAD affect.",
+        ),
+    ] = None,
+    isolated: Annotated[
+        bool, typer.Option("--isolated", help="Run in a throw-away checkout of HEAD.")
+    ] = False,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Run with no network and a read-only system.")
+    ] = False,
+    sign: Annotated[
+        bool, typer.Option("--sign", help="If every step passes, sign a receipt for HEAD.")
+    ] = False,
+    key: Annotated[
+        Path | None, typer.Option("--key", metavar="PATH", help="The private key to sign with.")
+    ] = None,
+    receipt: Annotated[
+        Path | None,
+        typer.Option("--receipt", metavar="FILE", help="Write the receipt there, and not in a git note."),
+    ] = None,
     manifests: options.Manifests = None,
     layout: options.Format = report.Format.TEXT,
     allow_skipped: options.AllowSkipped = False,
@@ -43,31 +73,97 @@ def run(
     if check_workflow:
         from gates.cli.shared import run_gate
 
-        if names or dry_run:
+        if names or dry_run or sign or isolated:
             raise GatesError("--check-workflow looks at every step and runs none; give it alone")
         raise run_gate("workflow", layout=layout, concise=False, strict=False, allow_skipped=allow_skipped)
     if layout is not report.Format.TEXT and (dry_run or layout is not report.Format.JSON):
         raise GatesError(f"there is no --format {layout} for this; use text{'' if dry_run else ' or json'}")
-    with open_workspace(here()) as workspace:
-        planned = plan(workspace, names or ())
-        if why := "--dry-run" if dry_run else makeflags.pretence(os.environ):
+    if sign != (key is not None) or (receipt and not sign):
+        raise GatesError("--sign and --key go together, and --receipt with them; give both")
+    pretence = "--dry-run" if dry_run else makeflags.pretence(os.environ)
+    if sign and (pretence or since):
+        raise GatesError(
+            f"a run under {pretence or '--since'} proves too little for a receipt; leave that out"
+        )
+    home = Repo.open(here())
+    base = None if since is None else home.merge_base(since)
+    with _surroundings(home, isolated=isolated) as (around, env, altered_links):
+        planned = plan(around.workspace, names or (), since=base, env=env)
+        if pretence:
             report.write(
-                [*steps.dry_run(planned), f"run: under {why} nothing runs, and no verdict is recorded"]
+                [*steps.dry_run(planned), f"run: under {pretence} nothing runs, and no verdict is recorded"]
             )
             # To `make -q`, 0 would say that there is nothing to do.
-            raise typer.Exit(int(why == "make -q"))
+            raise typer.Exit(int(pretence == "make -q"))
+        signing = _Signing(home, around.workspace, planned, key, receipt)
+        around = around._replace(sandbox=sandbox, manifests=manifests, hidden=[key.absolute()] if key else [])
         progress = steps.Progress(len(planned.tasks), spares_stdout=layout is report.Format.JSON)
-        result = Run(workspace, planned, Options(jobs, keep_going, deadline, manifests), progress).finish()
+        result = Run(
+            around, planned, Options(jobs, keep_going, deadline, altered_links, signing), progress
+        ).finish()
     if layout is report.Format.JSON:
         report.write([json.dumps(result.record)])
     else:
         paint = Painter.of(sys.stdout)
-        report.write(["", *steps.table(result.record, paint), *steps.written_files(result.changes, paint)])
+        report.write(
+            [
+                "",
+                *steps.table(result.record, paint),
+                *steps.written_files(result.changes, paint),
+                *map(printable, signing.said),
+            ]
+        )
     if result.interrupted_by:
         raise Interrupted(result.interrupted_by)
-    raise typer.Exit(_exit_code(result, allow_skipped=allow_skipped))
+    codes = {
+        State.PASSED: 0,
+        State.NOT_APPLICABLE: 0,
+        State.SKIPPED: 0 if allow_skipped else 2,
+        State.TIMED_OUT: TIMED_OUT,
+    }
+    code = codes.get(result.record["state"], 1)
+    if signing.refusal:
+        sys.stdout.flush()
+        progress.say(f"{progress.paint('error', 'error')}: {printable(str(signing.refusal))}")
+    raise typer.Exit(code or (2 if signing.refusal else 0))
 
 
-def _exit_code(result: Result, *, allow_skipped: bool) -> int:
-    codes = {State.PASSED: 0, State.SKIPPED: 0 if allow_skipped else 2, State.TIMED_OUT: TIMED_OUT}
-    return codes.get(result.record["state"], 1)
+@contextmanager
+def _surroundings(
+    home: Repo, *, isolated: bool
+) -> Iterator[tuple[Surroundings, Mapping[str, str], Callable[[], list[str]] | None]]:
+    if isolated:
+        from gates.runner import isolation
+
+        Supervisor()  # refuses a system that cannot run steps, before anything is checked out
+        with isolation.isolated(home) as it:
+            yield (
+                Surroundings(it.workspace, writable=it.writable, readable=it.readable),
+                it.env,
+                it.links.altered,
+            )
+    else:
+        yield Surroundings(Workspace(home, config.load(home, WORKING_TREE, SCHEMA))), {}, None
+
+
+class _Signing:
+    """Refuses early what it can. A late refusal is kept, so that the run is still reported."""
+
+    def __init__(
+        self, home: Repo, workspace: Workspace, planned: Plan, key: Path | None, file: Path | None
+    ) -> None:
+        self.said: list[str] = []
+        self.refusal: GatesError | None = None
+        self._plan, self._signer = planned, None
+        if key:
+            from gates.runner.receipts.signing import Signer
+
+            if not planned.is_complete:
+                raise GatesError("a receipt needs every step; leave out the names")
+            self._signer = Signer(home, workspace, key, file)
+
+    def __call__(self, record: RunRecord) -> None:
+        try:
+            self.said = [self._signer.sign(self._plan, record)] if self._signer else []
+        except GatesError as error:
+            self.refusal = error

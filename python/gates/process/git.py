@@ -35,7 +35,14 @@ def git_records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> I
     """What git lists with -z."""
     # Neither a lock on the index, nor a program that the repository's config names.
     listed = git_output(
-        root, "--no-optional-locks", "-c", "core.fsmonitor=", *arguments, "-z", environment=env
+        root,
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=",
+        arguments[0],
+        "-z",
+        *arguments[1:],
+        environment=env,
     )
     if listed is None:
         raise GatesError(f"`git {arguments[0]}` fails in {root}; run it there to see why")
@@ -45,6 +52,12 @@ def git_records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> I
 def environment_without_repository() -> dict[str, str]:
     """For another repository than that of a running hook."""
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+def leave_repository() -> None:
+    """From here on, git finds its repository by its folder, and not by what a running hook was told."""
+    for name in _REPOSITORY_VARIABLES:
+        os.environ.pop(name, None)
 
 
 def isolated_environment() -> dict[str, str]:

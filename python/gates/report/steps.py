@@ -14,7 +14,13 @@ from gates.workspace.checkout import Changes
 if TYPE_CHECKING:
     from gates.outcome import Outcome
 
-_STYLES = {State.PASSED: "good", State.SKIPPED: "warning", State.RUNNING: "bold", State.NOT_RUN: "dim"}
+_STYLES = {
+    State.PASSED: "good",
+    State.SKIPPED: "warning",
+    State.RUNNING: "bold",
+    State.NOT_RUN: "dim",
+    State.NOT_APPLICABLE: "bold",
+}
 
 
 def _state(state: State, paint: Painter, pad: int = 0) -> str:
@@ -85,7 +91,9 @@ def table(record: RunRecord, paint: Painter) -> Iterator[str]:
 
 
 def _tally(record: RunRecord) -> str:
-    steps = count(len(record["steps"]), "step") + ("" if record["complete"] else ", not all that there are,")
+    steps = count(
+        sum(it["verdict"] is not State.NOT_RUN or not it["reason"] for it in record["steps"]), "step"
+    ) + ("" if record["complete"] else ", not all that there are,")
     return f"{steps} in {duration(record['seconds'])}" if record["seconds"] is not None else steps.rstrip(",")
 
 
@@ -123,3 +131,4 @@ def dry_run(plan: Plan) -> Iterator[str]:
         remarks += [f"would be skipped without {', '.join(missing)}"] * bool(missing)
         aside = f" ({'; '.join(remarks)})" if remarks else ""
         yield printable(f"[{ordinal}/{len(plan.tasks)}] {step.name}{aside}: {task.spelled.strip()}")
+    yield from (f"{name} is left out: no change affects it" for name in plan.unaffected)

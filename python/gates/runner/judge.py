@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from gates.process.command import Ending
 from gates.runner.idle_make import why_idle
-from gates.runner.log import Log
 from gates.runner.plan import Task
 from gates.runner.verdict import State, StepRecord
 from gates.wording import interruption, some
@@ -13,7 +12,9 @@ from gates.workspace.checkout import Changes
 Judgement = tuple[State, str | None]
 
 
-def step(task: Task, ending: Ending, log: Log, *, bound: str, interrupted_by: int | None) -> Judgement:
+def step(
+    task: Task, ending: Ending, printed: bytes | None, *, bound: str, interrupted_by: int | None
+) -> Judgement:
     # A step may trap the signal and exit 0, so these two come before its exit code.
     if ending.timed_out:
         return State.TIMED_OUT, f"{bound} ran out"
@@ -21,7 +22,7 @@ def step(task: Task, ending: Ending, log: Log, *, bound: str, interrupted_by: in
         return State.INTERRUPTED, interruption(interrupted_by)
     if ending.exit_code:
         return State.FAILED, ending.failure or f"exit code {ending.exit_code}"
-    if task.step.kind == "make" and (reason := why_idle(task.command, log.start())):
+    if task.step.kind == "make" and printed is not None and (reason := why_idle(task.command, printed)):
         return State.SKIPPED, reason
     return State.PASSED, None
 

@@ -1,6 +1,7 @@
 """A step with `sarif`: it is judged by what it reports beyond the baseline, unless it crashed."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 
 from gates.checks import debt, foreign, policy
@@ -11,6 +12,7 @@ from gates.outcome import Outcome, Severity, Verdict
 from gates.process.capture import capture
 from gates.process.command import Ending
 from gates.runner import makeflags
+from gates.runner.confine import Request, confined
 from gates.runner.judge import Judgement
 from gates.runner.plan import Task, plan
 from gates.runner.verdict import State
@@ -78,7 +80,14 @@ def debts(workspace: Workspace) -> Iterator[Outcome]:
         if mode := makeflags.pretence(task.command.env):
             raise GatesError(f"the step {name} cannot be run under {mode}; leave that out")
         linted = Linted(workspace, task) if task.step.sarif else None
-        done = capture(task.command)
+        request = Request(workspace, task.step, False, (), (), ())
+        with (
+            confined(task.command, request) if task.step.container else nullcontext((task.command, None)) as (
+                command,
+                _,
+            )
+        ):
+            done = capture(command)
         if not linted and not done.ending.succeeded:
             raise GatesError(f"the step {name}, which a linter needs, failed with {done.complaint()}")
         try:

@@ -26,23 +26,42 @@ class Task(NamedTuple):
     def missing_tools(self) -> list[str]:
         """Asked when its turn comes, since an earlier step may install them."""
         env, cwd = self.command.env, self.command.cwd
-        return [tool for tool in self.step.requires if not (cwd and find_program(tool, env, cwd))]
+        return (
+            []
+            if self.step.container
+            else [tool for tool in self.step.requires if not (cwd and find_program(tool, env, cwd))]
+        )
 
 
 class Plan(NamedTuple):
     tasks: Sequence[Task]
     is_complete: bool
+    # The steps that `--since` leaves out.
+    unaffected: Sequence[str] = ()
 
 
-def plan(workspace: Workspace, names: Sequence[str]) -> Plan:
+def plan(
+    workspace: Workspace,
+    names: Sequence[str],
+    *,
+    since: str | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Plan:
+    """`since` is a commit, and `env` what the environment of every step gains."""
     steps = Steps.of(workspace.config)
     if not steps.by_name:
         raise GatesError(
             f'{workspace.config.file} has no steps; add one, such as [steps.unit] with run = "pytest"'
         )
-    env = _environment(workspace.repo.root)
-    tasks = [_task(step, workspace, env) for step in steps.select(names)]
-    return Plan(tasks, len(tasks) == len(steps.by_name))
+    chosen = asked = steps.select(names)
+    if since:
+        from gates.runner.affected import affected
+
+        names = affected(workspace, asked, since)
+        chosen = steps.select(names) if names else []
+    inherited = _environment(workspace.repo.root) | dict(env or {})
+    tasks = [_task(step, workspace, inherited) for step in chosen]
+    return Plan(tasks, len(tasks) == len(steps.by_name), [step.name for step in asked if step not in chosen])
 
 
 def _environment(root: Path) -> dict[str, str]:

@@ -2,28 +2,26 @@
 
 import os
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gates._core import selected
+from gates.errors import GatesError
 from gates.process.command import DEFAULT_GRACE, Ending
 from gates.process.supervisor import Job, Output, Supervisor
 from gates.runner import judge, makeflags, verdict
+from gates.runner.attempt import Attempt, Surroundings
 from gates.runner.log import Log
 from gates.runner.plan import Plan, Task
 from gates.runner.timings import Timings
 from gates.runner.verdict import RunRecord, State, StepRecord
-from gates.wording import duration
-from gates.workspace import Workspace
+from gates.wording import duration, some
 from gates.workspace.checkout import Changes, Checkout
 from gates.workspace.steps import seconds
 
 if TYPE_CHECKING:
     from gates.outcome import Outcome
-    from gates.runner.linted import Linted
-    from gates.runner.tested import Tested
 
 HEARTBEAT_SECONDS = 30.0
 
@@ -33,8 +31,10 @@ class Options(NamedTuple):
     keep_going: bool = False
     # In seconds; it outranks the config.
     deadline: float | None = None
-    # A folder that gets a copy of each manifest.
-    manifests: Path | None = None
+    # In an isolated run: names the files of linked folders that the steps have altered.
+    altered_links: Callable[[], list[str]] | None = None
+    # Is given the final record, while no other run can start.
+    conclude: Callable[[RunRecord], None] = lambda _: None
 
 
 class Result(NamedTuple):
@@ -56,19 +56,9 @@ class Observer(Protocol):
     def ended(self, step: StepRecord, ending: Ending | None, log_fault: str | None) -> None: ...
 
 
-@dataclass
-class _Active:
-    task: Task
-    log: Log
-    # The limit that would end it, in words.
-    bound: str
-    last_shown: float
-    tested: "Tested | None" = None
-    linted: "Linted | None" = None
-
-
 class Run:
-    def __init__(self, workspace: Workspace, plan: Plan, options: Options, observer: Observer) -> None:
+    def __init__(self, around: Surroundings, plan: Plan, options: Options, observer: Observer) -> None:
+        self._around, workspace = around, around.workspace
         self._workspace, self._plan, self._options, self._observer = workspace, plan, options, observer
         settings = workspace.config.table("run")
         grace = seconds(settings, "grace")
@@ -77,7 +67,7 @@ class Run:
         self._deadline = seconds(settings, "deadline") if options.deadline is None else options.deadline
         self._logs = workspace.repo.state / "logs"
         self._waiting = list(plan.tasks)
-        self._active: dict[Job, _Active] = {}
+        self._active: dict[Job, Attempt] = {}
         self._steps = {task.step.name: _unstarted(task.step.name) for task in plan.tasks}
 
     def finish(self) -> Result:
@@ -94,20 +84,32 @@ class Run:
                 for job, ending in self._supervisor.wait(self._beat()):
                     self._end(self._active.pop(job), ending)
             changes = self._changes(checkout)
-            steps, interrupted_by = record["steps"], self._supervisor.signal
-            record["state"], record["reason"] = judge.run(
-                steps,
-                changes,
-                interrupted_by=interrupted_by,
-                ignores_errors=bool(makeflags.ignorance(os.environ)),
-            )
+            steps, interrupted_by = list(self._steps.values()), self._supervisor.signal
+            record["state"], record["reason"] = self._judgement(steps, changes, interrupted_by)
             record["changed"] = [path for paths in changes for path in paths]
             record["finished"], record["seconds"] = verdict.now(), round(time.monotonic() - self._began, 3)
             verdict.write(workspace, record, durable=True)
             self._timings.add(
                 (it["name"], it["seconds"] or 0) for it in steps if it["verdict"] is State.PASSED
             )
+            self._options.conclude(record)
         return Result(record, changes, interrupted_by)
+
+    def _judgement(
+        self, steps: list[StepRecord], changes: Changes, interrupted_by: int | None
+    ) -> judge.Judgement:
+        ignores_errors = bool(makeflags.ignorance(os.environ))
+        state, reason = judge.run(
+            steps, changes, interrupted_by=interrupted_by, ignores_errors=ignores_errors
+        )
+        if state in (State.PASSED, State.SKIPPED) and (
+            altered := self._options.altered_links and self._options.altered_links()
+        ):
+            return (
+                State.FAILED,
+                f"a step changed {some(altered)} through a link; install it anew, and set [run] `links`",
+            )
+        return (state, reason) if steps or interrupted_by else (State.NOT_APPLICABLE, "no step is affected")
 
     def _unfinished(self, checkout: Checkout) -> RunRecord:
         return RunRecord(
@@ -122,7 +124,11 @@ class Run:
             started=verdict.now(),
             finished=None,
             seconds=None,
-            steps=list(self._steps.values()),
+            steps=[
+                *self._steps.values(),
+                *(_unstarted(name, "no change affects it") for name in self._plan.unaffected),
+            ],
+            isolated=self._options.altered_links is not None,
         )
 
     def _changes(self, checkout: Checkout) -> Changes:
@@ -182,22 +188,16 @@ class Run:
         step["verdict"], step["log"] = State.RUNNING, str(log.path)
         verdict.write(self._workspace, self._record, durable=False)
         self._observer.began(name, self._timings.typical(name))
-        active = _Active(task, log, bound, time.monotonic())
-        output = Output(partial(self._receive, active), self._observer.is_merged, keeps_colour=True)
-        if runner := task.step.tests:
-            from gates.evidence.testing.manifest import Manifest
-            from gates.runner.tested import Tested
+        attempt = Attempt(task, step, log, bound, self._around)
+        try:
+            output = Output(partial(self._receive, attempt), self._observer.is_merged, keeps_colour=True)
+            self._active[self._supervisor.start(*attempt.prepare(command, output))] = attempt
+        except GatesError as error:
+            attempt.close()
+            step["verdict"], step["reason"] = State.FAILED, str(error)
+            self._observer.ended(step, None, None)
 
-            blank = Manifest(name, runner, task.step.cwd, task.step.words, True, self._record["head"], 0)
-            active.tested = Tested(self._workspace.repo, blank, command, output, task.step.report)
-            command, output = active.tested.recorder.command, active.tested.recorder.output
-        if task.step.sarif:
-            from gates.runner.linted import Linted
-
-            active.linted = Linted(self._workspace, task)
-        self._active[self._supervisor.start(command, output)] = active
-
-    def _receive(self, active: _Active, stream: int, data: bytes) -> None:
+    def _receive(self, active: Attempt, stream: int, data: bytes) -> None:
         active.log.add(stream, data)
         if self._options.jobs == 1:
             self._observer.output(stream, data)
@@ -212,25 +212,11 @@ class Run:
                 self._observer.still_running(name, now - job.began, self._timings.typical(name))
         return min(active.last_shown for active in self._active.values()) + self._heartbeat - now
 
-    def _end(self, active: _Active, ending: Ending) -> None:
-        task, log = active.task, active.log
-        step = self._steps[task.step.name]
-        step["verdict"], step["reason"] = judge.step(
-            task, ending, log, bound=active.bound, interrupted_by=self._supervisor.signal
-        )
-        if active.tested:
-            fault = active.tested.conclude(ending, self._options.manifests)
-            step["tests"] = active.tested.executed
-            if fault and step["verdict"] is State.PASSED:
-                step["verdict"], step["reason"] = State.FAILED, fault
-        step["exit_code"], step["seconds"] = ending.exit_code, round(ending.seconds, 3)
-        step["killed"] = [{"pid": pid, "command": command} for pid, command in ending.killed]
-        if self._options.jobs > 1 and log.size:
-            self._replay(task.step.name, log)
-        log.close()
-        if active.linted and step["verdict"] in (State.PASSED, State.FAILED):
-            step["verdict"], step["reason"] = active.linted.judge(ending, self._observer.found)
-        self._observer.ended(step, ending, log.fault)
+    def _end(self, attempt: Attempt, ending: Ending) -> None:
+        if self._options.jobs > 1 and attempt.log.size:
+            self._replay(attempt.task.step.name, attempt.log)
+        attempt.conclude(ending, self._supervisor.signal, self._observer.found)
+        self._observer.ended(attempt.record, ending, attempt.log.fault)
 
     def _replay(self, name: str, log: Log) -> None:
         self._observer.replaying(name)
@@ -242,7 +228,7 @@ class Run:
             self._observer.output(stream, data)
 
 
-def _unstarted(name: str) -> StepRecord:
+def _unstarted(name: str, reason: str | None = None) -> StepRecord:
     return StepRecord(
-        name=name, verdict=State.NOT_RUN, reason=None, exit_code=None, seconds=None, killed=[], log=None
+        name=name, verdict=State.NOT_RUN, reason=reason, exit_code=None, seconds=None, killed=[], log=None
     )

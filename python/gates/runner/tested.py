@@ -14,20 +14,22 @@ from gates.wording import count
 from gates.workspace.repo import Repo
 
 
-class Tested:
+class Tested(ExitStack):
     def __init__(
         self, repo: Repo, blank: Manifest, command: Command, shown: Output, report: str | None
     ) -> None:
         """`blank` is the manifest to fill in."""
-        self._repo, self._blank, self._exits = repo, blank, ExitStack()
+        super().__init__()
+        self._repo, self._blank = repo, blank
         self.executed = 0
         local_file(repo.state, blank.name).unlink(missing_ok=True)
-        setting = Setting(repo.root, self._exits.enter_context(scratch_folder()), report)
+        self.scratch = self.enter_context(scratch_folder())
+        setting = Setting(repo.root, self.scratch, report)
         self.recorder = Recorder(blank.runner, command, setting, shown)
 
     def conclude(self, ending: Ending, copy_to: Path | None) -> str | None:
         """Writes the manifest, and says why an exit code of 0 would be no pass."""
-        with self._exits:
+        with self:
             try:
                 results = self.recorder.results()
             except ReportError as error:

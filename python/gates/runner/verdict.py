@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from hashlib import sha256
@@ -29,6 +29,7 @@ class State(StrEnum):
     INTERRUPTED = "interrupted"
     RUNNING = "running"
     UNFINISHED = "unfinished"
+    NOT_APPLICABLE = "not_applicable"
     # Of a step only.
     NOT_RUN = "not_run"
 
@@ -48,6 +49,8 @@ class StepRecord(TypedDict):
     log: str | None
     # How many it executed, if it has `tests`.
     tests: NotRequired[int]
+    # Its `kind` is host, sandbox or container.
+    where: NotRequired[Mapping[str, Any]]
 
 
 class RunRecord(TypedDict):
@@ -64,6 +67,7 @@ class RunRecord(TypedDict):
     finished: str | None
     seconds: float | None
     steps: list[StepRecord]
+    isolated: NotRequired[bool]
 
 
 class Status(NamedTuple):

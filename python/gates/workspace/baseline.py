@@ -47,13 +47,13 @@ class Baseline:
         commit = header.get("commit")
         return cls(entries, commit if isinstance(commit, str) else None, str(header.get("gates")))
 
-    def write(self, repo: Repo) -> None:
+    def render(self) -> bytes:
         lines = (
             {"path": debt.path, "subject": debt.subject, "rule": debt.family}
             | ({"reason": reason} if reason else {})
             for debt, reason in self.entries
         )
-        store.write(repo.root / PATH, FORMAT.render(lines, gates=self.gates, commit=self.commit))
+        return FORMAT.render(lines, gates=self.gates, commit=self.commit)
 
     def match(self, findings: Sequence[Finding], exists: Callable[[str], bool]) -> Match:
         """Each entry excuses one finding. The debt of a file that is gone may follow it to its new name."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from gates.errors import GatesError
 from gates.wording import did_you_mean, parse_duration
-from gates.workspace import schema
+from gates.workspace import presets, schema
 from gates.workspace.config import Config
 
 KINDS = ("run", "gate", "make", "just")
@@ -24,13 +24,22 @@ _STEP = schema.Table(
         "tests": schema.one_of(*RUNNERS),
         "report": schema.TEXT,
         "sarif": schema.TEXT,
+        "paths": schema.PATTERNS,
+        "container": schema.matching('"devcontainer", or the name of an image', r"\w[^\s\0]*"),
+        "preset": schema.one_of(*presets.PRESETS),
     }
 )
 TABLES: Mapping[str, schema.Shape] = {
     "steps": schema.Named(_STEP, schema.NAME),
     "groups": schema.Named(_NAMES, schema.NAME),
     "run": schema.Table(
-        {**dict.fromkeys(("deadline", "grace", "heartbeat"), schema.DURATION), "rewrites": schema.PATTERNS}
+        {
+            **dict.fromkeys(("deadline", "grace", "heartbeat"), schema.DURATION),
+            "rewrites": schema.PATTERNS,
+            **dict.fromkeys(
+                ("caches", "links"), schema.list_of(schema.INSIDE, "a list of folders, from the root")
+            ),
+        }
     ),
 }
 
@@ -55,6 +64,8 @@ class Step(NamedTuple):
     report: str | None
     # The file in which a linter writes its findings.
     sarif: str | None
+    paths: Sequence[str]
+    container: str | None
 
     @property
     def words(self) -> list[str]:
@@ -70,9 +81,18 @@ class Steps(NamedTuple):
 
     @classmethod
     def of(cls, config: Config) -> Self:
-        steps = {name: _step(name, table, config) for name, table in config.table("steps").items()}
-        groups = config.table("groups")
-        for name in groups.keys() & steps.keys():
+        for name, table in config.table("steps").items():
+            for key in table.keys() & {*KINDS, "tests", "report", "sarif"} if "preset" in table else ():
+                raise config.fault(
+                    f'a preset takes no `{key}`; to change one of its steps, write [steps."{name}:test"]',
+                    "steps",
+                    name,
+                    key,
+                )
+        tables, of_presets = presets.expanded(config.table("steps"))
+        steps = {name: _step(name, table, config) for name, table in tables.items()}
+        groups = {**of_presets, **config.table("groups")}
+        for name in config.table("groups").keys() & {*steps, *of_presets}:
             raise config.fault(f"`{name}` is both a step and a group; rename one", "groups", name)
         edges = {name: step.needs for name, step in steps.items()} | dict(groups)
         for name, others in edges.items():
@@ -115,7 +135,7 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
     kinds = [kind for kind in KINDS if kind in table]
     if len(kinds) != 1:
         raise config.fault(
-            f"[steps.{name}] needs exactly one of `run`, `gate`, `make` and `just`",
+            f"[steps.{name}] needs exactly one of `run`, `gate`, `make`, `just` and `preset`",
             "steps",
             name,
             *kinds[1:2],
@@ -139,6 +159,8 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         table.get("tests"),
         table.get("report"),
         table.get("sarif"),
+        table.get("paths", ()),
+        table.get("container"),
     )
 
 

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.processes import configure, finished, status, verdicts
+from tests.support import requires
+
+PROJECTS = {
+    "go": {
+        "go.mod": "module demo\ngo 1.21\n",
+        "a_test.go": 'package demo\nimport "testing"\nfunc TestA(t *testing.T) {}\n',
+    },
+    "cargo": {
+        "Cargo.toml": '[package]\nname = "demo"\nversion = "0.1.0"\nedition = "2021"\n',
+        "Cargo.lock": 'version = 4\n\n[[package]]\nname = "demo"\nversion = "0.1.0"\n',
+        "src/lib.rs": "#[test]\nfn one() {}\n",
+    },
+    "node": {
+        "package.json": '{"scripts": {"test": "node --test", "lint": "node --check a.test.js"}}',
+        "package-lock.json": '{"lockfileVersion": 3, "packages": {"": {}}}',
+        "a.test.js": "require('node:test')('one', () => {})\n",
+    },
+}
+
+
+@pytest.mark.parametrize("preset", [pytest.param(it, marks=requires(it)) for it in PROJECTS])
+def test_a_preset_fetches_tests_and_lints_with_the_real_tool(repo, preset):
+    files = {f"app/{name}": text for name, text in PROJECTS[preset].items()} | {
+        ".gitignore": "target/\nnode_modules/\n"
+    }
+    # An audit would ask the network, so the config's own step takes its place.
+    own = '[steps."app:audit"]\nrun = "true"\n'
+    env = {"npm_config_offline": "true", "npm_config_audit": "false", "npm_config_update_notifier": "false"}
+    configure(repo, own, files, app={"preset": preset, "cwd": "app", "env": env})
+    assert repo.gates("run", "app").returncode == 0
+    assert verdicts(repo) == {f"app:{it}": "passed" for it in ("fetch", "audit", "test", "lint")}
+    assert status(repo)["objection"] is None
+
+
+def test_a_stale_lock_file_fails_the_fetch(repo):
+    configure(repo, files=PROJECTS["cargo"] | {"Cargo.lock": "version = 4\n"}, rs={"preset": "cargo"})
+    assert finished(repo.root, "run", "rs:test")[0] == 1
+    assert verdicts(repo) == {"rs:fetch": "failed", "rs:test": "not_run"}
+
+
+def test_the_python_preset_holds_uv_to_its_lock(repo):
+    configure(repo, py={"preset": "python"})
+    lines = repo.gates("run", "--dry-run").stdout.splitlines()[:4]
+    assert [it.rpartition(": ")[2] for it in lines] == [
+        "uv sync --locked",
+        "gates vulns pip-audit",
+        "uv run --locked pytest",
+        "uv run --locked ruff check",
+    ]
+
+
+def test_a_preset_takes_no_command(repo):
+    configure(repo, py={"preset": "python", "run": "true"})
+    assert "a preset takes no `run`" in repo.refusal("run")
