@@ -60,7 +60,7 @@ def test_an_editable_install_does_not_bring_in_uncommitted_code(repo):
     assert finished(repo.root, "-m", "venv", "--without-pip", ".venv", launcher=[sys.executable])[0] == 0
     (site,) = repo.root.glob(".venv/lib/*/site-packages")
     (site / "demo.pth").write_text(f"{repo.root}/src\n")
-    run = [f"{repo.root}/.venv/bin/python", "-Bc", "import demo; assert demo.OK"]
+    run = [f"{repo.root}/.venv/bin/python", "-Bc", "import demo; exit(not demo.OK)"]
     configure(repo, files={"src/demo.py": "OK = False\n", ".venv/.gitignore": "*\n"}, one=run)
     repo.write({"src/demo.py": "OK = True\n"})
     assert (repo.gates("run").returncode, isolated(repo).returncode) == (0, 1)
