@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gates.workspace import OnProgress, Workspace, adoption, config, steps
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
-from gates.workspace.schema import Lazy, Named, Table, one_of
+from gates.workspace.schema import TEXT, Lazy, Named, Table, list_of, one_of
 
 # This module is on the path of every command, and start-up matters in a hook: it imports a gate only on demand.
 if TYPE_CHECKING:
@@ -57,12 +57,14 @@ def _settings(name: str) -> Table | Named:
     return settings if isinstance(settings, Named) else Table(settings)
 
 
+_PUBLIC_KEYS = list_of(TEXT, 'a list of public keys, such as ["ssh-ed25519 AAAA…"]', at_least=1)
 SCHEMA = Table(
     {
         **{name: Lazy(partial(_settings, name)) for name in GATES},
         **steps.TABLES,
         "adopt": adoption.TABLE,
         "baseline": Table({"touched": one_of("keep", "fail")}),
+        "receipt": Table({"public-keys": _PUBLIC_KEYS}),
         "severity": Lazy(lambda: Table(dict.fromkeys(all_rules(), one_of("error", "warning", "off")))),
     }
 )

@@ -1,0 +1,1 @@
+"""Receipts: a signed statement of what passed on which commit."""

@@ -1,0 +1,101 @@
+"""`gates run --sign`: refuses what it can before the run, and signs only a whole pass of one commit."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gates.errors import GatesError
+from gates.runner.plan import Plan
+from gates.runner.receipts import keys, objects, statement, storage, tree
+from gates.runner.receipts.envelope import Envelope, bundle
+from gates.runner.verdict import RunRecord, State
+from gates.wording import count, some
+from gates.workspace import Workspace, store
+from gates.workspace.repo import Repo
+from gates.workspace.steps import Steps
+
+
+class Signer:
+    def __init__(self, home: Repo, workspace: Workspace, key: Path, file: Path | None) -> None:
+        """The steps run in `workspace`, and the note goes to `home`, unless there is a `file`."""
+        self._home, self._workspace, self._file = home, workspace, file.resolve() if file else None
+        with _refusals():
+            self._key = keys.PrivateKey(key)
+            keys.refuse_inside(key, (home.root, workspace.repo.root, objects.shared_directory(home.root)))
+            self._key.refuse_if_inherited()
+            self._check_pin()
+            self._check_steps()
+            self._check_file()
+            self._commit = tree.certain_head(workspace, self._file)
+
+    def sign(self, plan: Plan, record: RunRecord) -> str:
+        with _refusals():
+            self._check_run(plan, record)
+            if {record["head"], tree.certain_head(self._workspace, self._file)} != {self._commit}:
+                raise GatesError("HEAD moved while the steps ran; run them again")
+            payload = json.dumps(statement.of(self._workspace, self._commit, plan, record)).encode()
+            line = Envelope.seal(statement.PAYLOAD_TYPE, payload, self._key).render()
+            if self._file:
+                store.write(self._file, f"{line}\n".encode())
+            else:
+                storage.add_to_note(self._home.root, self._commit, line)
+        return (
+            f"receipt: signed {count(len(plan.tasks), 'step')} on {self._commit[:12]} "
+            f"with {self._key.public.fingerprint}, in {self._file or storage.NOTES}"
+        )
+
+    def _check_pin(self) -> None:
+        config = self._workspace.config
+        if (pinned := keys.pinned(config)) and self._key.public not in pinned:
+            raise config.fault(
+                f"the key is {self._key.public.fingerprint}, and this pins "
+                f"{some([it.fingerprint for it in pinned])}; sign with a pinned key, or pin this one",
+                "receipt",
+                "public-keys",
+            )
+
+    def _check_steps(self) -> None:
+        config = self._workspace.config
+        for step in Steps.of(config).by_name.values():
+            if step.kind == "gate" and "--allow-skipped" in step.action:
+                raise config.fault(
+                    "with --allow-skipped, a skipped gate would read as passed; remove it",
+                    "steps",
+                    step.name,
+                    "gate",
+                )
+
+    def _check_file(self) -> None:
+        file = self._file
+        if file and file.exists() and not (file.is_file() and all(bundle(storage.read_file(file)))):
+            raise GatesError(f"{file} is not a receipt, and would be replaced; name another file")
+
+    def _check_run(self, plan: Plan, record: RunRecord) -> None:
+        steps = record["steps"]
+        if not steps:
+            raise GatesError("nothing ran; add a step")
+        if short := [f"{it['name']} ({it['verdict']})" for it in steps if it["verdict"] != State.PASSED]:
+            raise GatesError(f"{some(short)} did not pass")
+        configured = Steps.of(self._workspace.config).by_name.keys()
+        if not (
+            plan.is_complete
+            and record["complete"]
+            and configured == {it["name"] for it in steps} == {it.step.name for it in plan.tasks}
+        ):
+            raise GatesError("only some of the steps ran; run them all")
+        if record["state"] != State.PASSED:
+            raise GatesError(record["reason"] or "the run did not pass")
+        if record["changed"]:
+            raise GatesError(
+                f"files were written while the steps ran: {some(record['changed'])}; have git ignore what "
+                "they produce, and list in `rewrites` under [run] what they generate anew"
+            )
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except GatesError as error:
+        raise GatesError(f"no receipt: {error}") from None

@@ -1,0 +1,111 @@
+"""Whether a trusted key has signed that every step passed on a commit, and if not, why not."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gates.errors import GatesError
+from gates.runner.receipts import objects, statement, storage
+from gates.runner.receipts.envelope import Envelope, bundle
+from gates.runner.receipts.keys import PublicKey
+from gates.runner.verdict import State
+from gates.wording import some
+
+
+class Receipt(NamedTuple):
+    # The fingerprint of the trusted key that signed it.
+    key: str
+    statement: dict[str, Any]
+    # What it attests, in words.
+    summary: list[str]
+
+
+class Refusal(NamedTuple):
+    reason: str
+    message: str
+
+
+class Verification(NamedTuple):
+    commit: str
+    # One is enough, whatever stands beside it: anyone who can push can add to a note.
+    receipts: list[Receipt]
+    refusals: list[Refusal]
+
+
+def verify(root: Path, commit: str, trusted: Sequence[PublicKey], file: Path | None) -> Verification:
+    text = storage.read_file(file) if file else storage.read_note(root, commit)
+    judged = [_judge(envelope, root, commit, trusted) for envelope in bundle(text or "")]
+    receipts = [it for it in judged if isinstance(it, Receipt)]
+    refusals = sorted({it for it in judged if isinstance(it, Refusal)})
+    for refusal in refusals:
+        if refusal.reason == "newer-format" and not receipts:
+            raise GatesError(refusal.message)
+    return Verification(commit, receipts, refusals if judged else [_absence(root, file)])
+
+
+def _absence(root: Path, file: Path | None) -> Refusal:
+    if file:
+        return Refusal("no-receipt", f"{file} is empty; `gates run --sign --receipt FILE` writes one")
+    cause = "the commit has no receipt" if objects.find(root, storage.NOTES) else "this clone has no receipts"
+    return Refusal(
+        "no-receipt",
+        f"{cause}; run `git fetch origin {storage.NOTES}:{storage.NOTES}`, or make one with `gates run --sign`",
+    )
+
+
+def _judge(
+    envelope: Envelope | None, root: Path, commit: str, trusted: Sequence[PublicKey]
+) -> Receipt | Refusal:
+    if envelope is None:
+        return Refusal("malformed", "a line is not a DSSE envelope; fetch or sign it again")
+    if not (key := envelope.signer(trusted)):
+        return _distrust(envelope, [it.fingerprint for it in trusted])
+    if envelope.payload_type != statement.PAYLOAD_TYPE:
+        return Refusal("not-a-receipt", f"what was signed is `{envelope.payload_type}`, and no receipt")
+    try:
+        said = json.loads(envelope.payload)
+        return _objection(said, root, commit) or Receipt(key.fingerprint, said, statement.summary(said))
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return Refusal("malformed", "the signature holds, but the statement lacks fields of a receipt")
+
+
+def _distrust(envelope: Envelope, fingerprints: Sequence[str]) -> Refusal:
+    if not envelope.signatures:
+        return Refusal("bad-signature", "the receipt has no signature")
+    named = [it.keyid or "no key" for it in envelope.signatures]
+    for keyid in sorted({*named} & {*fingerprints}):
+        return Refusal(
+            "bad-signature",
+            f"the receipt names the key {keyid}, but its signature fails: it has been altered",
+        )
+    return Refusal(
+        "untrusted-key",
+        f"no trusted key signed the receipt: it names {some(named)}, and trust is in {some(fingerprints)}",
+    )
+
+
+def _objection(said: Any, root: Path, commit: str) -> Refusal | None:
+    kind = said["predicateType"]
+    if said["_type"] != statement.TYPE or not kind.startswith(statement.PREDICATE_FAMILY):
+        return Refusal("not-a-receipt", f"what was signed is `{kind}` in `{said['_type']}`, and no receipt")
+    if kind != statement.PREDICATE_TYPE:
+        return Refusal(
+            "newer-format",
+            f"the receipt is {kind}, and this gates reads {statement.PREDICATE_TYPE}; upgrade gates",
+        )
+    (subject,) = said["subject"]
+    if (signed := subject["digest"]["gitCommit"]) != commit:
+        return Refusal("other-commit", f"the receipt is for the commit {signed}; run the steps on this one")
+    run = said["predicate"]
+    if run["tree"] != (tree := objects.tree_of(root, commit)):
+        return Refusal("other-tree", f"the receipt is for the tree {run['tree']}, and the commit has {tree}")
+    config = run["config"]
+    blob = objects.find(root, f"{commit}:{config['name']}")
+    if blob is None or blob != config["digest"]["gitBlob"]:
+        return Refusal("other-config", f"the steps came from another {config['name']} than the commit has")
+    if not run["steps"]:
+        return Refusal("not-passed", "the receipt lists no step")
+    if short := [f"{it['name']} ({it['verdict']})" for it in run["steps"] if it["verdict"] != State.PASSED]:
+        return Refusal("not-passed", f"the receipt says that {some(short)} did not pass")
+    return None
