@@ -28,6 +28,8 @@ GATES = (
     "workflow",
     "rules",
     "audit",
+    "vulns",
+    "forge",
 )
 
 

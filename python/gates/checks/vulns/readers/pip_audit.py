@@ -1,0 +1,22 @@
+"""`pip-audit --format json`."""
+
+import json
+
+from gates.checks.vulns.model import Hit, Package, Project, Report
+
+
+def read(text: str, _project: Project) -> Report:
+    dependencies = json.loads(text)["dependencies"]
+    skipped = [it["name"] for it in dependencies if "skip_reason" in it]
+    hits = [
+        Hit(
+            advisory["id"],
+            advisory.get("aliases", ()),
+            Package("pypi", it["name"], it["version"]),
+            fixed_in=" or ".join(advisory["fix_versions"]),
+        )
+        for it in dependencies
+        if "skip_reason" not in it
+        for advisory in it["vulns"]
+    ]
+    return Report(len(dependencies) - len(skipped), hits, skipped)

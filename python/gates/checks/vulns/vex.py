@@ -1,0 +1,145 @@
+"""Reads an OpenVEX 0.2.0 document. Strictly: a misspelt `products` would widen a statement to everything."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from gates.checks.vulns.model import Package
+from gates.errors import GatesError
+from gates.wording import did_you_mean
+from gates.workspace.schema import STRING, TEXT, TEXTS, Key, one_of
+from gates.workspace.store import decode
+
+DEFAULT_PATH = ".gates/openvex.json"
+CONTEXT = "https://openvex.dev/ns/v0.2.0"
+_STATUS = one_of("not_affected", "affected", "fixed", "under_investigation")
+_JUSTIFICATION = one_of(
+    "component_not_present",
+    "vulnerable_code_not_present",
+    "vulnerable_code_not_in_execute_path",
+    "vulnerable_code_cannot_be_controlled_by_adversary",
+    "inline_mitigations_already_exist",
+)
+
+
+class Product(NamedTuple):
+    # None stands for an identifier that is no package URL.
+    package: Package | None
+    subcomponents: Sequence[Package | None]
+
+
+class Statement(NamedTuple):
+    name: str
+    # With its aliases, in upper case.
+    names: frozenset[str]
+    status: str
+    justification: str | None
+    reviewed: datetime
+    products: Sequence[Product]
+    line: int
+
+
+class Document(NamedTuple):
+    path: str
+    statements: Sequence[Statement] = ()
+
+
+def _time(value: Any) -> datetime | None:
+    if isinstance(value, str) and re.fullmatch(r"(?i)[\d-]{10}T[\d:]{8}(\.\d+)?(Z|[+-]\d\d:\d\d)", value):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value.upper())
+    return None
+
+
+_TIME = Key('a time such as "2026-01-31T12:00:00Z"', lambda value: _time(value) is not None)
+_LIST = Key("a list", lambda value: isinstance(value, list))
+_OBJECT = Key("an object", lambda value: isinstance(value, dict))
+_MAP = Key("an object of strings", lambda value: _OBJECT.accepts(value) and TEXTS.accepts([*value.values()]))
+_NUMBER = Key("a whole number", lambda value: type(value) is int)
+_COMMON = {"@id": TEXT, "supplier": STRING, "version": _NUMBER, "timestamp": _TIME, "last_updated": _TIME}
+_DOCUMENT = _COMMON | {
+    "@context": one_of(CONTEXT),
+    "author": TEXT,
+    "role": STRING,
+    "tooling": STRING,
+    "statements": _LIST,
+}
+_STATEMENT = _COMMON | {
+    "vulnerability": _OBJECT,
+    "products": _LIST,
+    "status": _STATUS,
+    "status_notes": STRING,
+    "justification": _JUSTIFICATION,
+    "impact_statement": STRING,
+    "action_statement": STRING,
+    "action_statement_timestamp": _TIME,
+}
+_VULNERABILITY = {"@id": STRING, "name": TEXT, "description": STRING, "aliases": TEXTS}
+_COMPONENT = {"@id": STRING, "identifiers": _MAP, "hashes": _MAP, "supplier": STRING}
+
+
+def parse(data: bytes, path: str) -> Document:
+    text = decode(data, path)
+    try:
+        document = json.loads(text, object_pairs_hook=_without_duplicates)
+    except (ValueError, RecursionError) as error:
+        raise GatesError(f"{path}: this is not valid JSON: {error}; correct it there") from None
+    _check(document, path, _DOCUMENT, ("@context", "@id", "author", "timestamp", "version", "statements"))
+    # json keeps no places, but each statement has this key once.
+    key = re.compile(r'"vulnerability"\s*:')
+    lines = (number for number, line in enumerate(text.split("\n"), 1) for _ in key.findall(line))
+    statements = []
+    for number, fields in enumerate(document["statements"], 1):
+        place = f"{path}: statement {number}"
+        _check(fields, place, _STATEMENT, ("vulnerability", "status"))
+        about = _check(fields["vulnerability"], f"{place}: vulnerability", _VULNERABILITY, ("name",))
+        # Never the document's `last_updated`: any edit would renew every statement.
+        reviewed = fields.get("last_updated") or fields.get("timestamp") or document["timestamp"]
+        statements.append(
+            Statement(
+                about["name"],
+                frozenset(name.strip().upper() for name in (about["name"], *about.get("aliases", ()))),
+                fields["status"],
+                fields.get("justification"),
+                datetime.fromisoformat(reviewed.upper()),
+                [_product(it, place) for it in fields.get("products", ())],
+                next(lines, 1),
+            )
+        )
+    return Document(path, statements)
+
+
+def _product(fields: Any, place: str) -> Product:
+    _check(fields, f"{place}: product", _COMPONENT | {"subcomponents": _LIST})
+    parts = [_check(it, f"{place}: subcomponent", _COMPONENT) for it in fields.get("subcomponents", ())]
+    return Product(_package(fields), [_package(it) for it in parts])
+
+
+def _package(component: dict[str, Any]) -> Package | None:
+    return Package.from_purl(component.get("identifiers", {}).get("purl") or component.get("@id", ""))
+
+
+def _check(value: Any, place: str, keys: dict[str, Key], required: Collection[str] = ()) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise GatesError(f"{place}: this must be an object, as OpenVEX 0.2.0 defines it")
+    for name, member in value.items():
+        if name not in keys:
+            advice = did_you_mean(name, keys) or "remove it"
+            raise GatesError(f"{place}: OpenVEX 0.2.0 has no field `{name}` here; {advice}")
+        if not keys[name].accepts(member):
+            raise GatesError(f"{place}: `{name}` must be {keys[name].expected}")
+    for name in required:
+        if name not in value:
+            raise GatesError(f"{place}: `{name}` is missing; add it, as {keys[name].expected}")
+    return value
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, times in Counter(name for name, _ in pairs).items():
+        if times > 1:
+            raise ValueError(f"an object has `{name}` twice")
+    return dict(pairs)
