@@ -67,6 +67,7 @@ SCHEMA = Table(
         "adopt": adoption.TABLE,
         "baseline": Table({"touched": one_of("keep", "fail")}),
         "receipt": Table({"public-keys": _PUBLIC_KEYS}),
+        "sandbox": Table(dict.fromkeys(("memory-mib", "file-mib", "processes"), COUNT)),
         "severity": Lazy(lambda: Table(dict.fromkeys(all_rules(), one_of("error", "warning", "off")))),
     }
 )

@@ -1,0 +1,77 @@
+"""Connects to the configured repository, and reads as much of it as the config is about."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from gates.checks.forge.wanted import Wanted
+from gates.errors import GatesError
+from gates.evidence.forge import address
+from gates.evidence.forge.client import Client, connect
+from gates.evidence.forge.protection import Protection
+from gates.evidence.forge.reading import Json, Reader, expecting_github
+from gates.process.git import git
+from gates.workspace import Workspace
+
+
+class Route(NamedTuple):
+    """What only flags may say."""
+
+    api_url: str | None = None
+    timeout: float | None = None
+
+
+class Live(NamedTuple):
+    metadata: Json
+    branches: Mapping[str, Protection]
+    labels: Mapping[str, Json]
+    topics: Sequence[str]
+
+
+@contextmanager
+def client_for(
+    workspace: Workspace, wanted: Wanted, route: Route, *, writes: bool = False
+) -> Iterator[Client]:
+    origin = _origin(workspace, wanted)
+    api = address.api_address(origin, route.api_url)
+    token, variables = address.find_token(origin.host, os.environ), address.token_variables(origin.host)
+    if writes and token is None:
+        raise GatesError(f"writing to {origin.host} needs a token; set {' or '.join(variables)}")
+    timeout = 30 if route.timeout is None else route.timeout
+    with connect(api, token, " or ".join(variables), timeout) as client, expecting_github():
+        yield client
+
+
+def read(reader: Reader, wanted: Wanted) -> Live:
+    metadata = reader.metadata()
+    return Live(
+        metadata,
+        protections(reader, wanted, metadata) if wanted.guarantees else {},
+        reader.labels() if wanted.labels else {},
+        reader.topics() if wanted.topics else (),
+    )
+
+
+def protections(reader: Reader, wanted: Wanted, metadata: Json) -> dict[str, Protection]:
+    return {it: reader.protection(it) for it in wanted.branches or [metadata["default_branch"]]}
+
+
+def _origin(workspace: Workspace, wanted: Wanted) -> address.Origin:
+    url = git(workspace.repo.root, "remote", "get-url", "origin")
+    origin = address.parse_origin(url or "")
+    if origin and (origin.host, origin.repository.lower()) == (wanted.host, wanted.repository.lower()):
+        return origin
+    # The URL itself may hold a password.
+    actual = (
+        f"{origin.host}/{origin.repository}"
+        if origin
+        else "not a HOST/OWNER/NAME address"
+        if url
+        else "not set"
+    )
+    raise workspace.config.fault(
+        f"[forge] names {wanted.host}/{wanted.repository}, but the remote `origin` is {actual}; correct one of them",
+        "forge",
+        "repository",
+    )

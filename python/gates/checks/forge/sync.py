@@ -1,0 +1,128 @@
+"""The writes that end the drift: all planned before the first is sent, and read back after the last."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from gates.checks.forge import drift, inspection, live, ruleset, wanted
+from gates.checks.forge.live import Live, Route
+from gates.checks.forge.wanted import MAX_TOPICS, Wanted
+from gates.checks.gate import Scope
+from gates.errors import GatesError
+from gates.evidence.forge.client import Client
+from gates.evidence.forge.reading import Json, Reader, expecting_github, segment
+from gates.outcome import Outcome
+from gates.wording import count
+from gates.workspace import Workspace
+
+
+class Write(NamedTuple):
+    method: str
+    # Below the repository's own.
+    path: str
+    body: dict[str, Any]
+
+
+def sync(workspace: Workspace, _scope: Scope, *, route: Route, remote: bool) -> Outcome:
+    asked = wanted.read(workspace.config)
+    with live.client_for(workspace, asked, route, writes=remote) as client:
+        reader = Reader(client, asked.repository)
+        found = live.read(reader, asked)
+        for protection in found.branches.values():
+            for why in protection.unreadable:
+                raise GatesError(f"{why}. Nothing was written")
+        own = reader.ruleset_named(ruleset.NAME) if asked.guarantees else None
+        writes = plan(asked, found, own)
+        notes = [f"the ruleset `{ruleset.NAME}` keeps {it}" for it in ruleset.kept(asked, own or {})]
+        if remote and writes:
+            found = _send(client, asked, writes)
+        outcome = inspection.judge(workspace.config, asked, found)
+        if (remote or not writes) and _lacks_protection(asked, found):
+            notes.append(
+                f"sync can do no more: on GitHub, check which refs the ruleset `{ruleset.NAME}` excludes"
+            )
+    shown = [it._replace(path=reader.path + it.path) for it in writes]
+    return replace(
+        outcome,
+        notes=[*outcome.notes, *notes],
+        details={**outcome.details, "writes": [{**it._asdict(), "sent": remote} for it in shown]},
+        _summary=lambda _: list(_summary(shown, remote=remote)),
+    )
+
+
+def plan(asked: Wanted, found: Live, own: Json | None) -> list[Write]:
+    """Raises for a write that is bound to fail. The ruleset, which needs the most rights, goes first."""
+    writes = list(_ruleset_write(asked, own)) if _lacks_protection(asked, found) else []
+    if fields := drift.fields(asked, found):
+        writes.append(Write("PATCH", "", fields))
+    if missing := drift.topics(asked, found):
+        if len(names := [*found.topics, *missing]) > MAX_TOPICS:
+            raise GatesError(
+                f"with those on GitHub there would be {len(names)} topics, and it takes {MAX_TOPICS}; remove some"
+            )
+        writes.append(Write("PUT", "/topics", {"names": names}))
+    for name, changes in drift.labels(asked, found).items():
+        if label := found.labels.get(name.lower()):
+            writes.append(Write("PATCH", f"/labels/{segment(label['name'])}", changes))
+        else:
+            writes.append(Write("POST", "/labels", {"name": name, **changes}))
+    if writes and found.metadata.get("archived"):
+        raise GatesError(f"{asked.repository} is archived, so it takes no writes; unarchive it on GitHub")
+    return writes
+
+
+def _lacks_protection(asked: Wanted, found: Live) -> bool:
+    return any(it.state is drift.State.MISSING for it in drift.standings(asked, found))
+
+
+def _ruleset_write(asked: Wanted, own: Json | None) -> Iterator[Write]:
+    body = ruleset.merged(asked, own)
+    if own is None:
+        yield Write("POST", "/rulesets", body)
+    elif body["target"] != "branch":
+        raise GatesError(f"the ruleset `{ruleset.NAME}` on GitHub is not for branches; rename it there")
+    elif own.get("bypass_actors") is None:
+        raise GatesError(
+            f"the token cannot see who may bypass the ruleset `{ruleset.NAME}`, and a write could drop them; use one that may edit it"
+        )
+    elif body != ruleset.writable(own):
+        yield Write("PUT", f"/rulesets/{int(own['id'])}", body)
+
+
+def _send(client: Client, asked: Wanted, writes: Sequence[Write]) -> Live:
+    reader, done = Reader(client, asked.repository), []
+    try:
+        for method, path, body in writes:
+            client.send(method, reader.path + path, body)
+            done.append(f"{method} {reader.path}{path}")
+        with expecting_github():
+            return _read_back(reader, asked, writes)
+    except GatesError as error:
+        raise GatesError(f"{error}. GitHub had accepted {', '.join(done) or 'no write'}") from None
+
+
+def _read_back(reader: Reader, asked: Wanted, writes: Sequence[Write]) -> Live:
+    found = live.read(reader, asked)
+    lost = [*drift.fields(asked, found), *(f"label `{it}`" for it in drift.labels(asked, found))]
+    for _, path, body in writes:
+        if path == "/topics" and not ruleset.holds(list(found.topics), body["names"]):
+            lost.append("topics")
+        elif path.startswith("/rulesets") and not ruleset.holds(reader.ruleset_named(ruleset.NAME), body):
+            lost.append(f"ruleset `{ruleset.NAME}`")
+    if lost:
+        raise GatesError(f"the {', '.join(lost)} did not read back as written; compare on GitHub")
+    return found
+
+
+def _summary(writes: Sequence[Write], *, remote: bool) -> Iterator[str]:
+    many = count(len(writes), "write")
+    yield (
+        "nothing to write"
+        if not writes
+        else f"sent {many}, and read back:"
+        if remote
+        else f"--remote would send {many}:"
+    )
+    for method, path, body in writes:
+        yield f"  {method} {path} {json.dumps(body, ensure_ascii=False)}"

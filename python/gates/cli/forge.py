@@ -1,0 +1,71 @@
+"""`gates forge plan` and `gates forge sync`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from gates import report
+from gates.checks import policy
+from gates.checks.gate import Inspect, Scope
+from gates.checks.registry import load
+from gates.cli import options, shared
+from gates.outcome import Outcome
+
+ApiUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--api-url", metavar="URL", help="Ask this API, with the token, instead of that of `origin`."
+    ),
+]
+RequestTimeout = Annotated[
+    float | None,
+    options.duration("--timeout", "Give up on a request after this long; 0 means never.  [default: 30s]"),
+]
+
+forge = typer.Typer(
+    help="Compare GitHub's protection, labels and metadata with the config.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+@forge.command()
+def plan(
+    api_url: ApiUrl = None,
+    timeout: RequestTimeout = None,
+    layout: shared.Format = report.Format.TEXT,
+    concise: shared.Concise = False,
+    strict: shared.Strict = False,
+    allow_skipped: shared.AllowSkipped = False,
+) -> None:
+    """Report how GitHub differs from [forge]. It only reads."""
+    from gates.checks.forge import inspection, live
+
+    outcome = _run(partial(inspection.inspect, route=live.Route(api_url, timeout)), strict=strict)
+    raise shared.report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
+
+
+@forge.command()
+def sync(
+    remote: Annotated[bool, typer.Option("--remote", help="Send the writes, and read them back.")] = False,
+    api_url: ApiUrl = None,
+    timeout: RequestTimeout = None,
+    layout: shared.Format = report.Format.TEXT,
+    concise: shared.Concise = False,
+    strict: shared.Strict = False,
+    allow_skipped: shared.AllowSkipped = False,
+) -> None:
+    """Show the writes that would end the drift. Only --remote sends them."""
+    from gates.checks.forge import live, sync
+
+    outcome = _run(partial(sync.sync, route=live.Route(api_url, timeout), remote=remote), strict=strict)
+    raise shared.report_and_exit([outcome], layout, concise=concise, allow_skipped=allow_skipped)
+
+
+def _run(inspect: Inspect, *, strict: bool) -> Outcome:
+    with shared.workspace_here(no_cache=False) as workspace:
+        # No baseline: it is of the tree, and would ask GitHub again about a past that it does not keep.
+        outcome = policy.examine(replace(load("forge"), inspect=inspect), workspace, Scope())
+        return policy.settle(outcome, workspace, strict=strict)

@@ -1,0 +1,1 @@
+"""What GitHub says about the repository, and the client that asks it."""
