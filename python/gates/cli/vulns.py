@@ -44,10 +44,10 @@ def vulns(
     if (saved and not scanner) or (command and command[0].startswith("-")):
         raise GatesError("name the scanner first: gates vulns SCANNER [--report FILE | -- COMMAND]")
     with shared.workspace_here(no_cache=False) as workspace:
-        if scanner:
-            requests = [Request(scanner, workspace.repo.relative("."), saved, command or ())]
-        else:
-            requests = inspection.configured(workspace)
+        folder = workspace.repo.relative(".")
+        requests = (
+            [Request(scanner, folder, saved, command or ())] if scanner else inspection.configured(workspace)
+        )
         if timeout is not None:
             requests = [it._replace(timeout=timeout) for it in requests]
         gate = replace(GATE, inspect=partial(inspection.inspect, requests=requests))

@@ -42,7 +42,9 @@ def _document(workspace: Workspace) -> vex.Document:
 
 
 def judge(scans: Sequence[Scan], document: vex.Document, tracked: Collection[str], now: datetime) -> Outcome:
-    findings, notes, covered, unchecked = [], [], 0, Counter[str]()
+    findings: list[Finding] = []
+    notes: list[str] = []
+    covered, unchecked = 0, Counter[str]()
     for scanner, project, report in scans:
         for hit in {(it.advisory, it.package): it for it in report.hits}.values():
             if objection := coverage.objection(hit, project, document, now):

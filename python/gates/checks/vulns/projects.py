@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -50,7 +49,7 @@ def _uv_lock(text: str) -> _Read:
         yield package if is_own else (f"{package} {source}", Entry(package, line, "registry" in source))
 
 
-def _requirements(text: str) -> _Read:
+def _requirements(text: str) -> Iterator[tuple[str, Entry]]:
     for number, line in enumerate(text.split("\n"), 1):
         if found := re.match(r"""\s*(?:name = )?["']?(\w[\w.-]*)(?:\[.*?\])?\s*(?:==\s*([\w.+!]+))?""", line):
             yield str(number), Entry(Package("pypi", found[1], found[2] or ""), number)
@@ -96,11 +95,24 @@ def read(repo: Repo, ecosystem: str, folder: str) -> Project:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise GatesError(f"{path}: this is not a valid lock file ({error}); generate it again") from None
     own = [it for it in items if isinstance(it, Package)]
-    if ecosystem == "pypi" and not own:
-        with suppress(ValueError, LookupError, TypeError):
-            table = _toml(_text(repo, str(PurePosixPath(folder, "pyproject.toml"))))["project"]
-            own = [Package("pypi", table["name"], table.get("version", ""))]
-    return Project(ecosystem, path, dict(it for it in items if not isinstance(it, Package)), own)
+    project = Project(ecosystem, path, dict(it for it in items if not isinstance(it, Package)), own)
+    return _with_manifest(repo, project, folder) if ecosystem == "pypi" else project
+
+
+def _with_manifest(repo: Repo, project: Project, folder: str) -> Project:
+    """A lock file further up is this project's only if it names it."""
+    manifest = PurePosixPath(folder, "pyproject.toml")
+    text = _text(repo, str(manifest)) if not (repo.root / manifest).is_symlink() else ""
+    try:
+        table = _toml(text)["project"]
+        own = Package("pypi", str(table["name"]), str(table.get("version", "")))
+    except (ValueError, LookupError, TypeError):
+        return project
+    if any(it.key == own.key for it in project.own):
+        return project
+    if PurePosixPath(project.path).parent == manifest.parent:
+        return project._replace(own=[own])
+    return Project("pypi", str(manifest), dict(_requirements(text)), [own])
 
 
 def _text(repo: Repo, path: str) -> str:

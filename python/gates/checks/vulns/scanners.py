@@ -33,6 +33,7 @@ SCANNERS = {
         "npm audit --json --offline=false --include=dev --include=optional --include=peer",
     ),
 }
+_UNREAD_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock")
 
 
 class Request(NamedTuple):
@@ -110,6 +111,13 @@ def _audit_python(repo: Repo, request: Request, project: Project) -> Report:
         raise GatesError(
             f"pip-audit has nothing to audit: there is no {', '.join(projects.FILES['pypi'])} here; "
             "give its command after `--`"
+        )
+    if path.name == "pyproject.toml" and (
+        locks := [it for it in _UNREAD_LOCKS if path.with_name(it).exists()]
+    ):
+        raise GatesError(
+            f"pip-audit cannot read {locks[0]}, and would audit the newest versions instead of the locked "
+            "ones; export it to requirements.txt, or give a command after `--`"
         )
     if path.name != "uv.lock":
         inputs = {"requirements.txt": ["-r", str(path)], "pylock.toml": ["--locked", str(path.parent)]}
