@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gates.workspace import OnProgress, Workspace, adoption, config, steps
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
-from gates.workspace.schema import TEXT, Lazy, Named, Table, list_of, one_of
+from gates.workspace.schema import COUNT, TEXT, Lazy, Named, Table, list_of, one_of
 
 # This module is on the path of every command, and start-up matters in a hook: it imports a gate only on demand.
 if TYPE_CHECKING:
