@@ -39,6 +39,7 @@ def judge(config: Config, asked: Wanted, found: Live) -> Outcome:
         if by.bypass is None
     }
     notes += [f"GitHub does not say who may bypass {it}" for it in sorted(hidden)]
+    notes += [f"GitHub has no branch `{name}` yet" for name, it in found.branches.items() if not it.is_pushed]
     verdict, reason = Verdict.PASSED, None
     if unchecked:
         verdict, reason = Verdict.SKIPPED, BLIND

@@ -93,7 +93,7 @@ def _add(rules: list[dict[str, Any]], guarantee: Guarantee) -> None:
     if kind not in _LAXEST:
         return
     parameters = rule["parameters"] = deepcopy(_LAXEST[kind]) | rule.get("parameters", {})
-    if setting == REVIEWS:
+    if setting == REVIEWS and isinstance(value, int):
         parameters[APPROVALS] = max(parameters[APPROVALS], value)
     elif setting != CHECKS:
         parameters[REVIEW_PARAMETERS[setting]] = True

@@ -23,7 +23,7 @@ MAX_WAIT = 180
 
 
 class RefusedError(GatesError):
-    """GitHub answered 403 or 404, which may be news about the repository or about the token."""
+    """GitHub withheld an answer, which may be news about the repository or about the token."""
 
     def __init__(self, text: str, said: str) -> None:
         super().__init__(text)
@@ -158,7 +158,9 @@ class Client:
         else:
             remedy = "try again later" if answer.status >= 500 else "check [forge] against that"
         text = self._redacted(f"{asked} gave {answer.status}{f' ({said})' if said else ''}; {remedy}")
-        return RefusedError(text, said) if answer.status in (403, 404) else GatesError(text)
+        # With a token, 401 says that it is bad, and then no answer is worth having.
+        is_refusal = answer.status in (403, 404) or (answer.status == 401 and not self._token)
+        return RefusedError(text, said) if is_refusal else GatesError(text)
 
     def _redacted(self, text: str) -> str:
         return text.replace(self._token, "***") if self._token else text

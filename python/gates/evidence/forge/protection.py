@@ -44,6 +44,8 @@ class Protection(NamedTuple):
     sources: Sequence[Source]
     # Why some sources may be missing.
     unreadable: Sequence[str] = ()
+    # Rulesets also answer for a branch that does not exist.
+    is_pushed: bool = True
 
 
 def of_rules(rules: Iterable[Mapping[str, Any]]) -> Iterator[Guarantee]:

@@ -64,13 +64,16 @@ class Reader:
 
     def protection(self, branch: str) -> Protection:
         sources: list[Source] = []
-        unreadable = []
+        unreadable, is_pushed = [], True
         for kind, read in (("rulesets", self._active_rulesets), ("classic protection", self._classic)):
             try:
                 sources += read(branch)
             except RefusedError as error:
-                unreadable.append(f"cannot read the {kind} of `{branch}`: {error}")
-        return Protection(sources, unreadable)
+                if error.said == "Branch not found":
+                    is_pushed = False
+                else:
+                    unreadable.append(f"cannot read the {kind} of `{branch}`: {error}")
+        return Protection(sources, unreadable, is_pushed)
 
     def _active_rulesets(self, branch: str) -> list[Source]:
         # GitHub matches the ref patterns, adds the organisation's rules, and leaves out inactive ones.
@@ -93,9 +96,7 @@ class Reader:
             return list(protection.of_classic(self.client.send("GET", f"{path}/protection")))
         except RefusedError as error:
             # A plain "Not Found" is what a token without the right gets.
-            if error.said in ("Branch not protected", "Branch not found"):
-                return []
-            if self.client.send("GET", path)["protected"] is False:
+            if error.said == "Branch not protected" or self.client.send("GET", path)["protected"] is False:
                 return []
             raise
 
