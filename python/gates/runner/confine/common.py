@@ -1,0 +1,75 @@
+"""What a sandbox and a container share: the folders, variables and limits of a step."""
+
+import os
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gates.errors import GatesError, Interrupted
+from gates.process.capture import Captured, capture
+from gates.process.command import Command
+from gates.runner.confine.request import Request
+
+CACHE = Path("/run/gates-cache")
+MEBIBYTE = 1 << 20
+
+
+class Mount(NamedTuple):
+    source: Path
+    target: Path
+    is_writable: bool
+
+
+class Limits(NamedTuple):
+    """The keys of [sandbox]; 0 means none."""
+
+    memory_mib: int = 8192
+    file_mib: int = 4096
+    processes: int = 4096
+
+
+def limits_of(request: Request) -> Limits:
+    table = request.workspace.config.table("sandbox")
+    return Limits(**{key.replace("-", "_"): value for key, value in table.items()})
+
+
+def mounts(request: Request, cache_name: str, tools: Sequence[Path] = ()) -> list[Mount]:
+    """Outer ones first, so that the rule for an inner folder holds."""
+    repo = request.workspace.repo
+    git_dir = repo.ask(lambda engine: engine.git_dir).absolute()
+    guarded = [repo.root / ".git", git_dir, repo.state]
+    if (pointer := git_dir / "commondir").is_file():
+        guarded.append(git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n")))
+    access = {Path(os.path.normpath(it)): False for it in tools if not it.is_relative_to(repo.root)}
+    for paths, is_writable in (
+        ([repo.root, *request.writable], True),
+        ([*request.readable, *guarded], False),
+    ):
+        access |= {it.resolve(): is_writable for it in paths}
+    found = [Mount(path, path, is_writable) for path, is_writable in access.items() if path.exists()]
+    # Not the user's own caches, since programs on the host trust what is in those.
+    cache = repo.state / "confined" / cache_name
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GatesError(f"cannot create {cache}: {error.strerror}; check its permissions") from None
+    return sorted([*found, Mount(cache, CACHE, True)], key=lambda it: it.target.parts)
+
+
+def own_variables(command: Command, request: Request) -> dict[str, str]:
+    """Those that the step or gates has set, as against those inherited from the host."""
+    return {
+        name: value
+        for name, value in command.env.items()
+        if name in request.step.env or os.environ.get(name) != value
+    }
+
+
+def ask(command: Command) -> Captured:
+    try:
+        return capture(command)
+    except Interrupted as interruption:
+        # The run's own supervisor must hear of it, to end the other steps and record the verdict.
+        signal.raise_signal(interruption.signal)
+        raise GatesError("it was interrupted before it started") from None

@@ -1,0 +1,102 @@
+"""A step in a container of its own, which is gone afterwards."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gates.errors import GatesError
+from gates.process.afterwards import if_killed
+from gates.process.command import Command
+from gates.runner.confine import devcontainer
+from gates.runner.confine.common import CACHE, MEBIBYTE, Mount, limits_of, mounts, own_variables
+from gates.runner.confine.engine import Engine
+from gates.runner.confine.request import Confined, Request
+from gates.workspace.steps import Step
+
+# The choice of `as_argv`, made among the image's shells.
+_SHELL = (
+    'if command -v bash >/dev/null; then exec bash -e -o pipefail -c "$1"; fi; '
+    'if (set -o pipefail) 2>/dev/null; then exec /bin/sh -e -o pipefail -c "$1"; fi; exec /bin/sh -e -c "$1"'
+)
+# Their recorders use the host's toolchain or interpreter.
+_HOST_RUNNERS = ("cargo", "nextest", "go")
+
+
+@contextmanager
+def contained(command: Command, request: Request) -> Iterator[Confined]:
+    step = request.step
+    argv = _argv(command, step)
+    definition = devcontainer.Definition(step.container, (), {})
+    if step.container == "devcontainer":
+        definition = devcontainer.read(request.workspace.repo)
+    engine = Engine.find()
+    named = definition.image
+    image = engine.build(definition.build, command.timeout) if named is None else engine.image_id(named)
+    name = f"gates-{os.urandom(8).hex()}"
+    env = {"HOME": str(CACHE), **definition.env, **own_variables(command, request)}
+    options = [
+        f"--name={name}",
+        *_options(engine, command, request),
+        *(f"--env={it}={env[it]}" for it in env),
+    ]
+    removal = ["rm", "--force", "--volumes", name]
+    with if_killed([engine.program, *removal]):
+        try:
+            engine.do(["create", *options, image, *argv], "the container cannot start")
+            start = [engine.program, "start", "--attach", name]
+            yield Confined(
+                command._replace(argv=start, env=dict(os.environ), reads_stdin=False),
+                {"kind": "container", "image": image, "engine": engine.name, "sandbox": request.sandbox},
+            )
+            started = engine.do(
+                ["container", "inspect", "--format={{.State.StartedAt}}", name], "the container vanished"
+            )
+            if started.startswith("0001-"):
+                raise GatesError(f"the container cannot start; see what {engine.name} said in the step's log")
+        finally:
+            if engine.do(["ps", "--all", "--quiet", f"--filter=name={name}"], f"{name} may be left"):
+                engine.do(removal, f"the container {name} is left; remove it")
+
+
+def _argv(command: Command, step: Step) -> list[str]:
+    if step.kind == "gate":
+        raise GatesError(
+            'a `gate` step needs the host\'s gates; install it in the image, and use `run = "gates …"`'
+        )
+    if step.tests in _HOST_RUNNERS:
+        raise GatesError(f'`tests = "{step.tests}"` cannot be recorded in a container; use `tests = "junit"`')
+    if step.kind == "run" and isinstance(step.action, str):
+        return ["/bin/sh", "-c", _SHELL, "sh", command.argv[-1]]
+    return list(command.argv)
+
+
+def _options(engine: Engine, command: Command, request: Request) -> Iterator[str]:
+    yield from ("--pull=never", "--init", "--entrypoint=", "--stop-timeout=0", *engine.user_options())
+    yield f"--workdir={(command.cwd or request.workspace.repo.root).resolve()}"
+    # Under SELinux, the other way to the tree is to relabel the user's files.
+    yield from ("--security-opt=label=disable", "--security-opt=no-new-privileges")
+    if engine.name == "podman":
+        yield from ("--http-proxy=false", "--env-host=false")
+    shared = mounts(request, "container")
+    for path in (it.resolve() for it in request.hidden):
+        if any(path.is_relative_to(it.source) for it in shared):
+            shared.append(Mount(Path(os.devnull), path, False))
+    for mount in shared:
+        fields = [
+            "type=bind",
+            f"src={mount.source}",
+            f"dst={mount.target}",
+            *["ro"] * (not mount.is_writable),
+        ]
+        # The value is a line of CSV.
+        yield "--mount=" + ",".join('"{}"'.format(it.replace('"', '""')) for it in fields)
+    if request.sandbox:
+        limits = limits_of(request)
+        yield from ("--network=none", "--read-only", "--tmpfs=/tmp:exec,mode=1777", "--cap-drop=ALL")
+        for option, limit in (
+            ("--memory", limits.memory_mib * MEBIBYTE),
+            ("--pids-limit", limits.processes),
+        ):
+            if limit:
+                yield f"{option}={limit}"
