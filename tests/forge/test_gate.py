@@ -45,7 +45,8 @@ def test_the_union_is_what_counts(github, forge):
 
 
 def test_bypass_lists(github, forge):
-    github.classic = {"required_pull_request_reviews": {"required_approving_review_count": 1}}
+    off = {"dismiss_stale_reviews": False, "require_code_owner_reviews": False}
+    github.classic = {"required_pull_request_reviews": {"required_approving_review_count": 1, **off}}
     team = {"actor_id": 5, "actor_type": "Team", "bypass_mode": "always"}
     github.add_ruleset("open", ["deletion"], bypass_actors=[team])
     assert [it.message.split("exempts ")[1] for it in forge(GUARD).findings] == ["Team 5", "administrators"]
