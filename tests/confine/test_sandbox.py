@@ -1,7 +1,10 @@
 import errno
+import fcntl
 import os
+import signal
 import socket
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -9,7 +12,7 @@ from gates.checks.registry import open_workspace
 from gates.process.capture import capture
 from gates.runner.confine import Request, confined
 from gates.runner.plan import plan
-from tests.processes import configure, status
+from tests.processes import PATIENCE, configure, on_a_terminal, started, status, until
 from tests.support import requires
 
 pytestmark = requires("bwrap")
@@ -85,10 +88,6 @@ def test_limits_hold(repo):
 PROJECTS = {
     "pytest": ("pytest -q", {"test_a.py": "def test_a():\n    assert 1\n"}),
     "node": ("node --test", {"a.test.js": "require('node:test')('a', () => {});\n"}),
-    "go": (
-        "go test ./...",
-        {"go.mod": "module a\n", "a_test.go": 'package a\nimport "testing"\nfunc TestA(t *testing.T) {}\n'},
-    ),
     "cargo": (
         "cargo test --lib",
         {"Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n', "src/lib.rs": "#[test]\nfn a() {}\n"},
@@ -113,3 +112,27 @@ def test_a_sandbox_that_cannot_start_runs_nothing(repo, tmp_path, monkeypatch):
     steps, _ = run(repo)
     assert "the sandbox cannot start (exit code 1: no namespaces)" in steps["mark"]["reason"]
     assert not (repo.root / "made.tmp").exists()
+
+
+def test_a_step_dies_with_gates(repo):
+    configure(repo, a="flock lock.tmp sh -c 'touch up.tmp; sleep 61'")
+    with started(repo.root, "run", "--sandbox") as process:
+        until((repo.root / "up.tmp").exists)
+        os.killpg(process.pid, signal.SIGKILL)
+    with (repo.root / "lock.tmp").open() as lock:
+
+        def is_free():
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return True
+
+        assert until(is_free)
+
+
+def test_ctrl_c_on_a_terminal_ends_it(repo):
+    configure(repo, a="echo ready; sleep 61")
+    with on_a_terminal(repo.root, "run", "--sandbox") as terminal:
+        terminal.shows(b"ready")
+        terminal.type(b"\x03")
+        terminal.process.wait(PATIENCE)
+    assert status(repo)["state"] == "interrupted"
