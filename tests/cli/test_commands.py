@@ -1,10 +1,12 @@
 import os
+import re
 import signal
 import subprocess
 
 import pytest
 
 import gates
+from gates import cli
 from gates.checks import registry
 from gates.checks.cite import describe, inspection
 from gates.checks.registry import all_rules
@@ -78,3 +80,9 @@ def test_ctrl_c_is_no_verdict(long_report):
     long_report.send_signal(signal.SIGINT)
     _, errors = long_report.communicate(timeout=60)
     assert (long_report.returncode, errors.strip()) == (130, b"")
+
+
+def test_help_shows_the_main_job_first_and_every_command(repo):
+    shown = repo.gates("--help").stdout.partition("Start here:\n")[2]
+    assert [line.split()[0] for line in shown.splitlines() if re.match(r"  \w", line)] == cli.COMMANDS
+    assert (cli.COMMANDS[0], set(registry.GATES) - set(cli.COMMANDS)) == ("cite", {"workflow"})

@@ -8,9 +8,10 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from gates._core import __version__
 from gates.errors import GatesError, Interrupted
@@ -21,38 +22,41 @@ EXEC_FAILURE = 125
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
-# Each command is the function of its name in a module here, with a trailing `_` if Python has taken the name.
+# Each command is the function of its name in the module of its name, with a trailing `_` if Python has taken it.
 # Only the one that was asked for is imported: start-up matters in a hook.
-COMMANDS = {
-    "cite": "cite",
-    "check": "check",
-    "tests": "tests",
-    "pins": "pins",
-    **{name: name for name in ("totality", "claims", "determinism", "trailers")},
-    "spawns": "spawns",
-    "run": "run",
-    "exec": "exec",
-    "status": "status",
-    **{name: name for name in ("adopt", "audit", "rules", "make", "vulns", "forge", "receipt")},
-    "baseline": "baseline",
-    "explain": "manual",
-    "selftest": "manual",
+SECTIONS = {
+    "Start here": ("cite", "check", "adopt"),
+    "Run steps": ("run", "exec", "status", "receipt"),
+    "Check the tests": ("tests", "pins", "totality", "claims"),
+    "Check the project": ("determinism", "spawns", "trailers", "rules", "audit", "vulns", "forge"),
+    "Tools": ("baseline", "make", "explain", "schema", "selftest"),
 }
+COMMANDS = [name for names in SECTIONS.values() for name in names]
+
+
+class _Sections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(it.ljust(width), self.commands[it].get_short_help_str(200)) for it in names]
+                )
 
 
 def build(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
+        cls=_Sections,
         help="Checks the claims behind a green tick. Start with `gates cite`.",
         no_args_is_help=True,
-        add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_root)
     first = "".join(arguments[:1])
-    for name in [first] if first in COMMANDS else [] if first == "--version" else COMMANDS:
-        module = import_module(f"gates.cli.{COMMANDS[name]}")
+    for name in [first] if first in COMMANDS else [] if list(arguments) == ["--version"] else COMMANDS:
+        module = import_module(f"gates.cli.{name}")
         command = getattr(module, name, None) or getattr(module, f"{name}_")
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

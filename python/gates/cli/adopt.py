@@ -8,24 +8,21 @@ import typer
 from gates import report
 from gates.adopt.plan import plan
 from gates.adopt.write import write
-from gates.cli import shared
-from gates.errors import GatesError
+from gates.cli import options, shared
 from gates.report import adoption
 from gates.report.terminal import Painter
 
 
 def adopt(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the diff, and write nothing.")] = False,
-    layout: shared.Format = report.Format.TEXT,
+    layout: options.TextOrJson = "text",
 ) -> None:
     """Set the repository up, without running its code: steps, baseline, hook, CI and docs."""
-    if layout not in (report.Format.TEXT, report.Format.JSON):
-        raise GatesError(f"there is no --format {layout} for this; use text or json")
     with shared.workspace_here(no_cache=dry_run) as workspace:
         planned = plan(workspace)
         if planned.changes and not dry_run:
             write(workspace.repo, planned.changes)
-    if layout is report.Format.JSON:
+    if layout == "json":
         report.write([adoption.as_json(planned, dry_run=dry_run)])
     else:
         report.write(adoption.as_text(planned, Painter.of(sys.stdout), dry_run=dry_run))

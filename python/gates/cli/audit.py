@@ -1,16 +1,16 @@
 """`gates audit`."""
 
 from gates import report
-from gates.cli import shared
+from gates.cli import options, shared
 
 
 def audit(
-    staged: shared.Staged = False,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    staged: options.Staged = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Check that what `gates adopt` set up still holds."""
     raise shared.run_gate(

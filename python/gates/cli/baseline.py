@@ -9,7 +9,7 @@ from gates import report
 from gates.checks import debt, policy
 from gates.checks.gate import Scope
 from gates.checks.registry import static_gates
-from gates.cli import shared
+from gates.cli import options, shared
 from gates.errors import GatesError
 from gates.outcome import Verdict
 from gates.report.terminal import Painter
@@ -25,8 +25,8 @@ def baseline(
     reason: Annotated[
         str | None, typer.Option("--reason", metavar="TEXT", help="Why; it is stored with each new entry.")
     ] = None,
-    allow_skipped: shared.AllowSkipped = False,
-    no_cache: shared.NoCache = False,
+    allow_skipped: options.AllowSkipped = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Record today's findings as known debt, so that only new ones fail."""
     if allow_increase != (reason is not None):

@@ -4,17 +4,17 @@ from gates import report
 from gates.checks import policy
 from gates.checks.gate import Scope
 from gates.checks.registry import static_gates
-from gates.cli import shared
+from gates.cli import options, shared
 
 
 def check(
-    staged: shared.Staged = False,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
-    no_cache: shared.NoCache = False,
+    staged: options.Staged = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Run cite, and every configured gate that executes nothing."""
     with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:

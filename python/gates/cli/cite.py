@@ -9,7 +9,7 @@ import typer
 from gates import report
 from gates.checks.cite.run import Options, Run
 from gates.checks.gate import Scope
-from gates.cli import cite_modes, shared
+from gates.cli import cite_modes, options, shared
 from gates.cli.message import read_message
 from gates.errors import GatesError
 
@@ -62,13 +62,13 @@ def cite(
     base: Annotated[
         str | None, typer.Option("--base", metavar="REV", help="Take the citations as right at REV.")
     ] = None,
-    staged: shared.Staged = False,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
-    no_cache: shared.NoCache = False,
+    staged: options.Staged = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
+    no_cache: options.NoCache = False,
 ) -> None:
     """Find path:line citations that have drifted, and repair them."""
     values: dict[str, object] = {

@@ -19,18 +19,21 @@ from gates.report.terminal import printable
 
 def claims(
     paths: Annotated[
-        list[str] | None, typer.Argument(help="Files or folders of claims or their subjects; all by default.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATHS]...", help="Files or folders of claims or their subjects; all by default."
+        ),
     ] = None,
     replay: Annotated[
         bool, typer.Option("--replay", help="Apply each refutation to a copy, and require its test to fail.")
     ] = False,
     jobs: options.Jobs = 1,
-    staged: shared.Staged = False,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    staged: options.Staged = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """List the `invariant:` tests, and what backs each."""
     if jobs != 1 and not replay:

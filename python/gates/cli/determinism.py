@@ -33,10 +33,10 @@ def determinism(
         bool,
         typer.Option("--no-reruns", help="Build only twice, and leave the cause of a difference unnamed."),
     ] = False,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Build twice under different conditions, and require the same bytes."""
     from gates.checks.determinism import builds, inspection

@@ -35,10 +35,10 @@ forge = typer.Typer(
 def plan(
     api_url: ApiUrl = None,
     timeout: RequestTimeout = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Report how GitHub differs from [forge]. It only reads."""
     from gates.checks.forge import inspection, live
@@ -52,10 +52,10 @@ def sync(
     remote: Annotated[bool, typer.Option("--remote", help="Send the writes, and read them back.")] = False,
     api_url: ApiUrl = None,
     timeout: RequestTimeout = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Show the writes that would end the drift. Only --remote sends them."""
     from gates.checks.forge import live, sync

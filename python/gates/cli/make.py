@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gates import report
+from gates.cli import options
 from gates.errors import GatesError
 from gates.evidence.project import make as makefiles
 from gates.evidence.project.answers import Answer
@@ -21,14 +22,15 @@ make = typer.Typer(
     help="Read the Makefile or Justfile of this folder, and run nothing.", no_args_is_help=True
 )
 
-Layout = Annotated[Literal["text", "json"], typer.Option("--format", help="How to report.")]
 Just = Annotated[bool, typer.Option("--just", help="Read the Justfile, though there is a makefile.")]
 VERDICTS = {"declared": Verdict.PASSED, "absent": Verdict.FAILED, "review": Verdict.SKIPPED}
 
 
 @make.command()
 def has(
-    target: Annotated[str, typer.Argument(metavar="TARGET")], just: Just = False, layout: Layout = "text"
+    target: Annotated[str, typer.Argument(metavar="TARGET")],
+    just: Just = False,
+    layout: options.TextOrJson = "text",
 ) -> None:
     """Say whether TARGET has a rule: declared (exit 0), absent (1) or review (2)."""
     if not target.strip():
@@ -41,7 +43,7 @@ def has(
 
 
 @make.command()
-def targets(just: Just = False, layout: Layout = "text") -> None:
+def targets(just: Just = False, layout: options.TextOrJson = "text") -> None:
     """List the targets that have a rule; exit with 2 if there may be more."""
     if not (file := _open(just=just)):
         raise GatesError(f"{_nothing_here(just=just)}; change into the folder that has one")
@@ -53,7 +55,7 @@ def targets(just: Just = False, layout: Layout = "text") -> None:
 
 
 @make.command()
-def lines(layout: Layout = "text") -> None:
+def lines(layout: options.TextOrJson = "text") -> None:
     """List the logical lines of the Makefile and its includes, each with what make takes it for."""
     repo = Repo.open(here())
     if not (file := makefiles.read(repo, WORKING_TREE, repo.relative("."))):

@@ -1,7 +1,7 @@
 """The options that several commands have. It imports nothing that a command may not need."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -27,5 +27,22 @@ Jobs = Annotated[
 Manifests = Annotated[
     Path | None, typer.Option("--manifests", metavar="DIR", help="Also write the manifests of tests there.")
 ]
-Format = Annotated[report.Format, typer.Option("--format", help="How to report.")]
+Format = Annotated[
+    report.Format, typer.Option("--format", metavar="FORMAT", help="text, json, sarif or github.")
+]
 AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0 when evidence was missing.")]
+Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
+Staged = Annotated[
+    bool, typer.Option("--staged", help="Judge the index, and only what the staged files affect.")
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--since", metavar="REV", help="Report only what broke after the merge base of REV and HEAD."
+    ),
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+TextOrJson = Annotated[
+    Literal["text", "json"], typer.Option("--format", metavar="FORMAT", help="text or json.")
+]

@@ -18,7 +18,10 @@ from gates.report.terminal import printable
 
 def pins(
     paths: Annotated[
-        list[str] | None, typer.Argument(help="Files or folders of pins or their subjects; all by default.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATHS]...", help="Files or folders of pins or their subjects; all by default."
+        ),
     ] = None,
     prove: Annotated[
         bool, typer.Option("--prove", help="Mutate each pin's subjects, and require the pin to fail.")
@@ -35,12 +38,12 @@ def pins(
         str | None, typer.Option("--reason", metavar="TEXT", help="Why no test can kill the mutant.")
     ] = None,
     jobs: options.Jobs = 1,
-    staged: shared.Staged = False,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    staged: options.Staged = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Check the tests that fix a claim, and prove that they can fail."""
     if jobs != 1 and not prove:

@@ -3,11 +3,12 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gates import report
+from gates.cli import options
 from gates.errors import GatesError
 from gates.report.terminal import printable
 from gates.wording import some
@@ -54,7 +55,7 @@ def verify(
     file: Annotated[
         Path | None, typer.Option("--receipt", metavar="FILE", help="Read this, and not the commit's note.")
     ] = None,
-    layout: Annotated[Literal["text", "json"], typer.Option("--format", help="How to report.")] = "text",
+    layout: options.TextOrJson = "text",
 ) -> None:
     """Exit with 0 only if a trusted key has signed that every step passed on the commit."""
     from gates.runner.receipts import keys, trust, verifying

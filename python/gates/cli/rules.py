@@ -9,24 +9,24 @@ from gates import report
 from gates.checks import policy
 from gates.checks.gate import Gate, Scope
 from gates.checks.registry import load
-from gates.cli import shared
+from gates.cli import options, shared
 from gates.cli.forge import ApiUrl, RequestTimeout
 from gates.errors import GatesError
 from gates.workspace import Workspace
 
 
 def rules(
-    staged: shared.Staged = False,
-    since: shared.Since = None,
+    staged: options.Staged = False,
+    since: options.Since = None,
     remote: Annotated[
         bool, typer.Option("--remote", help="Read `forge:` pointers back from GitHub.")
     ] = False,
     api_url: ApiUrl = None,
     timeout: RequestTimeout = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Check that what should enforce the project's own rules exists and runs."""
     if not remote and (api_url, timeout) != (None, None):

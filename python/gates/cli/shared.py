@@ -1,9 +1,8 @@
-"""The options that every gate has, and the steps that every command takes."""
+"""The steps that every gate's command takes."""
 
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
 
 import typer
 
@@ -11,27 +10,11 @@ from gates import report
 from gates.checks import policy
 from gates.checks.gate import Scope
 from gates.checks.registry import load, open_workspace, rules_of
-from gates.cli import options
 from gates.outcome import Outcome
 from gates.report.progress import ProgressBar
 from gates.report.terminal import is_interactive, printable
 from gates.workspace import Workspace
 from gates.workspace.repo import here
-
-Format = options.Format
-Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
-AllowSkipped = options.AllowSkipped
-Staged = Annotated[
-    bool, typer.Option("--staged", help="Judge the index, and only what the staged files affect.")
-]
-Since = Annotated[
-    str | None,
-    typer.Option(
-        "--since", metavar="REV", help="Report only what broke after the merge base of REV and HEAD."
-    ),
-]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 
 
 @contextmanager

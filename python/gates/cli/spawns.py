@@ -7,25 +7,27 @@ import typer
 
 from gates import report
 from gates.checks.gate import Scope
-from gates.cli import shared
+from gates.cli import options, shared
 from gates.errors import GatesError
 from gates.report.terminal import printable
 from gates.wording import count, some
 
 
 def spawns(
-    paths: Annotated[list[str] | None, typer.Argument(help="Files or folders; all by default.")] = None,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATHS]...", help="Files or folders; all by default.")
+    ] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Pin each file's count in .gates/spawns.")] = False,
     reason: Annotated[
         str | None,
         typer.Option("--reason", metavar="TEXT", help="Why; it is stored with each count that grows."),
     ] = None,
-    staged: shared.Staged = False,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    staged: options.Staged = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Find long-lived processes that would outlive a killed parent."""
     if accept:

@@ -2,12 +2,12 @@
 
 import json
 import sys
-from typing import Annotated, Literal
 
 import typer
 
 from gates import report
 from gates.checks.registry import open_workspace
+from gates.cli import options
 from gates.report import steps
 from gates.report.terminal import Painter
 from gates.runner import verdict
@@ -15,7 +15,7 @@ from gates.workspace.repo import here
 
 
 def status(
-    layout: Annotated[Literal["text", "json"], typer.Option("--format", help="How to report.")] = "text",
+    layout: options.TextOrJson = "text",
 ) -> None:
     """Show the last run; exit with 0 only if every step passed on what is checked out now."""
     with open_workspace(here()) as workspace:

@@ -12,7 +12,7 @@ from gates.checks.gate import Scope
 from gates.checks.tests import GATE, ledger
 from gates.checks.tests.accept import accept as write_ledger
 from gates.checks.tests.inspection import inspect
-from gates.cli import shared
+from gates.cli import options, shared
 from gates.errors import GatesError
 from gates.wording import count
 
@@ -30,10 +30,10 @@ def tests(
     reason: Annotated[
         str | None, typer.Option("--reason", metavar="TEXT", help="Why a count is lowered.")
     ] = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Report every test that no run executed."""
     if reason is not None and not accept:

@@ -10,22 +10,24 @@ from gates import report
 from gates.checks import policy
 from gates.checks.gate import Gate, Scope
 from gates.checks.registry import load
-from gates.cli import shared
+from gates.cli import options, shared
 from gates.errors import GatesError
 
 
 def totality(
-    paths: Annotated[list[str] | None, typer.Argument(help="Files or folders; all by default.")] = None,
-    staged: shared.Staged = False,
-    since: shared.Since = None,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATHS]...", help="Files or folders; all by default.")
+    ] = None,
+    staged: options.Staged = False,
+    since: options.Since = None,
     message: Annotated[
         Path | None,
         typer.Option("--message", metavar="FILE", help="Take `no-invariant:` from this commit message too."),
     ] = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Find tests that loop a hand-written copy of a registry; with --since or --staged, gate its changes."""
     if message and not staged and since is None:

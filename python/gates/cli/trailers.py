@@ -10,7 +10,7 @@ from gates import report
 from gates.checks import policy
 from gates.checks.gate import Scope
 from gates.checks.trailers import GATE, counts, inspection
-from gates.cli import shared
+from gates.cli import options, shared
 from gates.cli.message import read_message
 from gates.errors import GatesError
 
@@ -28,11 +28,11 @@ def trailers(
     ] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Pin the counts of exempt commits.")] = False,
     reason: Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why a count grows.")] = None,
-    since: shared.Since = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
-    allow_skipped: shared.AllowSkipped = False,
+    since: options.Since = None,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
+    allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Check the lines that our own commit messages must not carry, and those that they must."""
     if sum(map(bool, (subject, message, accept, since))) > 1:

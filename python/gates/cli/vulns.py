@@ -31,9 +31,9 @@ def vulns(
         ),
     ] = None,
     timeout: options.Timeout = None,
-    layout: shared.Format = report.Format.TEXT,
-    concise: shared.Concise = False,
-    strict: shared.Strict = False,
+    layout: options.Format = report.Format.TEXT,
+    concise: options.Concise = False,
+    strict: options.Strict = False,
 ) -> None:
     """Judge a vulnerability scan against reviewed OpenVEX statements."""
     if scanner is not None and scanner not in SCANNERS:

@@ -194,7 +194,8 @@ class Run:
             self._active[self._supervisor.start(*attempt.prepare(command, output))] = attempt
         except GatesError as error:
             attempt.close()
-            step["verdict"], step["reason"] = State.FAILED, str(error)
+            step["verdict"] = State.INTERRUPTED if self._supervisor.signal else State.FAILED
+            step["reason"] = str(error)
             self._observer.ended(step, None, None)
 
     def _receive(self, active: Attempt, stream: int, data: bytes) -> None:

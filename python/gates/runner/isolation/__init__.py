@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from gates.checks.registry import SCHEMA
 from gates.errors import GatesError
+from gates.process.afterwards import if_killed
 from gates.process.command import DEFAULT_GRACE
 from gates.process.git import environment_without_repository, git, git_records, leave_repository
-from gates.process.janitor import removed_if_killed
 from gates.runner.isolation import loans
 from gates.runner.isolation.editable import redirection
 from gates.workspace import Workspace, config
 from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.scratch import scratch_area
 from gates.workspace.scratch_git import borrow_history
+
+_REMOVE = 'chmod -R u+rwx "$0"; rm -rf "$0"'
 
 
 class Isolation(NamedTuple):
@@ -34,7 +36,7 @@ def isolated(home: Repo) -> Iterator[Isolation]:
     if not (head := home.find_commit("HEAD")):
         raise GatesError("--isolated runs HEAD, and there is no commit yet; commit first")
     leave_repository()
-    with scratch_area(home.root) as area, removed_if_killed(area, DEFAULT_GRACE):
+    with scratch_area(home.root) as area, if_killed(["sh", "-c", _REMOVE, str(area)]):
         root = area / home.root.name
         objects = _check_out(home.root, root, head)
         # One state, so one verdict, one lock and the same manifests.

@@ -1,4 +1,4 @@
-"""`gates explain` and `gates selftest`."""
+"""`gates explain`."""
 
 import textwrap
 from typing import Annotated
@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 from gates import report
-from gates.checks.registry import GATES, all_rules, load
+from gates.checks.registry import all_rules
 from gates.errors import GatesError
-from gates.runner import canary
 from gates.wording import nearest
 
 
 def explain(
-    rule: Annotated[str | None, typer.Argument(help="A rule such as cite/moved, or a gate.")] = None,
+    rule: Annotated[
+        str | None, typer.Argument(metavar="[RULE]", help="A rule such as cite/moved, or a gate.")
+    ] = None,
 ) -> None:
     """Explain a rule, or list the rules."""
     rules = all_rules()
@@ -31,11 +32,3 @@ def explain(
         raise GatesError(
             f"there is no rule `{rule}`; {f'did you mean `{near}`?' if near else '`gates explain` lists them'}"
         )
-
-
-def selftest() -> None:
-    """Show that each gate reports what it must, and not its sound twin."""
-    for name, pairs in {**{name: load(name).selftests for name in GATES}, "run": canary.SELFTESTS}.items():
-        for description, pair in pairs.items():
-            pair()
-            report.write([f"{name}: ok: {description}"])
