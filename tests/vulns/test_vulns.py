@@ -66,6 +66,11 @@ def product(purl, *parts):
     return {"products": [{"@id": purl, "subcomponents": [{"identifiers": {"purl": it}} for it in parts]}]}
 
 
+AFFECTED = statement(status="affected", timestamp=ago(5))
+IMAGE = product("pkg:oci/image", "pkg:pypi/leaky")
+LINKED = {"vulnerability": {"name": "X-1", "aliases": ["CVE-2020-1111"]}, "timestamp": ago(9)}
+
+
 def saved(scanner):
     return REPORTS / f"{scanner}.json"
 
@@ -136,6 +141,14 @@ def test_real_reports(repo, scanner, expected, place, advisory):
         ([statement(**product("pkg:npm/leaky"))], "unreviewed"),
         ([statement(**product("pkg:pypi/app", "pkg:pypi/leaky@0.9"))], "unreviewed"),
         ([statement(**product("pkg:pypi/other", "pkg:pypi/leaky"))], "unreviewed"),
+        ([statement(timestamp=ago(9), last_updated=ago(1)), AFFECTED], "unfit-statement"),
+        ([statement(timestamp=ago(-1), last_updated=ago(1))], "unfit-statement"),
+        ([statement(timestamp=ago(9), **IMAGE), AFFECTED | product("pkg:oci/image")], "unfit-statement"),
+        ([statement(timestamp=ago(9), **IMAGE), AFFECTED | product("pkg:oci/other")], None),
+        ([statement(**IMAGE), AFFECTED | product("pkg:oci/other", "pkg:pypi/leaky")], "unfit-statement"),
+        ([statement(**IMAGE), AFFECTED | product("pkg:oci/image@old", "pkg:pypi/leaky")], None),
+        ([statement(**LINKED), AFFECTED | {"vulnerability": {"name": "X-1"}}], "unfit-statement"),
+        ([statement(status="affected", **LINKED), statement("X-1")], None),
     ],
 )
 def test_what_covers(repo, statements, expected):
@@ -190,11 +203,41 @@ def test_unused_statements(repo, idle, other, is_reported):
         ('"status"', '"status": "affected", "status"', "`status` twice"),
         ('{"name": "CVE-2020-1111"}', "null", "must be an object"),
         ("]\n}", "", "not valid JSON"),
+        ('"@id": "pkg:cargo/app"', '"identifiers": {"prul": "pkg:cargo/other"}', "no field `prul`"),
+        ('"@id": "pkg:cargo/app",', "", "nothing identifies it"),
     ],
 )
 def test_bad_documents(old, new, cause):
     with pytest.raises(GatesError, match=f"^vex.json: .*{cause}"):
         vex.parse(SAMPLE.replace(old, new).encode(), "vex.json")
+
+
+@pytest.mark.parametrize("fields", [{"author": ""}, {"@id": ""}, {"timestamp": "2016-12-31T23:59:60Z"}])
+def test_rare_headers_open(fields):
+    assert len(vex.parse(document(statement(), **fields).encode(), "vex.json").statements) == 1
+
+
+def test_govulncheck_needs_no_progress_messages():
+    whole, project = saved("govulncheck").read_bytes(), Project("", "", {})
+    quiet, removed = re.subn(rb'\{\s*"progress": \{[^}]*\}\s*\}', b"", whole)
+    assert removed == 2
+    assert parse("govulncheck", quiet, project, "report") == parse("govulncheck", whole, project, "report")
+    with pytest.raises(GatesError, match="ends before"):
+        parse("govulncheck", re.sub(rb'(?s)\{\s*"osv.*', b"", quiet), project, "report")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", 'Leaky==1.0.0; os_name == "posix"\nwin==1; os_name == "nt"\n# a; b\n'),
+        ("pyproject.toml", '[project]\nname = "app"\noptional-dependencies.a = ["win>1", "app[b]", "leaky"]'),
+        ("pyproject.toml", '[dependency-groups]\na = ["win", {include-group = "b"}]'),
+    ],
+)
+def test_what_pip_audit_drops_is_counted(repo, name, text):
+    repo.stage({name: text})
+    outcome = inspect(repo, Request("pip-audit", report=saved("pip-audit")))
+    assert (outcome.unchecked, "win" in outcome.notes[-1]) == ({"skipped-dependency": 2}, True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -219,6 +262,8 @@ def test_a_report_cut_inside_an_object_or_of_another_scanner_is_refused(scanner)
         ("govulncheck", '"symbol"', '"package"', "not a scan of symbols"),
         ("govulncheck", r'(?s)\{\s*"osv.*', "", "ends before"),
         ("cargo-audit", '"advisory-count":2', '"advisory-count":0', "database is empty"),
+        ("cargo-audit", r'"ignore":\[', '"ignore":["RUSTSEC-2020-0009"', "leaves out advisories"),
+        ("cargo-audit", '"severity":null', '"severity":"high"', "leaves out advisories"),
         ("pip-audit", '"version"', '"skip_reason"', "no dependency"),
         ("npm-audit", '"total": 2', '"total": 0', "no dependency"),
         ("npm-audit", r"(?s).+", '{"message": "ECONNREFUSED"}', "ECONNREFUSED"),
@@ -256,6 +301,15 @@ def test_pip_audit_is_not_run_on_other_versions_than_the_projects(repo):
     repo.write({"uv.lock": "", "app/pyproject.toml": '[project]\nname = "app"\n', "app/poetry.lock": ""})
     with pytest.raises(GatesError, match=r"cannot read poetry\.lock"):
         inspect(repo, Request("pip-audit", "app"))
+
+
+@pytest.mark.parametrize(("folder", "runs_in"), [("web/a", "web"), ("web/a/src", "web"), ("web/b", "web/b")])
+def test_npm_audits_a_workspace_from_its_root(repo, install, folder, runs_in):
+    install("npm", f"echo yes > ran; cat '{saved('npm-audit')}'")
+    repo.write({"web/package-lock.json": json.dumps({"packages": NODES | {"a": {}}}), "web/a/src/x.js": ""})
+    repo.write({f"web/{it}package.json": "{}" for it in ("", "a/", "b/")})
+    inspect(repo, Request("npm-audit", folder))
+    assert repo.read(f"{runs_in}/ran") == "yes\n"
 
 
 def test_the_command(repo, install):

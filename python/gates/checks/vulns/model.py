@@ -90,6 +90,8 @@ class Project(NamedTuple):
     # By the lock file's own name for the place, if it has one.
     entries: Mapping[str, Entry]
     own: Sequence[Package] = ()
+    # Dependencies that the scanner may leave out without a word.
+    conditional: Sequence[Package] = ()
 
     def line_of(self, package: Package) -> int:
         named = [it for it in self.entries.values() if it.package.key == package.key]

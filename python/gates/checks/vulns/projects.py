@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -96,7 +97,40 @@ def read(repo: Repo, ecosystem: str, folder: str) -> Project:
         raise GatesError(f"{path}: this is not a valid lock file ({error}); generate it again") from None
     own = [it for it in items if isinstance(it, Package)]
     project = Project(ecosystem, path, dict(it for it in items if not isinstance(it, Package)), own)
-    return _with_manifest(repo, project, folder) if ecosystem == "pypi" else project
+    if ecosystem != "pypi":
+        return project
+    project = _with_manifest(repo, project, folder)
+    return project._replace(conditional=_conditional(repo, project))
+
+
+def npm_workspace(repo: Repo, project: Project, folder: str) -> str:
+    """The root of the workspace that the folder's package is a member of; or else the folder."""
+    start, root = PurePosixPath(folder), PurePosixPath(project.path).parent
+    member = next((it for it in (start, *start.parents) if (repo.root / it / "package.json").is_file()), root)
+    if root not in member.parents:
+        return folder
+    places = json.loads(_text(repo, project.path)).get("packages", ())
+    return str(root) if str(member.relative_to(root)) in places else folder
+
+
+def _conditional(repo: Repo, project: Project) -> list[Package]:
+    """pip-audit drops a requirement whose marker is false, and reads no extras or groups."""
+    name, lines = PurePosixPath(project.path).name, []
+    if name == "requirements.txt":
+        lines = [it for it in _text(repo, project.path).split("\n") if ";" in it.partition("#")[0]]
+    elif name == "pyproject.toml":
+        # pip-audit itself refuses a manifest that is not valid.
+        with suppress(ValueError, TypeError, AttributeError):
+            manifest = _toml(_text(repo, project.path))
+            table = manifest.get("project", {})
+            groups = [
+                table.get("dependencies", ()),
+                *table.get("optional-dependencies", {}).values(),
+                *manifest.get("dependency-groups", {}).values(),
+            ]
+            lines = [it for group in groups for it in group if isinstance(it, str)]
+    own = {it.key for it in project.own}
+    return [it.package for _, it in _requirements("\n".join(lines)) if it.package.key not in own]
 
 
 def _with_manifest(repo: Repo, project: Project, folder: str) -> Project:

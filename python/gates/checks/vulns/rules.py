@@ -22,7 +22,7 @@ UNFIT = Rule(
     Severity.ERROR,
     "The latest statement about a vulnerability does not excuse it.",
     "Its status is not `not_affected`, it has no justification or one that the scan contradicts, or it is "
-    "dated in the future. Of statements with the same date, each must fit. Update the dependency, or correct "
+    "dated in the future. Of statements in no clear order, each must fit. Update the dependency, or correct "
     "the statement.",
 )
 EXPIRED = Rule(

@@ -58,6 +58,9 @@ def scan(repo: Repo, request: Request) -> Scan:
     elif name == "pip-audit" and not request.command:
         report = _audit_python(repo, request, project)
     else:
+        if name == "npm-audit" and not request.command:
+            # In a member, npm looks up that member's dependencies, and counts those of all.
+            request = request._replace(folder=projects.npm_workspace(repo, project, request.folder))
         report = _run(repo, request, project, request.command or scanner.command.split())
     if report.examined <= 0:
         raise GatesError(

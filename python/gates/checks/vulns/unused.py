@@ -5,7 +5,7 @@ from posixpath import basename, dirname
 
 from gates.checks.vulns import projects
 from gates.checks.vulns.model import Scan
-from gates.checks.vulns.vex import Statement
+from gates.checks.vulns.vex import Statement, all_names
 
 _DATABASES = {"GO": "golang", "RUSTSEC": "cargo", "PYSEC": "pypi", "NPM": "npm"}
 # These show a project too, though no scanner here reads them.
@@ -14,13 +14,15 @@ _OTHER_FILES = {"yarn.lock": "npm", "pnpm-lock.yaml": "npm", "bun.lock": "npm", 
 
 def unmatched(statements: Sequence[Statement], scans: Sequence[Scan]) -> list[Statement]:
     """Leaves out history: a statement that a later one has replaced."""
-    reported = {name for scan in scans for hit in scan.report.hits for name in hit.names}
+    reported = all_names(
+        {name for scan in scans for hit in scan.report.hits for name in hit.names}, statements
+    )
     return [
         it
         for it in statements
         if it.status == "not_affected"
         and not it.names & reported
-        and not any(later.reviewed > it.reviewed and later.names & it.names for later in statements)
+        and not any(later.replaces(it) and later.names & it.names for later in statements)
     ]
 
 

@@ -27,6 +27,8 @@ _JUSTIFICATION = one_of(
 
 
 class Product(NamedTuple):
+    # The same for all its versions.
+    identity: str
     # None stands for an identifier that is no package URL.
     package: Package | None
     subcomponents: Sequence[Package | None]
@@ -38,9 +40,15 @@ class Statement(NamedTuple):
     names: frozenset[str]
     status: str
     justification: str | None
+    issued: datetime
     reviewed: datetime
     products: Sequence[Product]
     line: int
+
+    def replaces(self, other: "Statement") -> bool:
+        """OpenVEX orders by `timestamp`, so renewing a statement does not put it after a newer one."""
+        is_same_age = (self.issued, self.reviewed) == (other.issued, other.reviewed)
+        return self.issued >= other.issued and self.reviewed >= other.reviewed and not is_same_age
 
 
 class Document(NamedTuple):
@@ -48,22 +56,32 @@ class Document(NamedTuple):
     statements: Sequence[Statement] = ()
 
 
-def _time(value: Any) -> datetime | None:
+def all_names(names: set[str], statements: Sequence[Statement]) -> set[str]:
+    """With the aliases that the document gives them, since a scanner may know fewer."""
+    return names.union(*(it.names for it in statements if it.names & names))
+
+
+def _time(text: str) -> datetime:
+    # RFC 3339 has leap seconds, and datetime does not.
+    return datetime.fromisoformat(re.sub(r"(?<=T\d\d:\d\d):60", ":59", text.upper()))
+
+
+def _is_time(value: Any) -> bool:
     if isinstance(value, str) and re.fullmatch(r"(?i)[\d-]{10}T[\d:]{8}(\.\d+)?(Z|[+-]\d\d:\d\d)", value):
         with suppress(ValueError):
-            return datetime.fromisoformat(value.upper())
-    return None
+            return bool(_time(value))
+    return False
 
 
-_TIME = Key('a time such as "2026-01-31T12:00:00Z"', lambda value: _time(value) is not None)
+_TIME = Key('a time such as "2026-01-31T12:00:00Z"', _is_time)
 _LIST = Key("a list", lambda value: isinstance(value, list))
 _OBJECT = Key("an object", lambda value: isinstance(value, dict))
 _MAP = Key("an object of strings", lambda value: _OBJECT.accepts(value) and TEXTS.accepts([*value.values()]))
 _NUMBER = Key("a whole number", lambda value: type(value) is int)
-_COMMON = {"@id": TEXT, "supplier": STRING, "version": _NUMBER, "timestamp": _TIME, "last_updated": _TIME}
+_COMMON = {"@id": STRING, "supplier": STRING, "version": _NUMBER, "timestamp": _TIME, "last_updated": _TIME}
 _DOCUMENT = _COMMON | {
     "@context": one_of(CONTEXT),
-    "author": TEXT,
+    "author": STRING,
     "role": STRING,
     "tooling": STRING,
     "statements": _LIST,
@@ -79,7 +97,8 @@ _STATEMENT = _COMMON | {
     "action_statement_timestamp": _TIME,
 }
 _VULNERABILITY = {"@id": STRING, "name": TEXT, "description": STRING, "aliases": TEXTS}
-_COMPONENT = {"@id": STRING, "identifiers": _MAP, "hashes": _MAP, "supplier": STRING}
+_COMPONENT = {"@id": STRING, "identifiers": _OBJECT, "hashes": _MAP, "supplier": STRING}
+_IDENTIFIERS = dict.fromkeys(("purl", "cpe22", "cpe23"), STRING)
 
 
 def parse(data: bytes, path: str) -> Document:
@@ -98,14 +117,15 @@ def parse(data: bytes, path: str) -> Document:
         _check(fields, place, _STATEMENT, ("vulnerability", "status"))
         about = _check(fields["vulnerability"], f"{place}: vulnerability", _VULNERABILITY, ("name",))
         # Never the document's `last_updated`: any edit would renew every statement.
-        reviewed = fields.get("last_updated") or fields.get("timestamp") or document["timestamp"]
+        issued = fields.get("timestamp", document["timestamp"])
         statements.append(
             Statement(
                 about["name"],
                 frozenset(name.strip().upper() for name in (about["name"], *about.get("aliases", ()))),
                 fields["status"],
                 fields.get("justification"),
-                datetime.fromisoformat(reviewed.upper()),
+                _time(issued),
+                _time(fields.get("last_updated", issued)),
                 [_product(it, place) for it in fields.get("products", ())],
                 next(lines, 1),
             )
@@ -114,13 +134,20 @@ def parse(data: bytes, path: str) -> Document:
 
 
 def _product(fields: Any, place: str) -> Product:
-    _check(fields, f"{place}: product", _COMPONENT | {"subcomponents": _LIST})
-    parts = [_check(it, f"{place}: subcomponent", _COMPONENT) for it in fields.get("subcomponents", ())]
-    return Product(_package(fields), [_package(it) for it in parts])
+    name = _name(fields, f"{place}: product", _COMPONENT | {"subcomponents": _LIST})
+    parts = [_name(it, f"{place}: subcomponent", _COMPONENT) for it in fields.get("subcomponents", ())]
+    package = Package.from_purl(name)
+    return Product("/".join(package.key) if package else name, package, [*map(Package.from_purl, parts)])
 
 
-def _package(component: dict[str, Any]) -> Package | None:
-    return Package.from_purl(component.get("identifiers", {}).get("purl") or component.get("@id", ""))
+def _name(component: Any, place: str, keys: dict[str, Key]) -> str:
+    """The best of its identifiers."""
+    _check(component, place, keys)
+    known = _check(component.get("identifiers", {}), f"{place}: identifiers", _IDENTIFIERS)
+    names = [known.get("purl"), component.get("@id"), *known.values(), *component.get("hashes", {}).values()]
+    if not any(names):
+        raise GatesError(f"{place}: nothing identifies it; add a package URL as its `@id`")
+    return str(next(filter(None, names)))
 
 
 def _check(value: Any, place: str, keys: dict[str, Key], required: Collection[str] = ()) -> dict[str, Any]:

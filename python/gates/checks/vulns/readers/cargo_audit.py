@@ -6,13 +6,20 @@ from typing import Any
 from gates.checks.vulns.model import Hit, Package, Project, Report, UnusableError
 from gates.wording import some
 
-_FILTERS = ("ignore", "severity", "target_arch", "target_os")
+_WAIVERS = ("ignore", "severity")
+_FILTERS = ("target_arch", "target_os")
 
 
 def read(text: str, project: Project) -> Report:
     report = json.loads(text)
     if not report["database"]["advisory-count"]:
         raise UnusableError("its advisory database is empty; fetch the database again")
+    for key in _WAIVERS:
+        if value := report["settings"].get(key):
+            raise UnusableError(
+                f"it leaves out advisories ({key} = {json.dumps(value)}); remove that from cargo-audit's "
+                "flags or audit.toml, and give each a statement instead"
+            )
     found = report["vulnerabilities"]
     if found["count"] != len(found["list"]):
         raise UnusableError("it lists other vulnerabilities than it counts; scan again")

@@ -17,8 +17,7 @@ def read(text: str, _project: Project) -> Report:
     config = messages["config"][0]
     if (config.get("scan_level"), config.get("scan_mode", "source")) != ("symbol", "source"):
         raise UnusableError("it is not a scan of symbols in source; leave out -scan and -mode")
-    # The stream has no closing message. This is the last that every scan sends.
-    if not messages["SBOM"] or not any(it["message"].startswith("Checking") for it in messages["progress"]):
+    if not messages["SBOM"] or not _reached_the_code(messages):
         raise UnusableError("it ends before the code was checked; scan again, with v1.1.4 or later")
     advisories = {it["id"]: it for it in messages["osv"]}
     # A finding repeats for the module, the package and the symbol. The deepest stays.
@@ -30,6 +29,14 @@ def read(text: str, _project: Project) -> Report:
         list({(it.advisory, it.package): it for it in hits}.values()),
         [path for path in unversioned if not any(f"{root}/".startswith(f"{path}/") for root in roots)],
     )
+
+
+def _reached_the_code(messages: defaultdict[str, list[Any]]) -> bool:
+    """The stream has no closing message. "Checking" is the last that every scan sends."""
+    if not messages["progress"]:
+        # The protocol lets a wrapper remove them all. govulncheck itself sends one before any advisory.
+        return bool(messages["osv"])
+    return any(it.get("message", "").startswith("Checking") for it in messages["progress"])
 
 
 def _by_kind(text: str) -> defaultdict[str, list[Any]]:
