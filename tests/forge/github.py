@@ -58,6 +58,7 @@ class GitHub(ThreadingHTTPServer):
         }
         self.rulesets, self.labels, self.topics, self.classic = [], [], [], None
         self.is_admin, self.forgets = True, False
+        self.is_in_plan, self.without_classic = True, "Branch not protected"
         # Answers to give before the real ones; None lets a request through.
         self.script = []
         self.requests = []
@@ -101,6 +102,9 @@ class GitHub(ThreadingHTTPServer):
 
     def read(self, parts, query):
         match parts:
+            case ["rules" | "rulesets", *_] | ["branches", _, "protection"] if not self.is_in_plan:
+                message = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+                return 403, {"message": message}
             case []:
                 return 200, self.metadata
             case ["topics"]:
@@ -123,7 +127,7 @@ class GitHub(ThreadingHTTPServer):
             case ["branches", branch]:
                 return 200, {"name": branch, "protected": bool(self.classic or self.active_rules(branch))}
             case ["branches", _, "protection"] if self.is_admin:
-                return (200, self.classic) if self.classic else (404, {"message": "Branch not protected"})
+                return (200, self.classic) if self.classic else (404, {"message": self.without_classic})
         return 404, {"message": "Not Found"}
 
     def write(self, method, parts, body):

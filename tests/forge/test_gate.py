@@ -54,6 +54,39 @@ def test_bypass_lists(github, forge):
     assert (forge(GUARD).verdict, forge(GUARD).unchecked) == ("skipped", {"unknown-bypass": 1})
 
 
+@pytest.mark.parametrize(("mode", "deletion"), [("pull_request", "enforced"), ("exempt", "bypassable")])
+def test_an_exemption_for_pull_requests_opens_no_deletion(github, forge, mode, deletion):
+    team = {"actor_id": 5, "actor_type": "Team", "bypass_mode": mode}
+    github.add_ruleset("open", ["deletion", reviews(1)], bypass_actors=[team])
+    assert [it["state"] for it in forge(GUARD).details["protection"]] == [deletion, "bypassable"]
+
+
+def test_classic_protection_that_is_disabled_is_absent(github, forge):
+    github.without_classic = "Branch protection has been disabled on this repository."
+    github.add_ruleset("other", ["deletion"])
+    assert found(forge(GUARD, remote=True)) == ("passed", [])
+
+
+def test_a_plan_without_protection_is_drift(github, forge):
+    github.is_in_plan = False
+    outcome = forge(GUARD)
+    assert (found(outcome), outcome.unchecked) == (("failed", ["unprotected"] * 2), {})
+    assert "plan" in outcome.notes[0]
+    with pytest.raises(GatesError, match=r"Upgrade to GitHub Pro.*do that"):
+        forge(GUARD, remote=True)
+    assert github.writes == []
+
+
+def test_a_kept_waiver_is_not_called_stricter(github, forge):
+    checks = {"required_status_checks": [], "strict_required_status_checks_policy": False}
+    parameters = checks | {"do_not_enforce_on_create": True}
+    github.add_ruleset("gates", [{"type": "required_status_checks", "parameters": parameters}])
+    assert (
+        "the ruleset `gates` keeps the laxer `do_not_enforce_on_create = true`"
+        in forge(FULL, remote=True).notes
+    )
+
+
 def test_unreadable_protection_is_neither_pass_nor_drift(github, forge):
     github.is_admin = False
     assert found(forge(GUARD)) == ("failed", ["unprotected"] * 2)

@@ -40,6 +40,8 @@ def judge(config: Config, asked: Wanted, found: Live) -> Outcome:
     }
     notes += [f"GitHub does not say who may bypass {it}" for it in sorted(hidden)]
     notes += [f"GitHub has no branch `{name}` yet" for name, it in found.branches.items() if not it.is_pushed]
+    if not all(it.is_in_plan for it in found.branches.values()):
+        notes.append("GitHub's plan for this private repository has no branch protection; upgrade it")
     verdict, reason = Verdict.PASSED, None
     if unchecked:
         verdict, reason = Verdict.SKIPPED, BLIND

@@ -68,6 +68,8 @@ def kept(wanted: Wanted, live: Json) -> Iterator[str]:
                     it["context"] for it in value if Guarantee(CHECKS, it["context"]) not in wanted.guarantees
                 ]
                 yield from (f"the required check `{it}`" for it in extra)
+            elif key == "do_not_enforce_on_create" and value:
+                yield f"the laxer `{key} = true`"
             elif isinstance(value, int) and value > own.get(key, 0):
                 yield f"the stricter `{key} = {str(value).lower()}`"
 

@@ -20,6 +20,8 @@ MAX_BYTES = 16 << 20
 MAX_ATTEMPTS = 4
 # In seconds, for all the requests of a run together.
 MAX_WAIT = 180
+# How a 403 begins when the plan of a private repository has no protection.
+NOT_IN_PLAN = "Upgrade to GitHub"
 
 
 class RefusedError(GatesError):
@@ -151,6 +153,8 @@ class Client:
         said = self._redacted(_message(answer))[:300]
         if answer.status < 400:
             remedy = "gates follows no redirect; if the repository has moved, update `origin` and [forge]"
+        elif said.startswith(NOT_IN_PLAN):
+            remedy = "do that, or remove [forge.protection]"
         elif answer.status in (401, 403, 404):
             remedy = (
                 f"check what the token in {self._variable} may do" if self._token else f"set {self._variable}"

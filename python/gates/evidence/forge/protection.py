@@ -46,6 +46,7 @@ class Protection(NamedTuple):
     unreadable: Sequence[str] = ()
     # Rulesets also answer for a branch that does not exist.
     is_pushed: bool = True
+    is_in_plan: bool = True
 
 
 def of_rules(rules: Iterable[Mapping[str, Any]]) -> Iterator[Guarantee]:
@@ -58,11 +59,22 @@ def of_rules(rules: Iterable[Mapping[str, Any]]) -> Iterator[Guarantee]:
             yield from (Guarantee(CHECKS, it["context"]) for it in parameters.get(kind, ()))
 
 
-def bypass_of(ruleset: Mapping[str, Any]) -> list[str] | None:
+def of_ruleset(name: str, held: frozenset[Guarantee], ruleset: Mapping[str, Any]) -> Iterator[Source]:
+    """In two parts, since no pull request force-pushes or deletes."""
+    direct = held & {Guarantee("no_force_push"), Guarantee("no_deletion")}
+    yield Source(name, direct, bypass_of(ruleset, except_mode="pull_request"))
+    yield Source(name, held - direct, bypass_of(ruleset))
+
+
+def bypass_of(ruleset: Mapping[str, Any], except_mode: str = "") -> list[str] | None:
     """GitHub leaves the list out unless the token may edit the ruleset."""
     if (actors := ruleset.get("bypass_actors")) is None:
         return None
-    return [f"{it['actor_type']} {it.get('actor_id') or ''}".strip() for it in actors]
+    return [
+        f"{it['actor_type']} {it.get('actor_id') or ''}".strip()
+        for it in actors
+        if it.get("bypass_mode") != except_mode
+    ]
 
 
 def of_classic(classic: Mapping[str, Any]) -> Iterator[Source]:

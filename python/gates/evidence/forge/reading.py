@@ -8,10 +8,12 @@ from urllib.parse import quote
 
 from gates.errors import GatesError
 from gates.evidence.forge import protection
-from gates.evidence.forge.client import Client, RefusedError
+from gates.evidence.forge.client import NOT_IN_PLAN, Client, RefusedError
 from gates.evidence.forge.protection import Protection, Source
 
 Json = Mapping[str, Any]
+# A plain "Not Found" is what a token without the right gets.
+_NO_CLASSIC = ("Branch not protected", "Branch protection has been disabled")
 
 
 def segment(name: str) -> str:
@@ -64,30 +66,30 @@ class Reader:
 
     def protection(self, branch: str) -> Protection:
         sources: list[Source] = []
-        unreadable, is_pushed = [], True
+        unreadable, is_pushed, is_in_plan = [], True, True
         for kind, read in (("rulesets", self._active_rulesets), ("classic protection", self._classic)):
             try:
                 sources += read(branch)
             except RefusedError as error:
                 if error.said == "Branch not found":
                     is_pushed = False
+                elif error.said.startswith(NOT_IN_PLAN):
+                    is_in_plan = False
                 else:
                     unreadable.append(f"cannot read the {kind} of `{branch}`: {error}")
-        return Protection(sources, unreadable, is_pushed)
+        return Protection(sources, unreadable, is_pushed, is_in_plan)
 
     def _active_rulesets(self, branch: str) -> list[Source]:
         # GitHub matches the ref patterns, adds the organisation's rules, and leaves out inactive ones.
         rules = self.client.pages(f"{self.path}/rules/branches/{segment(branch)}")
-        sources = []
+        sources: list[Source] = []
         for number in dict.fromkeys(it.get("ruleset_id") for it in rules):
             ruleset: Json = {}
             if number is not None:
                 with suppress(RefusedError):
                     ruleset = self._ruleset(int(number))
             held = frozenset(protection.of_rules(it for it in rules if it.get("ruleset_id") == number))
-            sources.append(
-                Source(f"ruleset `{ruleset.get('name', number)}`", held, protection.bypass_of(ruleset))
-            )
+            sources += protection.of_ruleset(f"ruleset `{ruleset.get('name', number)}`", held, ruleset)
         return sources
 
     def _classic(self, branch: str) -> list[Source]:
@@ -95,8 +97,7 @@ class Reader:
         try:
             return list(protection.of_classic(self.client.send("GET", f"{path}/protection")))
         except RefusedError as error:
-            # A plain "Not Found" is what a token without the right gets.
-            if error.said == "Branch not protected" or self.client.send("GET", path)["protected"] is False:
+            if error.said.startswith(_NO_CLASSIC) or self.client.send("GET", path)["protected"] is False:
                 return []
             raise
 
