@@ -13,17 +13,6 @@ from gates.checks.registry import load
 from gates.cli import options, shared
 from gates.outcome import Outcome
 
-ApiUrl = Annotated[
-    str | None,
-    typer.Option(
-        "--api-url", metavar="URL", help="Ask this API, with the token, instead of that of `origin`."
-    ),
-]
-RequestTimeout = Annotated[
-    float | None,
-    options.duration("--timeout", "Give up on a request after this long; 0 means never.  [default: 30s]"),
-]
-
 forge = typer.Typer(
     help="Compare GitHub's protection, labels and metadata with the config.",
     no_args_is_help=True,
@@ -33,8 +22,8 @@ forge = typer.Typer(
 
 @forge.command()
 def plan(
-    api_url: ApiUrl = None,
-    timeout: RequestTimeout = None,
+    api_url: options.ApiUrl = None,
+    timeout: options.RequestTimeout = None,
     layout: options.Format = report.Format.TEXT,
     concise: options.Concise = False,
     strict: options.Strict = False,
@@ -50,8 +39,8 @@ def plan(
 @forge.command()
 def sync(
     remote: Annotated[bool, typer.Option("--remote", help="Send the writes, and read them back.")] = False,
-    api_url: ApiUrl = None,
-    timeout: RequestTimeout = None,
+    api_url: options.ApiUrl = None,
+    timeout: options.RequestTimeout = None,
     layout: options.Format = report.Format.TEXT,
     concise: options.Concise = False,
     strict: options.Strict = False,

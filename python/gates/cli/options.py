@@ -46,3 +46,13 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor writ
 TextOrJson = Annotated[
     Literal["text", "json"], typer.Option("--format", metavar="FORMAT", help="text or json.")
 ]
+ApiUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--api-url", metavar="URL", help="Ask this API, with the token, instead of that of `origin`."
+    ),
+]
+RequestTimeout = Annotated[
+    float | None,
+    duration("--timeout", "Give up on a request after this long; 0 means never.  [default: 30s]"),
+]

@@ -10,7 +10,6 @@ from gates.checks import policy
 from gates.checks.gate import Gate, Scope
 from gates.checks.registry import load
 from gates.cli import options, shared
-from gates.cli.forge import ApiUrl, RequestTimeout
 from gates.errors import GatesError
 from gates.workspace import Workspace
 
@@ -21,8 +20,8 @@ def rules(
     remote: Annotated[
         bool, typer.Option("--remote", help="Read `forge:` pointers back from GitHub.")
     ] = False,
-    api_url: ApiUrl = None,
-    timeout: RequestTimeout = None,
+    api_url: options.ApiUrl = None,
+    timeout: options.RequestTimeout = None,
     layout: options.Format = report.Format.TEXT,
     concise: options.Concise = False,
     strict: options.Strict = False,

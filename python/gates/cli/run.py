@@ -20,9 +20,10 @@ from gates.report import steps
 from gates.report.terminal import Painter, printable
 from gates.runner import makeflags
 from gates.runner.attempt import Surroundings
-from gates.runner.plan import Plan, plan
+from gates.runner.plan import plan
 from gates.runner.run import Options, Run
-from gates.runner.verdict import RunRecord, State
+from gates.runner.signing import Signing
+from gates.runner.verdict import State
 from gates.workspace import Workspace, config
 from gates.workspace.repo import WORKING_TREE, Repo, here
 
@@ -95,7 +96,7 @@ def run(
             )
             # To `make -q`, 0 would say that there is nothing to do.
             raise typer.Exit(int(pretence == "make -q"))
-        signing = _Signing(home, around.workspace, planned, key, receipt)
+        signing = Signing(home, around.workspace, planned, key, receipt)
         around = around._replace(sandbox=sandbox, manifests=manifests, hidden=[key.absolute()] if key else [])
         progress = steps.Progress(len(planned.tasks), spares_stdout=layout is report.Format.JSON)
         result = Run(
@@ -144,26 +145,3 @@ def _surroundings(
             )
     else:
         yield Surroundings(Workspace(home, config.load(home, WORKING_TREE, SCHEMA))), {}, None
-
-
-class _Signing:
-    """Refuses early what it can. A late refusal is kept, so that the run is still reported."""
-
-    def __init__(
-        self, home: Repo, workspace: Workspace, planned: Plan, key: Path | None, file: Path | None
-    ) -> None:
-        self.said: list[str] = []
-        self.refusal: GatesError | None = None
-        self._plan, self._signer = planned, None
-        if key:
-            from gates.runner.receipts.signing import Signer
-
-            if not planned.is_complete:
-                raise GatesError("a receipt needs every step; leave out the names")
-            self._signer = Signer(home, workspace, key, file)
-
-    def __call__(self, record: RunRecord) -> None:
-        try:
-            self.said = [self._signer.sign(self._plan, record)] if self._signer else []
-        except GatesError as error:
-            self.refusal = error

@@ -44,5 +44,5 @@ def _with_message(gate: Gate, file: Path) -> Gate:
     from gates.cli.message import read_message
 
     source, text = read_message(file)
-    overrides = list(commit_override.in_text(source, text.decode(errors="replace")))
+    overrides = list(commit_override.in_text(source, text.decode("utf-8-sig", "replace")))
     return replace(gate, inspect=lambda *asked: commit.excuse(gate.inspect(*asked), overrides))

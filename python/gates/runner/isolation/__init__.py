@@ -8,7 +8,6 @@ from typing import NamedTuple
 from gates.checks.registry import SCHEMA
 from gates.errors import GatesError
 from gates.process.afterwards import if_killed
-from gates.process.command import DEFAULT_GRACE
 from gates.process.git import environment_without_repository, git, git_records, leave_repository
 from gates.runner.isolation import loans
 from gates.runner.isolation.editable import redirection
