@@ -31,6 +31,13 @@ class ReportError(Exception):
     """A run's report is missing, unfinished, or at odds with the runner's totals. The message has the remedy."""
 
 
+class DamagedReportError(ReportError):
+    def __init__(self, probe: str) -> None:
+        super().__init__(
+            f"what {probe} reported to gates is damaged; look for a full disk, or a test that writes to files it did not open"
+        )
+
+
 class Setting(NamedTuple):
     root: Path
     # An empty folder that outlasts the command. Its path holds no white space.

@@ -72,12 +72,13 @@ def _result_of(case: ElementTree.Element) -> Result:
 def _hold_to_its_total(suite: ElementTree.Element, file: Path) -> None:
     if not (total := suite.get("tests", "")).isdecimal():
         return
+    counted = float(total)  # `int` refuses thousands of digits
     # Dialects count the cases of nested suites or the suites, and repeat a case that was retried or failed twice.
     cases = list(suite.iter("testcase"))
     distinct = len({(it.get("classname"), it.get("name")) for it in suite.findall("testcase")})
     # pytest counts subtests that have no element.
-    is_short = int(total) > len(cases) + len(suite.findall("testsuite")) and suite.get("name") != "pytest"
-    if int(total) < distinct or is_short:
+    is_short = counted > len(cases) + len(suite.findall("testsuite")) and suite.get("name") != "pytest"
+    if counted < distinct or is_short:
         raise ReportError(
             f"{file} holds {count(len(cases), 'test')} where its runner counted {total}; see that the command really runs them"
         )

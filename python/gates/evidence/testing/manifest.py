@@ -64,6 +64,12 @@ class Manifest(NamedTuple):
             if (
                 all(isinstance(fields[key], kind) for key, kind in _TYPES.items())
                 and fields["runner"] in RUNNERS
+                and all(
+                    map(
+                        _is_words,
+                        [fields["command"], *fields["executed"].values(), *fields["skipped"].values()],
+                    )
+                )
             ):
                 cases: dict[str, Any] = {key: _cases(fields[key]) for key in ("executed", "skipped")}
                 return cls(**{key: fields[key] for key in _TYPES} | cases)
@@ -97,6 +103,10 @@ def _by_unit(cases: Iterable[Case]) -> dict[str, list[str]]:
     for unit, name in sorted(cases):
         units.setdefault(unit, []).append(name)
     return units
+
+
+def _is_words(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(word, str) for word in value)
 
 
 def _cases(units: Mapping[str, Any]) -> frozenset[Case]:

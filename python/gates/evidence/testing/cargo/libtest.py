@@ -75,8 +75,10 @@ def stable_names(doctests: Iterable[str], workspace: str) -> dict[str, str]:
 def read_log(log: str, selected: Iterable[str]) -> dict[str, Result]:
     """An entry is `VERDICT NAME` or `VERDICT: MESSAGE NAME`, and a message can run over several lines."""
     known, results = set(selected), {}
+    longest = max(map(len, known), default=0)
     for entry in _ENTRY.split(_REPORTED_TIME.sub("", log))[:-1]:
-        endings = (entry[space.end() :] for space in re.finditer(" ", entry))
+        tail = entry[-longest - 1 :]
+        endings = (tail[space.end() :] for space in re.finditer(" ", tail))
         if name := next((it for it in endings if it in known), None):
             # A benchmark has its timing for a verdict.
             results[name] = _VERDICTS.get(entry.partition(" ")[0].removesuffix(":"), Result.PASSED)

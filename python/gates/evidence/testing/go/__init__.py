@@ -1,11 +1,13 @@
 """go test. A unit is a package's folder, "." for the root, and a name is as in `-run`: `TestX` or `TestX/sub`."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gates.evidence.testing.adapter import (
     Case,
+    DamagedReportError,
     Listing,
     Recording,
     ReportError,
@@ -18,6 +20,11 @@ from gates.evidence.testing.go import overlay
 from gates.process.command import Command
 
 FAMILY = "go"
+# An event, and its text in hexadecimal, which holds no NUL if it is a path.
+_LINE = re.compile(
+    r"(?:folder|source) (?:(?!00)[0-9a-f]{2})*"
+    r"|(?:begin|end|running|paused|deselected|passed|failed|skipped) (?:[0-9a-f]{2})*"
+)
 
 
 def full_id(case: Case) -> str:
@@ -47,7 +54,9 @@ def _read(file: Path, root: Path) -> Iterator[tuple[Case, Result]]:
     deselected: set[str] = set()
     verdicts: list[tuple[str, Result]] = []
     # A last line with no end was cut short.
-    for line in file.read_text().split("\n")[:-1]:
+    for line in file.read_text("ascii", errors="replace").split("\n")[:-1]:
+        if not _LINE.fullmatch(line):
+            raise DamagedReportError("a Go test binary")
         event, _, digits = line.partition(" ")
         text = os.fsdecode(bytes.fromhex(digits))
         match event:

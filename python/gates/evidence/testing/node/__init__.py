@@ -4,12 +4,15 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gates.evidence.testing.adapter import (
     Case,
+    DamagedReportError,
     Listing,
     Recording,
     ReportError,
@@ -41,14 +44,29 @@ def list_tests(suite: Suite) -> Listing:
 
 @cache
 def _unit(root: Path, file: str) -> str:
-    path = unquote(urlsplit(file).path) if file.startswith("file:") else file
-    return Path(os.path.relpath((root / path).resolve(), root.resolve())).as_posix()
+    try:
+        path = unquote(urlsplit(file).path) if file.startswith("file:") else file
+        return Path(os.path.relpath((root / path).resolve(), root.resolve())).as_posix()
+    except ValueError:
+        raise DamagedReportError("node") from None
+
+
+def _event(line: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        match event := json.loads(line):
+            case (
+                {"type": "begin" | "end"}
+                | {"type": "start", "name": str()}
+                | {"type": "passed" | "failed", "skip": _, "todo": _, "suite": _, "cancelled": _}
+            ) if isinstance(event.get("file", "-"), str):
+                return dict(event)
+    raise DamagedReportError("node")
 
 
 def _read(file: Path, root: Path) -> Iterator[tuple[Case, Result]]:
     """The events of one process. Node reports in the order of declaration, and a parent's result last."""
     # A last line with no end was cut short.
-    events = [json.loads(line) for line in file.read_bytes().split(b"\n")[:-1]]
+    events = [_event(line) for line in file.read_bytes().split(b"\n")[:-1]]
     if not any(event["type"] == "end" for event in events):
         entry = _unit(root, events[0].get("file", "-")) if events else "a file"
         raise ReportError(f"{entry} ended before its tests did; look for `process.exit` or a crash")
