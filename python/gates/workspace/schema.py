@@ -10,6 +10,9 @@ from gates.wording import DURATION_EXAMPLES, did_you_mean, parse_duration
 class Key(NamedTuple):
     expected: str
     accepts: Callable[[Any], bool]
+    # JSON Schema that allows all that `accepts` does, and perhaps more. A shape in it stands for its own
+    # schema, and a pattern is for `re.fullmatch`: `json_schema` translates both.
+    fragment: Mapping[str, Any] = {}
 
 
 class Table(NamedTuple):
@@ -34,28 +37,39 @@ Shape = Key | Table | Named | Lazy
 
 
 def one_of(*values: str) -> Key:
-    return Key(" or ".join(f'"{value}"' for value in values), lambda value: value in values)
+    return Key(" or ".join(f'"{value}"' for value in values), lambda value: value in values, {"enum": values})
 
 
 def matching(expected: str, pattern: str) -> Key:
-    return Key(expected, lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value)))
+    return Key(
+        expected,
+        lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value)),
+        {"type": "string", "pattern": pattern},
+    )
 
 
 def list_of(item: Key, expected: str, *, at_least: int = 0) -> Key:
     return Key(
         expected,
         lambda value: isinstance(value, list) and len(value) >= at_least and all(map(item.accepts, value)),
+        {"type": "array", "items": item, **({"minItems": at_least} if at_least else {})},
     )
 
 
 def either(first: Key, second: Key) -> Key:
     return Key(
-        f"{first.expected}, or {second.expected}", lambda value: first.accepts(value) or second.accepts(value)
+        f"{first.expected}, or {second.expected}",
+        lambda value: first.accepts(value) or second.accepts(value),
+        {"anyOf": [first, second]},
     )
 
 
-BOOLEAN = Key("true or false", lambda value: isinstance(value, bool))
-COUNT = Key("a whole number, 0 or more", lambda value: type(value) is int and value >= 0)
+BOOLEAN = Key("true or false", lambda value: isinstance(value, bool), {"type": "boolean"})
+COUNT = Key(
+    "a whole number, 0 or more",
+    lambda value: type(value) is int and value >= 0,
+    {"type": "integer", "minimum": 0},
+)
 STRING = matching("a string", r"[^\0]*")
 TEXT = matching("a string", r"\s*[^\s\0][^\0]*")
 TEXTS = list_of(TEXT, "a list of strings")
@@ -64,6 +78,7 @@ NAME = matching("letters, digits, `_`, `.`, `:` and `-`, at most 60", r"\w[\w.:-
 DURATION = Key(
     f"a time such as {DURATION_EXAMPLES}",
     lambda value: type(value) in (str, int, float) and parse_duration(str(value)) is not None,
+    {"type": ["string", "number"], "minimum": 0, "pattern": r"\d.*"},
 )
 COMMAND = either(TEXT, list_of(STRING, "a list of a program and its arguments", at_least=1))
 INSIDE = matching("a path from the root, with no `..`", r"(?!/)(?!(.*/)?\.\.(/|$))[^\0]+")

@@ -17,6 +17,7 @@ OUTPUT = schema.Key(
     lambda value: (
         schema.INSIDE.accepts(value) and posixpath.normpath(value).split("/")[0] not in (".", ".git")
     ),
+    schema.INSIDE.fragment,
 )
 _FIELD = schema.matching('a file and a JSON pointer, such as "out/run.json#/id"', r"[^\0]+#/[^\0]*")
 _BUILD = schema.Table(

@@ -45,7 +45,9 @@ SETTINGS: Mapping[str, Shape] = {
                 _BRANCH, 'a list of branch names, not patterns, such as ["main"]', at_least=1
             ),
             REVIEWS: Key(
-                f"a number from 0 to {MAX_REVIEWS}", lambda it: COUNT.accepts(it) and it <= MAX_REVIEWS
+                f"a number from 0 to {MAX_REVIEWS}",
+                lambda it: COUNT.accepts(it) and it <= MAX_REVIEWS,
+                {**COUNT.fragment, "maximum": MAX_REVIEWS},
             ),
             CHECKS: list_of(_line(255), "a list of the names of checks"),
             **dict.fromkeys(_SWITCHES, BOOLEAN),
@@ -57,6 +59,7 @@ SETTINGS: Mapping[str, Shape] = {
         Key(
             f"{_line(50).expected}, and not only dots",
             lambda it: _line(50).accepts(it) and bool(it.strip(".")),
+            _line(50).fragment,
         ),
     ),
 }

@@ -39,7 +39,9 @@ _ENTRY = schema.Table(
     required=("text", "class"),
 )
 # One key has another shape than the rest, so `read` checks the values.
-SETTINGS = schema.Named(schema.Key("a rule", lambda _: True), schema.NAME)
+SETTINGS = schema.Named(
+    schema.Key("a rule", lambda _: True, {"anyOf": [_ENTRY, schema.PATTERNS]}), schema.NAME
+)
 
 
 class Pointer(NamedTuple):

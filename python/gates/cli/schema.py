@@ -1,0 +1,24 @@
+"""`gates schema`."""
+
+import json
+from typing import Annotated, Literal
+
+import typer
+
+from gates import report
+from gates.checks.registry import SCHEMA
+from gates.report.json import JSON_SCHEMA
+from gates.workspace import json_schema
+
+# The newest draft that editors support in full.
+_DIALECT = "http://json-schema.org/draft-07/schema#"
+
+
+def schema(
+    subject: Annotated[
+        Literal["config", "report"], typer.Argument(help="gates.toml, or a gate's `--format json`.")
+    ],
+) -> None:
+    """Print the JSON Schema of the config or of the report."""
+    described = json_schema.of_config(SCHEMA) if subject == "config" else JSON_SCHEMA
+    report.write([json.dumps({"$schema": _DIALECT, **described}, indent=2)])
