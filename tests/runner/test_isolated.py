@@ -132,3 +132,5 @@ def test_a_nested_run_does_not_recurse(repo, tmp_path):
 
 def test_there_must_be_a_commit(repo):
     assert "no commit yet" in repo.refusal("run", "--isolated")
+    repo.commit()
+    assert "HEAD has no steps" in repo.refusal("run", "--isolated")

@@ -26,7 +26,7 @@ def test_a_run_passes_only_if_nothing_speaks_against_it():
     )
     assert judged(State.PASSED, edited=["a"]) == (
         "skipped",
-        "a changed while it ran, so the steps saw no one tree; run it again",
+        "a changed while it ran, so the steps saw no one tree; commit that, and run again",
     )
 
 

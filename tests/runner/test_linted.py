@@ -91,3 +91,9 @@ def test_the_forms_that_the_standard_allows(repo):
     linted(repo, "cp sample lint.tmp", {"sample": sample.encode("utf-8-sig")})
     repo.gates("run")
     assert status(repo)["reason"] == "size (3 new findings: a b.c:1 R1, src/b.c:1 R1, third.c:1 R1)"
+
+
+def test_adopt_leaves_the_first_baseline_to_the_command_that_runs_the_linter(repo):
+    linted(repo, files={"a.py": long_function("old")})
+    assert "run `gates baseline`" in repo.gates("adopt").stdout
+    assert (repo.gates("baseline").returncode, repo.gates("run").returncode) == (0, 0)

@@ -55,3 +55,8 @@ def test_the_python_preset_holds_uv_to_its_lock(repo):
 def test_a_preset_takes_no_command(repo):
     configure(repo, py={"preset": "python", "run": "true"})
     assert "a preset takes no `run`" in repo.refusal("run")
+
+
+def test_a_replaced_step_keeps_the_presets_folder_and_its_fetch(repo):
+    configure(repo, '[steps."app:lint"]\nrun = "mine"\n', app={"preset": "node", "cwd": "app"})
+    assert "app:lint (in app; after app:fetch): mine" in repo.gates("run", "--dry-run").stdout

@@ -3,6 +3,7 @@ import pytest
 from gates.checks.registry import open_workspace
 from gates.runner.plan import plan
 from tests.processes import configure, status, verdicts
+from tests.support import Repo
 
 GO = {
     "go.mod": "module example.com/m\n",
@@ -79,3 +80,20 @@ def test_go_steps_are_affected_through_their_imports(repo, path, is_affected):
     configure(repo, files=GO, api=scoped("api/"))
     repo.write({path: GO.get(path, "") + "// more\n"})
     assert planned(repo, repo.git("rev-parse", "HEAD")) == ["api"] * is_affected
+
+
+def test_a_step_is_affected_through_what_it_needs_and_through_a_submodule(repo):
+    inner = Repo.create(repo.root / "sub")
+    inner.commit({"f": ""})
+    steps = {
+        "install": "true",
+        "gen": scoped("in"),
+        "use": scoped("t", needs=["gen"]),
+        "idle": scoped("t", needs=["install"]),
+    }
+    configure(repo, files={"in": "", "t": ""}, **steps, inner=scoped("sub/f"))
+    base = repo.git("rev-parse", "HEAD")
+    repo.write({"in": "more"})
+    assert planned(repo, base) == ["install", "gen", "use"]
+    inner.write({"f": "more"})
+    assert planned(repo, base)[-1] == "inner"

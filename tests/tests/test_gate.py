@@ -248,3 +248,8 @@ def test_the_config_example_is_valid(repo):
     page = (Path(__file__).parents[2] / "docs/tests.md").read_text()
     repo.write({"gates.toml": "".join(re.findall(r"(?s)```toml\n(.*?)```", page))})
     assert repo.json("tests")["verdict"] == "skipped"
+
+
+def test_a_folder_of_manifests_in_the_tree_does_not_spoil_the_run(repo):
+    configure(repo, files=FILES, unit=step("pytest"))
+    assert (repo.gates("run", "--manifests", "out").returncode, repo.gates("status").returncode) == (0, 0)

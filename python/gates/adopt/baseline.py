@@ -16,6 +16,10 @@ def plan(workspace: Workspace) -> Part:
     repo = workspace.repo
     if files.read(repo, WORKING_TREE, PATH) is not None:
         return Part(State.UNCHANGED, PATH)
+    if any("sarif" in step for step in workspace.config.table("steps").values()):
+        return Part(
+            State.SKIPPED, PATH, "a `sarif` step must run for its debt to be known; run `gates baseline`"
+        )
     # What audit finds now is what this run mends.
     gates = [gate for gate in static_gates(workspace) if gate.name != "audit"]
     outcomes = [policy.examine(gate, workspace, Scope()) for gate in gates]

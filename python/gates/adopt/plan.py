@@ -16,6 +16,10 @@ from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.steps import Steps
 
 HOOK_SECONDS = 5
+_COMMIT_GATE = (
+    "with [totality], the hook runs the commit gate before there is a message, so `no-invariant:` cannot override it; "
+    "use `gates totality --staged --message` in a commit-msg hook, and `gates totality --since` in CI"
+)
 _NEED_STEPS = ("verify-all", "workflow")
 
 
@@ -57,6 +61,7 @@ def plan(workspace: Workspace) -> Plan:
     )
     parts["record"] = _record(workspace, old, new)
     warnings = [
+        *[_COMMIT_GATE] * ("totality" in config.tables and parts["hooks"].is_generated),
         *(() if "config" in declined else _mismatches(config, found, old)),
         *_about_hook(workspace, runnable, in_hook, parts["hooks"]),
         *_left_to_do(repo, parts, source),

@@ -67,7 +67,12 @@ def run(
         typer.Option("--receipt", metavar="FILE", help="Write the receipt there, and not in a git note."),
     ] = None,
     manifests: options.Manifests = None,
-    layout: options.Format = report.Format.TEXT,
+    layout: Annotated[
+        report.Format,
+        typer.Option(
+            "--format", metavar="FORMAT", help="text or json; with --check-workflow also sarif or github."
+        ),
+    ] = report.Format.TEXT,
     allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Run the configured steps, and record one verdict."""

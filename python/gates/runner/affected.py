@@ -19,22 +19,28 @@ def affected(workspace: Workspace, steps: Sequence[Step], base: str) -> list[str
         *git_records(repo.root, None, "ls-files", "--others", "--exclude-standard"),
     ]
     files = repo.files(WORKING_TREE)
-    known, names = [*files.paths(), *files.submodules(), *changed], []
+    submodules = files.submodules()
+    known, reached = [*files.paths(), *submodules, *changed], set[str]()
     for step in steps:
-        own = selected(step.paths, known)
-        if step.paths and not own:
+        # Git names only the submodule, whatever has changed in it.
+        inner = [
+            f"/{it}"
+            for it in submodules
+            if any(path.removeprefix("./").lstrip("/").startswith(f"{it}/") for path in step.paths)
+        ]
+        patterns = [*step.paths, *inner]
+        own = selected(patterns, known)
+        if patterns and not own:
             raise workspace.config.fault(
                 f"`paths` of {step.name} match no file, so it would never run; correct them",
                 "steps",
                 step.name,
                 "paths",
             )
-        is_affected = (
-            not step.paths or workspace.config.file in changed or bool(selected(step.paths, changed))
-        )
-        if not is_affected and (sources := [path for path in own if path.endswith(".go")]):
+        if selected(patterns, changed) or reached.intersection(step.needs):
+            reached.add(step.name)
+        elif sources := [path for path in own if path.endswith(".go")]:
             from gates.evidence.project.go_imports import depends_on
 
-            is_affected = depends_on(repo, files, sources, changed)
-        names += [step.name] * is_affected
-    return names
+            reached.update([step.name] * depends_on(repo, files, sources, changed))
+    return [it.name for it in steps if it.name in reached or not it.paths or workspace.config.file in changed]

@@ -21,7 +21,10 @@ def step(
     if interrupted_by:
         return State.INTERRUPTED, interruption(interrupted_by)
     if ending.exit_code:
-        return State.FAILED, ending.failure or f"exit code {ending.exit_code}"
+        aside = ", so the gate gave no verdict; its log says why" * (
+            (task.step.kind, ending.exit_code) == ("gate", 2)
+        )
+        return State.FAILED, ending.failure or f"exit code {ending.exit_code}{aside}"
     if task.step.kind == "make" and printed is not None and (reason := why_idle(task.command, printed)):
         return State.SKIPPED, reason
     return State.PASSED, None
@@ -42,6 +45,6 @@ def run(
     if changes.edited:
         return (
             State.SKIPPED,
-            f"{some(changes.edited)} changed while it ran, so the steps saw no one tree; run it again",
+            f"{some(changes.edited)} changed while it ran, so the steps saw no one tree; commit that, and run again",
         )
     return State.PASSED, None

@@ -11,6 +11,7 @@ from gates.evidence.testing.recorder import Recorder, scratch_folder
 from gates.process.command import Command, Ending
 from gates.process.supervisor import Output
 from gates.wording import count
+from gates.workspace import store
 from gates.workspace.repo import Repo
 
 
@@ -47,6 +48,9 @@ class Tested(ExitStack):
             )
         if not ending.timed_out:
             manifest = self._blank._replace(time=int(time.time()), executed=executed, skipped=skipped)
+            if copy_to and not copy_to.exists():
+                # Or a folder in the tree would count as a change made during the run.
+                store.write(copy_to / ".gitignore", b"*\n")
             manifest.write(self._repo.state, copy_to)
         if failed := tally[Result.FAILED] + tally[Result.ERRORED]:
             return (

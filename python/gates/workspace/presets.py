@@ -45,15 +45,19 @@ PRESETS = {
 
 def expanded(tables: Mapping[str, Table]) -> tuple[dict[str, Table], dict[str, list[str]]]:
     """The steps, and a group for each preset. A step that the config has itself takes the place of the preset's."""
-    steps, groups = {}, {}
+    steps: dict[str, Table] = {}
+    groups = {}
     for name, table in tables.items():
         if "preset" not in table:
-            steps[name] = table
+            steps.setdefault(name, table)
             continue
         shared = {key: value for key, value in table.items() if key != "preset"}
         groups[name] = [f"{name}:{part}" for part in PRESETS[table["preset"]]]
-        for part, own in PRESETS[table["preset"]].items():
-            needs = [*shared.get("needs", ()), *[f"{name}:fetch"] * (part != "fetch")]
+        for step, own in zip(groups[name], PRESETS[table["preset"]].values(), strict=True):
+            needs = [*shared.get("needs", ()), *groups[name][:1] * (step != groups[name][0])]
             requires = [*own["requires"], *shared.get("requires", ())]
-            steps.setdefault(f"{name}:{part}", {**own, **shared, "needs": needs, "requires": requires})
+            if step in tables:
+                steps[step] = {**shared, "needs": needs, **tables[step]}
+            else:
+                steps[step] = {**own, **shared, "needs": needs, "requires": requires}
     return steps, groups

@@ -44,6 +44,10 @@ def isolated(home: Repo) -> Iterator[Isolation]:
         repo = Repo.open(root, discover=False)
         repo.state = home.state
         workspace = Workspace(repo, config.load(repo, WORKING_TREE, SCHEMA))
+        if not workspace.config.table("steps"):
+            raise GatesError(
+                "HEAD has no steps, and --isolated reads HEAD's config; commit one that has some"
+            )
         caches, links = loans.lend_caches(home, workspace), loans.link_dependencies(home, workspace)
         yield Isolation(workspace, redirection(home.root, root), caches, [*objects, *links.folders], links)
 
