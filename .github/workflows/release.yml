@@ -1,0 +1,106 @@
+# A tag such as v1.2.3 publishes to PyPI. A run started by hand builds and tries everything, and publishes nothing.
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  ci:
+    uses: ./.github/workflows/ci.yml
+
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        # Each on its own architecture, so that each can be tried.
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, manylinux: "2_28" }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, manylinux: "2_28" }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl, manylinux: musllinux_1_2 }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, manylinux: musllinux_1_2 }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: ${{ matrix.manylinux }}
+          rust-toolchain: stable
+          args: --release --locked --out dist
+      - name: Try the wheel
+        if: ${{ !endsWith(matrix.target, 'musl') }}
+        run: python .ci/wheel dist/*.whl
+      - name: Try the wheel on Alpine
+        if: ${{ endsWith(matrix.target, 'musl') }}
+        # Some dependencies have no wheel for musl on arm64, and need a C compiler.
+        run: |
+          docker run --rm --volume "$PWD:/src:ro" --workdir /src python:3.11-alpine \
+            sh -c 'apk add --quiet git build-base && python .ci/wheel dist/*.whl'
+      - uses: actions/upload-artifact@v6
+        with:
+          name: dist-${{ matrix.target }}
+          path: dist
+          if-no-files-found: error
+
+  sdist:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          command: sdist
+          rust-toolchain: stable
+          args: --out dist
+      - name: Hold the tag to the version
+        if: github.event_name == 'push'
+        run: ls "dist/gates_cli-${GITHUB_REF_NAME#v}.tar.gz"
+      - name: Build a wheel from the sdist, and try it
+        run: |
+          python -m pip wheel --no-deps --wheel-dir "$RUNNER_TEMP/wheel" dist/*.tar.gz
+          python .ci/wheel "$RUNNER_TEMP"/wheel/*.whl
+      - uses: actions/upload-artifact@v6
+        with:
+          name: dist-sdist
+          path: dist
+          if-no-files-found: error
+
+  # The only job that can get a token from PyPI, so it runs none of the project's code.
+  publish:
+    if: github.event_name == 'push'
+    needs: [ci, wheel, sdist]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: dist-*
+          merge-multiple: true
+          path: dist
+      - uses: pypa/gh-action-pypi-publish@release/v1
