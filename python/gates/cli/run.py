@@ -102,7 +102,9 @@ def run(
             # To `make -q`, 0 would say that there is nothing to do.
             raise typer.Exit(int(pretence == "make -q"))
         signing = Signing(home, around.workspace, planned, key, receipt)
-        around = around._replace(sandbox=sandbox, manifests=manifests, hidden=[key.absolute()] if key else [])
+        around = around._replace(
+            sandbox=sandbox, manifests=manifests, hidden=[key.absolute()] if key and key.is_file() else []
+        )
         progress = steps.Progress(len(planned.tasks), spares_stdout=layout is report.Format.JSON)
         result = Run(
             around, planned, Options(jobs, keep_going, deadline, altered_links, signing), progress
