@@ -50,9 +50,9 @@ jobs:
         run: python .ci/wheel dist/*.whl
       - name: Try the wheel on Alpine
         if: ${{ endsWith(matrix.target, 'musl') }}
-        # Some dependencies have no wheel for musl on arm64, and need a C compiler.
+        # On arm64, tree-sitter has no wheel, and the newest tree-sitter-typescript has only an sdist that cannot be built.
         run: |
-          docker run --rm --volume "$PWD:/src:ro" --workdir /src python:3.11-alpine \
+          docker run --rm --env PIP_PREFER_BINARY=1 --volume "$PWD:/src:ro" --workdir /src python:3.11-alpine \
             sh -c 'apk add --quiet git build-base && python .ci/wheel dist/*.whl'
       - uses: actions/upload-artifact@v6
         with:
