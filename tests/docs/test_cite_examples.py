@@ -1,0 +1,120 @@
+"""The examples about citations, and the recipes."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+from pre_commit.clientlib import load_config
+
+from tests.docs.manual import ROOT, covers, examples, install, run_lines, shell
+from tests.support import SRC, lines, requires, shifted
+
+PAGE = "docs/a.md"
+
+
+@pytest.fixture
+def drifted(repo):
+    repo.drift("See src/app.py:10.\n\nAnd other/lib.c:3.\n", PAGE)
+    return repo
+
+
+@covers("cite.md", "sh")
+def test_check_then_repair(drifted, example):
+    printed = run_lines(drifted, example, 1, 1, 1, 0, 0, 0)
+    assert "+See src/app.py:12." in printed[2]
+    assert "src/app.py:12" in drifted.read(PAGE)
+
+
+@covers("cite.md", "text")
+def test_each_name_is_read(repo, example):
+    source = "fn retry_budget() {}\nimpl Client { fn retry(&self) -> bool { true } }\n"
+    repo.commit({"src/net.rs": source + "".join(f"const A{n}: u8 = 1;\n" for n in range(200))})
+    repo.commit({"doc.md": example})
+    assert repo.statuses() == ["misnamed"] * 3
+
+
+@covers("first-run.md", "sh")
+def test_a_red_first_run_ends_green(repo, example, tmp_path):
+    repo.drift("See src/app.py:10.\n\nAnd src/app.py:99.\n")
+    install(tmp_path / "editor", '#!/bin/sh\necho "[cite]" > "$1"\n')
+    run_lines(repo, example, 0, 1, 0, 0, 0, before=f"EDITOR={tmp_path}/editor")
+    assert (repo.cite().verdict, repo.cite().exempted) == ("passed", {"baseline": 1})
+
+
+@covers("first-run.md", "markdown")
+def test_inline_ignores(repo, example):
+    repo.drift(example.replace("…", "See `net.go:12`."), source="net.go")
+    assert (repo.reasons(), repo.rules()) == (["ignored"] * 2, [])
+
+
+@covers("reference.md", "python")
+def test_the_python_api(drifted, example):
+    done = subprocess.run([sys.executable, "-c", example], cwd=drifted.root, capture_output=True, text=True)
+    assert done.stdout == "docs/a.md 1 cite/moved\n"
+
+
+@covers("reference.md", "json")
+def test_the_json_report(drifted, example):
+    report = json.loads(drifted.gates("cite", "--format", "json").stdout)
+    (outcome,) = report["outcomes"]
+    del outcome["census"]
+    outcome["findings"][0] |= dict.fromkeys(("message", "help", "fingerprint"), "…")
+    assert report == json.loads(example)
+
+
+@covers("recipes.md", "just")
+def test_just(repo, example):
+    (config,) = examples("recipes.md", "toml")
+    repo.commit({"Justfile": example, "gates.toml": config, SRC: lines(), PAGE: "See src/app.py:10.\n"})
+    run_lines(repo, "just verify\ngates status", 0, 0)
+    repo.commit({SRC: shifted(2)})
+    run_lines(repo, "just verify", 1)
+
+
+@covers("recipes.md", "yaml")
+def test_pre_commit_loads_the_config_and_its_hooks_run(drifted, example):
+    drifted.write({"config.yaml": example, "gates.toml": '[trailers]\nforbid = ["X:"]\n', "message": "X: 1"})
+    drifted.stage({PAGE: f"{drifted.read(PAGE)}\nMore.\n", "message": "Mend src/app.py:99\n\nX: 1\n"})
+    (source,) = load_config(str(drifted.root / "config.yaml"))["repos"]
+    offered = {it["id"]: it for it in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())}
+    for hook in (offered[it["id"]] for it in source["hooks"]):
+        run_lines(drifted, hook["entry"] + " message" * hook.get("pass_filenames", True), 1)
+
+
+@covers("recipes.md", "sh")
+def test_a_plain_hook(repo, example):
+    repo.commit({SRC: lines(), PAGE: "See src/app.py:10.\n"})
+    install(repo.root / ".git/hooks/pre-commit", example)
+    repo.stage({SRC: shifted(2)})
+    run_lines(repo, "git commit -m Move\ngates cite --fix\ngit commit -am Move", 1, 0, 0)
+
+
+def lint(repo, workflow):
+    workflow = workflow.replace("OWNER/gates@COMMIT", "./action")
+    repo.commit(
+        {".github/workflows/gates.yml": workflow, "action/action.yml": (ROOT / "action.yml").read_text()}
+    )
+    done = shell(repo, "actionlint")
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@requires("actionlint")
+@covers("recipes.md", "yaml", 1)
+def test_the_workflow_passes_actionlint(repo, example):
+    lint(repo, example)
+
+
+@requires("actionlint")
+@covers("install.md", "yaml")
+def test_the_steps_for_the_action_pass_actionlint(repo, example):
+    job = {"runs-on": "ubuntu-latest", "steps": yaml.safe_load(example)}
+    lint(repo, yaml.safe_dump({"on": "push", "jobs": {"gates": job}}))
+
+
+@covers("recipes.md", "sh", 1)
+def test_commands_for_ci(drifted, example):
+    clone = drifted.clone()
+    assert "::error " in run_lines(clone, example, 1, 0, 1)[0]
+    assert json.loads(clone.read("gates.sarif"))["runs"][0]["results"][0]["fixes"]
