@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 from gates.errors import GatesError
 from gates.workspace.store import decode
@@ -39,7 +39,7 @@ def read(file: Path, name: str, cwd: Path) -> list[Result]:
         ):
             raise GatesError(f"{name} says that the tool did not finish; see its output")
         return [it for run in runs for it in _results(run, cwd)]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise GatesError(
             f"{name} is no whole SARIF report; see the tool's output, and the format that it is asked for"
         ) from None
@@ -59,8 +59,8 @@ def _results(run: Any, cwd: Path) -> Iterator[Result]:
         region, message = place.get("region") or {}, result["message"]
         line = int(region.get("startLine", 1))
         yield Result(
-            str(rule or "unnamed"),
-            str(message.get("text") or " ".join([message["id"], *message.get("arguments", ())])),
+            _whole(rule or "unnamed"),
+            _whole(message.get("text") or " ".join([message["id"], *message.get("arguments", ())])),
             _file(place.get("artifactLocation", {}), run, cwd),
             max(line, 1),
             max(int(region.get("startColumn", 1)), 1),
@@ -70,6 +70,11 @@ def _results(run: Any, cwd: Path) -> Iterator[Result]:
         )
 
 
+def _whole(text: object) -> str:
+    """A tool that counts in UTF-16 may cut a message in the middle of a character."""
+    return str(text).encode(errors="replace").decode()
+
+
 def _file(location: Any, run: Any, cwd: Path) -> Path | None:
     if "uri" not in location and "index" in location:
         location = run["artifacts"][location["index"]]["location"]
@@ -77,4 +82,6 @@ def _file(location: Any, run: Any, cwd: Path) -> Path | None:
         return None
     base = run.get("originalUriBaseIds", {}).get(location.get("uriBaseId"), {}).get("uri", "")
     path = urlsplit(urljoin(base, uri)).path if base or uri.startswith("file:") else uri
-    return Path(os.path.normpath(cwd / unquote(path, errors="surrogateescape")))
+    if b"\0" in (name := unquote_to_bytes(path)):
+        raise ValueError(uri)
+    return Path(os.path.normpath(cwd / os.fsdecode(name)))

@@ -9,6 +9,7 @@ from gates.errors import GatesError
 _REPOSITORY_VARIABLES = {
     f"GIT_{name}" for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX")
 }
+_LFS = ("git-lfs clean -- %f", "git-lfs filter-process", "git-lfs filter-process --skip")
 
 
 def git(directory: Path, *arguments: str, environment: Mapping[str, str] | None = None) -> str | None:
@@ -47,6 +48,34 @@ def git_records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> I
     if listed is None:
         raise GatesError(f"`git {arguments[0]}` fails in {root}; run it there to see why")
     return filter(None, os.fsdecode(listed).split("\0"))
+
+
+def environment_without_filters(root: Path, env: Mapping[str, str] | None) -> Mapping[str, str] | None:
+    """One in which git compares files without the filter programs that the repository's config names."""
+    asked = (
+        "config",
+        "-z",
+        "--show-scope",
+        "--get-regexp",
+        r"^(filter|lfs\.extension)\..+\.(clean|process)$",
+    )
+    fields = os.fsdecode(git_output(root, *asked, environment=env) or b"").split("\0")
+    own = dict(
+        entry.partition("\n")[::2]
+        for scope, entry in zip(fields[::2], fields[1::2], strict=False)
+        if scope in ("local", "worktree")
+    )
+    # Git LFS is the user's program, though actions/checkout sets it up in the repository's config.
+    if all(command in _LFS for command in own.values()):
+        return env
+    drivers = {key.rpartition(".")[0] if key.startswith("filter.") else "filter.lfs" for key in own}
+    blanked = [f"{driver}.{key}" for driver in sorted(drivers) for key in ("clean", "process", "required")]
+    result = dict(os.environ if env is None else env)
+    # Not with -c, which cannot spell a name that holds `=`.
+    first = int(result.get("GIT_CONFIG_COUNT") or 0)
+    for number, key in enumerate(blanked, first):
+        result |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": ""}
+    return result | {"GIT_CONFIG_COUNT": str(first + len(blanked))}
 
 
 def environment_without_repository() -> dict[str, str]:

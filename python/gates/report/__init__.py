@@ -40,12 +40,14 @@ def show(
         case Format.GITHUB:
             from gates.report import github
 
-            write(github.render(outcomes))
+            sys.stdout.writelines(f"{line}\n" for line in github.render(outcomes))
             github.write_step_summary(outcomes)
 
 
 def write(lines: Iterable[str]) -> None:
-    sys.stdout.write("\n".join([*lines, ""]))
+    from gates.report.terminal import inert
+
+    sys.stdout.write(inert("\n".join([*lines, ""])))
 
 
 def exit_code(outcomes: Sequence[Outcome], *, allow_skipped: bool) -> int:

@@ -8,6 +8,8 @@ from typing import Self, TextIO
 
 # Control characters, line separators, the marks that reorder text, and bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub's runner obeys a line that starts with `::`, and `##[` anywhere in one.
+_RUNNER_COMMAND = re.compile(r"(?m)^([^\S\n]*+):(?=:)")
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "bold": "1", "frame": "1;34", "dim": "2"}
 
 
@@ -17,6 +19,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(
         lambda found: found[0].encode("unicode_escape").decode(), text.replace("\t", "    ")
     )
+
+
+def inert(output: str) -> str:
+    """With no command for a CI runner in it. JSON means the same afterwards."""
+    return _RUNNER_COMMAND.sub(r"\1\\u003a", output).replace("##[", "##\\u005b")
 
 
 def width(text: str) -> int:

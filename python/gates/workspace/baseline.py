@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -17,6 +18,13 @@ class Entry(NamedTuple):
     debt: Debt
     # Why it was added, if the baseline had to grow for it.
     reason: str | None = None
+
+
+def _portable(debt: Debt) -> Debt:
+    """The same in an ASCII locale, where a name arrives with its bytes escaped."""
+    with suppress(UnicodeError):
+        return Debt(*(it.encode(errors="surrogateescape").decode() for it in debt))
+    return debt
 
 
 class Match(NamedTuple):
@@ -59,10 +67,10 @@ class Baseline:
         """Each entry excuses one finding. The debt of a file that is gone may follow it to its new name."""
         spare: defaultdict[Debt, list[Entry]] = defaultdict(list)
         for entry in self.entries:
-            spare[entry.debt].append(entry)
+            spare[_portable(entry.debt)].append(entry)
         known, others = [], []
         for finding in findings:
-            if entries := spare.get(finding._debt):
+            if entries := spare.get(_portable(finding._debt)):
                 known.append((finding, entries.pop()))
             else:
                 others.append(finding)
@@ -71,7 +79,7 @@ class Baseline:
             homeless[debt._replace(path="")] += spare.pop(debt)
         new = []
         for finding in others:
-            if homeless and (entries := homeless.get(finding._debt._replace(path=""))):
+            if homeless and (entries := homeless.get(_portable(finding._debt)._replace(path=""))):
                 known.append((finding, entries.pop()))
             else:
                 new.append(finding)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from gates.process.git import environment_without_repository, git_records
+from gates.process.git import environment_without_filters, environment_without_repository, git_records
 
 
 class Entry(NamedTuple):
@@ -117,7 +117,7 @@ def _status(root: Path, env: Mapping[str, str] | None) -> tuple[str | None, list
         "--ignore-submodules=dirty",
     )
     head, paths = None, []
-    for record in git_records(root, env, "status", *options):
+    for record in git_records(root, environment_without_filters(root, env), "status", *options):
         if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
             head = record.split()[2]
         elif record[0] in "1u":

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gates.errors import GatesError
-from gates.workspace.repo import Repo
+from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.schema import Table, faults
 from gates.workspace.store import decode
 
 VERSION = 1
-_MENTIONS_GATES = re.compile(rb"(?m)^\W*(tool\W+)?gates\b")
+_MENTIONS_GATES = re.compile(rb"(?m)^[^\w\n]*(tool[^\w\n]+)?gates\b")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Config:
 
     def line_of(self, *words: str) -> int:
         """Where the last of `words` stands, each after the one before. tomllib keeps no places."""
-        code = re.sub(r"(?m)^\s*#.*", lambda comment: "\n" * comment[0].count("\n"), self.text)
+        code = re.sub(r"(?m)^[ \t]*#.*", "", self.text)
         at = max(code.find("tool.gates"), 0)
         for word in words:
             if found := re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(code, at):
@@ -54,15 +54,17 @@ def _parse(repo: Repo, view: str, name: str) -> Config | None:
             return None
         name = target.relative_to(repo.root).as_posix()
     data = repo.read(view, name)
+    if data is None and view == WORKING_TREE and not is_shared and (repo.root / name).is_file():
+        raise GatesError(f"{name} is too large to be a config; restore it from git")
     # Another tool's broken file is not ours to complain about.
     if data is None or (is_shared and not _MENTIONS_GATES.search(data.replace(b"\0", b""))):
         return None
-    import tomllib
+    from gates.workspace import toml
 
     text = decode(data, name)
     try:
-        tables = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        tables = toml.loads(text)
+    except ValueError as error:
         raise GatesError(f"{name}: this is not valid TOML: {error}; correct it there") from None
     if is_shared:
         tool = tables.get("tool")

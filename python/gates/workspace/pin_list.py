@@ -70,7 +70,11 @@ def parse(data: bytes | None) -> list[Entry]:
 
 
 def render(entries: Iterable[Entry]) -> bytes:
-    return "\n".join([f"# gates-pins {VERSION}", *sorted(map(str, entries)), ""]).encode()
+    text = "\n".join([f"# gates-pins {VERSION}", *sorted(map(str, entries)), ""])
+    try:
+        return text.encode(errors="surrogateescape").decode().encode()
+    except UnicodeError:
+        raise GatesError(f"{PATH} cannot list a file whose name is not UTF-8; rename the file") from None
 
 
 def _in_full(path: str) -> str:

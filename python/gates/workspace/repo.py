@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Self, TypeVar
 
 from gates._core import EngineError, Files, NeedsRevision, Repository
@@ -70,6 +70,10 @@ class Repo:
 
     def read(self, view: str, path: str) -> bytes | None:
         """None if no regular file is there."""
+        if PurePath(path).anchor or ".." in PurePath(path).parts:
+            raise GatesError(
+                f"{path} may lead out of the repository; give a path from the root, with no `..`"
+            )
         if view == WORKING_TREE and any(
             it.is_symlink() for it in (self.root / path, (self.root / path).parent)
         ):

@@ -1,13 +1,12 @@
 //! A view of one citation in a survey. Nothing crosses to Python until it is asked for.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use gates_core::cite::scan::{Cited, Mention};
 use gates_core::cite::{self, Verdict, record};
 use pyo3::prelude::*;
 
-use crate::convert::{PyPlace, pair, path_to_python, place_to_python};
+use crate::convert::{FsStr, PyPlace, pair, path_to_python, place_to_python};
 use crate::errors::to_python;
 
 #[pyclass(frozen, module = "gates._core")]
@@ -26,13 +25,12 @@ impl Citation {
         self.survey.mention(self.inner())
     }
 
-    fn spelled_with(&self, path: &[u8]) -> OsString {
-        let mut spelled = path_to_python(path);
-        spelled.push(match &self.mention().cited {
+    fn spelled_with(&self, path: &[u8]) -> FsStr {
+        let cited = match &self.mention().cited {
             Cited::Lines(lines) => format!(":{lines}"),
             Cited::Name(name) => format!("::{name}"),
-        });
-        spelled
+        };
+        path_to_python(&[path, cited.as_bytes()].concat())
     }
 
     fn verdict(&self) -> &Verdict {
@@ -43,7 +41,7 @@ impl Citation {
 #[pymethods]
 impl Citation {
     #[getter]
-    fn path(&self) -> OsString {
+    fn path(&self) -> FsStr {
         path_to_python(&self.survey.files[self.inner().file].path)
     }
 
@@ -59,17 +57,17 @@ impl Citation {
     }
 
     #[getter]
-    fn written(&self) -> OsString {
+    fn written(&self) -> FsStr {
         path_to_python(&self.mention().spelling.path)
     }
 
     #[getter]
-    fn label(&self) -> OsString {
+    fn label(&self) -> FsStr {
         self.spelled_with(&self.mention().spelling.path)
     }
 
     #[getter]
-    fn subject(&self) -> OsString {
+    fn subject(&self) -> FsStr {
         self.spelled_with(self.verdict().target.as_ref().unwrap_or(&self.mention().spelling.path))
     }
 
@@ -134,12 +132,12 @@ impl Citation {
     }
 
     #[getter]
-    fn target(&self) -> Option<OsString> {
+    fn target(&self) -> Option<FsStr> {
         self.verdict().target.as_ref().map(|path| path_to_python(path))
     }
 
     #[getter]
-    fn home(&self) -> Option<OsString> {
+    fn home(&self) -> Option<FsStr> {
         self.verdict().home.as_ref().map(|path| path_to_python(path))
     }
 

@@ -1,26 +1,64 @@
 //! Values on their way across the boundary. A path is a `str`, as `os.fsdecode` gives it.
 
-use std::ffi::OsString;
+use std::path::Path;
 
-use bstr::{BString, ByteSlice, ByteVec};
+use bstr::BString;
 use gates_core::cite::record::{self, Local, Record};
 use gates_core::cite::scan::Lines;
 use gates_core::cite::{Place, Selection};
 use gates_core::git::{Oid, View};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
 
-pub type PyPlace = (OsString, u32, u32);
+pub type PyPlace = (FsStr, u32, u32);
 /// File, written path, lines, context, target, anchor; for a local record, the lines replaced and the count.
-pub type PyRecord =
-    (OsString, OsString, (u32, u32), String, OsString, String, Option<(Option<(u32, u32)>, u32)>);
+pub type PyRecord = (FsStr, FsStr, (u32, u32), String, FsStr, String, Option<(Option<(u32, u32)>, u32)>);
 
-pub fn path_to_python(path: &[u8]) -> OsString {
-    path.to_os_str_lossy().into_owned()
+/// `PyO3` decodes an `OsString` as UTF-8 where it can, but encodes it by the locale, so it may not come back.
+pub struct FsStr(BString);
+
+impl<'py> IntoPyObject<'py> for FsStr {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        match str::from_utf8(&self.0) {
+            Ok(text) if text.is_ascii() => Ok(PyString::new(py, text).into_any()),
+            _ => py.import("os")?.call_method1("fsdecode", (PyBytes::new(py, &self.0),)),
+        }
+    }
 }
 
-pub fn path_from_python(path: &OsString) -> BString {
-    Vec::from_os_str_lossy(path).into_owned().into()
+impl FromPyObject<'_, '_> for FsStr {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let text = object.cast::<PyString>()?;
+        if let Ok(text) = text.to_str()
+            && text.is_ascii()
+        {
+            return Ok(Self(text.into()));
+        }
+        // A name from the config or a stored file is UTF-8, whether or not the locale can spell it.
+        let encoded = (object.py().import("os")?.call_method1("fsencode", (text,)))
+            .or_else(|_| text.call_method1("encode", ("utf-8", "surrogatepass")))?;
+        Ok(Self(encoded.cast::<PyBytes>()?.as_bytes().into()))
+    }
+}
+
+pub fn path_to_python(path: &[u8]) -> FsStr {
+    FsStr(path.into())
+}
+
+pub fn path_from_python(path: &FsStr) -> BString {
+    path.0.clone()
+}
+
+/// A `pathlib.Path`.
+pub fn location_to_python<'py>(py: Python<'py>, location: &Path) -> PyResult<Bound<'py, PyAny>> {
+    py.import("pathlib")?.call_method1("Path", (path_to_python(location.as_os_str().as_encoded_bytes()),))
 }
 
 pub fn lines((start, end): (u32, u32)) -> Lines {
@@ -54,7 +92,7 @@ pub fn view(name: &str) -> PyResult<View> {
 
 #[derive(FromPyObject)]
 pub struct PySelection {
-    paths: Vec<OsString>,
+    paths: Vec<FsStr>,
     include: Vec<String>,
     exclude: Vec<String>,
     archive: Vec<String>,

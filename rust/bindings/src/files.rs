@@ -1,13 +1,12 @@
 //! The tracked files of one view, for the gates that read them in Python.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use gates_core::cite::{Glob, selects};
 use gates_core::git::{Repo, Snapshot};
 use pyo3::prelude::*;
 
-use crate::convert::{path_from_python, path_to_python};
+use crate::convert::{FsStr, path_from_python, path_to_python};
 use crate::errors::to_python;
 
 #[pyclass(frozen, module = "gates._core")]
@@ -18,26 +17,26 @@ pub struct Files {
 
 #[pymethods]
 impl Files {
-    fn paths(&self) -> Vec<OsString> {
+    fn paths(&self) -> Vec<FsStr> {
         self.snapshot.files.iter().map(|(path, _)| path_to_python(path)).collect()
     }
 
-    fn submodules(&self) -> Vec<OsString> {
+    fn submodules(&self) -> Vec<FsStr> {
         self.snapshot.gitlinks.iter().map(|(path, _)| path_to_python(path)).collect()
     }
 
-    fn blob_id(&self, path: OsString) -> Option<String> {
+    fn blob_id(&self, path: FsStr) -> Option<String> {
         self.snapshot.blob_of(&path_from_python(&path)).map(|id| id.to_string())
     }
 
-    fn read(&self, path: OsString) -> PyResult<Option<Vec<u8>>> {
+    fn read(&self, path: FsStr) -> PyResult<Option<Vec<u8>>> {
         let blob = self.snapshot.blob_of(&path_from_python(&path));
         blob.map_or(Ok(None), |blob| self.repo.blob(blob)).map_err(to_python)
     }
 }
 
 #[pyfunction]
-pub fn selected(patterns: Vec<String>, mut paths: Vec<OsString>) -> Vec<OsString> {
+pub fn selected(patterns: Vec<String>, mut paths: Vec<FsStr>) -> Vec<FsStr> {
     let globs: Vec<_> = patterns.into_iter().map(|pattern| Glob::new(pattern, false)).collect();
     paths.retain(|path| selects(&globs, &path_from_python(path)));
     paths

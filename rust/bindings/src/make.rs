@@ -1,12 +1,10 @@
 //! The Makefile reader. Python decides which files it may see.
 
-use std::ffi::OsString;
-
 use gates_core::make::{self, Entry, Folder};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::convert::{path_from_python, path_to_python};
+use crate::convert::{FsStr, path_from_python, path_to_python};
 
 /// Keeps the first exception, which ends the call once the reader returns.
 struct PyFolder<'py> {
@@ -53,13 +51,13 @@ impl Makefile {
         PyFolder::lend(folder, |folder| make::read(folder).map(Self))
     }
 
-    fn files(&self) -> Vec<OsString> {
+    fn files(&self) -> Vec<FsStr> {
         self.0.files.iter().map(|path| path_to_python(path)).collect()
     }
 
     fn has(
         &self,
-        name: OsString,
+        name: FsStr,
         folder: Bound<'_, PyAny>,
     ) -> PyResult<(&'static str, u32, u32, &'static str, bool)> {
         let it = PyFolder::lend(folder, |folder| self.0.has(&path_from_python(&name), folder))?;
@@ -70,7 +68,7 @@ impl Makefile {
         self.0.doubt().map(|(place, reason)| (place.file, place.line, reason))
     }
 
-    fn targets(&self) -> Vec<(OsString, u32, u32, bool)> {
+    fn targets(&self) -> Vec<(FsStr, u32, u32, bool)> {
         let targets = self.0.targets().into_iter();
         targets.map(|it| (path_to_python(it.name), it.place.file, it.place.line, it.is_sure)).collect()
     }

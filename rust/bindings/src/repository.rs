@@ -1,7 +1,6 @@
 //! An open repository and its cache.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +10,7 @@ use gates_core::git::{Repo, Snapshot};
 use pyo3::exceptions::PyLookupError;
 use pyo3::prelude::*;
 
-use crate::convert::{self, PyRecord, PySelection, path_from_python, path_to_python};
+use crate::convert::{self, FsStr, PyRecord, PySelection, path_from_python, path_to_python};
 use crate::errors::{supervised, to_python};
 use crate::files::Files;
 use crate::source::Source;
@@ -44,13 +43,13 @@ impl Repository {
     }
 
     #[getter]
-    fn root(&self) -> PathBuf {
-        self.repo.root.clone()
+    fn root<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        convert::location_to_python(py, &self.repo.root)
     }
 
     #[getter]
-    fn git_dir(&self) -> PathBuf {
-        self.repo.git_dir()
+    fn git_dir<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        convert::location_to_python(py, &self.repo.git_dir())
     }
 
     fn learn_revision(&self, name: String, commit: Option<&str>) -> PyResult<()> {
@@ -74,7 +73,7 @@ impl Repository {
             .to_string())
     }
 
-    fn read_file(&self, view: &str, path: OsString) -> PyResult<Option<Vec<u8>>> {
+    fn read_file(&self, view: &str, path: FsStr) -> PyResult<Option<Vec<u8>>> {
         self.repo.read_file(convert::view(view)?, &path_from_python(&path)).map_err(to_python)
     }
 
@@ -85,11 +84,11 @@ impl Repository {
         })
     }
 
-    fn source(&self, path: OsString) -> PyResult<Option<Source>> {
+    fn source(&self, path: FsStr) -> PyResult<Option<Source>> {
         Ok(cite::Source::read(&self.repo, &path_from_python(&path)).map_err(to_python)?.map(Source))
     }
 
-    fn changed_paths(&self, py: Python<'_>, view: &str, since: Option<&str>) -> PyResult<Vec<OsString>> {
+    fn changed_paths(&self, py: Python<'_>, view: &str, since: Option<&str>) -> PyResult<Vec<FsStr>> {
         let (repo, view, since) =
             (self.repo.clone(), convert::view(view)?, since.map(convert::oid).transpose()?);
         supervised(py, &self.repo.progress, None, move || {
@@ -109,7 +108,7 @@ impl Repository {
         selection: PySelection,
         base: Option<&str>,
         records: Vec<PyRecord>,
-        message: Option<(OsString, Vec<u8>)>,
+        message: Option<(FsStr, Vec<u8>)>,
         on_progress: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Survey> {
         let records = records.into_iter().enumerate();

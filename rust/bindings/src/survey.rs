@@ -1,6 +1,5 @@
 //! A finished survey: its findings, and the batch calls that act on them.
 
-use std::ffi::OsString;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -11,20 +10,20 @@ use pyo3::prelude::*;
 use rayon::prelude::*;
 
 use crate::citation::Citation;
-use crate::convert::{self, PyPlace, PyRecord, path_from_python, path_to_python};
+use crate::convert::{self, FsStr, PyPlace, PyRecord, path_from_python, path_to_python};
 use crate::errors::supervised;
 
 type Span = (u32, u32, u32, u32);
 type Quote = Vec<(u32, String)>;
 type PyRewrite = (Vec<u8>, Vec<u8>, Vec<(usize, Option<PyRecord>)>, Vec<(usize, Span)>);
-type RewriteOrRefusal = (OsString, Option<PyRewrite>, Option<&'static str>);
-type PyFigure = (OsString, u32, u32, String, String, Vec<OsString>, bool);
+type RewriteOrRefusal = (FsStr, Option<PyRewrite>, Option<&'static str>);
+type PyFigure = (FsStr, u32, u32, String, String, Vec<FsStr>, bool);
 
 fn span(start: Position, end: Position) -> Span {
     (start.line, start.column, end.line, end.column)
 }
 
-fn paths(paths: &[bstr::BString]) -> Vec<OsString> {
+fn paths(paths: &[bstr::BString]) -> Vec<FsStr> {
     paths.iter().map(|path| path_to_python(path)).collect()
 }
 
@@ -35,7 +34,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    fn path(&self, file: usize) -> OsString {
+    fn path(&self, file: usize) -> FsStr {
         path_to_python(&self.inner.files[file].path)
     }
 
@@ -72,13 +71,13 @@ impl Survey {
         figures.collect()
     }
 
-    fn idle_ignores(&self) -> Vec<(OsString, u32, u32, Option<&'static str>)> {
+    fn idle_ignores(&self) -> Vec<(FsStr, u32, u32, Option<&'static str>)> {
         let idle = self.inner.idle_ignores.iter();
         idle.map(|(file, it)| (self.path(*file), it.at.line, it.at.column, it.fault.map(Into::into)))
             .collect()
     }
 
-    fn drifted_submodules(&self) -> Vec<(OsString, String, String)> {
+    fn drifted_submodules(&self) -> Vec<(FsStr, String, String)> {
         let drifted = self.inner.drifted_submodules.iter();
         drifted
             .map(|(path, gitlink, checkout)| {
@@ -88,7 +87,7 @@ impl Survey {
     }
 
     #[getter]
-    fn absent_submodules(&self) -> Vec<OsString> {
+    fn absent_submodules(&self) -> Vec<FsStr> {
         paths(&self.inner.absent_submodules)
     }
 
@@ -108,12 +107,12 @@ impl Survey {
     }
 
     #[getter]
-    fn unread_files(&self) -> Vec<(OsString, &'static str)> {
+    fn unread_files(&self) -> Vec<(FsStr, &'static str)> {
         self.inner.census.unread.iter().map(|(path, why)| (path_to_python(path), why.into())).collect()
     }
 
     #[getter]
-    fn unmatched_paths(&self) -> Vec<OsString> {
+    fn unmatched_paths(&self) -> Vec<FsStr> {
         paths(&self.inner.census.unmatched_paths)
     }
 
@@ -122,7 +121,7 @@ impl Survey {
         self.inner.census.unmatched_globs.clone()
     }
 
-    fn is_tracked(&self, path: OsString) -> bool {
+    fn is_tracked(&self, path: FsStr) -> bool {
         self.inner.is_tracked(&path_from_python(&path))
     }
 
@@ -130,7 +129,7 @@ impl Survey {
         self.batch(py, indices, |survey, index| survey.quotes(index).map(Into::into))
     }
 
-    fn citing_lines(&self, py: Python<'_>, places: Vec<(OsString, u32)>) -> PyResult<Vec<Option<String>>> {
+    fn citing_lines(&self, py: Python<'_>, places: Vec<(FsStr, u32)>) -> PyResult<Vec<Option<String>>> {
         let survey = self.inner.clone();
         supervised(py, &self.progress, None, move || {
             places.par_iter().map(|(path, line)| survey.citing_line(&path_from_python(path), *line)).collect()

@@ -8,7 +8,7 @@ from gates._core import Files
 from gates.evidence.syntax import Language, decode, language_of
 from gates.evidence.testing import adapter_of, exceptions, manifest
 from gates.evidence.testing.adapter import Case
-from gates.workspace import Workspace
+from gates.workspace import Workspace, toml
 from gates.workspace.pin_list import Named
 from gates.workspace.repo import INDEX, WORKING_TREE
 
@@ -78,11 +78,9 @@ class Runs:
 
 
 def _package_name(data: bytes) -> str:
-    import tomllib
-
     try:
-        return str(tomllib.loads(decode(data, None))["package"]["name"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+        return str(toml.loads(decode(data, None))["package"]["name"])
+    except (ValueError, KeyError, TypeError):
         return ""
 
 

@@ -3,13 +3,13 @@
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from gates.checks.rules.standing import RESOLVED, Standing, best, inert, missing, unchecked, untracked
 from gates.errors import GatesError
 from gates.evidence.project.document import listed, parse, table
+from gates.workspace import toml
 
 _PRE_COMMIT = ".pre-commit-config.yaml"
 _LEFTHOOK = re.compile(r"(\.|\.config/)?lefthook\.(ya?ml|toml|jsonc?)")
@@ -46,7 +46,7 @@ def _document(text: str, path: str) -> Mapping[str, Any]:
     if path.endswith(("yml", "yaml")):
         return table(parse(text, path))
     try:
-        return table(tomllib.loads(text) if path.endswith("toml") else json.loads(text))
+        return table(toml.loads(text) if path.endswith("toml") else json.loads(text))
     except (ValueError, RecursionError) as error:
         raise GatesError(f"{path}: this does not parse: {error}; correct it there") from None
 

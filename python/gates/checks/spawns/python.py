@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gates.checks.spawns.python_names import Names
 from gates.checks.spawns.site import Fate, Site, runs_setpriv, sets_death_signal
 from gates.evidence.syntax import Language
-from gates.evidence.syntax.python import parse
+from gates.evidence.syntax.python import parse, unparse
 
 _SPAWNS = re.compile(
     r"(subprocess|psutil)\.Popen|asyncio\.(subprocess\.)?create_subprocess_(exec|shell)|os\.(spawn[lv]p?e?|posix_spawnp?)"
@@ -116,9 +116,9 @@ def _handles(spawn: ast.Call, own: list[ast.expr], names: Names) -> list[ast.exp
 
 def _uses(target: ast.expr, own: list[ast.expr], names: Names) -> Iterator[ast.expr]:
     """The later uses of a variable, until a statement of the same block gives it another value."""
-    parents, spelling = names.module.parents, ast.unparse(target)
+    parents, spelling = names.module.parents, unparse(target)
     statement = parents[target] or target
-    same = [it for it in own if type(it) is type(target) and ast.unparse(it) == spelling]
+    same = [it for it in own if type(it) is type(target) and unparse(it) == spelling]
     for use in sorted(same, key=_position):
         if _position(use) > _position(target):
             if not isinstance(getattr(use, "ctx", None), ast.Store):

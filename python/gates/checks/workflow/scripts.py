@@ -10,6 +10,7 @@ from gates.evidence.project.flow import Shell, commands, inside
 from gates.evidence.project.goals import FILES, request
 from gates.evidence.project.launchers import program, unwrapped
 from gates.evidence.project.shell import UnreadableError
+from gates.evidence.syntax import decode
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 # Programs whose job is to run commands that are written somewhere else.
@@ -94,7 +95,7 @@ def _script(trail: Trail, words: list[str], directory: str | None, route: Route,
     """Without `shell`, its first line says what runs it."""
     path = inside(directory, words[0])
     data = trail.files.read(path) if path in trail.tracked else None
-    text = (data or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = decode(data or b"", None)
     if shell is None and text.startswith("#!"):
         interpreter = unwrapped(text[2:].partition("\n")[0].split()) or [""]
         if program(interpreter[0]) in SHELLS:
@@ -121,7 +122,8 @@ def _recipes(trail: Trail, tool: str, arguments: list[str], directory: str | Non
         route = route.but("`make -i` hides its failure")
     directory = asked.directory
     path = next((it for name in asked.files if (it := inside(directory, name)) in trail.tracked), None)
-    book = recipes.read(tool, trail.read(path) or "", asked.overridden)
+    # Make takes any bytes, such as a Latin-1 name in a comment.
+    book = recipes.read(tool, decode((path and trail.files.read(path)) or b"", None), asked.overridden)
     goals = asked.goals or [book.default]
     while goals:
         goal, given = goals.pop(0), list[str]()

@@ -1,14 +1,13 @@
 """Reading the files of an adoption, tracked or not yet."""
 
 import json
-import tomllib
 from pathlib import PurePosixPath
 from typing import Any
 
 from gates.errors import GatesError
 from gates.evidence.adoption.blocks import UnusableError
 from gates.evidence.project import document
-from gates.workspace import store
+from gates.workspace import store, toml
 from gates.workspace.repo import WORKING_TREE, Repo
 
 
@@ -31,7 +30,7 @@ def parse(text: str, path: str) -> Any:
             case ".yml" | ".yaml":
                 return document.parse(text, path)
             case ".toml":
-                return tomllib.loads(text)
+                return toml.loads(text)
             case ".json":
                 return json.loads(text)
     except (GatesError, ValueError, RecursionError) as error:

@@ -45,6 +45,8 @@ def discover(repo: Repo, view: str) -> Discovery:
         notes.append(
             f"passed over {count(len(aside), 'manifest')} among fixtures, examples or vendored code: {some(aside)}"
         )
+    if odd := tree.unspellable:
+        notes.append(f"passed over {count(len(odd), 'file')} whose name is not UTF-8: {some(odd)!a}")
 
     status: Status = "unavailable" if gaps else "declared-unverified" if is_tested else "not-applicable"
     reasons = [*(it.reason for it in gaps), *notes]

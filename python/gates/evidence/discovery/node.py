@@ -12,6 +12,7 @@ from gates.evidence.discovery.project import Project
 from gates.evidence.discovery.tree import BrokenError, Tree, dig, folder_of, join, matches, strings, table
 
 _MANIFEST = "package.json"
+_MAX_SCRIPTS = 500
 _RECURSIVE = {"npm": ["--workspaces", "--if-present"], "pnpm": ["--recursive"]}
 _CALLERS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "concurrently")
 
@@ -82,6 +83,8 @@ def _script(tree: Tree, folder: str, name: str) -> _Script | None:
     names, started = [name], list[scripts.Call]()
     is_sure = {name: True}
     for current in names:
+        if len(names) > _MAX_SCRIPTS:
+            raise BrokenError(join(folder, _MANIFEST), f"`{name}` starts more than {_MAX_SCRIPTS} scripts")
         calls = scripts.calls(written[current], folder, is_sure=is_sure[current])
         started += calls
         # Yarn berry runs no `pre` or `post` script.
@@ -90,7 +93,9 @@ def _script(tree: Tree, folder: str, name: str) -> _Script | None:
             if call.words[0] in _CALLERS:
                 is_plain = call.is_sure and not any(it.startswith("-") for it in call.words)
                 globs = [it.removeprefix("npm:") for it in call.words[1:]]
-                inner |= {it: is_plain for it in written if matches(it, ".", globs)}
+                wild = [it for it in globs if re.search(r"[*?\[/]", it)]
+                called = (it for it in written if it in globs or (wild and matches(it, ".", wild)))
+                inner |= dict.fromkeys(called, is_plain)
         is_sure = inner | is_sure
         names += [it for it in inner if it in written and it not in names]
     return _Script(folder, names, started, "\n".join(written[it] for it in names))

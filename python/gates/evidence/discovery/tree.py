@@ -4,13 +4,13 @@ import configparser
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
 from gates.errors import GatesError
+from gates.workspace import toml
 from gates.workspace.repo import Repo
 from gates.workspace.store import decode
 
@@ -19,6 +19,7 @@ _ASIDE = re.compile(
     r"|demos?|vendor(ed)?|third[-_]?party|3rdparty|extern(al)?|deps|node_modules|site-packages|bench(es|marks?)?",
     re.IGNORECASE,
 )
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
 _TESTS = ("test", "tests", "testing", "spec")
 
 
@@ -91,7 +92,10 @@ def _ini(text: str) -> dict[str, Any]:
 class Tree:
     def __init__(self, repo: Repo, view: str) -> None:
         self._files = repo.files(view)
-        self.paths = sorted(self._files.paths())
+        every = sorted(self._files.paths())
+        # The config is TOML, which cannot spell a name that is not UTF-8.
+        self.unspellable = [path for path in every if _NOT_TEXT.search(path)]
+        self.paths = [path for path in every if not _NOT_TEXT.search(path)]
         self._known = frozenset(self.paths)
         self._parsed: dict[str, dict[str, Any]] = {}
         # Manifests that were taken for fixtures, examples or other people's code.
@@ -149,13 +153,13 @@ class Tree:
         if path is None:
             return {}
         if path.endswith(".yaml"):
-            import yaml
+            from gates.evidence.project import document
 
-            return self._parse(path, "YAML", yaml.safe_load, yaml.YAMLError)
+            return self._parse(path, "YAML", lambda text: document.parse(text, path), GatesError)
         if path.endswith(".json"):
             return self._parse(path, "JSON", json.loads)
         if path.endswith(".toml"):
-            return self._parse(path, "TOML", tomllib.loads)
+            return self._parse(path, "TOML", toml.loads)
         # configparser trips over an indented line after a key with no value.
         return self._parse(path, "INI", _ini, configparser.Error, AttributeError)
 

@@ -8,7 +8,8 @@ from gates.evidence.project.shell import UNKNOWN
 
 Context = Mapping[str, Any]
 
-_EMBEDDED = re.compile(r"\$\{\{(.{0,2000}?)\}\}", re.DOTALL)
+# The look ahead only saves time, where openers are many and closers far.
+_EMBEDDED = re.compile(r"\$\{\{(?=[^}]{0,2000}+\})(.{0,2000}?)\}\}", re.DOTALL)
 _TOKEN = re.compile(r"'(?:[^']|'')*'|[\w.*-]+|&&|\|\||[=!<>]=|\S")
 _CONSTANTS = {"true": "true", "false": "false", "null": ""}
 _STATUS = {"always": "true", "success": "true", "failure": "false", "cancelled": "false"}

@@ -9,6 +9,7 @@ from gates.evidence.project.shell import UNKNOWN
 
 NAME = r"[A-Za-z_][A-Za-z0-9_-]*"
 MAX_DEPTH = 100
+MAX_CHARACTERS = 2_000_000
 Kind = Literal["recipe", "alias", "import", "mod", "set", "other"]
 
 _TOKEN = re.compile(
@@ -61,6 +62,8 @@ class Item(NamedTuple):
 
 def parse(text: str) -> list[Item]:
     """`text` has no BOM, and its lines end in LF. Raises JustSyntaxError."""
+    if len(text) > MAX_CHARACTERS:
+        raise JustSyntaxError(1, f"this has more than {MAX_CHARACTERS:,} characters")
     cursor, items, attributes = _Cursor(text), [], set[str]()
     while cursor.at < len(text):
         line, is_indented = cursor.line(), text[cursor.at] in " \t"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 # Stands for text that only a run knows. Any word with a `$` in it is such a word.
 UNKNOWN = "${unknown}"
 _MAX_DEPTH = 40
+_MAX_CHARACTERS = 1_000_000
 _CLOSERS = {
     "(": ")",
     "{": "}",
@@ -18,7 +19,7 @@ _TOKEN = re.compile(
     r"(?P<blank>(?:[ \t]|\\\n)+|#.*)|(?P<heredoc><<(?!<)-?)|(?P<redirect>&>>?|\d*(?:<<<|>>|[<>][&|]?)(?!\())"
     r"|(?P<operator>&&|\|[|&]?|;;&?|[;&()\n])"
 )
-_PLAIN = re.compile(r"\$\{[^}]*\}|[^\s;&|()<>'\"\\`$]+|[$\r\f\v]|[^\x00-\x7f]")
+_PLAIN = re.compile(r"\$\{[^}]{0,2000}+\}|[^\s;&|()<>'\"\\`$]+|[$\r\f\v]|[^\x00-\x7f]")
 _TEST = re.compile(r"\[\[\s.{0,2000}?\s\]\]|\(\(.{0,2000}?\)\)", re.DOTALL)
 
 
@@ -52,6 +53,8 @@ class _Token(NamedTuple):
 
 def parse(script: str) -> list[Link]:
     """Command substitutions come first, whatever their place."""
+    if len(script) > _MAX_CHARACTERS:
+        raise UnreadableError
     lexer = _Lexer(script)
     body = _sequence(list(lexer.tokens(0))[::-1], None, 0)
     return [*(Link(Compound("$(", inner), ";") for inner in lexer.substitutions), *body]
@@ -85,6 +88,8 @@ class _Lexer:
                     expected = found.lastgroup
                 elif found.lastgroup == "operator":
                     parentheses += (found[0] == "(") - (found[0] == ")")
+                    if parentheses > _MAX_DEPTH:
+                        raise UnreadableError
                     if depth and parentheses < 0:
                         return
                     yield _Token(found[0], True, line)

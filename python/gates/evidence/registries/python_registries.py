@@ -17,6 +17,7 @@ from gates.evidence.registries.python_values import (
     last_name,
     statements,
 )
+from gates.evidence.syntax import UnparsedError
 
 _ADDING = frozenset({"append", "add", "extend", "update", "insert", "setdefault"})
 
@@ -152,4 +153,7 @@ def _registry(path: str, line: int, name: str, node: ast.expr) -> Registry | Non
 def _source(node: ast.expr) -> str:
     if isinstance(node, ast.Constant):
         return repr(node.value) if isinstance(node.value, str) else (atom(node) or [""])[0]
-    return dotted(node) or ast.unparse(node)
+    try:
+        return dotted(node) or ast.unparse(node)
+    except ValueError:
+        raise UnparsedError("too-large", "it holds a value that is too long to spell") from None

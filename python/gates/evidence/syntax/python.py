@@ -31,6 +31,14 @@ class Module:
         )
 
 
+def unparse(node: ast.AST) -> str:
+    """What is too deep or too long to spell gets a text that equals no other node's."""
+    try:
+        return ast.unparse(node)
+    except (RecursionError, ValueError):
+        return f"<line {getattr(node, 'lineno', 0)}, column {getattr(node, 'col_offset', 0) + 1}>"
+
+
 def parse(text: str) -> Module:
     """`text` is from `decode`. Raises UnparsedError."""
     data = encoded(text)

@@ -7,6 +7,7 @@ import tokenize
 from collections.abc import Iterable, Iterator, Sequence
 
 from gates.evidence.syntax import UnparsedError, python
+from gates.evidence.syntax.python import unparse
 from gates.evidence.syntax.tests import STRING, Remark, TestFile, TestFunction, attached
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -69,7 +70,7 @@ class _Reader:
         family = self._with_bases(scope)
         marks = [*(mark for it in family for mark in self._marks(it)), *marks]
         skips = [*(skip for it in family for skip in self._skips_for_all(it)), *skips]
-        skips += [Remark(it.lineno, ast.unparse(it)) for it in scope.body if _is_switched_off(it)]
+        skips += [Remark(it.lineno, unparse(it)) for it in scope.body if _is_switched_off(it)]
         last = {it.name: it for it in scope.body if isinstance(it, _Function | ast.ClassDef)}
         for node in _statements(scope):
             if not isinstance(node, _Function | ast.ClassDef):
@@ -101,7 +102,7 @@ class _Reader:
     def _with_bases(self, scope: ast.ClassDef | ast.Module) -> list[ast.ClassDef | ast.Module]:
         family = [scope]
         for member in family:
-            bases = (self.classes.get(ast.unparse(it)) for it in getattr(member, "bases", ()))
+            bases = (self.classes.get(unparse(it)) for it in getattr(member, "bases", ()))
             family += [it for it in bases if it and it not in family]
         return family
 
@@ -110,7 +111,7 @@ class _Reader:
         for node in () if isinstance(scope, _Function) else _statements(scope):
             if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
                 target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-                if ast.unparse(target) == "pytestmark":
+                if unparse(target) == "pytestmark":
                     marks += getattr(node.value, "elts", [node.value])
         return [Remark(it.lineno, self._spelled(it)) for it in marks]
 
@@ -135,7 +136,7 @@ class _Reader:
     def _spelled(self, node: ast.expr) -> str:
         """With the file's aliases written out."""
         return re.sub(
-            rf"{STRING.pattern}|(?<![\w.])\w+", lambda it: self.aliases.get(it[0], it[0]), ast.unparse(node)
+            rf"{STRING.pattern}|(?<![\w.])\w+", lambda it: self.aliases.get(it[0], it[0]), unparse(node)
         )
 
     def _docstring(self, scope: _Scope) -> Sequence[Remark]:
@@ -158,4 +159,4 @@ def _statements(scope: ast.AST) -> Iterator[ast.stmt]:
 
 
 def _is_switched_off(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign) and ast.unparse(node) == "__test__ = False"
+    return isinstance(node, ast.Assign) and unparse(node) == "__test__ = False"
