@@ -44,3 +44,11 @@ fn past_a_limit_the_answer_is_review() {
         assert_eq!(verdict(text.as_bytes()), Verdict::Review, "{text:.40}");
     }
 }
+
+#[test]
+fn no_name_is_free_where_make_would_refuse_a_new_phony_rule() {
+    let is_free = |text| make::read(&mut OneFile(text)).unwrap().has(b"goal", &mut OneFile(text)).is_free;
+    assert!(is_free(b"all:\n.PHONY: all\n"));
+    assert!(!is_free(b"all:\n.PHONY:: all\n"));
+    assert!(!is_free(b"all:\nifdef A\n.PHONY:: all\nendif\n"));
+}

@@ -118,6 +118,9 @@ impl Makefile {
         if let Some(rule) = self.recipe_of(b".DEFAULT") {
             return Some((rule.place, "no rule names it, but .DEFAULT would run for it"));
         }
+        if let Some(rule) = self.rules_of(b".PHONY").find(|rule| rule.is_double) {
+            return Some((rule.place, "no rule names it, and make refuses a new `.PHONY:` after this `::`"));
+        }
         let mut needing = self.needing.iter().map(|rule| &self.rules[*rule]);
         let needs_it = |rule: &&Rule| {
             rule.needs.contains_str(name) && names(&rule.needs.replace("|", " ")).iter().any(|it| it == name)
