@@ -25,6 +25,10 @@ def some(items: Sequence[str], shown: int = 3) -> str:
     return ", ".join(items[:shown]) + rest
 
 
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def nearest(word: str, known: Iterable[str], *, cutoff: int = 60) -> str | None:
     # Imported here because a clean run never needs it, and start-up matters in a hook.
     from rapidfuzz import fuzz, process

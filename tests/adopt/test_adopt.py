@@ -11,8 +11,8 @@ from gates.runner.timings import Timings
 from gates.workspace import adoption, store
 from gates.workspace.repo import Repo
 from tests.adopt.support import DOCS, GO, adopt, checked, planned, run, snapshot
+from tests.docs.manual import examples
 from tests.support import requires
-from tests.test_docs import examples
 
 
 def test_a_bare_repository_gets_every_part_and_a_commit_changes_nothing(repo):

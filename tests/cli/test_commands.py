@@ -86,3 +86,8 @@ def test_help_shows_the_main_job_first_and_every_command(repo):
     shown = repo.gates("--help").stdout.partition("Start here:\n")[2]
     assert [line.split()[0] for line in shown.splitlines() if re.match(r"  \w", line)] == cli.COMMANDS
     assert (cli.COMMANDS[0], set(registry.GATES) - set(cli.COMMANDS)) == ("cite", {"workflow"})
+
+
+def test_a_module_in_the_repository_is_not_run_in_place_of_ours(repo):
+    repo.write({"typer.py": "raise SystemExit(9)\n"})
+    assert repo.gates("--version").returncode == 0

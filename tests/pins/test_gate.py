@@ -9,8 +9,8 @@ from gates.checks.pins import GATE, canary, census, inspection, proof, rules
 from gates.checks.registry import open_workspace
 from gates.errors import GatesError
 from gates.evidence.mutation.model import Fate
+from tests.docs.manual import DOCS, examples
 from tests.support import shifted
-from tests.test_docs import DOCS, examples
 
 LIST, TEST = ".gates/pins", "tests/test_age.py"
 SUBJECT = "LIMIT = 18\n\n\ndef is_adult(age):\n    return age >= LIMIT\n"

@@ -68,7 +68,7 @@ def test_a_pin_holds_in_both_directions(repo):
 def test_the_advice_for_a_vanished_file_works_and_touches_no_other_pin(repo):
     repo.commit({"a.py": source(2), PINS: HEADER + pin(1) + pin(1, "-it's gone.py")})
     stale = run(repo).findings[0]
-    assert (stale.rule, stale.path, stale.line) == ("spawns/stale-pin", PINS, 3)
+    assert (stale.rule, stale.path, stale.line) == ("spawns/count-dropped", PINS, 3)
     repo.gates(*shlex.split(stale.help.split("`")[1])[1:])
     assert repo.read(PINS) == HEADER + pin(1)
 

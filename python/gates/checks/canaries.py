@@ -1,10 +1,13 @@
 """What the canaries of all gates share."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from gates.errors import GatesError
+from gates.outcome import Outcome
+from gates.process.command import find_program
 from gates.process.git import git, isolated_environment
 from gates.workspace import Workspace
 from gates.workspace.config import Config
@@ -15,6 +18,18 @@ def failure(gate: str, how: str) -> GatesError:
     return GatesError(
         f"the canary of `{gate}` failed, so no verdict of it can be trusted: {how}; reinstall gates, and report this"
     )
+
+
+def expect(gate: str, outcome: Outcome, places: Iterable[tuple[str, str, int]]) -> None:
+    """Each place is a rule, a path and a line."""
+    if wrong := {(it.rule, it.path, it.line) for it in outcome.findings}.symmetric_difference(places):
+        raise failure(gate, f"it was wrong about {sorted(wrong)}")
+
+
+def has_pytest() -> bool:
+    from importlib.util import find_spec
+
+    return bool(find_spec("pytest") and find_program("pytest", os.environ))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 
 from gates._core import __version__
 from gates.errors import GatesError, Interrupted
-from gates.report.terminal import Painter, printable
+from gates.report.terminal import Painter, inert, printable
 
 NO_VERDICT = 2
 EXEC_FAILURE = 125
@@ -145,7 +145,7 @@ def _end_by(number: int) -> int:
 
 
 def _fail(message: str) -> int:
-    sys.stderr.write(f"{Painter.of(sys.stderr)('error', 'error')}: {printable(message)}\n")
+    sys.stderr.write(f"{Painter.of(sys.stderr)('error', 'error')}: {inert(printable(message))}\n")
     return _own_failure()
 
 

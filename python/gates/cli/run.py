@@ -60,7 +60,7 @@ def run(
         bool, typer.Option("--sign", help="If every step passes, sign a receipt for HEAD.")
     ] = False,
     key: Annotated[
-        Path | None, typer.Option("--key", metavar="PATH", help="The private key to sign with.")
+        Path | None, typer.Option("--key", metavar="FILE", help="The private key to sign with.")
     ] = None,
     receipt: Annotated[
         Path | None,

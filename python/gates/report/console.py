@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from gates.process.command import Ending, Process
 from gates.report.terminal import Painter, printable
-from gates.wording import count
+from gates.wording import clipped, count
 
 STDOUT, STDERR = 1, 2
 MAX_NAMED = 20
@@ -53,6 +53,6 @@ def _named(processes: Sequence[Process], heading: str) -> Iterator[str]:
     if processes:
         yield heading.format(count(len(processes), "process", "processes"))
     for pid, command in processes[:MAX_NAMED]:
-        yield f"  {pid} {printable(command[:MAX_COMMAND])}{'…' * (len(command) > MAX_COMMAND)}"
+        yield f"  {pid} {printable(clipped(command, MAX_COMMAND))}"
     if len(processes) > MAX_NAMED:
         yield f"  and {len(processes) - MAX_NAMED:,} more"

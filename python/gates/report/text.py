@@ -5,7 +5,7 @@ from itertools import groupby
 
 from gates.outcome import Evidence, Finding, Outcome, Severity, Verdict
 from gates.report.terminal import Painter, printable, width
-from gates.wording import count
+from gates.wording import clipped, count
 
 # With more findings than this, they are grouped by file and shown briefly.
 MAX_IN_FULL = 10
@@ -127,9 +127,9 @@ def _around(finding: Finding, line: str) -> tuple[str, str, str]:
     end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
     before, after = line[:start].lstrip(), line[end:]
     before = before if len(before) <= MARGIN else "…" + before[-MARGIN:]
-    after = after if len(after) <= MARGIN else after[:MARGIN] + "…"
+    after = clipped(after, MARGIN)
     return printable(before), printable(line[start:end]), printable(after)
 
 
 def _clipped(text: str) -> str:
-    return printable(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "…")
+    return printable(clipped(text, MAX_QUOTED))

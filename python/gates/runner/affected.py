@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gates._core import selected
-from gates.process.git import git_records
+from gates.process.git import environment_without_filters, git_records
 from gates.workspace import Workspace
 from gates.workspace.repo import WORKING_TREE
 from gates.workspace.steps import Step
@@ -15,7 +15,16 @@ def affected(workspace: Workspace, steps: Sequence[Step], base: str) -> list[str
     changed = [
         *repo.changed_paths(WORKING_TREE, base),
         # The engine compares the content of regular files; git adds modes and symlinks.
-        *git_records(repo.root, None, "diff", "--name-only", "--no-renames", "--no-ext-diff", base, "--"),
+        *git_records(
+            repo.root,
+            environment_without_filters(repo.root, None),
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "--no-ext-diff",
+            base,
+            "--",
+        ),
         *git_records(repo.root, None, "ls-files", "--others", "--exclude-standard"),
     ]
     files = repo.files(WORKING_TREE)

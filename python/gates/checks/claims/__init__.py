@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gates.checks import selection
+from gates.checks import canaries, selection
 from gates.checks.claims import canary, rules
 from gates.checks.claims.inspection import inspect
 from gates.checks.gate import Gate
@@ -12,7 +12,7 @@ _PAIRS = {
         canary.on_disk, replayed=False
     )
 }
-if canary.has_pytest():
+if canaries.has_pytest():
     _PAIRS["a weak claim survives its refutation, and a strong one fails"] = partial(
         canary.on_disk, replayed=True
     )

@@ -1,9 +1,7 @@
 """Claims that must be reported beside twins that must not."""
 
 import os
-import shutil
 from collections.abc import Iterable
-from importlib.util import find_spec
 
 from gates.checks import canaries
 from gates.checks.claims import inspection, replay, rules
@@ -55,10 +53,6 @@ def in_memory(_workspace: Workspace) -> None:
     ):
         replays = [replay.Replay(claim, claim.refutations[0], edited, unedited)]
         _expect(replay.judge(static, replays), [*_EXPECTED, *expected])
-
-
-def has_pytest() -> bool:
-    return bool(find_spec("pytest") and shutil.which("pytest"))
 
 
 def on_disk(*, replayed: bool) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from gates.checks import unparsed
 from gates.checks.claims import rules
 from gates.checks.claims.census import Census, Claim, Refutation, survey
 from gates.checks.claims.refutation import SYNTAX
@@ -46,7 +47,11 @@ def judge(census: Census) -> Outcome:
         reason,
         len(census.claims),
         dict(sorted(unchecked.items())),
-        [*findings, *map(_unanchored, census.unanchored), *_unparsed(census)],
+        [
+            *findings,
+            *map(_unanchored, census.unanchored),
+            *unparsed.findings(rules.UNPARSED, census.unparsed),
+        ],
         details={
             "claims": [_entry(it) for it in census.claims],
             "unanchored": [_named(it) for it in census.unanchored],
@@ -103,17 +108,6 @@ def _unanchored(registry: Registry) -> Finding:
         "if something must hold for every member, write that test; most registries need none",
         (registry.line, 1, 0),
     )
-
-
-def _unparsed(census: Census) -> Iterator[Finding]:
-    for path, error in census.unparsed.items():
-        yield Finding._about(
-            rules.UNPARSED,
-            Debt(rules.UNPARSED.id, path, error.reason),
-            f"this file was not checked: {error}",
-            "mend it, or list it under `exclude` in [claims]",
-            (error.line, 1, 0),
-        )
 
 
 def _entry(claim: Claim) -> dict[str, Any]:

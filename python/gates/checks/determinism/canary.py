@@ -1,19 +1,15 @@
 """Outputs that must be reported, and twins that must not."""
 
 import gzip
-from pathlib import Path
 
+from gates.checks import canaries
 from gates.checks.determinism import explain, outputs, rules
 from gates.checks.determinism.builds import Build, Selector
 from gates.checks.determinism.contents import Survey
 from gates.checks.determinism.inspection import inspect
 from gates.checks.determinism.outputs import FILE, Output
 from gates.checks.gate import Scope
-from gates.errors import GatesError
-from gates.process.git import git, isolated_environment
 from gates.workspace import Workspace
-from gates.workspace.config import Config
-from gates.workspace.repo import Repo
 
 _SOUND = b'{"run": 1, "items": ["B", "a"], "id": "2608311502474022"}'
 _FAULTY = b'{"items": ["a", "B"], "at": "2020-01-02T03:04:05Z", "in": "canary-area/first"}'
@@ -40,12 +36,7 @@ def in_memory(_workspace: Workspace) -> None:
 
 def on_disk() -> None:
     """Runs real builds in a real repository."""
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        if git(Path(folder), "init", environment=isolated_environment()) is None:
-            raise GatesError("`git init` failed in a temporary folder; check that git works here")
-        workspace = Workspace(Repo.open(Path(folder), discover=False), Config())
+    with canaries.repository({}) as workspace:
         for script, expected in (("umask > out", [[("umask",)]]), ("echo same > out", [])):
             outcome = inspect(workspace, Scope(), chosen=[Build("", script, ["out"])])
             (build,) = outcome.details["builds"]
@@ -54,7 +45,4 @@ def on_disk() -> None:
 
 def _expect(found: object, expected: object) -> None:
     if found != expected:
-        raise GatesError(
-            f"the canary of `determinism` failed, so no verdict of it can be trusted: it found {found}, not "
-            f"{expected}; reinstall gates, and report this"
-        )
+        raise canaries.failure("determinism", f"it found {found}, not {expected}")

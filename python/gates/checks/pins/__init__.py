@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from gates.checks import selection
+from gates.checks import canaries, selection
 from gates.checks.gate import Gate
 from gates.checks.pins import canary, rules
 from gates.checks.pins.inspection import inspect
 
 _PAIRS = {"a tagged test is reported until it is listed": partial(canary.on_disk, prove=False)}
-if canary.has_pytest():
+if canaries.has_pytest():
     _PAIRS["a weak pin lets a mutant live, and a strong one kills it"] = partial(canary.on_disk, prove=True)
 
 GATE = Gate(

@@ -1,24 +1,17 @@
 """Pins that must be reported beside twins that must not, and a weak pin beside a strong one."""
 
 import os
-import shutil
 from collections import Counter
-from collections.abc import Iterable
-from importlib.util import find_spec
-from pathlib import Path
 
+from gates.checks import canaries
 from gates.checks.gate import Scope
 from gates.checks.pins import inspection, proof, rules
 from gates.checks.pins.census import Census
 from gates.checks.pins.sources import Sources
-from gates.errors import GatesError
 from gates.evidence.mutation.model import Fate, TrialResult
-from gates.outcome import Outcome
-from gates.process.git import git, isolated_environment
+from gates.process.git import isolated_environment
 from gates.workspace import Workspace
-from gates.workspace.config import Config
 from gates.workspace.pin_list import PATH, Entry, Named
-from gates.workspace.repo import Repo
 
 _SUBJECT = Named("limit.py", "LIMIT")
 _PYTHON = """from limit import LIMIT
@@ -79,53 +72,34 @@ def in_memory(_workspace: Workspace) -> None:
             entries.append(Entry(Named(path, name), (_SUBJECT,), (path, cited), digests.get(line, ""), cited))
     census = Census(sources, entries, []).take(_SOURCES, lambda _: True)
     static = inspection.judge(census, lambda _: [])
-    _expect(static, _EXPECTED)
+    canaries.expect("pins", static, _EXPECTED)
     pin, unviable = census.pins[0], (rules.NO_MUTANT.id, PATH, 3)
     for fate, expected in ((Fate.FAILED, []), (Fate.PASSED, [_SURVIVOR]), (Fate.NOT_BUILT, [unviable])):
         results = [TrialResult(fate) for _ in pin.all_challenges()]
-        _expect(proof.judge(static, census, [pin], results, Counter()), [*_EXPECTED, *expected])
-
-
-def has_pytest() -> bool:
-    return bool(find_spec("pytest") and shutil.which("pytest"))
+        canaries.expect(
+            "pins", proof.judge(static, census, [pin], results, Counter()), [*_EXPECTED, *expected]
+        )
 
 
 def on_disk(*, prove: bool) -> None:
     """Lists a pair of pins in a real repository, and perhaps proves them with pytest."""
-    from tempfile import TemporaryDirectory
     from unittest.mock import patch
 
     from gates.checks.pins.accept import add
 
     # The scratch copy is made by a git that must not heed the repository of a running hook.
-    with TemporaryDirectory() as folder, patch.dict(os.environ, isolated_environment(), clear=True):
-        root, path = Path(folder), "test_limit.py"
-        for name in (_SUBJECT.path, path):
-            (root / name).write_text(_SOURCES[name])
-        for arguments in (("init",), ("add", ".")):
-            if git(root, *arguments) is None:
-                raise GatesError(
-                    f"`git {arguments[0]}` failed in a temporary folder; check that git works here"
-                )
-        workspace = Workspace(Repo.open(root, discover=False), Config())
+    path = "test_limit.py"
+    sources = {name: _SOURCES[name] for name in (_SUBJECT.path, path)}
+    with (
+        patch.dict(os.environ, isolated_environment(), clear=True),
+        canaries.repository(sources) as workspace,
+    ):
         add(workspace, f"{path}:3", [str(_SUBJECT)])
-        _expect(inspection.inspect(workspace, Scope()), [(rules.UNLISTED.id, path, 4)])
+        canaries.expect("pins", inspection.inspect(workspace, Scope()), [(rules.UNLISTED.id, path, 4)])
         add(workspace, f"{path}:5", [str(_SUBJECT)])
-        _expect(inspection.inspect(workspace, Scope()), [])
+        canaries.expect("pins", inspection.inspect(workspace, Scope()), [])
         if prove:
             outcome = proof.prove(workspace, Scope(), jobs=2, on_trial=lambda *_: None)
-            _expect(outcome, [_SURVIVOR])
+            canaries.expect("pins", outcome, [_SURVIVOR])
             if {it["pin"] for it in outcome.details["proof"]["survivors"]} != {f"{path}::test_weak"}:
-                raise _wrong("which pin is the weak one")
-
-
-def _expect(outcome: Outcome, expected: Iterable[tuple[str, str, int]]) -> None:
-    if wrong := {(it.rule, it.path, it.line) for it in outcome.findings}.symmetric_difference(expected):
-        raise _wrong(str(sorted(wrong)))
-
-
-def _wrong(about: str) -> GatesError:
-    return GatesError(
-        f"the canary of `pins` failed, so no verdict of it can be trusted: it was wrong about {about}; "
-        "reinstall gates, and report this"
-    )
+                raise canaries.failure("pins", "it took the wrong pin for the weak one")

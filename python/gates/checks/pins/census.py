@@ -12,6 +12,7 @@ from gates.checks.pins.allowances import Allowance
 from gates.checks.pins.sources import TAG, NoSubjectError, Sources, is_source, is_tagged
 from gates.evidence.mutation.mutants import Mutant
 from gates.evidence.syntax.tests import TestFunction, marked
+from gates.wording import clipped
 from gates.workspace import Workspace, pin_list
 from gates.workspace.pin_list import Entry, Named
 from gates.workspace.repo import INDEX
@@ -33,7 +34,7 @@ class Challenge(NamedTuple):
     @property
     def change(self) -> str:
         before, after = (" ".join(it.split()) for it in (self.mutant.before, self.mutant.after))
-        before, after = (it if len(it) <= _MAX_SHOWN else f"{it[:_MAX_SHOWN]}…" for it in (before, after))
+        before, after = (clipped(it, _MAX_SHOWN) for it in (before, after))
         return f"`{before}` -> `{after}`" if after else f"`{before}` removed"
 
 

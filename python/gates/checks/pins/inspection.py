@@ -42,7 +42,7 @@ def judge(census: Census, excuses: Excuses) -> Outcome:
         *(it for pin in census.pins for it in _of_pin(pin, census, excuses)),
         *_of_tags(census),
         *(unused(it, "its mutant is gone", "run `gates pins --accept`") for it in census.idle_allowances()),
-        *_unparsed(census),
+        *unparsed_files.findings(rules.UNPARSED, census.sources.unparsed),
     ]
     examined = sum(pin.entry.test.path not in unparsed for pin in census.pins)
     verdict, reason = Verdict.PASSED, None
@@ -126,17 +126,6 @@ def _of_tags(census: Census) -> Iterator[Finding]:
     for path, line in census.stray_tags:
         rule, remedy = rules.STRAY_TAG, "put it directly above a test function, or inside one"
         yield Finding._about(rule, Debt(rule.id, path, ""), "this tag is on no test", remedy, (line, 1, 0))
-
-
-def _unparsed(census: Census) -> Iterator[Finding]:
-    for path, error in census.sources.unparsed.items():
-        yield Finding._about(
-            rules.UNPARSED,
-            Debt(rules.UNPARSED.id, path, error.reason),
-            f"this file was not checked: {error}",
-            "mend it; if it holds no pin, you can list it under `exclude` in [pins]",
-            (error.line, 1, 0),
-        )
 
 
 def _accept(path: str, line: int | None = None) -> str:

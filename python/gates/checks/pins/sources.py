@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from gates.evidence.mutation.mutants import Mutant, UnknownSubjectError, mutants
 from gates.evidence.syntax import Language, UnparsedError, decode, language_of, tests
+from gates.evidence.syntax.source import unreadable
 from gates.evidence.syntax.tests import TestFile, TestFunction
 from gates.wording import did_you_mean, some
 from gates.workspace.pin_list import Named
@@ -88,7 +89,7 @@ class Sources:
 
     def _decoded(self, path: str) -> str:
         if (data := self._read(path)) is None:
-            self.unparsed[path] = UnparsedError("unreadable", "it is too large, or missing from this clone")
+            self.unparsed[path] = unreadable()
         return decode(data or b"", language_of(path))
 
 

@@ -16,7 +16,7 @@ from gates.checks.rules.standing import Standing, State
 from gates.checks.witness import SourceWitness
 from gates.errors import GatesError
 from gates.outcome import Debt, Finding, Outcome, Verdict
-from gates.wording import count, some
+from gates.wording import clipped, count, some
 from gates.workspace import Workspace
 from gates.workspace.config import Config, load
 from gates.workspace.repo import INDEX, WORKING_TREE
@@ -64,7 +64,7 @@ def judge(
     followed = [(it.entry.name, *pair) for it in judged for pair in it.standings.items()]
     unchecked = Counter(_UNSEEN[it.state] for _, _, it in followed if it.state in _UNSEEN)
     examined = len(followed) - unchecked.total()
-    unchecked.update("unread-document" for text in documents.values() if text is None)
+    unchecked.update("unreadable" for text in documents.values() if text is None)
     doubted = [
         f"`{it.entry.name}`"
         for it in judged
@@ -185,4 +185,4 @@ def _summary(judged: Sequence[Judged], listed: Sequence[Mapping[str, Any]]) -> I
     if listed:
         yield f"{count(len(listed), 'prohibition')} that nothing is known to enforce:"
     for it in listed:
-        yield f"  {it['path']}:{it['line']}: {it['text'][:_MAX_SHOWN]}{'…' * (len(it['text']) > _MAX_SHOWN)}"
+        yield f"  {it['path']}:{it['line']}: {clipped(it['text'], _MAX_SHOWN)}"

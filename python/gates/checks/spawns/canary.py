@@ -1,12 +1,9 @@
 """For each language, a spawn that must be reported, on line 2, and twins that must not."""
 
-from collections.abc import Iterable
-
 from gates.checks import canaries
 from gates.checks.gate import Scope
 from gates.checks.spawns import inspection, pins, rules
 from gates.checks.spawns.census import Census
-from gates.outcome import Outcome
 from gates.workspace import Workspace
 
 _NODE = """import { spawn as start } from "node:child_process";
@@ -36,7 +33,11 @@ def in_memory(_workspace: Workspace) -> None:
     twin = SOURCES["canary.py"].encode()
     sources = {path: text.encode() for path, text in SOURCES.items()} | {"exact.py": twin, "slack.py": twin}
     census = Census({"exact.py": pins.Pin(1, "canary"), "slack.py": pins.Pin(2, "canary")})
-    _expect(inspection.judge(census.take(sources.items())), [*_EXPECTED, (rules.STALE_PIN.id, pins.PATH, 1)])
+    canaries.expect(
+        "spawns",
+        inspection.judge(census.take(sources.items())),
+        [*_EXPECTED, (rules.COUNT_DROPPED.id, pins.PATH, 1)],
+    )
 
 
 def on_disk() -> None:
@@ -44,11 +45,6 @@ def on_disk() -> None:
     from gates.checks.spawns.accept import accept
 
     with canaries.repository(SOURCES) as workspace:
-        _expect(inspection.inspect(workspace, Scope()), _EXPECTED)
+        canaries.expect("spawns", inspection.inspect(workspace, Scope()), _EXPECTED)
         accept(workspace, Scope(), "canary")
-        _expect(inspection.inspect(workspace, Scope()), [])
-
-
-def _expect(outcome: Outcome, expected: Iterable[tuple[str, str, int]]) -> None:
-    if wrong := {(it.rule, it.path, it.line) for it in outcome.findings}.symmetric_difference(expected):
-        raise canaries.failure("spawns", f"it was wrong about {sorted(wrong)}")
+        canaries.expect("spawns", inspection.inspect(workspace, Scope()), [])

@@ -8,6 +8,7 @@ from gates.checks.gate import Scope
 from gates.checks.spawns import languages, pins
 from gates.checks.spawns.site import Fate, Site
 from gates.evidence.syntax import UnparsedError, decode, language_of
+from gates.evidence.syntax.source import unreadable
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX
 
@@ -23,9 +24,7 @@ class Census:
     def take(self, sources: Iterable[tuple[str, bytes | None]]) -> "Census":
         for path, data in sources:
             if data is None:
-                self.unparsed[path] = UnparsedError(
-                    "unreadable", "it is too large, or missing from this clone"
-                )
+                self.unparsed[path] = unreadable()
             elif language := language_of(path):
                 try:
                     sites = languages.sites_in(decode(data, language), language)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from gates.checks import unparsed
 from gates.checks.gate import Scope
 from gates.checks.spawns import languages, pins, rules
 from gates.checks.spawns.census import Census, survey
@@ -50,7 +51,7 @@ def judge(census: Census) -> Outcome:
         reason,
         len(census.sites),
         dict(sorted(unchecked.items())),
-        [*_unsupervised(census), *_stale(census), *_unparsed(census)],
+        [*_unsupervised(census), *_stale(census), *unparsed.findings(rules.UNPARSED, census.unparsed)],
         exempted={"pinned": pinned} if pinned else {},
         details={"spawns": {fate.value: fates[fate] for fate in Fate if fate is not Fate.UNRESOLVED}},
         _summary=lambda _: list(_summary(census, fates)),
@@ -77,7 +78,7 @@ def _unsupervised(census: Census) -> Iterator[Finding]:
 
 
 def _stale(census: Census) -> Iterator[Finding]:
-    rule = rules.STALE_PIN
+    rule = rules.COUNT_DROPPED
     for path, pin in census.pins.items():
         found = len(census.unsupervised(path))
         if found < pin.spawns and path not in census.unparsed:
@@ -89,17 +90,6 @@ def _stale(census: Census) -> Iterator[Finding]:
                 f"the right count is {found}; run `{_accept(path)}`",
                 (pin.line, 1, 0),
             )
-
-
-def _unparsed(census: Census) -> Iterator[Finding]:
-    for path, error in census.unparsed.items():
-        yield Finding._about(
-            rules.UNPARSED,
-            Debt(rules.UNPARSED.id, path, error.reason),
-            f"this file was not checked: {error}",
-            "mend it, or list it under `exclude` in [spawns]",
-            (error.line, 1, 0),
-        )
 
 
 def _accept(path: str) -> str:

@@ -11,8 +11,8 @@ UNSUPERVISED = Rule(
     "--reason TEXT` pins the file's count. A count cannot tell which spawn is the new one, so a file that "
     "exceeds its pin has all of them reported.",
 )
-STALE_PIN = Rule(
-    "spawns/stale-pin",
+COUNT_DROPPED = Rule(
+    "spawns/count-dropped",
     Severity.ERROR,
     "A file has fewer unsupervised spawns than are pinned, or is gone.",
     "The slack would let the next spawn in unseen. `gates spawns --accept FILE` lowers the pin, and needs no reason.",
@@ -25,4 +25,4 @@ UNPARSED = Rule(
     "from a partial clone. It is counted as unchecked, and its pin is left alone. Mend it, or list it under "
     "`exclude` in [spawns].",
 )
-ALL = (UNSUPERVISED, STALE_PIN, UNPARSED)
+ALL = (UNSUPERVISED, COUNT_DROPPED, UNPARSED)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from gates.checks import unparsed
 from gates.checks.totality import rules
 from gates.evidence.registries.model import MIN_MEMBERS, HandList, Intent, Marker, Registry, Survey, Test
 from gates.outcome import Debt, Finding, Rule
@@ -24,7 +25,7 @@ class Audit:
             *self._ratchets(),
             *self._markers(),
             *self._loops(),
-            *self._unparsed(),
+            *unparsed.findings(rules.UNPARSED, self._survey.unparsed),
         ]
 
     def _samples(self) -> Iterator[Finding]:
@@ -121,13 +122,6 @@ class Audit:
             )
             remedy = "list its members by hand in a test marked `totality: ratchet — why`"
             yield _at(rules.UNRATCHETED, it.path, it.line, it.name, message, remedy)
-
-    def _unparsed(self) -> Iterator[Finding]:
-        for path, error in self._survey.unparsed.items():
-            remedy = "mend it, or list it under `exclude` in [totality]"
-            yield _at(
-                rules.UNPARSED, path, error.line, error.reason, f"this file was not checked: {error}", remedy
-            )
 
 
 def _pins(test: Test) -> dict[Registry, dict[str, None]]:

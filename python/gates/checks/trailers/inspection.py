@@ -10,7 +10,7 @@ from gates.checks.trailers.terms import Breach, Terms
 from gates.errors import GatesError
 from gates.outcome import Debt, Finding, Outcome, Rule, Verdict
 from gates.process.git import git
-from gates.wording import count
+from gates.wording import clipped, count
 from gates.workspace import Workspace
 from gates.workspace.config import Config
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
@@ -135,19 +135,15 @@ def _in_words(breach: Breach) -> tuple[Rule, str, str]:
     if breach.line:
         return (
             rules.FORBIDDEN,
-            f"has the line `{_clipped(breach.line[1])}`",
+            f"has the line `{clipped(breach.line[1], MAX_QUOTED)}`",
             "remove that line, or indent it if it is a quotation",
         )
     return rules.MISSING, f"has no line that starts with `{breach.pattern}`", "add one"
 
 
-def _clipped(text: str) -> str:
-    return text[:MAX_QUOTED] + "…" * (len(text) > MAX_QUOTED)
-
-
 def _named(commit: Commit) -> str:
     subject = commit.message.partition("\n")[0]
-    return f"{commit.id[:12]} ({_clipped(subject.strip())})"
+    return f"{commit.id[:12]} ({clipped(subject.strip(), MAX_QUOTED)})"
 
 
 def describe(commit: Commit, breach: Breach, config: Config) -> Finding:

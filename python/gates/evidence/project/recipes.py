@@ -32,14 +32,6 @@ def read(tool: str, text: str, overridden: frozenset[str]) -> Book:
     return _makefile(text, overridden) if tool == "make" else _justfile(text)
 
 
-def _logical_lines(text: str) -> list[tuple[int, str]]:
-    lines, number = [], 1
-    for line in re.split(r"(?<!\\)\n", text):
-        lines.append((number, re.sub(r"\\\n\s*", " ", line)))
-        number += line.count("\n") + 1
-    return lines
-
-
 class _Alone(NamedTuple):
     """A folder with one Makefile, whose includes may hold anything."""
 

@@ -10,6 +10,7 @@ from gates.evidence.registries.join import Joiner
 from gates.evidence.registries.model import MIN_MEMBERS, Survey
 from gates.evidence.registries.reach import Modules
 from gates.evidence.syntax import Language, UnparsedError, decode, language_of
+from gates.evidence.syntax.source import unreadable
 
 
 def read_all(sources: Iterable[tuple[str, bytes | None]], *, registries_only: bool) -> Survey:
@@ -35,7 +36,7 @@ def read_all(sources: Iterable[tuple[str, bytes | None]], *, registries_only: bo
 
 def _read(path: str, data: bytes | None, *, with_tests: bool) -> Draft:
     if data is None:
-        raise UnparsedError("unreadable", "it is too large, or missing from this clone")
+        raise unreadable()
     language = language_of(path) or Language.PYTHON
     text = decode(data, language)
     if language is Language.PYTHON:

@@ -72,6 +72,10 @@ def column_after(start_of_line: bytes) -> int:
     return len(start_of_line.decode(errors="replace")) + 1
 
 
+def unreadable() -> UnparsedError:
+    return UnparsedError("unreadable", "it is too large, or missing from this clone")
+
+
 def too_deep() -> UnparsedError:
     return UnparsedError("too-deep", "it is nested too deeply")
 

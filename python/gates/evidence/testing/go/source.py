@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from gates.errors import GatesError
 from gates.evidence.syntax import Language, UnparsedError, decode
+from gates.evidence.syntax.source import unreadable
 from gates.evidence.syntax.tree import Node, field, parse, text_of, walk
 from gates.evidence.testing.adapter import Case, Listed, Listing, Suite
 from gates.process.capture import capture
@@ -77,7 +78,7 @@ def _tags(words: Sequence[str]) -> Iterator[str]:
 def _tests_in(suite: Suite, path: PurePosixPath, listing: Listing, *, is_built: bool) -> Iterator[Listed]:
     try:
         if (data := suite.files.read(str(path))) is None:
-            raise UnparsedError("unread", "it cannot be read")
+            raise unreadable()
         tree = parse(text := decode(data, Language.GO), Language.GO)
     except UnparsedError as error:
         listing.unchecked[error.reason] += 1
