@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import gates
 
+PROJECT = Path(__file__).parents[1]
 SRC = "src/app.py"
 GATES = [sys.executable, "-m", "gates"]
 

@@ -6,16 +6,14 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
-from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support import requires
+from tests.support import PROJECT, requires
 
-ROOT = Path(__file__).parents[2]
-WORKFLOWS = sorted(ROOT.glob(".github/workflows/*.yml"))
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+WORKFLOWS = sorted(PROJECT.glob(".github/workflows/*.yml"))
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 _, INSTALL, RUN = ACTION["runs"]["steps"]
 
 
@@ -78,16 +76,16 @@ def wheel_of_this_installation(folder):
 @requires("actionlint")
 def test_the_workflows_pass_actionlint():
     assert WORKFLOWS
-    assert actionlint(ROOT, *WORKFLOWS) == (0, "")
+    assert actionlint(PROJECT, *WORKFLOWS) == (0, "")
 
 
 @requires("actionlint")
 def test_a_workflow_that_uses_the_action_passes_actionlint(repo):
-    (example,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/install.md").read_text())
+    (example,) = re.findall(r"(?s)```yaml\n(.*?)```", (PROJECT / "docs/install.md").read_text())
     checkout, step = yaml.safe_load(example)
     for inputs, status in ((step["with"], 0), ({"arguments": "cite"}, 1)):
         text = workflow(checkout, {"uses": "./", "with": inputs})
-        repo.write({"action.yml": (ROOT / "action.yml").read_text(), ".github/workflows/a.yml": text})
+        repo.write({"action.yml": (PROJECT / "action.yml").read_text(), ".github/workflows/a.yml": text})
         assert actionlint(repo.root)[0] == status
 
 

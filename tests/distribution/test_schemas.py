@@ -5,7 +5,6 @@ import random
 import re
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator
@@ -14,15 +13,15 @@ from gates.checks.registry import SCHEMA, open_workspace
 from gates.errors import GatesError
 from gates.workspace import json_schema
 from gates.workspace.schema import Key, Named, Table, resolved
-from tests.support import requires
+from tests.support import PROJECT, requires
 
-ROOT = Path(__file__).parents[2]
 CONFIG, REPORT = (
-    Draft7Validator(json.loads((ROOT / f"schemas/{name}.json").read_text())) for name in ("config", "report")
+    Draft7Validator(json.loads((PROJECT / f"schemas/{name}.json").read_text()))
+    for name in ("config", "report")
 )
 EXAMPLES = {
-    f"{page.relative_to(ROOT)}-{number}": text
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    f"{page.relative_to(PROJECT)}-{number}": text
+    for page in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))]
     for number, text in enumerate(re.findall(r"(?s)```toml\n(.*?)```", page.read_text()))
 }
 VALUES = [
@@ -68,7 +67,7 @@ def keys_of(shape):
 def test_the_committed_schema_is_the_generated_one(repo, name):
     printed = repo.gates("schema", name).stdout
     Draft7Validator.check_schema(json.loads(printed))
-    is_current = printed == (ROOT / f"schemas/{name}.json").read_text()
+    is_current = printed == (PROJECT / f"schemas/{name}.json").read_text()
     assert is_current, f"run `gates schema {name} > schemas/{name}.json`"
 
 
@@ -83,7 +82,7 @@ def test_each_example_in_the_manual_is_valid(name):
 
 
 def test_our_own_config_is_valid():
-    assert complaints(CONFIG, tomllib.loads((ROOT / "gates.toml").read_text())) == []
+    assert complaints(CONFIG, tomllib.loads((PROJECT / "gates.toml").read_text())) == []
 
 
 @pytest.mark.parametrize(

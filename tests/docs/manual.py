@@ -2,12 +2,13 @@
 
 import subprocess
 from functools import cache
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).parents[2]
+from tests.support import PROJECT
+
+ROOT = PROJECT
 DOCS = ROOT / "docs"
 README = "../README.md"
 PAGES = [README, *sorted(it.relative_to(DOCS).as_posix() for it in DOCS.rglob("*.md"))]

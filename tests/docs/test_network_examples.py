@@ -5,10 +5,10 @@ import threading
 import pytest
 
 from gates.checks.vulns import vex
+from tests.checks.forge.github import GitHub
 from tests.docs.manual import ROOT, covers, examples, install, run_lines
-from tests.forge.github import GitHub
 
-REPORTS = ROOT / "tests/vulns/reports"
+REPORTS = ROOT / "tests/checks/vulns/reports"
 
 
 @covers("vulns.md", "sh")

@@ -2,7 +2,6 @@ import os
 import shlex
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -19,7 +18,7 @@ from tests.processes import (
     until,
     verdicts,
 )
-from tests.support import GATES, Repo
+from tests.support import GATES, PROJECT, Repo
 
 SLOW_ON_REQUEST = f"if [ -e slow.tmp ]; then {BUSY}; fi"
 
@@ -194,7 +193,7 @@ def test_a_verdict_that_cannot_be_read_is_no_pass(repo, text, message):
 
 def test_the_released_format_still_opens(repo):
     repo.write({".git/gates/state/verdict.json": ""})
-    shutil.copy(Path(__file__).parents[1] / "fixtures/format-1/verdict.json", repo.root / ".git/gates/state")
+    shutil.copy(PROJECT / "tests/fixtures/format-1/verdict.json", repo.root / ".git/gates/state")
     assert verdicts(repo) == {"lint": "passed", "unit": "failed"}
     assert "unit (exit code 1)" in repo.gates("status").stdout
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from gates.checks import unparsed
 from gates.checks.gate import Scope
 from gates.checks.pins import allowances, rules
 from gates.checks.pins.allowances import Allowance
@@ -37,17 +38,17 @@ def examine(workspace: Workspace, scope: Scope) -> tuple[Census, Outcome]:
 
 
 def judge(census: Census, excuses: Excuses) -> Outcome:
-    unparsed = census.sources.unparsed
+    errors = census.sources.unparsed
     findings = [
         *(it for pin in census.pins for it in _of_pin(pin, census, excuses)),
         *_of_tags(census),
         *(unused(it, "its mutant is gone", "run `gates pins --accept`") for it in census.idle_allowances()),
-        *unparsed_files.findings(rules.UNPARSED, census.sources.unparsed),
+        *unparsed.findings(rules.UNPARSED, errors),
     ]
-    examined = sum(pin.entry.test.path not in unparsed for pin in census.pins)
+    examined = sum(pin.entry.test.path not in errors for pin in census.pins)
     verdict, reason = Verdict.PASSED, None
-    if unparsed:
-        verdict, reason = Verdict.SKIPPED, f"{count(len(unparsed), 'file')} could not be parsed"
+    if errors:
+        verdict, reason = Verdict.SKIPPED, f"{count(len(errors), 'file')} could not be parsed"
     elif not examined:
         verdict = Verdict.NOT_APPLICABLE
         reason = "no pin is in scope" if census.entries else "no pin is listed; tag a test with `gates: pin`"
@@ -56,11 +57,11 @@ def judge(census: Census, excuses: Excuses) -> Outcome:
         verdict,
         reason,
         examined,
-        dict(sorted(Counter(error.reason for error in unparsed.values()).items())),
+        dict(sorted(Counter(error.reason for error in errors.values()).items())),
         findings,
         details={"proof": None},
         _summary=lambda _: [f"{count(examined, 'pin')}: {_PRESENCE}"] if examined else [],
-        _is_unseen=lambda debt: debt.family in _NEED_A_PROOF or debt.path in unparsed,
+        _is_unseen=lambda debt: debt.family in _NEED_A_PROOF or debt.path in errors,
     )
 
 
