@@ -34,12 +34,12 @@ def write(target: str, seeds: Iterable[bytes]) -> None:
 
 
 def main() -> None:
-    prose = [*strings("tests/cite/*.py", "README.md", "docs/**/*.md")]
+    prose = [*strings("tests/checks/cite/*.py", "README.md", "docs/**/*.md")]
     write("scan", (b"\0" + it for it in prose if re.search(rb"[:#L]\d|::|line|\.md|gates:", it)))
     write("scan", (bytes([n]) + it for it in strings("rust/core/tests/scan.rs") for n in range(LANGUAGES)))
-    write("make", strings("tests/make/*.py", "rust/core/tests/make.rs"))
+    write("make", strings("tests/evidence/project/make/*.py", "rust/core/tests/make.rs"))
     code = [
-        *strings("tests/cite/test_placement.py"),
+        *strings("tests/checks/cite/test_placement.py"),
         *(ROOT / "rust/core/src/text.rs").read_bytes().split(b"\n\n"),
     ]
     write("linemap", (b"\1\2%b\n%b\f%b\n%b" % (a, b, b, a) for a, b in pairwise(code)))

@@ -16,9 +16,8 @@ from gates.checks.vulns.scanners import SCANNERS, Request, parse
 from gates.errors import GatesError
 from tests.support import PROJECT
 
-TESTS = PROJECT / "tests"
-REPORTS = TESTS / "vulns" / "reports"
-SAMPLE = (TESTS / "fixtures" / "format-1" / "openvex.json").read_text()
+REPORTS = PROJECT / "tests/checks/vulns/reports"
+SAMPLE = (PROJECT / "tests/fixtures/format-1/openvex.json").read_text()
 CRATES_IO = '"registry+https://github.com/rust-lang/crates.io-index"'
 
 
@@ -335,6 +334,6 @@ def test_the_canary_stops_broken_logic(monkeypatch, broken):
 
 
 def test_the_manual_has_every_rule_and_command_and_the_sample():
-    page = (TESTS.parent / "docs" / "vulns.md").read_text()
+    page = (PROJECT / "docs/vulns.md").read_text()
     wanted = [SAMPLE, *(it.id for it in GATE.rules), *(it.command for it in SCANNERS.values())]
     assert [it for it in wanted if it not in page] == []
