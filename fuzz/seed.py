@@ -53,7 +53,7 @@ def main() -> None:
         b'<skipped type="pytest.xfail"/></testcase><testcase name="b"><error message="m"/></testcase></testsuite></testsuites>',
         (ROOT / "tests/fixtures/format-1/manifest.json").read_bytes(),
     ]
-    scripts = [strings("tests/project/test_just.py"), strings("tests/workflow/*.py")]
+    scripts = [strings("tests/evidence/project/test_just.py"), strings("tests/checks/workflow/*.py")]
     for reader, seeds in enumerate([*([it] for it in reports), *scripts]):
         write("readers", (bytes([reader]) + it for it in seeds))
 
