@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -39,7 +38,7 @@ def plan(workspace: Workspace, found: Discovery) -> tuple[Part, Config]:
     if before != after or steps != {**own, **wanted}:
         problem = "a key after its block belongs to a step in the block"
         raise blocks.UnusableError(file.path, problem, "move the key into the block")
-    return part, replace(config, tables={**config.tables, "steps": steps}, text=text)
+    return part, config._replace(tables={**config.tables, "steps": steps}, text=text)
 
 
 def in_block(workspace: Workspace) -> Tables:

@@ -45,7 +45,9 @@ class _Sections(TyperGroup):
 
 
 def build(arguments: Sequence[str]) -> typer.Typer:
+    first = "".join(arguments[:1])
     app = typer.Typer(
+        add_completion=first not in COMMANDS,
         cls=_Sections,
         help="Checks the claims behind a green tick. Start with `gates cite`.",
         no_args_is_help=True,
@@ -54,7 +56,6 @@ def build(arguments: Sequence[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_root)
-    first = "".join(arguments[:1])
     for name in [first] if first in COMMANDS else [] if list(arguments) == ["--version"] else COMMANDS:
         module = import_module(f"gates.cli.{name}")
         command = getattr(module, name, None) or getattr(module, f"{name}_")

@@ -3,11 +3,11 @@
 import os
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Self, TextIO
+from typing import NamedTuple, Self, TextIO
 
 # Control characters, line separators, the marks that reorder text, and bytes that are not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Compiling it takes a millisecond, so that waits until it is needed.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 # GitHub's runner obeys a line that starts with `::`, and `##[` anywhere in one.
 _RUNNER_COMMAND = re.compile(r"(?m)^([^\S\n]*+):(?=:)")
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "bold": "1", "frame": "1;34", "dim": "2"}
@@ -16,8 +16,8 @@ _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "bold": "1", "fra
 def printable(text: str) -> str:
     if text.isprintable():
         return text
-    return _UNPRINTABLE.sub(
-        lambda found: found[0].encode("unicode_escape").decode(), text.replace("\t", "    ")
+    return re.sub(
+        _UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text.replace("\t", "    ")
     )
 
 
@@ -38,8 +38,7 @@ def is_interactive(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
-@dataclass(frozen=True)
-class Painter:
+class Painter(NamedTuple):
     has_colour: bool
 
     @classmethod

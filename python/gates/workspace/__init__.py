@@ -1,7 +1,7 @@
 """A repository with its config: all that a gate is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gates.workspace.config import Config
 from gates.workspace.repo import Repo
@@ -10,8 +10,7 @@ from gates.workspace.repo import Repo
 OnProgress = Callable[[str, int, int], None]
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(NamedTuple):
     repo: Repo
     config: Config
     on_progress: OnProgress | None = None

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from gates.errors import GatesError
 from gates.workspace.repo import WORKING_TREE, Repo
@@ -14,10 +14,9 @@ VERSION = 1
 _MENTIONS_GATES = re.compile(rb"(?m)^[^\w\n]*(tool[^\w\n]+)?gates\b")
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     file: str = "gates.toml"
-    tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    tables: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
     text: str = ""
 
     def table(self, name: str) -> Mapping[str, Any]:

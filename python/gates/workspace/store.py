@@ -6,9 +6,8 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gates.errors import GatesError
 
@@ -92,8 +91,7 @@ def locked(state: Path) -> Iterator[None]:
         lock.release()
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     """A header line, then one JSON object a line, sorted so that branches merge."""
 
     name: str

@@ -47,7 +47,7 @@ def inspect(workspace: Workspace, scope: Scope, observed: Mapping[str, bool] | N
     """`observed` says, for each setting that was read back from the forge, whether it is on."""
     is_past = scope.view not in (WORKING_TREE, INDEX)
     if is_past:
-        workspace = replace(workspace, config=_config_at(workspace, scope.view))
+        workspace = workspace._replace(config=_config_at(workspace, scope.view))
     config, resolver = workspace.config, Resolver(workspace, scope.view, observed or {})
     documents = (
         {} if is_past else {path: resolver.read(path) for path in _documents(config, resolver.files.paths())}
