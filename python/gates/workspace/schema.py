@@ -99,7 +99,7 @@ def faults(shape: Shape, value: Any, place: tuple[str, ...] = ()) -> Iterator[Fa
     if isinstance(shape, Key):
         if not shape.accepts(value):
             yield Fault(f"{_spelled(place)} must be {shape.expected}", place)
-    elif not isinstance(value, dict):
+    elif not isinstance(value, Mapping):
         yield Fault(f"{_spelled(place)} must be a table, written [{'.'.join(place)}]", place)
     elif isinstance(shape, Named):
         for name, member in value.items():
