@@ -73,7 +73,8 @@ def test_sharing_notes(repo, signed, example):
 
 @covers("receipts.md", "sh", 3)
 def test_merging_notes(repo, signed, example):
-    run_lines(repo, "gates run --sign --key ../keys/ci", 0)
+    # Isolated, or within one second the two receipts would be the same bytes.
+    run_lines(repo, "gates run --isolated --sign --key ../keys/ci", 0)
     run_lines(signed, examples("receipts.md", "sh")[2], 1, 1)
     run_lines(signed, example, 0, 0)
     assert set(receipts(repo)) < set(receipts(signed))
