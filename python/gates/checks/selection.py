@@ -7,7 +7,7 @@ from gates._core import Files, selected
 from gates.checks.gate import Scope
 from gates.errors import GatesError
 from gates.workspace import Workspace
-from gates.workspace.repo import INDEX, WORKING_TREE
+from gates.workspace.repo import INDEX, WORKING_TREE, is_under
 from gates.workspace.schema import PATTERNS
 
 SETTINGS = {"include": PATTERNS, "exclude": PATTERNS}
@@ -24,7 +24,7 @@ def select(workspace: Workspace, scope: Scope, gate: str, is_relevant: Callable[
     files, settings = workspace.repo.files(scope.view), workspace.config.table(gate)
     tracked = files.paths()
     for asked in scope.paths:
-        if not any(_covers(asked, path) for path in tracked):
+        if not any(is_under(path, asked) for path in tracked):
             raise GatesError(f"{asked} matches no tracked file; check the spelling, or `git add` it")
     included = selected(settings["include"], tracked) if settings.get("include") else tracked
     if tracked and not included and scope.view in (WORKING_TREE, INDEX):
@@ -38,8 +38,4 @@ def select(workspace: Workspace, scope: Scope, gate: str, is_relevant: Callable[
 
 
 def is_in(scope: Scope, path: str) -> bool:
-    return not scope.paths or any(_covers(asked, path) for asked in scope.paths)
-
-
-def _covers(asked: str, path: str) -> bool:
-    return path == asked or path.startswith(f"{asked}/")
+    return not scope.paths or any(is_under(path, asked) for asked in scope.paths)

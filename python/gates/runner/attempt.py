@@ -54,11 +54,8 @@ class Attempt:
 
             blank = Manifest(step.name, step.tests, step.cwd, step.words, True, repo.find_commit("HEAD"), 0)
             self._tested = self._exits.enter_context(Tested(repo, blank, command, output, step.report))
-            command, output, scratch = (
-                self._tested.recorder.command,
-                self._tested.recorder.output,
-                [self._tested.scratch],
-            )
+            command, output = self._tested.recorder.command, self._tested.recorder.output
+            scratch = [self._tested.scratch]
         if step.sarif:
             from gates.runner.linted import Linted
 

@@ -16,6 +16,11 @@ WORKING_TREE = "working-tree"
 INDEX = "index"
 
 
+def is_under(path: str, folder: str) -> bool:
+    """A path is under itself."""
+    return f"{path}/".startswith(f"{folder}/")
+
+
 def here() -> Path:
     try:
         return Path.cwd()

@@ -101,9 +101,8 @@ class Inspection:
             yield f"no manifest is here for {some(self.runs.silent)}"
         if self.account.executed_earlier:
             yield f"{count(self.account.executed_earlier, 'test')} ran on another commit, and not on HEAD"
-        if unproved := [
-            it for it, tests in self.account.excepted.items() if tests and it not in self.last_ran()
-        ]:
+        last_ran = self.last_ran()
+        if unproved := [it for it, tests in self.account.excepted.items() if tests and it not in last_ran]:
             yield f"no run of the exception {some(unproved)} is on record yet"
         pins = self.ledger.pins
         if grown := sum(

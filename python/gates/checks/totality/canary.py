@@ -1,12 +1,9 @@
 """A partial copy and a broken ratchet that must be reported, beside twins that must not."""
 
-from collections.abc import Iterable
-
 from gates.checks import canaries
 from gates.checks.gate import Scope
 from gates.checks.totality import inspection, rules
 from gates.evidence.registries import survey_sources
-from gates.outcome import Outcome
 from gates.workspace import Workspace
 
 _PYTHON = {
@@ -36,15 +33,10 @@ _EXPECTED = [(rules.SAMPLED.id, "test_codecs.py", 3), (rules.RATCHET_BROKEN.id, 
 
 def in_memory(_workspace: Workspace) -> None:
     survey = survey_sources((path, text.encode()) for path, text in _PYTHON.items())
-    _expect(inspection.judge(survey, Scope()), _EXPECTED)
+    canaries.expect("totality", inspection.judge(survey, Scope()), _EXPECTED)
 
 
 def on_disk() -> None:
     compiled = [(rules.SAMPLED.id, path, 2) for path in ("src/lib.rs", "codec_test.go")]
     with canaries.repository(_PYTHON | _COMPILED) as workspace:
-        _expect(inspection.inspect(workspace, Scope()), [*_EXPECTED, *compiled])
-
-
-def _expect(outcome: Outcome, expected: Iterable[tuple[str, str, int]]) -> None:
-    if wrong := {(it.rule, it.path, it.line) for it in outcome.findings}.symmetric_difference(expected):
-        raise canaries.failure("totality", f"it was wrong about {sorted(wrong)}")
+        canaries.expect("totality", inspection.inspect(workspace, Scope()), [*_EXPECTED, *compiled])

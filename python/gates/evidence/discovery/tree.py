@@ -11,7 +11,7 @@ from typing import Any
 
 from gates.errors import GatesError
 from gates.workspace import toml
-from gates.workspace.repo import Repo
+from gates.workspace.repo import Repo, is_under
 from gates.workspace.store import decode
 
 _ASIDE = re.compile(
@@ -38,7 +38,7 @@ def folder_of(path: str) -> str:
 
 
 def is_within(path: str, folder: str) -> bool:
-    return folder in (".", path) or path.startswith(f"{folder}/")
+    return folder == "." or is_under(path, folder)
 
 
 def relative(path: str, folder: str) -> str:

@@ -9,6 +9,7 @@ from functools import cached_property
 from gates.evidence.registries.draft import Draft
 from gates.evidence.registries.model import Registry
 from gates.evidence.syntax import Language, language_of
+from gates.workspace.repo import is_under
 
 
 class Reach(IntEnum):
@@ -64,7 +65,7 @@ class Viewpoint:
             name = posixpath.basename(_crate(path)).replace("-", "_")
             return Reach.FAR if name and f"{name}::" in self._draft.text else Reach.NONE
         place = place_of(path)
-        is_related = _top(path) == _top(here) or any(_is_under(place, it) for it in self._packages)
+        is_related = _top(path) == _top(here) or any(is_under(place, it) for it in self._packages)
         if place in self._imported or (is_paired and (is_related or _top(here) in ("test", "tests"))):
             return Reach.NEAR
         return Reach.FAR if is_related else Reach.NONE
@@ -116,10 +117,6 @@ class Viewpoint:
 
 def _only(registries: Sequence[Registry]) -> Registry | None:
     return registries[0] if len(set(registries)) == 1 else None
-
-
-def _is_under(place: str, folder: str) -> bool:
-    return f"{place}/".startswith(f"{folder}/")
 
 
 def _top(path: str) -> str:
