@@ -3,11 +3,15 @@ from pathlib import Path
 from typing import Literal, Protocol, TypeAlias, final
 
 __all__ = [
+    "Chapter",
     "Citation",
+    "Commit",
     "EngineError",
     "Files",
+    "Guess",
     "Makefile",
     "NeedsRevision",
+    "Quotes",
     "Repository",
     "Source",
     "Survey",
@@ -121,8 +125,11 @@ class Survey:
     def drifted_submodules(self) -> list[tuple[str, str, str]]:
         """Path, gitlink, and the commit checked out."""
     def is_tracked(self, path: str) -> bool: ...
-    def quotes(self, indices: list[int]) -> list[tuple[_Quote, _Quote, _Quote]]:
-        """The cited lines at birth and today, and those of the first hint."""
+    def quotes(self, indices: list[int], margin: int) -> list[Quotes]:
+        """The old text and the destination come with `margin` lines above and below."""
+    def sentences(self, indices: list[int]) -> list[_Quote]: ...
+    def stories(self, indices: list[int]) -> list[list[Chapter]]:
+        """Each is oldest first."""
     def citing_lines(self, places: list[tuple[str, int]]) -> list[str | None]: ...
     def replacements(self, indices: list[int]) -> list[list[tuple[_Span, str]]]: ...
     def records(self, indices: list[int]) -> list[_Record | None]: ...
@@ -170,7 +177,22 @@ class Citation:
     @property
     def edited(self) -> bool: ...
     @property
-    def born(self) -> tuple[str, int] | None: ...
+    def born(self) -> Commit | None:
+        """The commit that wrote its present numbers."""
+    @property
+    def first_written(self) -> Commit | None: ...
+    @property
+    def was_renumbered(self) -> bool: ...
+    @property
+    def broken_by(self) -> Commit | None: ...
+    @property
+    def was_deleted(self) -> bool: ...
+    @property
+    def guess(self) -> Guess | None: ...
+    @property
+    def is_approximate(self) -> bool: ...
+    @property
+    def lines_then(self) -> _Lines | None: ...
     @property
     def rebased(self) -> bool: ...
     @property
@@ -187,6 +209,45 @@ class Citation:
     def changes_path(self) -> bool: ...
     def length_at_birth(self) -> int | None: ...
     def names_today(self) -> list[str]: ...
+
+@final
+class Commit:
+    @property
+    def id(self) -> str | None:
+        """None for changes that are not committed."""
+    @property
+    def time(self) -> int: ...
+
+@final
+class Guess:
+    @property
+    def place(self) -> _Place: ...
+    @property
+    def is_confident(self) -> bool: ...
+
+@final
+class Quotes:
+    @property
+    def then(self) -> _Quote: ...
+    @property
+    def at_its_numbers(self) -> _Quote: ...
+    @property
+    def destination(self) -> _Quote: ...
+
+@final
+class Chapter:
+    """What one commit did to a citation, or to the lines that it cites."""
+
+    @property
+    def commit(self) -> Commit: ...
+    @property
+    def subject(self) -> str: ...
+    @property
+    def turn(self) -> Literal["written", "renumbered", "cited", "moved", "edited", "guessed", "deleted"]: ...
+    @property
+    def place(self) -> _Place | None: ...
+    @property
+    def quote(self) -> _Quote: ...
 
 @final
 class Source:

@@ -66,6 +66,8 @@ class Finding:
     _identity: Hashable = field(default=None, repr=False, compare=False)
     # The gate's own handle on what it found.
     _source: Any = field(default=None, repr=False, compare=False)
+    # The gate's own fields, for JSON and SARIF.
+    _details: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def _about(
@@ -96,14 +98,21 @@ class Finding:
 class Excerpt(NamedTuple):
     """Lines of a file that explain a finding."""
 
+    # Stands for the caption where a report has room for one line only.
     tag: str
     caption: str
     lines: Sequence[tuple[int, str]]
+    # The first and last of the lines that are meant. The others only show their surroundings.
+    focus: tuple[int, int] | None = None
+    # When the file was like that, if not today.
+    when: str = ""
 
 
 class Evidence(NamedTuple):
     source_line: str | None
     excerpts: Sequence[Excerpt]
+    # If given, these lines are shown in full, and the source line is one of them.
+    sentence: Sequence[tuple[int, str]] = ()
 
 
 class Witness(Protocol):
@@ -127,6 +136,8 @@ class Outcome:
     details: Mapping[str, Any] = field(default_factory=dict)
     # The gate's closing lines for a reader, given the findings that remain.
     _summary: Callable[["Outcome"], list[str]] = field(default=lambda _: [], repr=False, compare=False)
+    # What the run wrote. The text report says this first, and leaves out a note that repeats it.
+    _opening: Sequence[str] = field(default=(), repr=False, compare=False)
     _witness: Witness | None = field(default=None, repr=False, compare=False)
     # The findings that `--since` left out. They still use up their entries in the baseline.
     _older: Sequence[Finding] = field(default=(), repr=False, compare=False)

@@ -18,6 +18,7 @@ def cite(
     paths: Sequence[StrPath] = (),
     fix: bool = False,
     resized: bool = False,
+    unsafe_fixes: bool = False,
     staged: bool = False,
     since: str | None = None,
     base: str | None = None,
@@ -32,5 +33,8 @@ def cite(
         typed = [paths] if isinstance(paths, str | os.PathLike) else paths
         scope = Scope.of(workspace.repo, paths=typed, staged=staged, since=since)
         return Run(
-            workspace, Options(scope, base=base, fix=fix, resized=resized, list_citations=True)
+            workspace,
+            Options(
+                scope, base=base, fix=fix, resized=resized, unsafe_fixes=unsafe_fixes, list_citations=True
+            ),
         ).finish()

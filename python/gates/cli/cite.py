@@ -20,6 +20,7 @@ _CONFLICTS = {
     "--accept": ("--staged", "--since", "--list", "--format", "PATHS"),
     "--new": ("--staged", "--since", "--base", "--list", "--format", "PATHS"),
     "--citing": ("--staged", "--since"),
+    "--why": ("--staged", "--since", "--list", "--format", "PATHS"),
     "--message": ("--since", "--base", "PATHS"),
 }
 
@@ -36,6 +37,14 @@ def cite(
     resized: Annotated[
         bool, typer.Option("--resized", help="Also repair ranges that grew or shrank.")
     ] = False,
+    unsafe_fixes: Annotated[
+        bool,
+        typer.Option("--unsafe-fixes", help="Also write resized ranges, and guesses of high confidence."),
+    ] = False,
+    why: Annotated[
+        str | None,
+        typer.Option("--why", metavar="FILE:LINE[:COL]", help="Tell what each commit did to one citation."),
+    ] = None,
     review: Annotated[bool, typer.Option("--review", help="Walk through what no repair can settle.")] = False,
     accept: Annotated[
         list[str] | None,
@@ -75,6 +84,7 @@ def cite(
         "--review": review,
         "--accept": accept,
         "--new": new,
+        "--why": why,
         "--citing": citing,
         "--message": message,
         "--staged": staged,
@@ -86,18 +96,30 @@ def cite(
         "--format": layout is not report.Format.TEXT,
     }
     _refuse_conflicts({flag for flag, value in values.items() if value not in (None, False, [])})
-    if resized and not (fix or diff):
-        raise GatesError("--resized only widens a repair; add --fix or --diff")
+    if (resized or unsafe_fixes) and not (fix or diff):
+        raise GatesError(
+            f"{'--resized' if resized else '--unsafe-fixes'} only widens a repair; add --fix or --diff"
+        )
 
     with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:
         if new is not None:
             return cite_modes.print_new(workspace, new)
+        if why is not None:
+            return cite_modes.print_why(workspace, why, base)
         if accept:
             return cite_modes.accept(workspace, accept, base)
         scope = Scope.of(workspace.repo, paths=paths or (), staged=staged, since=since)
         text = read_message(message) if message else None
         options = Options(
-            scope, base, text, fix=fix, resized=resized, preview=diff, list_citations=list_all, strict=strict
+            scope,
+            base,
+            text,
+            fix=fix,
+            resized=resized,
+            unsafe_fixes=unsafe_fixes,
+            preview=diff,
+            list_citations=list_all,
+            strict=strict,
         )
         run = Run(workspace, options)
         if review:

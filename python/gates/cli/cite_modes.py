@@ -37,6 +37,14 @@ def accept(workspace: Workspace, places: list[str], base: str | None) -> None:
     )
 
 
+def print_why(workspace: Workspace, place: str, base: str | None) -> None:
+    from gates.checks.cite.why import why
+
+    lines = why(workspace, place, base=base)
+    _stop_progress(workspace)
+    report.write(map(printable, lines))
+
+
 def print_citing(run: Run, typed: str, layout: report.Format) -> None:
     from gates.report.listing import render
 

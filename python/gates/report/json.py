@@ -48,7 +48,7 @@ _OUTCOME = {
 }
 JSON_SCHEMA = {
     "title": "gates report",
-    "description": "What a gate prints with `--format json`. Gates add fields of their own to an outcome.",
+    "description": "What a gate prints with `--format json`. Gates add fields of their own to an outcome and to a finding.",
     **_record({"schema": {"const": SCHEMA}, "outcomes": {"type": "array", "items": _record(_OUTCOME)}}),
 }
 
@@ -58,7 +58,9 @@ def render(outcomes: Sequence[Outcome]) -> str:
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
-    findings = [_attributes(finding, _FINDING) for finding in outcome.findings]
+    findings = [
+        {**_attributes(finding, _FINDING), **(finding._details or {})} for finding in outcome.findings
+    ]
     return {**_attributes(outcome, _OUTCOME), "findings": findings, **outcome.details}
 
 

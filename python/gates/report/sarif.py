@@ -74,6 +74,8 @@ def _result(finding: Finding, rule_index: int, edits: Sequence[tuple[Span, str]]
         # GitHub reads only this key.
         "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
     }
+    if finding._details:
+        result["properties"] = finding._details
     if edits:
         replacements = [
             {"deletedRegion": _region(span), "insertedContent": {"text": text}} for span, text in edits

@@ -1,6 +1,7 @@
 """The report for a reader: each finding in full, grouped by file when there are many, or a line each."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from gates.outcome import Evidence, Finding, Outcome, Severity, Verdict
@@ -13,6 +14,8 @@ MAX_AT_ONE_PLACE = 50
 # The characters of a long line that are shown on each side of a finding, and of a quoted line.
 MARGIN = 50
 MAX_QUOTED = 110
+# A longer label does not push the others to the right.
+MAX_TAG = 26
 _VERDICT_STYLES = {
     Verdict.PASSED: "good",
     Verdict.FAILED: "error",
@@ -30,6 +33,9 @@ _EXEMPTIONS = {
 
 def render(outcome: Outcome, paint: Painter, *, concise: bool) -> Iterator[str]:
     findings = outcome.findings
+    yield from map(printable, outcome._opening)
+    if outcome._opening and findings:
+        yield ""
     if concise or not findings:
         yield from (one_line(finding, paint) for finding in findings)
     else:
@@ -40,7 +46,8 @@ def render(outcome: Outcome, paint: Painter, *, concise: bool) -> Iterator[str]:
         else:
             for finding, shown in zip(findings, evidence, strict=True):
                 yield from in_full(finding, shown, paint)
-    yield from closing(outcome, paint)
+    notes = [note for note in outcome.notes if note not in outcome._opening]
+    yield from closing(replace(outcome, notes=notes), paint)
 
 
 def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
@@ -67,7 +74,7 @@ def one_line(finding: Finding, paint: Painter) -> str:
 
 def in_full(finding: Finding, evidence: Evidence, paint: Painter) -> Iterator[str]:
     numbers = [finding.line, *(number for excerpt in evidence.excerpts for number, _ in excerpt.lines)]
-    gutter = len(str(max(numbers)))
+    gutter = len(str(max(numbers + [number for number, _ in evidence.sentence])))
 
     def frame(mark: str, number: int | str = "") -> str:
         return paint("frame", f"{number:>{gutter}} {mark}")
@@ -75,19 +82,24 @@ def in_full(finding: Finding, evidence: Evidence, paint: Painter) -> Iterator[st
     yield f"{_heading(finding, paint)}: {paint('bold', printable(finding.message))}"
     yield f"{' ' * gutter}{paint('frame', '-->')} {printable(finding.path)}:{finding.line}:{finding.column}"
     if evidence.source_line is not None:
-        before, marked, after = _around(finding, evidence.source_line)
+        before, marked, after = _around(finding, evidence.source_line, is_whole=bool(evidence.sentence))
         yield frame("|")
-        yield f"{frame('|', finding.line)} {before}{marked}{after}"
-        yield f"{frame('|')} {' ' * width(before)}{paint(finding.severity, '^' * max(width(marked), 1))}"
+        for number, text in evidence.sentence or [(finding.line, "")]:
+            if number != finding.line:
+                yield f"{frame('|', number)} {printable(text.lstrip())}"
+                continue
+            yield f"{frame('|', number)} {before}{marked}{after}"
+            yield f"{frame('|')} {' ' * width(before)}{paint(finding.severity, '^' * max(width(marked), 1))}"
     for excerpt in evidence.excerpts:
-        yield f"{frame('=')} {printable(excerpt.caption)}:"
+        yield f"{frame('=')} {printable(excerpt.caption)}{printable(f', {excerpt.when}') if excerpt.when else ''}:"
         indent = min(len(text) - len(text.lstrip()) if text else MAX_QUOTED for _, text in excerpt.lines)
         previous = excerpt.lines[0][0]
+        first, last = excerpt.focus if excerpt.focus and evidence.sentence else (0, 0)
         for number, text in excerpt.lines:
             if number > previous + 1:
                 yield frame(":")
             previous = number
-            yield f"{frame('|', number)} {_clipped(text[indent:])}".rstrip()
+            yield f"{frame('>' if first <= number <= last else '|', number)} {_clipped(text[indent:])}".rstrip()
     yield f"{frame('=')} {paint('bold', 'help')}: {printable(finding.help)}"
     yield ""
 
@@ -108,26 +120,30 @@ def _at_one_place(findings: Sequence[tuple[Finding, Evidence]], paint: Painter) 
     if len(findings) > MAX_AT_ONE_PLACE:
         yield f"    and {len(findings) - MAX_AT_ONE_PLACE:,} more here, which --concise lists"
     finding, evidence = findings[0]
+    rows = []
     if evidence.source_line is not None:
-        yield f"    {paint('dim', 'says')} {''.join(_around(finding, evidence.source_line))}"
-    for tag, caption, lines in evidence.excerpts:
-        text = next((text for _, text in lines if text), "").strip()
-        origin = paint("dim", f"  ({printable(caption.rpartition(', ')[0])})") if tag == "was" else ""
-        yield f"    {paint('dim', f'{tag:4}')} {_clipped(text)}{origin}"
+        rows.append(("says", "".join(_around(finding, evidence.source_line))))
+    for excerpt in evidence.excerpts:
+        text = next((text for _, text in excerpt.lines if text), "").strip()
+        when = paint("dim", f"  ({printable(excerpt.when)})") if excerpt.when else ""
+        rows.append((printable(excerpt.tag), f"{_clipped(text)}{when}"))
     if not finding.fixable:
-        yield f"    {paint('dim', 'help')} {printable(finding.help)}"
+        rows.append(("help", printable(finding.help)))
+    column = max([4, *(len(tag) for tag, _ in rows if len(tag) <= MAX_TAG)])
+    yield from (f"    {paint('dim', tag.ljust(column))} {text}" for tag, text in rows)
 
 
 def _heading(finding: Finding, paint: Painter) -> str:
     return paint(finding.severity, f"{finding.severity}[{finding.rule}]")
 
 
-def _around(finding: Finding, line: str) -> tuple[str, str, str]:
+def _around(finding: Finding, line: str, *, is_whole: bool = False) -> tuple[str, str, str]:
     start = finding.column - 1
     end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
     before, after = line[:start].lstrip(), line[end:]
-    before = before if len(before) <= MARGIN else "…" + before[-MARGIN:]
-    after = clipped(after, MARGIN)
+    if not is_whole:
+        before = before if len(before) <= MARGIN else "…" + before[-MARGIN:]
+        after = clipped(after, MARGIN)
     return printable(before), printable(line[start:end]), printable(after)
 
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use gates_core::cite::scan::{Cited, Mention};
+use gates_core::cite::scan::{Certainty, Cited, Mention};
 use gates_core::cite::{self, Verdict, record};
 use pyo3::prelude::*;
 
 use crate::convert::{FsStr, PyPlace, pair, path_to_python, place_to_python};
 use crate::errors::to_python;
+use crate::story::{Commit, Guess};
 
 #[pyclass(frozen, module = "gates._core")]
 pub struct Citation {
@@ -122,8 +123,43 @@ impl Citation {
     }
 
     #[getter]
-    fn born(&self) -> Option<(String, i64)> {
-        self.verdict().born.map(|born| (born.commit.to_string(), born.time))
+    fn born(&self) -> Option<Commit> {
+        self.verdict().born.map(Into::into)
+    }
+
+    #[getter]
+    fn first_written(&self) -> Option<Commit> {
+        self.inner().first_written.map(Into::into)
+    }
+
+    #[getter]
+    fn was_renumbered(&self) -> bool {
+        self.inner().was_renumbered()
+    }
+
+    #[getter]
+    fn broken_by(&self) -> Option<Commit> {
+        self.verdict().broken_by.map(Into::into)
+    }
+
+    #[getter]
+    fn was_deleted(&self) -> bool {
+        self.verdict().was_deleted
+    }
+
+    #[getter]
+    fn guess(&self) -> Option<Guess> {
+        self.verdict().guess.clone().map(Guess)
+    }
+
+    #[getter]
+    fn is_approximate(&self) -> bool {
+        self.mention().certainty == Certainty::Approximate
+    }
+
+    #[getter]
+    fn lines_then(&self) -> Option<(u32, u32)> {
+        self.verdict().lines_then.or(self.mention().lines()).map(pair)
     }
 
     #[getter]

@@ -10,6 +10,7 @@ mod kernel;
 mod make;
 mod repository;
 mod source;
+mod story;
 mod survey;
 
 // The engine makes millions of small allocations on all cores.
@@ -34,6 +35,8 @@ mod _core {
     use crate::repository::Repository;
     #[pymodule_export]
     use crate::source::Source;
+    #[pymodule_export]
+    use crate::story::{Chapter, Commit, Guess, Quotes};
     #[pymodule_export]
     use crate::survey::Survey;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use gates_core::cite::{self, Order, Rewrite};
+use gates_core::cite::{self, Order, Quote, Rewrite};
 use gates_core::progress::Progress;
 use gates_core::text::Position;
 use pyo3::prelude::*;
@@ -12,9 +12,9 @@ use rayon::prelude::*;
 use crate::citation::Citation;
 use crate::convert::{self, FsStr, PyPlace, PyRecord, path_from_python, path_to_python};
 use crate::errors::supervised;
+use crate::story::{Chapter, Quotes};
 
 type Span = (u32, u32, u32, u32);
-type Quote = Vec<(u32, String)>;
 type PyRewrite = (Vec<u8>, Vec<u8>, Vec<(usize, Option<PyRecord>)>, Vec<(usize, Span)>);
 type RewriteOrRefusal = (FsStr, Option<PyRewrite>, Option<&'static str>);
 type PyFigure = (FsStr, u32, u32, String, String, Vec<FsStr>, bool);
@@ -43,7 +43,7 @@ impl Survey {
         &self,
         py: Python<'_>,
         indices: Vec<usize>,
-        ask: fn(&cite::Survey, usize) -> gates_core::error::Result<T>,
+        ask: impl Fn(&cite::Survey, usize) -> gates_core::error::Result<T> + Send + Sync + 'static,
     ) -> PyResult<Vec<T>> {
         let survey = self.inner.clone();
         supervised(py, &self.progress, None, move || {
@@ -125,8 +125,16 @@ impl Survey {
         self.inner.is_tracked(&path_from_python(&path))
     }
 
-    fn quotes(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<(Quote, Quote, Quote)>> {
-        self.batch(py, indices, |survey, index| survey.quotes(index).map(Into::into))
+    fn quotes(&self, py: Python<'_>, indices: Vec<usize>, margin: u32) -> PyResult<Vec<Quotes>> {
+        self.batch(py, indices, move |survey, index| survey.quotes(index, margin).map(Into::into))
+    }
+
+    fn sentences(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<Quote>> {
+        self.batch(py, indices, cite::Survey::sentence)
+    }
+
+    fn stories(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<Vec<Chapter>>> {
+        self.batch(py, indices, |survey, index| Ok(survey.story(index)?.into_iter().map(Chapter).collect()))
     }
 
     fn citing_lines(&self, py: Python<'_>, places: Vec<(FsStr, u32)>) -> PyResult<Vec<Option<String>>> {

@@ -6,5 +6,6 @@ pub mod error;
 pub mod git;
 pub mod linemap;
 pub mod make;
+pub mod outline;
 pub mod progress;
 pub mod text;

@@ -129,6 +129,12 @@ pub fn last_sentence(text: &[u8]) -> &[u8] {
     stop.map_or(text, |at| &text[at + 1..])
 }
 
+/// The width of the white space that a line starts with. A tab counts for four spaces.
+pub fn indentation(line: &[u8]) -> u32 {
+    let margin = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t'));
+    margin.map(|byte| if *byte == b'\t' { 4 } else { 1 }).sum()
+}
+
 #[inline]
 pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()

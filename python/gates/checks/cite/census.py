@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from gates.checks.cite import rules
+from gates.checks.cite import guesses, reasons, rules
 from gates.evidence.citations import Citation, Survey
 from gates.outcome import Debt, Finding, Outcome, Severity, Verdict
 from gates.wording import count, some
@@ -143,24 +143,30 @@ class Census:
             if number
         ]
         lines = ["; ".join(parts)]
-        if self.unchecked:
-            lines.append(
-                "unchecked: "
-                + ", ".join(f"{number:,} {reason}" for reason, number in self.unchecked.most_common())
-            )
-        return [*lines, *_next_steps(outcome.findings)]
-
-
-def _next_steps(findings: Sequence[Finding]) -> list[str]:
-    fixable = Counter(finding.rule == rules.RESIZED.id for finding in findings if finding.fixable)
-    ways = [f"`gates cite --fix` clears {fixable[False]:,}"] if fixable[False] else []
-    if fixable[True]:
-        ways.append(
-            f"`--resized` {fixable[True]:,} more"
-            if ways
-            else f"`gates cite --fix --resized` clears {fixable[True]:,}"
+        gaps = [reasons.counted(reason, number) for reason, number in self.unchecked.most_common()]
+        lines += (
+            ["unchecked:", *(f"  {gap}" for gap in gaps)]
+            if len(gaps) > 1
+            else [f"unchecked: {gap}" for gap in gaps]
         )
-    lines = [", and ".join(ways)] if ways else []
+        return [*lines, *_next_steps(outcome.findings, has_fixed="fixed" in outcome.details)]
+
+
+def _next_steps(findings: Sequence[Finding], *, has_fixed: bool) -> list[str]:
+    fixable = [finding for finding in findings if finding.fixable]
+    resized = sum(finding.rule == rules.RESIZED.id for finding in fixable)
+    guessed = sum(
+        finding.rule in rules.GUESSABLE and bool(guesses.writable(finding._source)) for finding in findings
+    )
+    lines = []
+    if len(fixable) > resized and not has_fixed:
+        lines.append(f"`gates cite --fix` clears {len(fixable) - resized:,}")
+    if resized:
+        lines.append(f"adding `--resized` to a repair clears {count(resized, 'range')} that grew or shrank")
+    if guessed:
+        lines.append(
+            f"adding `--unsafe-fixes` to a repair writes {count(guessed, 'confident guess', 'confident guesses')}"
+        )
     errors = [finding for finding in findings if finding.severity is Severity.ERROR]
     if len(errors) >= VERY_RED:
         folders = Counter(finding.path.rpartition("/")[0] or "." for finding in errors)
@@ -169,7 +175,9 @@ def _next_steps(findings: Sequence[Finding]) -> list[str]:
             + ", ".join(f"{folder}/ ({number:,})" for folder, number in folders.most_common(5)),
             "ways forward:",
             "  - list records of the past, such as plans and audits, under `archive` in [cite] of gates.toml",
-            "  - `gates cite --fix` for what can be proved, and `gates cite --review` for the rest",
+            "  - `gates cite --review` asks about each of them"
+            if has_fixed
+            else "  - `gates cite --fix` for what can be proved, and `gates cite --review` for the rest",
             "  - `gates baseline` accepts today's findings as debt, so that only new ones fail",
             "  - `gates cite --since origin/main` reports only what a branch broke",
         ]

@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Callable
 
-from gates.checks.cite import rules
-from gates.evidence.citations import Citation
+from gates.checks.cite import guesses, rules
+from gates.checks.cite.commits import short
+from gates.evidence.citations import Citation, Commit
 from gates.outcome import Debt, Finding, Rule, Severity
-from gates.wording import count, nearest, numbers, some, spell
+from gates.wording import clipped, count, nearest, numbers, some, spell
 
 MAX_QUOTED = 80
 FIX = "run `gates cite --fix`"
@@ -22,6 +23,7 @@ _HELD_BACK = {
 
 def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixable: bool = False) -> Finding:
     debt, identity = Debt(rule.family or rule.id, citation.path, citation.subject), citation.identity
+    culprit = _culprit(citation)
     return Finding(
         rule.id,
         rule.severity,
@@ -34,7 +36,33 @@ def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixabl
         0,
         identity,
         citation,
+        {"guess": guesses.as_data(citation), "broken_by": culprit.id if culprit else None},
     )
+
+
+def _culprit(citation: Citation) -> Commit | None:
+    """The commit since which a citation has been wrong."""
+    return citation.born if citation.status in ("invalid", "misnamed") else citation.broken_by
+
+
+def _blamed(citation: Citation, message: str) -> str:
+    culprit = citation.broken_by
+    return f"{message}; broken by {short(culprit)}" if culprit else message
+
+
+def _when_written(citation: Citation) -> str:
+    verb = "renumbered" if citation.was_renumbered else "written"
+    return f"when it was {verb}" + (f" in {short(citation.born)}" if citation.born else "")
+
+
+def _with_guess(citation: Citation, advice: str) -> str:
+    """Puts the guess, if there is one, before some advice."""
+    if not (guess := citation.guess):
+        return advice
+    if not guess.is_confident:
+        return f"it may be at {spell(*guess.place)} (a guess of low confidence); {advice}"
+    writer = ", which `gates cite --fix --unsafe-fixes` writes" if guesses.writable(citation) else ""
+    return f"it is probably at {spell(*guess.place)} (a guess of high confidence{writer}); {advice}"
 
 
 def accept_command(citation: Citation) -> str:
@@ -49,7 +77,7 @@ def _or_accept(citation: Citation, advice: str) -> str:
 def _drifted(citation: Citation, rule: Rule, message: str, remedy: str) -> Finding:
     if reason := citation.reason:
         remedy = _HELD_BACK[reason].format(name=citation.detail, home=citation.home)
-    return finding(citation, rule, message, remedy, fixable=not reason)
+    return finding(citation, rule, _blamed(citation, message), remedy, fixable=not reason)
 
 
 def _moved(citation: Citation) -> Finding:
@@ -78,23 +106,45 @@ def _resized(citation: Citation) -> Finding:
 
 
 def _changed(citation: Citation) -> Finding:
-    lost = citation.detail or ""
-    was = f" (`{lost if len(lost) <= MAX_QUOTED else lost[: MAX_QUOTED - 1] + '…'}`)" if lost else ""
+    guess, advice = citation.guess, "reread the sentence"
     if citation.reason == "file-deleted":
-        message = f"`{citation.label}` pointed into a file that is gone{was}"
-        return finding(
-            citation,
-            rules.CHANGED,
-            message,
+        fate, remedy = (
+            "into a file that is gone",
             "correct the sentence; if the code is in a new file, `git add` that",
         )
-    message = f"`{citation.label}` pointed at text that was rewritten or deleted{was}"
-    hints = citation.hints
-    if hints and hints[0][1:] != citation.lines:
-        return finding(
-            citation, rules.CHANGED, message, _or_accept(citation, f"it may now be {spell(*hints[0])}")
+    elif citation.was_deleted:
+        fate, remedy = (
+            "at text that was deleted",
+            _or_accept(citation, _with_guess(citation, "correct the sentence")),
         )
-    return finding(citation, rules.CHANGED, message, _or_accept(citation, "reread the sentence"))
+    elif guess and guesses.is_as_written(citation, guess.place):
+        confidence = "high" if guess.is_confident else "low"
+        fate = "at text that was edited where it stands"
+        remedy = _or_accept(
+            citation, f"it is still at those lines (a guess of {confidence} confidence); {advice}"
+        )
+    elif guess and guess.is_confident:
+        has_moved = citation.lines and (guess.place[0], guess.place[1]) != (
+            citation.target,
+            citation.lines[0],
+        )
+        fate = f"at text that was edited {'and moved' if has_moved else 'where it stands'}"
+        remedy = _with_guess(citation, advice)
+    else:
+        fate, remedy = (
+            "at text that was rewritten or deleted",
+            _or_accept(citation, _with_guess(citation, advice)),
+        )
+    lost = f" (`{clipped(citation.detail, MAX_QUOTED)}`)" if citation.detail else ""
+    return finding(
+        citation, rules.CHANGED, _blamed(citation, f"`{citation.label}` pointed {fate}{lost}"), remedy
+    )
+
+
+def in_untracked_file(found: Finding, path: str) -> Finding:
+    command = shlex.join(["git", "add", f"./{path}" if path.startswith(("-", ":")) else path])
+    found.help = f"that text is in {path}, which git does not track; if it moved there, run `{command}` and check again"
+    return found
 
 
 def _ambiguous(citation: Citation) -> Finding:
@@ -106,26 +156,36 @@ def _ambiguous(citation: Citation) -> Finding:
         else f"nothing proves that it is now {places[0]}"
     )
     message = f"`{citation.label}` is not where it was, and {fit}"
-    return finding(citation, rules.AMBIGUOUS, message, "choose by hand, or with `gates cite --review`")
+    return finding(
+        citation,
+        rules.AMBIGUOUS,
+        _blamed(citation, message),
+        _with_guess(citation, "choose by hand, or with `gates cite --review`"),
+    )
 
 
 def _invalid(citation: Citation) -> Finding:
-    hints, remedy = citation.hints, "correct the numbers"
+    hints, remedy, when = (
+        citation.hints,
+        _with_guess(citation, "correct the numbers"),
+        _when_written(citation),
+    )
+    origin = f"; written in {short(citation.born)}" if citation.born else ""
     match citation.reason:
         case "backwards":
-            fault = "runs backwards"
+            fault = f"runs backwards{origin}"
         case "line-zero":
-            fault = "cites line 0, and lines count from 1"
+            fault = f"cites line 0, and lines count from 1{origin}"
         case "past-the-end":
             length = count(citation.length_at_birth() or 0, "line")
-            fault = f"was past the end of {citation.target} when it was written ({length})"
+            fault = f"was past the end of {citation.target} {when} ({length})"
             remedy = _or_accept(citation, remedy)
         case "near-name":
-            fault, remedy = "names no file", f"did you mean {hints[0][0]}?"
+            fault, remedy = f"names no file{origin}", _with_guess(citation, f"did you mean {hints[0][0]}?")
         case _:
-            fault = "named a file that was not there when it was written"
+            fault = f"named a file that was not there {when}"
             remedy = (
-                f"that file is now {hints[0][0]}; check the numbers too"
+                _with_guess(citation, f"that file is now {hints[0][0]}; check the numbers too")
                 if hints
                 else "correct the path, or pin it to a commit"
             )
@@ -134,11 +194,11 @@ def _invalid(citation: Citation) -> Finding:
 
 def _misnamed(citation: Citation) -> Finding:
     name, hints, has_drifted = citation.detail, citation.hints, citation.reason is not None
-    message = (
-        f"`{citation.label}` was not at `{name}` when it was written{', and has drifted since' * has_drifted}"
-    )
+    message = f"`{citation.label}` was not at `{name}` {_when_written(citation)}"
+    if has_drifted:
+        message += ", and has drifted since"
     advice = f"`{name}` is defined at {spell(*hints[0])}" if hints else f"`{name}` is no longer in that file"
-    found = finding(citation, rules.MISNAMED, message, _or_accept(citation, advice))
+    found = finding(citation, rules.MISNAMED, message, _or_accept(citation, _with_guess(citation, advice)))
     if has_drifted:
         found.severity = Severity.ERROR
     return found

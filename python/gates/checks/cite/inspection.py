@@ -1,9 +1,9 @@
 """Surveys a repository, and turns the survey into an outcome."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from gates.checks.cite import describe, extras, rules
+from gates.checks.cite import describe, extras, rules, untracked
 from gates.checks.cite.census import Census
 from gates.checks.cite.witness import Witness
 from gates.checks.gate import Scope
@@ -59,8 +59,9 @@ def inspect(
         citations = [it for it in citations if is_affected(it.path, it.home, it.target)]
         figures = [it for it in figures if is_affected(it[0], *it[5])]
         others = [it for it in others if is_affected(it.path, it._source and it._source.file)]
+    forgotten = untracked.holders(workspace.repo, citations) if scope.view in (WORKING_TREE, INDEX) else {}
     findings = [
-        *_findings(citations, found, workspace, may_record=not message),
+        *_findings(citations, found, workspace, forgotten, may_record=not message),
         *(extras.figure(*figure[:6]) for figure in figures if not figure[6]),
         *others,
         *(() if message else extras.drifted_submodules(found)),
@@ -109,7 +110,12 @@ def _affected(workspace: Workspace) -> Callable[..., bool] | None:
 
 
 def _findings(
-    citations: Sequence[Citation], found: Survey, workspace: Workspace, *, may_record: bool
+    citations: Sequence[Citation],
+    found: Survey,
+    workspace: Workspace,
+    forgotten: Mapping[int, str],
+    *,
+    may_record: bool,
 ) -> Iterator[Finding]:
     def is_on(rule: Rule) -> bool:
         return bool(workspace.config.table("severity").get(rule.id, rule.severity) != "off")
@@ -120,6 +126,8 @@ def _findings(
         status = citation.status
         if put_into_words := describe.BY_STATUS.get(status):
             drift = put_into_words(citation)
+            if citation.index in forgotten:
+                drift = describe.in_untracked_file(drift, forgotten[citation.index])
             yield describe.held_back_for_reading(drift) if wants_edits and citation.edited else drift
         elif status == "fresh" and wants_records and citation.lines:
             record = found.record_of(citation)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from gates.checks.cite import guesses
 from gates.errors import GatesError
 from gates.evidence.citations import Citation, Place, Survey
 from gates.workspace.repo import Repo
@@ -22,7 +23,8 @@ def entry(citation: Citation) -> dict[str, Any]:
         "reason": citation.reason,
         "edited": citation.edited,
         "now": _place(citation.now),
-        "born": born[0] if born else None,
+        "guess": guesses.as_data(citation),
+        "born": born.id if born else None,
     }
 
 
@@ -45,7 +47,8 @@ def citing(survey: Survey, repo: Repo, typed: str) -> Sequence[Citation]:
         return file is not None and (not path or f"{file}/".startswith(f"{path}/"))
 
     def covers(citation: Citation) -> bool:
-        lines = citation.now[1:] if citation.now else citation.lines
+        place = citation.now or guesses.writable(citation)
+        lines = place[1:] if place else citation.lines
         return wanted is None or bool(
             citation.lines and lines and lines[0] <= wanted[1] and wanted[0] <= lines[1]
         )

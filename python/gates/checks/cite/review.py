@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from gates.checks.cite import rules
+from gates.checks.cite import guesses, rules
 from gates.checks.cite.listing import split_lines
 from gates.checks.cite.run import Run
+from gates.checks.cite.witness import Witness
 from gates.evidence.citations import Citation, Place
 from gates.outcome import Evidence, Finding, Verdict
 from gates.wording import count
@@ -51,8 +52,7 @@ def review(run: Run, ask: Ask) -> Tally:
         and not (finding.fixable and finding.rule == rules.MOVED.id)
         and not (finding.rule == rules.EDITED.id and finding._source.now)
     ]
-    tally, repo, witness = Tally(len(open_findings)), run.workspace.repo, run.outcome._witness
-    assert witness
+    tally, repo, witness = Tally(len(open_findings)), run.workspace.repo, Witness(run.inspection.survey)
     if run.outcome.verdict is Verdict.SKIPPED:
         tally.notes.append(f"not reviewed: {run.outcome.reason}")
     orders: list[tuple[Citation, Place | None]] = []
@@ -60,16 +60,13 @@ def review(run: Run, ask: Ask) -> Tally:
     try:
         for number, finding in enumerate(open_findings, 1):
             citation: Citation = finding._source
-            hints = (
-                [citation.now]
-                if citation.now
-                else [it for it in citation.hints if not _is_as_written(citation, it)]
-            )
-            (evidence,) = witness.evidence([finding])
+            hints, evidence = _hints(citation), witness.evidence_for_review(citation)
             answer = ask(Question(number, tally.asked, finding, evidence, hints, _parser(run, citation)))
             if answer is Choice.QUIT:
                 break
-            if answer is Choice.ACCEPT or (isinstance(answer, tuple) and _is_as_written(citation, answer)):
+            if answer is Choice.ACCEPT or (
+                isinstance(answer, tuple) and guesses.is_as_written(citation, answer)
+            ):
                 accepted.append(citation)
             elif isinstance(answer, tuple):
                 orders.append((citation, None if answer == citation.now and not citation.reason else answer))
@@ -92,8 +89,13 @@ def review(run: Run, ask: Ask) -> Tally:
     return tally
 
 
-def _is_as_written(citation: Citation, place: Place) -> bool:
-    return place[1:] == citation.lines and place[0] == citation.home and not citation.changes_path
+def _hints(citation: Citation) -> list[Place]:
+    if citation.now:
+        return [citation.now]
+    guess = citation.guess
+    # Among several places that fit, a weak guess should not be one key away.
+    places = [guess.place] if guess and (guess.is_confident or len(citation.hints) < 2) else citation.hints
+    return [place for place in places if not guesses.is_as_written(citation, place)]
 
 
 def _parser(run: Run, citation: Citation) -> Callable[[str], Place | str]:

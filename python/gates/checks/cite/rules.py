@@ -5,6 +5,7 @@ from gates.outcome import Rule, Severity
 # A citation that is wrong stays one debt, whichever way it is wrong.
 DRIFT = "cite/drift"
 _ACCEPT = "If it is right as it stands, `gates cite --accept FILE:LINE` records that."
+_GUESS = "`gates cite --fix --unsafe-fixes` writes the guess, if there is one of high confidence."
 
 MOVED = Rule(
     "cite/moved",
@@ -27,17 +28,17 @@ RESIZED = Rule(
 CHANGED = Rule(
     "cite/changed",
     Severity.ERROR,
-    "The cited text was rewritten or deleted, or its file was.",
-    "The sentence may no longer be true, so this is never repaired. Read it, and correct the numbers or "
-    f"the words; `gates cite --review` shows the old text beside the new. {_ACCEPT}",
+    "The cited text was edited or deleted, or its file was deleted.",
+    "The sentence may no longer be true, so plain `--fix` leaves it. Read it, and correct the numbers or "
+    f"the words; `gates cite --review` shows the old text beside the new. {_GUESS} {_ACCEPT}",
     DRIFT,
 )
 AMBIGUOUS = Rule(
     "cite/ambiguous",
     Severity.ERROR,
-    "The cited text is not where it was, and nothing proves which of its twins it became.",
-    "Equal text is no proof, so this is never repaired. The finding lists the places that fit. "
-    "Choose one by hand, or with `gates cite --review`.",
+    "The cited text is not where it was, and nothing proves which of the places with that text it became.",
+    "Equal text is no proof, so plain `--fix` leaves it. The finding lists the places that fit. "
+    f"Choose one by hand, or with `gates cite --review`. {_GUESS}",
     DRIFT,
 )
 INVALID = Rule(
@@ -46,7 +47,7 @@ INVALID = Rule(
     "The citation could not have been right when it was written.",
     "Its range runs backwards, starts at line 0 or ends past the end of the file; or its file had been "
     "removed, or looks like a slip for a file beside it. A path that names no file otherwise is taken "
-    f"for another project's, and only counted. {_ACCEPT}",
+    f"for another project's, and only counted. {_GUESS} {_ACCEPT}",
     DRIFT,
 )
 MISNAMED = Rule(
@@ -55,7 +56,7 @@ MISNAMED = Rule(
     "The name beside a citation was defined elsewhere in that file when it was written.",
     "A name must stand within 8 lines of the cited span, or enclose it. If it did not, the numbers were "
     "probably wrong from the start, so following them would keep the mistake, and no repair is made. "
-    f"It is an error if the cited text has drifted too. {_ACCEPT}",
+    f"It is an error if the cited text has drifted too. {_GUESS} {_ACCEPT}",
     DRIFT,
 )
 NO_SUCH_NAME = Rule(
@@ -118,6 +119,9 @@ UNNAMED = Rule(
     "History shows that a citation still points at the same text, but only a name shows that it was ever "
     "right. `gates cite --new PATH:LINE` prints a named one; `path::Name` needs no numbers at all.",
 )
+
+# The rules whose findings can carry a guess.
+GUESSABLE = frozenset(rule.id for rule in (CHANGED, AMBIGUOUS, INVALID, MISNAMED))
 
 ALL = (
     *(MOVED, RESIZED, CHANGED, AMBIGUOUS, INVALID, MISNAMED, NO_SUCH_NAME, FIGURE, SUBMODULE_DRIFT),

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gates.checks import debt, policy
-from gates.checks.cite import canary, rules
+from gates.checks.cite import canary, guesses, rules
 from gates.checks.cite.edits import Edits
 from gates.checks.cite.inspection import Inspection, inspect
 from gates.checks.cite.listing import entry
 from gates.checks.gate import Scope
-from gates.evidence.citations import Citation, records
+from gates.evidence.citations import Citation, Place, records
 from gates.outcome import Finding, Outcome
-from gates.wording import count
+from gates.wording import count, spell
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX
+
+MAX_REPAIRS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Options:
     message: tuple[str, bytes] | None = None
     fix: bool = False
     resized: bool = False
+    # Also write resized ranges and confident guesses.
+    unsafe_fixes: bool = False
     # Plan the repairs, and write nothing.
     preview: bool = False
     list_citations: bool = False
@@ -67,25 +71,52 @@ class Run:
         def sources(*wanted: str) -> list[Any]:
             return [finding._source for finding in findings if finding.fixable and finding.rule in wanted]
 
-        moves = sources(rules.MOVED.id, *[rules.RESIZED.id] * self.options.resized)
-        self.edits.rewrite([(citation, None) for citation in moves], self.workspace.repo)
-        self.edits.accept(sources(rules.UNRECORDED.id), self.workspace.repo)
+        options, repo = self.options, self.workspace.repo
+        proved = (
+            [rules.MOVED.id, rules.RESIZED.id]
+            if options.resized or options.unsafe_fixes
+            else [rules.MOVED.id]
+        )
+        orders: list[tuple[Citation, Place | None]] = [(citation, None) for citation in sources(*proved)]
+        accepted = sources(rules.UNRECORDED.id)
+        for citation, place in self._guesses(findings) if options.unsafe_fixes else ():
+            if guesses.is_as_written(citation, place):
+                accepted.append(citation)
+            else:
+                orders.append((citation, place))
+        self.edits.rewrite(orders, repo)
+        self.edits.accept(accepted, repo)
         self.edits.dropped = sources(rules.UNUSED_RECORD.id)
+
+    def _guesses(self, findings: Sequence[Finding]) -> Iterator[tuple[Citation, Place]]:
+        for finding in findings:
+            if finding.rule in rules.GUESSABLE and (place := guesses.writable(finding._source)):
+                yield finding._source, place
 
     def _after_repair(self, outcome: Outcome) -> Outcome:
         edits, census = self.edits, self.inspection.census
         repaired = edits.repaired
-        notes = [*_what_was_written(edits), *outcome.notes]
-        details = {**outcome.details, "fixed": len(repaired)}
+        written = list(_what_was_written(edits))
+        outcome = replace(
+            outcome,
+            notes=[*written, *outcome.notes],
+            details={**outcome.details, "fixed": len(repaired)},
+            _opening=[*written[:1], *_each_repair(edits), *written[1:]]
+            or ["nothing was repaired"][: len(outcome.findings)],
+        )
         if self.options.scope.view == INDEX:
             # The index is what was judged, and it is as wrong as before.
+            for finding in outcome.findings:
+                if isinstance(finding._source, Citation) and finding._source.index in repaired:
+                    finding.help = "it is repaired in the working tree; `git add` that file"
             staging = ["the repairs are not staged yet; `git add` them"] if repaired or edits.accepted else []
-            return replace(outcome, notes=[*notes, *staging], details=details)
+            return replace(outcome, notes=[*outcome.notes, *staging])
         spans = {index: span for rewrite in edits.rewrites for index, span in rewrite.spans.items()}
         remaining = []
         for finding in outcome.findings:
             index = finding._source.index if isinstance(finding._source, Citation) else None
             is_mended = {
+                **dict.fromkeys(rules.GUESSABLE, index in repaired or index in edits.accepted),
                 rules.MOVED.id: index in repaired,
                 rules.RESIZED.id: index in repaired,
                 rules.UNRECORDED.id: index in edits.accepted,
@@ -97,15 +128,35 @@ class Run:
                 if index in spans:
                     finding.line, finding.column, finding.end_line, finding.end_column = spans[index]
                 remaining.append(finding)
-        for citation in (self.inspection.survey.citations[index] for index in repaired):
+        for citation in (self.inspection.survey.citations[index] for index in (*repaired, *edits.accepted)):
             if citation.lines:
-                census.statuses.update({citation.status: -1, "fresh": 1})
-        return replace(outcome, findings=remaining, notes=notes, details=details | census.details())
+                census.statuses[citation.status] -= 1
+                census.statuses["fresh"] += 1
+        return replace(outcome, findings=remaining, details={**outcome.details, **census.details()})
+
+
+def _each_repair(edits: Edits) -> Iterator[str]:
+    """Guesses come first, since they are the ones to reread."""
+    repairs = [
+        (edits.survey.citations[index], rewrite.spans[index])
+        for rewrite in edits.rewrites
+        for index in rewrite.repaired
+    ]
+    repairs.sort(key=lambda repair: not repair[0].guess)
+    for citation, span in repairs[:MAX_REPAIRS_SHOWN]:
+        place = citation.now or guesses.writable(citation)
+        assert place
+        new = spell(*place) if citation.lines else place[0]
+        yield f"  {citation.path}:{span.line}: `{citation.label}` is now {new}{' (a guess)' if citation.guess else ''}"
+    if len(repairs) > MAX_REPAIRS_SHOWN:
+        yield f"  and {len(repairs) - MAX_REPAIRS_SHOWN:,} more, which `git diff` shows"
 
 
 def _what_was_written(edits: Edits) -> Iterator[str]:
     if edits.rewrites:
-        yield f"repaired {count(len(edits.repaired), 'citation')} in {count(len(edits.rewrites), 'file')}"
+        guessed = sum(edits.survey.citations[index].guess is not None for index in edits.repaired)
+        done = f"repaired {count(len(edits.repaired), 'citation')} in {count(len(edits.rewrites), 'file')}"
+        yield f"{done}, {guessed:,} of them by a guess; reread those sentences" if guessed else done
     if edits.accepted:
         yield f"recorded {count(len(edits.accepted), 'citation')}; commit {records.PATH}"
     if edits.dropped:

@@ -1,14 +1,16 @@
 """The old and new text behind findings, fetched only when a report shows it."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gates.checks.cite import rules
-from gates.evidence.citations import Citation, Survey
+from gates.checks.cite import guesses, rules
+from gates.checks.cite.commits import dated
+from gates.evidence.citations import Citation, Quotes, Survey
 from gates.outcome import Evidence, Excerpt, Finding, Span
+from gates.wording import numbers, spell
 
-Quote = Sequence[tuple[int, str]]
+# The lines that `--review` shows above and below each place.
+REVIEW_MARGIN = 3
 
 
 @dataclass(frozen=True)
@@ -18,17 +20,23 @@ class Witness:
     def evidence(self, findings: Sequence[Finding]) -> list[Evidence]:
         engine = self.survey.engine
         cited = [finding._source.index for finding in findings if isinstance(finding._source, Citation)]
-        quotes = dict(zip(cited, engine.quotes(cited), strict=True))
+        quotes = dict(zip(cited, engine.quotes(cited, 0), strict=True))
         lines = engine.citing_lines([(finding.path, finding.line) for finding in findings])
         return [
             Evidence(
-                line,
-                list(self._excerpts(it, *quotes[it.index]))
-                if isinstance(it := finding._source, Citation)
-                else [],
+                line, list(_excerpts(source, quotes[source.index])) if isinstance(source, Citation) else []
             )
-            for finding, line in zip(findings, lines, strict=True)
+            for source, line in zip((finding._source for finding in findings), lines, strict=True)
         ]
+
+    def evidence_for_review(self, citation: Citation) -> Evidence:
+        """With the whole sentence, and the code around the old place and the new one."""
+        engine = self.survey.engine
+        (quotes,), (sentence,) = (
+            engine.quotes([citation.index], REVIEW_MARGIN),
+            engine.sentences([citation.index]),
+        )
+        return Evidence(dict(sentence).get(citation.span[0]), list(_excerpts(citation, quotes)), sentence)
 
     def replacements(self, findings: Sequence[Finding]) -> list[list[tuple[Span, str]]]:
         # A range that was resized needs a reader's consent, so it is not offered as a fix.
@@ -42,19 +50,42 @@ class Witness:
         )
         return [[(Span(*span), text) for span, text in edits.get(id(finding), ())] for finding in findings]
 
-    def _excerpts(self, citation: Citation, then: Quote, today: Quote, hinted: Quote) -> Iterator[Excerpt]:
-        if then:
-            yield Excerpt("was", f"{self._birth(citation)}, {citation.target} had", then)
-        if today and [text for _, text in today] != [text for _, text in then]:
-            yield Excerpt("now", "those lines now have", today)
-        if hinted and hinted != today:
-            yield Excerpt("hint", "perhaps it is", hinted)
 
-    def _birth(self, citation: Citation) -> str:
-        if citation.record is not None and not citation.record_agrees:
-            return "when it was recorded"
-        if not citation.born:
-            return "when it was written, uncommitted"
-        commit, seconds = citation.born
-        date = time.strftime("%Y-%m-%d", time.gmtime(min(max(seconds, 0), 2**33)))
-        return f"{'at the base' if citation.rebased else 'when it was written in'} {commit[:8]} ({date})"
+def _excerpts(citation: Citation, quotes: Quotes) -> Iterator[Excerpt]:
+    then, written, guess = citation.lines_then, citation.lines, citation.guess
+    if not (then and written):
+        return
+    if quotes.then:
+        caption = f"{spell(citation.target or citation.written, *then)} was"
+        yield Excerpt(f"{_lines(*then)} was", caption, quotes.then, then, _birth(citation))
+    place = citation.now or (guess.place if guess else None)
+    if place and guesses.is_as_written(citation, place) and quotes.destination:
+        yield Excerpt(f"{_lines(*written)} is now", f"{spell(*place)} is now", quotes.destination, written)
+        return
+    cited_text = [text for number, text in quotes.then if then[0] <= number <= then[1]]
+    if quotes.at_its_numbers and [text for _, text in quotes.at_its_numbers] != cited_text:
+        label = f"{_lines(*written)} is now"
+        yield Excerpt(label, label, quotes.at_its_numbers)
+    if place and quotes.destination:
+        verb = "moved to" if not guess else "probably" if guess.is_confident else "perhaps"
+        caption = f"it {verb} {spell(*place)}" if not guess else f"it is {verb} at {spell(*place)}"
+        short = _lines(*place[1:]) if place[0] == citation.target else spell(*place)
+        yield Excerpt(f"{verb} {short}", caption, quotes.destination, place[1:])
+
+
+def _lines(start: int, end: int) -> str:
+    return f"{'line' if start == end else 'range'} {numbers(start, end)}"
+
+
+def _birth(citation: Citation) -> str:
+    born, first = citation.born, citation.first_written
+    if citation.record is not None and not citation.record_agrees:
+        last = "when it was recorded"
+    elif born and citation.rebased:
+        last = f"at the base {dated(born)}"
+    else:
+        verb = "renumbered" if citation.was_renumbered else "written"
+        last = f"when it was {verb} in {dated(born)}" if born else f"when it was {verb}, uncommitted"
+    if first and citation.was_renumbered:
+        return f"{last}; the sentence was written in {dated(first)}"
+    return last

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gates._core import Chapter as Chapter
 from gates._core import Citation as Citation
+from gates._core import Commit as Commit
+from gates._core import Quotes as Quotes
 from gates._core import Survey as EngineSurvey
 from gates.errors import GatesError
 from gates.evidence.citations import records

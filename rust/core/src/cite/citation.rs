@@ -7,6 +7,7 @@ use bstr::BString;
 use super::reader::{Blob, Reader};
 use super::resolve::Respelling;
 use super::scan::Lines;
+use super::trail::Site;
 use crate::error::Result;
 use crate::git::Oid;
 
@@ -75,10 +76,17 @@ impl Reason {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub path: BString,
     pub lines: Lines,
+}
+
+/// The likeliest place, where none is proved. Only a confident one is ever written, and only on request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guess {
+    pub place: Place,
+    pub is_confident: bool,
 }
 
 /// A version of a file, from which lines can be quoted later.
@@ -98,9 +106,11 @@ impl Content {
     }
 }
 
+/// A commit, as a report names it.
 #[derive(Clone, Copy)]
-pub struct Born {
-    pub commit: Oid,
+pub struct Commit {
+    /// `None` for changes that are not committed.
+    pub id: Option<Oid>,
     /// Seconds since the epoch, on the author's wall clock.
     pub time: i64,
 }
@@ -111,7 +121,12 @@ pub struct Verdict {
     pub status: Status,
     pub reason: Option<Reason>,
     pub edited: bool,
-    pub born: Option<Born>,
+    /// The commit in which its present numbers were written.
+    pub born: Option<Commit>,
+    /// The commit since which it has been wrong.
+    pub broken_by: Option<Commit>,
+    /// That commit deleted the cited text, as opposed to editing or moving it.
+    pub was_deleted: bool,
     /// Its birth was taken from `--base`.
     pub rebased: bool,
     /// The file that it resolved to at birth, and that file's text then.
@@ -127,8 +142,9 @@ pub struct Verdict {
     pub left_its_file: bool,
     /// Where the anchor is, if not where the citation says.
     pub now: Option<Place>,
-    /// The places that fit, or a guess. Neither is ever applied unasked.
+    /// The places that fit equally well, or the file that may have been meant.
     pub hints: Vec<Place>,
+    pub guess: Option<Guess>,
     /// The lost text, or the name that is elsewhere.
     pub detail: Option<String>,
     /// The name beside it held at birth.
@@ -139,6 +155,8 @@ pub struct Verdict {
     pub record_agrees: bool,
     /// The record with its numbers turned out not to be its own.
     pub(super) record_superseded: bool,
+    /// Where its trail began, so that it can be told in full on request.
+    pub(super) origin: Option<(Site, Lines)>,
 }
 
 impl Verdict {
@@ -164,6 +182,14 @@ pub struct Citation {
     pub identity: u128,
     /// The index of the request's record that speaks for it.
     pub record: Option<usize>,
-    /// The numbers that it has had, newest first, and whether each is committed.
-    pub(super) numbers: Vec<(Lines, bool)>,
+    /// The commit in which it was first written, whatever its numbers were then.
+    pub first_written: Option<Commit>,
+    /// The numbers that it has had, newest first, each with the commit that wrote them.
+    pub(super) numbers: Vec<(Lines, Option<Oid>)>,
+}
+
+impl Citation {
+    pub fn was_renumbered(&self) -> bool {
+        self.numbers.len() > 1
+    }
 }

@@ -2,33 +2,57 @@
 
 use bstr::ByteSlice;
 
+use super::anchor::Version;
 use super::citation::Content;
-use super::scan::Lines;
+use super::scan::{Language, Lines};
 use super::survey::Survey;
 use crate::error::{Result, unless_missing};
 
 /// Beyond this, a line is data that nobody would read.
 const MAX_CITING_LINE: usize = 20_000;
+/// A sentence is shown up to this many lines above its citation, and as many below.
+const SENTENCE_REACH: usize = 12;
 
-type Quote = Vec<(u32, String)>;
+/// Lines with their numbers.
+pub type Quote = Vec<(u32, String)>;
+
+pub struct Quotes {
+    /// What the citation pointed at.
+    pub then: Quote,
+    /// What stands at its numbers today.
+    pub at_its_numbers: Quote,
+    /// What stands at its proved place, or else at its guess.
+    pub destination: Quote,
+}
 
 impl Survey {
-    /// What a citation pointed at, what its numbers point at today, and what stands at its first hint.
-    pub fn quotes(&self, index: usize) -> Result<[Quote; 3]> {
+    /// The old text and the destination come with `margin` lines above and below.
+    pub fn quotes(&self, index: usize, margin: u32) -> Result<Quotes> {
         let (citation, verdict) = (&self.citations[index], &self.citations[index].verdict);
         let written = self.mention(citation).lines();
-        let quote = |content: Option<&Content>, lines: Option<Lines>| {
-            let quoted =
-                content.zip(lines).map(|(it, lines)| unless_missing(it.reader.quote(it.blob, lines)));
-            quoted.transpose().map(|it| it.flatten().unwrap_or_default())
+        let quote = |content: Option<&Content>, lines: Option<Lines>, margin| -> Result<Quote> {
+            let Some((Content { reader, blob }, lines)) = content.zip(lines) else { return Ok(Vec::new()) };
+            Ok(unless_missing(reader.quote(*blob, lines, margin))?.unwrap_or_default())
         };
         let named_file = if verdict.left_its_file { &verdict.left_behind } else { &verdict.today };
-        let hint = verdict.hints.first().filter(|hint| Some(&hint.path) == verdict.home.as_ref());
-        Ok([
-            quote(verdict.then.as_ref(), verdict.lines_then.or(written))?,
-            quote(named_file.as_ref(), written)?,
-            quote(verdict.today.as_ref(), hint.map(|hint| hint.lines))?,
-        ])
+        let place = verdict.now.as_ref().or(verdict.guess.as_ref().map(|guess| &guess.place));
+        let holder = place.map(|place| self.content_today(&place.path)).transpose()?.flatten();
+        Ok(Quotes {
+            then: quote(verdict.then.as_ref(), verdict.lines_then.or(written), margin)?,
+            at_its_numbers: quote(named_file.as_ref(), written, 0)?,
+            destination: quote(
+                holder.as_ref(),
+                place.map(|place| place.lines).filter(|_| written.is_some()),
+                margin,
+            )?,
+        })
+    }
+
+    pub(super) fn content_today(&self, path: &[u8]) -> Result<Option<Content>> {
+        let site = self.resolver.as_ref().map(|resolver| resolver.latest(path)).transpose()?.flatten();
+        Ok(site.and_then(|site| {
+            Some(Content { blob: site.timeline.blob_now(site.path)?, reader: site.timeline.reader.clone() })
+        }))
     }
 
     pub fn citing_line(&self, path: &[u8], line: u32) -> Result<Option<String>> {
@@ -40,4 +64,31 @@ impl Survey {
         let text = version.as_ref().map(|it| it.line(line - 1)).filter(|text| text.len() <= MAX_CITING_LINE);
         Ok(text.map(|text| text.to_str_lossy().into_owned()))
     }
+
+    /// The lines of the sentence that a citation stands in.
+    pub fn sentence(&self, index: usize) -> Result<Quote> {
+        let citation = &self.citations[index];
+        let (blob, line) = (self.files[citation.file].blob, self.mention(citation).start.line - 1);
+        let Some(version) = self.reader.version(blob)? else { return Ok(Vec::new()) };
+        let runs_on = |above: &u32| runs_on(&version, blob.language, *above);
+        let first = (0..line).rev().take(SENTENCE_REACH).take_while(runs_on).last().unwrap_or(line);
+        let below = (line..version.line_count() - 1).take(SENTENCE_REACH).take_while(runs_on).count() as u32;
+        let lines = (first..=line + below).filter(|line| version.line(*line).len() <= MAX_CITING_LINE);
+        Ok(lines.map(|line| (line + 1, version.line(line).to_str_lossy().into_owned())).collect())
+    }
+}
+
+/// Whether a sentence on this line, counted from 0, goes on in the next.
+fn runs_on(version: &Version, language: Language, line: u32) -> bool {
+    let (above, below) = (version.line(line).trim_ascii(), version.line(line + 1).trim_ascii());
+    let is_comment = |text: &[u8]| matches!(text, [b'/' | b'#' | b'*' | b';', ..] | [b'-', b'-', ..]);
+    let is_parted = if language == Language::Prose {
+        let is_alone = |text: &[u8]| matches!(text, [b'#' | b'|', ..] | [b'`', b'`', b'`', ..]);
+        let item = below.trim_start_with(|mark| mark.is_ascii_digit());
+        is_alone(above) || is_alone(below) || matches!(item, [b'-' | b'*' | b'+' | b'.', b' ', ..])
+    } else {
+        is_comment(above) != is_comment(below)
+    };
+    let has_words = |text: &[u8]| text.chars().any(char::is_alphanumeric);
+    has_words(above) && has_words(below) && !is_parted && !matches!(above, [.., b'.' | b'!' | b'?'])
 }

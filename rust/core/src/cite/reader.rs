@@ -3,19 +3,20 @@
 use std::sync::Arc;
 
 use quick_cache::Weighter;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::anchor::{self, Excerpt, Naming, Placement, Search, Version};
+use super::anchor::range::{self, Core, Difference};
+use super::anchor::{self, Bond, Excerpt, Matches, Naming, Sighting, Version};
+use super::quote::Quote;
 use super::scan::{self, Language, Lines, Mention, Names};
 use crate::cache::Cache;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::linemap::LineMap;
 use crate::text::Text;
 
 const VERSION_BYTES: u64 = 96 << 20;
 const MENTION_BYTES: u64 = 48 << 20;
-const LINE_MAPS: usize = 512;
 
 /// A blob, and the language that it is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -64,13 +65,11 @@ pub struct Reader {
     pub cache: Arc<Cache>,
     versions: quick_cache::sync::Cache<Blob, Option<Arc<Version>>, ByBytes>,
     mentions: quick_cache::sync::Cache<Blob, Arc<[Mention]>, ByBytes>,
-    line_maps: quick_cache::sync::Cache<(Blob, Blob), Arc<LineMap>>,
 }
 
 impl Reader {
     pub fn new(repo: Arc<Repo>, cache: Arc<Cache>) -> Self {
-        let line_maps = quick_cache::sync::Cache::new(LINE_MAPS);
-        Self { repo, cache, versions: weighted(VERSION_BYTES), mentions: weighted(MENTION_BYTES), line_maps }
+        Self { repo, cache, versions: weighted(VERSION_BYTES), mentions: weighted(MENTION_BYTES) }
     }
 
     /// `None` if the blob is binary or too large.
@@ -111,46 +110,97 @@ impl Reader {
         Ok(self.line_count(blob)?.is_some_and(|count| lines.end <= count))
     }
 
-    fn search<T>(&self, old: Blob, new: Blob, run: impl FnOnce(&Search) -> T) -> Result<Option<T>> {
-        let (Some(before), Some(after)) = (self.version(old)?, self.version(new)?) else { return Ok(None) };
-        let diff = || {
-            let Ok(map) = self.line_maps.get_or_insert_with(&(old, new), || {
-                Ok::<_, std::convert::Infallible>(Arc::new(Search::diff(&before, &after)))
-            });
-            map
-        };
-        Ok(Some(run(&Search::within_file(&before, &after, &diff))))
+    /// Asks a question about two versions once; the answer is `T`'s default unless both are text.
+    fn compare<T: Default + Serialize + DeserializeOwned>(
+        &self,
+        question: &impl Serialize,
+        (old, new): (Blob, Blob),
+        answer: impl FnOnce(&Version, &Version) -> T,
+    ) -> Result<T> {
+        self.cache.memo(&(question, old, new), || {
+            let versions = self.version(old)?.zip(self.version(new)?);
+            Ok(versions.map(|(old, new)| answer(&old, &new)).unwrap_or_default())
+        })
     }
 
-    /// Where `lines` of `old`, which must have them, stand in a later version of the same file.
-    pub fn place(&self, old: Blob, lines: Lines, new: Blob) -> Result<Placement> {
-        if old.id == new.id {
-            return Ok(Placement::intact(lines));
-        }
-        self.cache.memo(&("place", old, lines, new), || {
-            Ok(self.search(old, new, |search| search.place(lines))?.unwrap_or(Placement::Gone))
+    /// What became of each line of `old` in `new`, another version of the same file.
+    pub fn matches(&self, old: Blob, new: Blob) -> Result<Matches> {
+        self.compare(&"matches", (old, new), Matches::between)
+    }
+
+    /// `blob` must have these lines, here and in the methods below.
+    pub fn core(&self, blob: Blob, lines: Lines) -> Result<Core> {
+        self.cache.memo(&("core", blob, lines), || {
+            Ok(Core::of(&*self.version(blob)?.ok_or(Error::MissingObject(blob.id))?, lines))
         })
+    }
+
+    /// The cited range, given where its core is in `blob`.
+    pub fn widen(&self, core: &Core, found: Lines, blob: Blob) -> Result<Lines> {
+        Ok(if core.is_whole() {
+            found
+        } else {
+            core.widen(found, self.line_count(blob)?.unwrap_or(found.end))
+        })
+    }
+
+    /// Where `lines` of `old` are proved to be in `new`, judged by these two versions alone.
+    pub fn place(&self, old: Blob, lines: Lines, new: Blob) -> Result<Option<Lines>> {
+        if old.id == new.id {
+            return Ok(Some(lines));
+        }
+        let core = self.core(old, lines)?;
+        let found = self.matches(old, new)?.follow(core.lines).filter(|found| found.bond == Bond::Proved);
+        found.map(|found| self.widen(&core, found.lines, new)).transpose()
+    }
+
+    pub fn in_unchanged_block(&self, old: Blob, lines: Lines, new: Blob) -> Result<Option<Lines>> {
+        self.compare(&("unchanged block", lines), (old, new), |old, new| {
+            range::in_unchanged_block(old, lines, new)
+        })
+    }
+
+    pub fn as_same_definition(&self, old: Blob, lines: Lines, new: Blob) -> Result<Option<Lines>> {
+        self.compare(&("same definition", lines), (old, new), |old, new| {
+            range::as_same_definition(old, lines, new)
+        })
+    }
+
+    pub fn difference(&self, old: Blob, then: Lines, new: Blob, now: Lines) -> Result<Difference> {
+        self.compare(&("difference", then, now), (old, new), |old, new| {
+            range::difference(old, then, new, now)
+        })
+    }
+
+    /// The places in `new` that have the text of `lines`, and are not known to be other lines of `old`.
+    pub fn free_twins(&self, old: Blob, lines: Lines, new: Blob) -> Result<Vec<Lines>> {
+        let matches = self.matches(old, new)?;
+        self.compare(&("free twins", lines), (old, new), |old, new| {
+            range::twins(old, lines, new, |place| !matches.has_kept(place.start))
+        })
+    }
+
+    /// `None` if the blob is binary or too large.
+    pub fn digest(&self, blob: Blob) -> Result<Option<u64>> {
+        self.cache.memo(&("digest", blob), || Ok(self.version(blob)?.map(|version| version.digest())))
     }
 
     /// Where a record's anchor stands in `new`.
-    pub fn place_recorded(&self, excerpt: &str, lines: Lines, new: Blob) -> Result<Placement> {
-        self.cache.memo(&("place recorded", excerpt, lines, new), || {
+    pub fn find_recorded(&self, excerpt: &str, lines: Lines, new: Blob) -> Result<Option<Sighting>> {
+        self.cache.memo(&("find recorded", excerpt, lines, new), || {
             let found = Excerpt::parse(excerpt, lines).zip(self.version(new)?);
-            Ok(found.map_or(Placement::Gone, |(excerpt, version)| excerpt.place(&version)))
+            Ok(found.and_then(|(excerpt, version)| excerpt.find(&version)))
         })
     }
 
-    /// For an anchor that was not found: a guess at its successor, and the text that is lost.
-    pub fn hint(&self, old: Blob, lines: Lines, new: Option<Blob>) -> Result<(Option<Lines>, String)> {
-        self.cache.memo(&("hint", old, lines, new), || {
-            let guessed =
-                new.map(|new| self.search(old, new, |search| anchor::hint(search, lines))).transpose()?;
-            let (guess, lost) = guessed.flatten().unwrap_or((None, lines.start));
-            let text = self
-                .quote(old, Lines { start: lost, ..lines })?
-                .into_iter()
-                .find(|(_, text)| !text.is_empty());
-            Ok((guess, text.map(|(_, text)| text.trim().to_owned()).unwrap_or_default()))
+    /// The text of the end of `lines` that `new` does not have as it was, to show a reader.
+    pub fn lost_text(&self, old: Blob, lines: Lines, new: Option<Blob>) -> Result<String> {
+        self.cache.memo(&("lost text", old, lines, new), || {
+            let Lines { start, end } = self.core(old, lines)?.lines;
+            let has_start =
+                new.map(|new| self.place(old, Lines::one(start), new)).transpose()?.flatten().is_some();
+            let quoted = self.quote(old, Lines::one(if has_start { end } else { start }), 0)?;
+            Ok(quoted.first().map(|(_, text)| text.trim().to_owned()).unwrap_or_default())
         })
     }
 
@@ -193,12 +243,21 @@ impl Reader {
         Ok(self.version(blob)?.map(|it| anchor::declared_names(&it)).unwrap_or_default())
     }
 
-    /// Numbered lines to show a reader: all of a short range, and the ends of a long one.
-    pub fn quote(&self, blob: Blob, lines: Lines) -> Result<Vec<(u32, String)>> {
+    /// Lines to show a reader: all of a short range or the ends of a long one, and `margin` lines around.
+    pub fn quote(&self, blob: Blob, lines: Lines, margin: u32) -> Result<Quote> {
         const MAX_CHARACTERS: usize = 400;
         let Some(version) = self.version(blob)? else { return Ok(Vec::new()) };
         let (start, end) = (lines.start.max(1), lines.end.min(version.line_count()));
-        let numbers = if end < start + 4 { (start..=end).collect() } else { vec![start, start + 1, end] };
+        if end < start {
+            return Ok(Vec::new());
+        }
+        let (first, last) = (start.saturating_sub(margin).max(1), (end + margin).min(version.line_count()));
+        let (top_end, bottom_start) = (start + 1 + margin, end.saturating_sub(margin));
+        let numbers: Vec<_> = if bottom_start <= top_end + 2 {
+            (first..=last).collect()
+        } else {
+            (first..=top_end).chain(bottom_start..=last).collect()
+        };
         let text =
             |number: u32| bstr::ByteSlice::chars(version.line(number - 1)).take(MAX_CHARACTERS).collect();
         Ok(numbers.into_iter().map(|number| (number, text(number))).collect())

@@ -99,9 +99,8 @@ impl Pairing<'_> {
     }
 
     fn similar(&self, reader: &Reader) -> Result<Vec<Candidate>> {
-        let distinctive = |blob: Blob| {
-            reader.version(blob).map(|it| it.map_or(Vec::new(), |it| it.distinctive().collect()))
-        };
+        let distinctive =
+            |blob: Blob| reader.version(blob).map(|it| it.map_or(Vec::new(), |it| it.distinctive()));
         let (mut lines, mut sizes) = (Vec::new(), vec![0; self.added.len()]);
         for (to, (_, blob)) in self.free_added() {
             let hashes = distinctive(*blob)?;

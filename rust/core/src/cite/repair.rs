@@ -2,13 +2,14 @@
 
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::anchor::Excerpt;
 use super::citation::{Citation, Content, Place, Reason};
 use super::edit::{apply, edits_for};
 use super::inventory::CitingFile;
 use super::record::{Local, Record};
-use super::resolve::Respelling;
+use super::resolve::{Pattern, Respelling};
 use super::scan::{self, Certainty, Lines, Mention};
 use super::survey::Survey;
 use crate::error::Result;
@@ -78,12 +79,16 @@ impl Survey {
         let mut moves =
             orders.iter().filter_map(|order| self.plan(order).transpose()).collect::<Result<Vec<_>>>()?;
         moves.sort_by_key(|it| it.index);
-        let ordered: Vec<_> = moves.iter().map(|it| it.index).collect();
+        let ordered: FxHashMap<_, _> = moves.iter().map(|it| (it.index, it.place.path.clone())).collect();
+        // A path that several citations share is only changed if that is right for all of them.
         moves.retain(|it| {
-            let changes_file = it.respelling.is_some()
-                && (it.citation.verdict.left_its_file || it.citation.verdict.now.is_none());
-            !changes_file
-                || self.sharing_its_path(it.index).all(|other| ordered.binary_search(&other).is_ok())
+            let verdict = &it.citation.verdict;
+            let is_renamed = !verdict.left_its_file && verdict.home.as_ref() == Some(&it.place.path);
+            let goes_along = |other: usize| {
+                let home = self.citations[other].verdict.home.as_ref().filter(|_| is_renamed);
+                ordered.get(&other).or(home).map_or(is_renamed, |path| *path == it.place.path)
+            };
+            it.respelling.is_none() || self.sharing_its_path(it.index).all(goes_along)
         });
         // By target, so that each is read once.
         let mut by_target: Vec<_> = moves.iter().enumerate().collect();
@@ -152,22 +157,25 @@ impl Survey {
                 target,
             }));
         };
-        let Some(resolver) = &self.resolver else { return Ok(None) };
-        let site = resolver.latest(&place.path)?.filter(|it| it.timeline.blob_now(it.path).is_some());
-        let Some(site) = site.filter(|_| place.lines.is_possible() && !self.files[citation.file].is_archive)
-        else {
+        let Some((resolver, target)) = self.resolver.as_ref().zip(self.content_today(&place.path)?) else {
             return Ok(None);
         };
-        if !site.timeline.reader.fits(site.blob, place.lines)? {
+        if !place.lines.is_possible()
+            || self.files[citation.file].is_archive
+            || !target.reader.fits(target.blob, place.lines)?
+        {
             return Ok(None);
         }
         let (spelling, citing) = (&self.mention(citation).spelling, &self.files[citation.file].path);
-        let is_spelled =
-            resolver.patterns(spelling, citing).iter().any(|pattern| pattern.matches(&place.path));
+        // A short path that meant another file would go on meaning that one.
+        let is_same_file = verdict.target.as_ref().is_none_or(|target| *target == place.path);
+        let spells = |pattern: &Pattern| {
+            pattern.matches(&place.path) && (is_same_file || pattern.exact.contains(&place.path))
+        };
+        let is_spelled = resolver.patterns(spelling, citing).iter().any(spells);
         let old: Vec<_> = verdict.target.iter().cloned().chain([spelling.path.clone()]).collect();
         let respelling =
             (!is_spelled).then(|| resolver.respell(spelling, citing, &old, &place.path)).transpose()?;
-        let target = Content { reader: site.timeline.reader.clone(), blob: site.blob };
         Ok(Some(Move { index, citation, place, respelling, target }))
     }
 
@@ -208,7 +216,7 @@ impl Survey {
             let (mention, numbers) = (&reread[it.citation.mention], &it.citation.numbers);
             let times = 1 + numbers.iter().filter(|(lines, _)| *lines == it.place.lines).count() as u32;
             let local = Local {
-                replaced: numbers.iter().find(|(_, committed)| *committed).map(|(lines, _)| *lines),
+                replaced: numbers.iter().find(|(_, commit)| commit.is_some()).map(|(lines, _)| *lines),
                 times,
             };
             let anchor = anchor.clone().filter(|_| mention.lines().is_some());

@@ -87,7 +87,7 @@ impl Survey {
             let Reader { repo, cache, .. } = &*survey.reader;
             let history =
                 History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
-            let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default()));
+            let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default())?);
             let resolver = Resolver::new(main, submodules);
             let dated = survey.date(&resolver, request)?;
             survey.reader.forget_mentions();
@@ -209,6 +209,10 @@ impl Survey {
                 record: record.filter(|_| !verdict.record_superseded),
                 verdict,
                 identity,
+                first_written: lineage
+                    .first_commit
+                    .and_then(|id| history.node(Some(id)))
+                    .map(|node| resolver.main.name(node)),
                 numbers,
             }))
         });
@@ -297,9 +301,9 @@ fn identity(lineage: &Lineage) -> u128 {
     )
 }
 
-fn numbers(lineage: &Lineage) -> Vec<(scan::Lines, bool)> {
+fn numbers(lineage: &Lineage) -> Vec<(scan::Lines, Option<Oid>)> {
     let numbered = lineage.numberings().filter_map(|writings| match writings[0].cited {
-        scan::Cited::Lines(lines) => Some((lines, writings.iter().any(|it| it.commit.is_some()))),
+        scan::Cited::Lines(lines) => Some((lines, writings.iter().rev().find_map(|writing| writing.commit))),
         scan::Cited::Name(_) => None,
     });
     numbered.collect()

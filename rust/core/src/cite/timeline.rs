@@ -5,6 +5,8 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
+use super::citation::Commit;
+use super::imports::{self, Imports};
 use super::reader::{Blob, Reader};
 use super::renames::pair_files;
 use crate::error::Result;
@@ -29,20 +31,29 @@ impl Route {
     }
 }
 
+/// A file as it was in an earlier commit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Earlier {
+    pub commit: Node,
+    pub path: PathId,
+    pub blob: Oid,
+}
+
 pub struct Timeline {
     pub history: History,
     pub reader: Arc<Reader>,
     /// Where this repository sits in the superproject; empty for the superproject itself.
     pub mount: BString,
     renames: quick_cache::sync::Cache<Node, Arc<Renames>>,
+    imports: Imports,
     pub(super) additions: quick_cache::sync::Cache<Node, Arc<super::trail::Additions>>,
 }
 
 impl Timeline {
-    pub fn new(history: History, reader: Arc<Reader>, mount: BString) -> Self {
+    pub fn new(history: History, reader: Arc<Reader>, mount: BString) -> Result<Self> {
         let (renames, additions) =
-            (quick_cache::sync::Cache::new(COMMITS_KEPT), quick_cache::sync::Cache::new(64));
-        Self { history, reader, mount, renames, additions }
+            (quick_cache::sync::Cache::new(COMMITS_KEPT), quick_cache::sync::Cache::new(COMMITS_KEPT));
+        Ok(Self { imports: imports::find(&history)?, history, reader, mount, renames, additions })
     }
 
     /// The single step from the commit `old` to the commit `new`, kept in `known` under `old`.
@@ -59,7 +70,7 @@ impl Timeline {
         // Built outside the cache's lock: the walk runs on the thread pool, whose threads come here too.
         let snapshot = Snapshot { parents: vec![old], ..Snapshot::of_commit(&reader.repo, new)? };
         let history = History::one_step(reader.repo.clone(), reader.cache.clone(), &snapshot)?;
-        let timeline = Arc::new(Self::new(history, reader.clone(), mount.into()));
+        let timeline = Arc::new(Self::new(history, reader.clone(), mount.into())?);
         known.insert(old, timeline.clone());
         Ok(timeline)
     }
@@ -70,6 +81,11 @@ impl Timeline {
 
     pub fn blob_now(&self, path: PathId) -> Option<Blob> {
         self.history.blob_now(path).map(|id| self.blob(path, id))
+    }
+
+    pub fn name(&self, commit: Node) -> Commit {
+        let commit = self.history.commit(commit);
+        Commit { id: commit.id, time: commit.time }
     }
 
     /// The path from the superproject's root.
@@ -83,6 +99,16 @@ impl Timeline {
         let history = &self.history;
         let mut legs = vec![(path, commit)];
         'legs: while let Some(&(path, since)) = legs.last() {
+            // What the merge's other parents have too was not imported by it.
+            let is_imported = |import: &&imports::Import| {
+                let mut parents = history.commit(import.merge).parents.iter().enumerate();
+                import.from == path
+                    && parents.all(|(at, parent)| history.reaches(*parent, since) == (at == import.parent))
+            };
+            if let Some(import) = self.imports.get(&path).into_iter().flatten().find(is_imported) {
+                legs.push((import.to, import.merge));
+                continue;
+            }
             let deletions =
                 history.changes_to(path).filter(|it| it.new.is_none() && !history.reaches(since, it.commit));
             for change in deletions.filter(|it| history.reaches(history.top(), it.commit)) {
@@ -101,6 +127,26 @@ impl Timeline {
             history.require_complete_since(commit)?;
         }
         Ok(Route(legs))
+    }
+
+    /// The file in each parent that has it, under its old path if the commit renamed or imported it.
+    pub fn sources(&self, change: &Change) -> Result<Vec<Earlier>> {
+        let history = &self.history;
+        let renames = change.old.contains(&None).then(|| self.renames(change.commit)).transpose()?;
+        let before_rename = renames
+            .and_then(|renames| history.change_in(change.commit, *renames.predecessor.get(&change.path)?));
+        let imported = |parent: usize| {
+            let mut imports = self.imports.get(&change.path)?.iter();
+            let import =
+                imports.find(|it| (it.merge, it.parent, it.to) == (change.commit, parent, change.path))?;
+            Some((import.from, change.new?))
+        };
+        let held = history.commit(change.commit).parents.iter().enumerate().filter_map(|(at, commit)| {
+            let held = |change: &Change| Some((change.path, change.old[at]?));
+            let (path, blob) = held(change).or_else(|| imported(at)).or_else(|| held(before_rename?))?;
+            Some(Earlier { commit: *commit, path, blob })
+        });
+        Ok(held.collect())
     }
 
     pub fn renames(&self, commit: Node) -> Result<Arc<Renames>> {

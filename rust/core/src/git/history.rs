@@ -268,6 +268,10 @@ impl History {
         &self.changes[id.0 as usize]
     }
 
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter()
+    }
+
     pub fn changes_in(&self, commit: Node) -> impl Iterator<Item = &Change> + Clone {
         self.commit(commit).changes.clone().map(|id| self.change(ChangeId(id)))
     }

@@ -247,6 +247,13 @@ impl Repo {
         Ok(id)
     }
 
+    /// The first line of a commit's message.
+    pub fn subject(&self, id: Oid) -> Result<String> {
+        let bytes = self.read(id, gix::objs::Kind::Commit)?;
+        let subject = bytes.split_once_str("\n\n").and_then(|(_, message)| message.lines().next());
+        Ok(subject.unwrap_or_default().to_str_lossy().into_owned())
+    }
+
     pub fn commit(&self, id: Oid) -> Result<CommitHeader> {
         let bytes = self.read(id, gix::objs::Kind::Commit)?;
         // Old histories hold malformed authors that git accepts, so only what is needed is parsed.

@@ -1,15 +1,14 @@
 //! The cited text, and where it stands in another version of its file. No git in here.
 
 mod excerpt;
-mod hint;
+mod matching;
 mod name;
-mod place;
-mod proof;
+pub mod range;
 mod recipe;
+mod tokens;
 mod version;
 
-pub use excerpt::Excerpt;
-pub use hint::hint;
+pub use excerpt::{Excerpt, Sighting};
+pub use matching::{Bond, Match, Matches, Transfer};
 pub use name::{Naming, declared_names, definition, definitions, has_name, name_at, named_twins, naming};
-pub use place::{Placement, Search};
 pub use version::Version;

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::recipe::headers;
-use super::version::{Kind, Version};
+use super::version::Version;
 use crate::cite::scan::{Lines, Names};
 use crate::text::{is_word_byte, words};
 
@@ -122,9 +122,7 @@ pub fn name_at(version: &Version, lines: Lines) -> Option<String> {
     let defined_on = |line: u32| {
         let mut identifiers = words(version.line(line)).take(12).filter_map(|word| word.to_str().ok());
         let is_defined = |word: &&str| match defines(version, line, word) {
-            Some(Definition::ByShape) => {
-                version.shape(line).indent == 0 || version.line(line).ends_with(b"{")
-            }
+            Some(Definition::ByShape) => version.indent(line) == 0 || version.line(line).ends_with(b"{"),
             found => found.is_some() && !DECLARERS.contains(word),
         };
         identifiers.find(is_defined).map(str::to_owned)
@@ -141,19 +139,18 @@ fn is_comment(line: &[u8]) -> bool {
 
 /// The headers of the blocks around `line`, judged by indentation, innermost first.
 fn enclosing(version: &Version, line: u32) -> impl Iterator<Item = u32> {
-    let first_filled =
-        (line..version.line_count()).find(|it| version.shape(*it).kind != Kind::Blank).unwrap_or(line);
+    let first_filled = (line..version.line_count()).find(|it| !version.is_blank(*it)).unwrap_or(line);
     // A line such as `) -> Result {` or `}` ends what began at its own indentation.
     let continues = |line: u32| {
         let text = version.line(line).trim_ascii_start();
         matches!(text, [b')' | b'}' | b']' | b'{', ..]) || text == b"where"
     };
-    let limit_after = move |line: u32| u16::from(version.shape(line).indent) + u16::from(continues(line));
+    let limit_after = move |line: u32| u16::from(version.indent(line)) + u16::from(continues(line));
     let mut limit = limit_after(first_filled);
     (0..line).rev().take(BLOCK_REACH).filter(move |line| {
-        let shape = version.shape(*line);
-        let is_label = shape.indent == 0 && is_comment(version.line(*line));
-        let is_header = shape.kind != Kind::Blank && u16::from(shape.indent) < limit && !is_label;
+        let indent = version.indent(*line);
+        let is_label = indent == 0 && is_comment(version.line(*line));
+        let is_header = !version.is_blank(*line) && u16::from(indent) < limit && !is_label;
         if is_header {
             limit = limit_after(*line);
         }
@@ -218,7 +215,7 @@ fn defines(version: &Version, line: u32, word: &str) -> Option<Definition> {
         && rest.starts_with(b"(")
         && (rest.ends_with(b"{") || !lead.is_empty() && rest.ends_with(b")"));
     let is_binding = matches!(lead, b"" | b"pub " | b"export " | b"let " | b"export let ")
-        && version.shape(line).indent <= 4
+        && version.indent(line) <= 4
         && matches!(rest, [b'=' | b':', b' ', ..] | [b':'] | [b':' | b'?', b'=', ..]);
     (is_function || is_binding).then_some(Definition::ByShape)
 }

@@ -10,11 +10,11 @@ use crate::cite::scan::Language;
 pub fn headers(version: &Version, name: &str) -> Vec<u32> {
     let mut found = Vec::new();
     let mut first = 0;
-    while version.language.is_some_and(Language::has_recipes) && first < version.line_count() {
+    while version.language.has_recipes() && first < version.line_count() {
         let is_last = |line: &u32| !version.line(*line).trim_ascii_end().ends_with(b"\\");
         let last = (first..version.line_count()).find(is_last).unwrap_or(version.line_count() - 1);
         let text: Vec<_> = (first..=last).map(|line| version.line(line)).collect();
-        if declares(&text.join(&b' '), name.as_bytes(), version.language == Some(Language::Just)) {
+        if declares(&text.join(&b' '), name.as_bytes(), version.language == Language::Just) {
             found.extend(first + 1..=last + 1);
         }
         first = last + 1;

@@ -1,5 +1,6 @@
-//! One version of a file, reduced to what placing an anchor needs. Lines count from 0 here.
+//! One version of a file: its lines, their hashes and its outline. Lines count from 0 here.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
@@ -8,14 +9,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cite::scan::{self, Language, Lines};
 use crate::git::path;
-use crate::text::{Position, Span, words};
+use crate::outline::{Dialect, Outline};
+use crate::text::{Position, Span, indentation, words};
 
 /// Line hashes keep 48 bits, so that a record stays short.
-pub(super) const HASH_MASK: u64 = (1 << 48) - 1;
-/// The hash of a line that an excerpt left out. It equals no real one.
-pub(super) const UNKNOWN: u64 = u64::MAX;
-const LAST: u32 = u32::MAX;
+const HASH_MASK: u64 = (1 << 48) - 1;
+/// The hash of a line that holds only white space.
+const BLANK: u64 = 0x2d06_8005_38d3_94c2 & HASH_MASK;
 
+/// How much the text of a line says about which line it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Blank,
@@ -27,92 +29,51 @@ pub(super) enum Kind {
     Distinctive,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Shape {
-    pub kind: Kind,
-    pub indent: u8,
-    pub is_unique: bool,
-    /// The next line with the same text.
-    pub twin: u32,
-}
-
-impl Shape {
-    pub fn new(kind: Kind, indent: u8) -> Self {
-        Self { kind, indent, is_unique: true, twin: LAST }
-    }
-}
-
-#[derive(Default)]
 pub struct Version {
-    /// `None` for an excerpt.
-    pub(super) language: Option<Language>,
+    pub(super) language: Language,
     text: Vec<u8>,
     starts: Vec<u32>,
+    /// Records store these, so how a line is hashed cannot change.
     pub(super) hashes: Vec<u64>,
-    pub(super) shapes: Vec<Shape>,
-    first: FxHashMap<u64, u32>,
-    digest: OnceLock<u64>,
-    /// For an excerpt, how many lines of the file precede it.
-    pub(super) omitted: Option<u32>,
+    /// The lines that hold citations, with the citations left out.
+    masked: FxHashMap<u32, Box<[u8]>>,
+    sorted_by_hash: OnceLock<Vec<(u64, u32)>>,
+    outline: OnceLock<Outline>,
 }
 
 impl Version {
     pub fn new(language: Language, text: Vec<u8>) -> Self {
         // A repair must not disturb the citations of the line that it rewrites.
         let mentions = scan::mentions(language, &text);
-        let citations = mentions.iter().filter(|it| {
-            it.spelling.path.is_empty()
-                || it.spelling.path.contains(&b'/')
-                || path::extension(&it.spelling.path).is_some()
-                || Language::recognises(&it.spelling.path)
+        let citations = mentions.iter().filter(|mention| {
+            let path = &mention.spelling.path;
+            path.is_empty()
+                || path.contains(&b'/')
+                || path::extension(path).is_some()
+                || Language::recognises(path)
         });
         let mut masks: Vec<_> = citations.flat_map(scan::Mention::repairable_spans).collect();
         masks.sort_unstable();
         masks.dedup();
-        let lines = memchr::memchr_iter(b'\n', &text).count() + 2;
-        let mut version = Self {
-            language: Some(language),
-            starts: Vec::with_capacity(lines),
-            hashes: Vec::with_capacity(lines),
-            shapes: Vec::with_capacity(lines),
-            ..Self::default()
-        };
+        let count = memchr::memchr_iter(b'\n', &text).count() + 2;
+        let (mut starts, mut hashes) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut masked = FxHashMap::default();
         let (mut start, mut masks, mut scratch) = (0, &masks[..], Vec::new());
         for line in text.lines_with_terminator() {
             let end = start + line.len();
             let (inside, later) =
                 masks.split_at(masks.iter().take_while(|mask| (mask.start as usize) < end).count());
             let content = normalised(&text[..end], start, inside, &mut scratch);
-            let indent = line
-                .iter()
-                .take_while(|byte| matches!(byte, b' ' | b'\t'))
-                .map(|byte| if *byte == b'\t' { 4 } else { 1 });
-            version.hashes.push(xxh3_64(content) & HASH_MASK);
-            version.shapes.push(Shape::new(kind_of(content), indent.fold(0, u8::saturating_add)));
-            version.starts.push(start as u32);
+            if !inside.is_empty() {
+                masked.insert(hashes.len() as u32, content.into());
+            }
+            hashes.push(xxh3_64(content) & HASH_MASK);
+            starts.push(start as u32);
             (start, masks) = (end, later);
         }
-        version.starts.push(start as u32);
-        version.text = text;
-        version.index();
-        version
-    }
-
-    pub(super) fn of_excerpt(omitted: u32, hashes: Vec<u64>, shapes: Vec<Shape>) -> Self {
-        let mut version = Self { hashes, shapes, omitted: Some(omitted), ..Self::default() };
-        version.index();
-        version
-    }
-
-    fn index(&mut self) {
-        self.first.reserve(self.hashes.len());
-        for (line, hash) in self.hashes.iter().enumerate().rev() {
-            if let Some(twin) = self.first.insert(*hash, line as u32) {
-                self.shapes[line].twin = twin;
-                self.shapes[line].is_unique = false;
-                self.shapes[twin as usize].is_unique = false;
-            }
-        }
+        starts.push(start as u32);
+        let (sorted_by_hash, outline) = Default::default();
+        Self { language, text, starts, hashes, masked, sorted_by_hash, outline }
     }
 
     pub fn line_count(&self) -> u32 {
@@ -129,6 +90,11 @@ impl Version {
             .trim_ascii_end()
     }
 
+    /// The text of a line, without its indentation or its citations.
+    pub(super) fn content(&self, line: u32) -> &[u8] {
+        self.masked.get(&line).map_or_else(|| self.line(line).trim_ascii_start(), |masked| masked)
+    }
+
     pub(super) fn line_at(&self, offset: usize) -> u32 {
         self.starts.partition_point(|start| *start as usize <= offset) as u32 - 1
     }
@@ -139,61 +105,129 @@ impl Version {
         Position { line: line + 1, column: before.chars().count() as u32 + 1 }
     }
 
-    pub(super) fn hash(&self, line: u32) -> Option<u64> {
-        self.hashes.get(line as usize).copied()
+    pub(super) fn outline(&self) -> &Outline {
+        let lines = || (0..self.line_count()).map(|line| self.line(line));
+        self.outline.get_or_init(|| Outline::new(dialect(self.language), lines()))
     }
 
-    pub(super) fn shape(&self, line: u32) -> Shape {
-        self.shapes[line as usize]
+    pub(super) fn hash(&self, line: u32) -> u64 {
+        self.hashes[line as usize]
+    }
+
+    pub(super) fn indent(&self, line: u32) -> u8 {
+        let whole = &self.text[self.starts[line as usize] as usize..];
+        indentation(whole).try_into().unwrap_or(u8::MAX)
+    }
+
+    pub(super) fn kind(&self, line: u32) -> Kind {
+        kind_of(self.content(line))
+    }
+
+    pub(super) fn is_blank(&self, line: u32) -> bool {
+        self.hash(line) == BLANK
+    }
+
+    pub(super) fn is_distinctive(&self, line: u32) -> bool {
+        self.kind(line) == Kind::Distinctive
+    }
+
+    /// Whether no other line of the file has the same text.
+    pub(super) fn is_unique(&self, line: u32) -> bool {
+        self.lines_with(self.hash(line)).len() == 1
     }
 
     /// The lines with this hash, in order.
-    pub(super) fn lines_with(&self, hash: u64) -> impl Iterator<Item = u32> {
-        std::iter::successors(self.first.get(&hash).copied(), |line| {
-            Some(self.shape(*line).twin).filter(|it| *it != LAST)
-        })
+    pub(super) fn lines_with(&self, hash: u64) -> impl ExactSizeIterator<Item = u32> {
+        let sorted = self.sorted_by_hash.get_or_init(|| {
+            let mut sorted: Vec<_> = self.hashes.iter().copied().zip(0..).collect();
+            sorted.sort_unstable();
+            sorted
+        });
+        let from = &sorted[sorted.partition_point(|(other, _)| *other < hash)..];
+        from[..from.partition_point(|(other, _)| *other == hash)].iter().map(|(_, line)| *line)
     }
 
-    pub fn count_of(&self, hash: u64, at_most: usize) -> usize {
-        self.lines_with(hash).take(at_most).count()
+    /// The lines among `lines` that are not blank.
+    pub(super) fn filled(&self, lines: RangeInclusive<u32>) -> impl DoubleEndedIterator<Item = u32> {
+        lines.filter(|line| !self.is_blank(*line))
+    }
+
+    pub(super) fn filled_above(&self, line: u32) -> Option<u32> {
+        (0..line).rfind(|above| !self.is_blank(*above))
+    }
+
+    pub(super) fn filled_below(&self, line: u32) -> Option<u32> {
+        (line + 1..self.line_count()).find(|below| !self.is_blank(*below))
     }
 
     /// The hashes of the distinctive lines, each once.
-    pub fn distinctive(&self) -> impl Iterator<Item = u64> {
-        let last_of_its_text = |shape: &Shape| shape.kind == Kind::Distinctive && shape.twin == LAST;
-        self.hashes
-            .iter()
-            .zip(&self.shapes)
-            .filter(move |(_, shape)| last_of_its_text(shape))
-            .map(|(hash, _)| *hash)
+    pub fn distinctive(&self) -> Vec<u64> {
+        let lines = (0..self.line_count()).filter(|line| self.is_distinctive(*line));
+        let mut hashes: Vec<_> = lines.map(|line| self.hash(line)).collect();
+        hashes.sort_unstable();
+        hashes.dedup();
+        hashes
     }
 
-    /// The hashes of the distinctive lines at and around both ends of `lines`.
-    pub fn distinctive_around(&self, lines: Lines) -> impl Iterator<Item = u64> {
-        let around = |line: u32| line.saturating_sub(4)..(line + 3).min(self.line_count());
+    /// The hashes of the distinctive lines that this version holds more often than `other` does.
+    pub fn gained_over(&self, other: Option<&Self>) -> Vec<u64> {
+        let Some(other) = other else { return self.distinctive() };
+        let is_gained = |line: &u32| {
+            let hash = self.hash(*line);
+            other.lines_with(hash).len() < self.lines_with(hash).len() && self.is_distinctive(*line)
+        };
+        let head = self.hashes.iter().zip(&other.hashes).take_while(|(a, b)| a == b).count();
+        let tail = self.hashes[head..].iter().rev().zip(other.hashes[head..].iter().rev());
+        let end = self.hashes.len() - tail.take_while(|(a, b)| a == b).count();
+        let mut hashes: Vec<_> =
+            (head as u32..end as u32).filter(is_gained).map(|line| self.hash(line)).collect();
+        hashes.sort_unstable();
+        hashes.dedup();
+        hashes
+    }
+
+    /// The distinctive lines, with their hashes, that would go along if `lines` moved: those at and
+    /// around both ends, and the headers of the blocks around them. These lines count from 1.
+    pub fn distinctive_around(&self, lines: Lines) -> impl Iterator<Item = (u32, u64)> {
+        let around = |line: u32| line.saturating_sub(5)..(line + 4).min(self.line_count());
         let near = around(lines.start).chain(around(lines.end));
-        near.filter(|line| self.shape(*line).kind == Kind::Distinctive).map(|line| self.hashes[line as usize])
+        let near = near.chain(self.outline().ancestors(lines.start - 1));
+        near.filter(|line| self.is_distinctive(*line)).map(|line| (line + 1, self.hash(line)))
     }
 
     /// Identifies the text of the whole file.
-    pub(super) fn digest(&self) -> u64 {
-        *self.digest.get_or_init(|| digest(&self.hashes))
+    pub fn digest(&self) -> u64 {
+        digest(self.hashes.iter().copied())
     }
 
     pub(super) fn digest_of(&self, lines: Lines) -> u64 {
-        digest(&self.hashes[lines.start as usize - 1..lines.end as usize])
+        digest(self.hashes[lines.start as usize - 1..lines.end as usize].iter().copied())
+    }
+
+    /// Identifies the text of the block that `header` heads, blank lines aside.
+    pub(super) fn digest_of_block(&self, header: u32) -> u64 {
+        digest(self.filled(self.outline().extent(header)).map(|line| self.hash(line)))
     }
 
     /// Roughly the bytes that this takes in memory.
     pub fn weight(&self) -> usize {
-        self.text.len() + 48 * self.hashes.len() + 200
+        self.text.len() + 44 * self.hashes.len() + 200
     }
 }
 
-fn digest(hashes: &[u64]) -> u64 {
-    hashes
-        .iter()
-        .fold(0, |digest: u64, hash| (digest.rotate_left(5) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+fn dialect(language: Language) -> Dialect {
+    use Language::{C, Css, Go, Ini, JavaScript, Php, Prose, Python, Rust, Toml};
+    match language {
+        Prose => Dialect::Prose,
+        Ini | Toml => Dialect::Sections,
+        C | Css | Go | JavaScript | Php | Rust => Dialect::Braces,
+        Python => Dialect::Python,
+        _ => Dialect::Other,
+    }
+}
+
+pub(super) fn digest(hashes: impl Iterator<Item = u64>) -> u64 {
+    hashes.fold(0, |digest: u64, hash| (digest.rotate_left(5) ^ hash).wrapping_mul(0x9e37_79b9_7f4a_7c15))
         >> 16
 }
 

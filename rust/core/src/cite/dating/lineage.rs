@@ -35,8 +35,10 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lineage {
-    /// Newest first.
+    /// Newest first. Of a citation that was renumbered very often, only the newest.
     pub writings: Vec<Writing>,
+    /// The commit of the oldest writing, be it among `writings` or not; `None` if that is not committed.
+    pub first_commit: Option<Oid>,
     pub origin: Origin,
 }
 
@@ -51,17 +53,18 @@ impl Lineage {
         if self.numberings().nth(age + 1).is_some() { Origin::Known } else { self.origin }
     }
 
-    /// Adds an older writing. Returns whether still older ones are wanted.
-    pub(super) fn push(&mut self, writing: Writing) -> bool {
-        self.writings.reserve_exact(1); // most lineages hold one
-        self.writings.push(writing);
-        self.numberings().nth(MAX_NUMBERINGS).is_none()
+    /// Adds an older writing.
+    pub(super) fn push(&mut self, writing: Writing) {
+        self.first_commit = writing.commit;
+        if self.numberings().nth(MAX_NUMBERINGS).is_none() {
+            self.writings.reserve_exact(1); // most lineages hold one
+            self.writings.push(writing);
+        }
     }
 
     /// Continues with the lineage of the same citation in an earlier version.
     pub(super) fn splice(&mut self, earlier: Self) {
-        if earlier.writings.into_iter().all(|writing| self.push(writing)) {
-            self.origin = earlier.origin;
-        }
+        earlier.writings.into_iter().for_each(|writing| self.push(writing));
+        (self.first_commit, self.origin) = (earlier.first_commit.or(self.first_commit), earlier.origin);
     }
 }

@@ -6,17 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::pair::{Link, Scope, pair};
 use crate::cite::scan::Mention;
-use crate::cite::timeline::{COMMITS_KEPT, Timeline};
+use crate::cite::timeline::{COMMITS_KEPT, Earlier, Timeline};
 use crate::error::Result;
 use crate::git::{Change, Node, Oid, PathId};
-
-/// A citing file as it was in one commit.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Earlier {
-    pub commit: Node,
-    pub path: PathId,
-    pub blob: Oid,
-}
 
 #[derive(Clone, Copy)]
 pub struct Source {
@@ -60,7 +52,7 @@ impl<'a> Stepper<'a> {
     /// The source of each mention in `new` within the file's own past.
     pub fn within_file(&self, change: &Change, new: &[Mention]) -> Result<Vec<Option<Source>>> {
         let mut sources = vec![None; new.len()];
-        for file in self.parents(change)?.into_iter().chain(self.before_reverted(change)?) {
+        for file in self.timeline.sources(change)?.into_iter().chain(self.before_reverted(change)?) {
             let old = self.mentions(file.path, file.blob)?;
             let links = pair(&Vec::from_iter(&*old), &Vec::from_iter(new), Scope::OneFile);
             for ((best, link), mention) in sources.iter_mut().zip(links).zip(new) {
@@ -82,21 +74,6 @@ impl<'a> Stepper<'a> {
             .arrivals
             .get_or_insert_with(&change.commit, || self.find_arrivals(change.commit).map(Arc::new))?;
         Ok(arrivals.get(&(change.path, index)).copied().or(own))
-    }
-
-    /// The file in each parent, under its old path if the commit renamed it.
-    fn parents(&self, change: &Change) -> Result<Vec<Earlier>> {
-        let history = &self.timeline.history;
-        let parents = &history.commit(change.commit).parents;
-        let renames = change.old.contains(&None).then(|| self.timeline.renames(change.commit)).transpose()?;
-        let before_rename =
-            renames.and_then(|it| history.change_in(change.commit, *it.predecessor.get(&change.path)?));
-        let held = parents.iter().enumerate().filter_map(|(at, commit)| {
-            let (path, blob) =
-                std::iter::once(change).chain(before_rename).find_map(|it| Some((it.path, it.old[at]?)))?;
-            Some(Earlier { commit: *commit, path, blob })
-        });
-        Ok(held.collect())
     }
 
     /// The file before the commit that this one reverts: a revert gives births back.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::step::{Earlier, Source, Stepper};
+use super::step::{Source, Stepper};
 use super::{Lineage, Origin, Writing};
 use crate::cite::scan::Mention;
-use crate::cite::timeline::Timeline;
+use crate::cite::timeline::{Earlier, Timeline};
 use crate::error::{Error, Result};
 use crate::git::{ChangeId, History, Oid, PathId};
 
@@ -118,8 +118,8 @@ impl<'a> Dater<'a> {
                 cited: cited.clone(),
                 context: *context,
             };
-            if !source.is_some_and(|it| it.is_unchanged) && !lineage.push(writing(&mentions[index])) {
-                continue;
+            if !source.is_some_and(|it| it.is_unchanged) {
+                lineage.push(writing(&mentions[index]));
             }
             match source {
                 Some(Source { file, index, .. }) => {

@@ -11,7 +11,7 @@ use crate::cite::dating::{Origin, Writing};
 use crate::cite::resolve::{Clues, Missing, Pattern};
 use crate::cite::scan::{Cited, Lines};
 use crate::cite::trail::Site;
-use crate::error::{Result, unless_missing};
+use crate::error::{Error, Result, unless_missing};
 use crate::git::Node;
 
 #[derive(Clone)]
@@ -48,7 +48,7 @@ impl Site {
         match cited {
             Cited::Lines(lines) if lines.is_possible() && self.timeline.reader.fits(self.blob, *lines)? => {
                 let end = self.locate(*lines)?;
-                Ok(end.placement.lines().is_some() && is_spelled(&self.timeline.full_path(end.path)))
+                Ok(end.lines().is_some() && is_spelled(&self.timeline.full_path(end.path)))
             }
             _ => Ok(false),
         }
@@ -103,7 +103,8 @@ impl Judge<'_> {
                 Some(site.timeline.full_path(last)),
                 site.timeline.blob_now(last).map(|it| content(&site.timeline, it)),
             );
-            return halt(Verdict { target, then, home, today, born: self.born(born), ..fault });
+            let guess = if fault.status == Status::Invalid { site.guess_at_invalid(lines)? } else { None };
+            return halt(Verdict { target, then, home, today, guess, born: self.born(born), ..fault });
         }
         let names = &case.mention.names;
         let mut naming = reader.naming(site.blob, names, lines)?;
@@ -135,15 +136,11 @@ impl Judge<'_> {
         // The code may follow in a later commit, or come from a branch that is merged later.
         let changes = site.changes(&site.route()?);
         let first = |is_later: bool| {
-            changes
-                .iter()
-                .map(|(it, _)| *it)
-                .find(|it| timeline.history.reaches(it.commit, site.commit) == is_later)
+            changes.iter().copied().find(|it| timeline.history.reaches(it.commit, site.commit) == is_later)
         };
         for change in [first(true), first(false)].into_iter().flatten() {
             let Some(blob) = change.new.map(|id| timeline.blob(change.path, id)) else { continue };
-            if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, blob)?.lines() == Some(lines)
-            {
+            if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, blob)? == Some(lines) {
                 continue; // either birth gives the same anchor
             }
             let Some(former) =
@@ -152,7 +149,7 @@ impl Judge<'_> {
                 break;
             };
             let lands_in =
-                |blob| reader.place(former.site.blob, former.lines, blob).map(|it| it.lines() == Some(lines));
+                |blob| reader.place(former.site.blob, former.lines, blob).map(|found| found == Some(lines));
             if lands_in(site.blob)? {
                 break; // an ordinary repair
             }
@@ -247,8 +244,10 @@ impl Judge<'_> {
         let patterns = self.resolver.patterns(&writing.spelling, &writing.file);
         let pattern = patterns.iter().find(|it| it.span == writing.spelling.span).expect("the plain reading");
         let invalid = |reason, path| {
-            let lines = if let Cited::Lines(lines) = writing.cited { lines } else { Lines::one(1) };
-            Verdict { hints: vec![Place { path, lines }], ..Verdict::because(Status::Invalid, reason) }
+            let lines = if let Cited::Lines(lines) = writing.cited { Some(lines) } else { None };
+            let place = Place { path, lines: lines.unwrap_or(Lines::one(1)) };
+            let guess = lines.map_or(Ok(None), |_| self.guess_in_other_file(&place))?;
+            Ok::<_, Error>(Verdict { hints: vec![place], guess, ..Verdict::because(Status::Invalid, reason) })
         };
         Ok(match self.resolver.explain_missing(pattern, commit)? {
             Missing::Removed(path) => {
@@ -260,11 +259,11 @@ impl Judge<'_> {
                     .and_then(|mut it| it.pop());
                 let successor = last.filter(|it| self.snapshot.blob_of(it).is_some());
                 match successor {
-                    Some(path) => invalid(Reason::RemovedFile, path),
+                    Some(path) => invalid(Reason::RemovedFile, path)?,
                     None => Verdict::because(Status::Invalid, Reason::RemovedFile),
                 }
             }
-            Missing::Near(path) => invalid(Reason::NearName, path),
+            Missing::Near(path) => invalid(Reason::NearName, path)?,
             Missing::InAbsentSubmodule => Verdict::unchecked(Reason::SubmoduleAbsent),
             Missing::Untracked => Verdict::unchecked(Reason::UntrackedFile),
             Missing::NotYet => Verdict::unchecked(Reason::WrittenBeforeItsFile),

@@ -3,12 +3,12 @@
 use bstr::BString;
 
 use super::{Anchor, Case, Judge, content};
-use crate::cite::anchor::{Naming, Placement};
-use crate::cite::citation::{Place, Reason, Status, Verdict};
+use crate::cite::anchor::{Bond, Naming};
+use crate::cite::citation::{Guess, Place, Reason, Status, Verdict};
 use crate::cite::reader::Blob;
 use crate::cite::resolve::Clues;
 use crate::cite::scan::{self, Certainty, Cited, Lines, Style};
-use crate::cite::trail::{End, Site};
+use crate::cite::trail::{End, Event, Placement, Site};
 use crate::error::Result;
 use crate::git;
 
@@ -21,25 +21,29 @@ impl Judge<'_> {
             && anchor.name_held
             && places.len() > 1
             && let Some(lines) = reader.place_by_name(site.blob, anchor.lines, today, &case.mention.names)?
+            && places.contains(&Place { path: site.timeline.full_path(end.path), lines })
         {
-            end.placement = Placement::intact(lines);
+            end.placement = Placement::Found { lines, edited: false };
         }
-        self.conclude(case, site, end, &mut verdict)?;
-        if verdict.status == Status::Changed {
-            let (guess, lost) = reader.hint(site.blob, anchor.lines, today)?;
-            verdict.hints.extend(guess.zip(verdict.home.clone()).map(|(lines, path)| Place { path, lines }));
-            verdict.detail = Some(lost);
-        }
+        self.conclude(case, site, anchor.lines, end, &mut verdict)?;
+        Self::remember_origin(site, anchor.lines, &mut verdict)?;
         if let Some(name) = &anchor.misnamed {
-            Self::misnamed(case, name, &mut verdict)?;
+            Self::misnamed(case, anchor, name, &mut verdict)?;
         } else if verdict.status == Status::Fresh && verdict.born.is_none() {
             self.check_staged_with_its_target(case, anchor, &mut verdict)?;
         }
         Ok(verdict)
     }
 
-    /// Fills in the status for a trail that began at `site`.
-    pub(super) fn conclude(&self, case: &Case, site: &Site, end: End, verdict: &mut Verdict) -> Result<()> {
+    /// Fills in the status for a trail that began at `cited` in `site`.
+    pub(super) fn conclude(
+        &self,
+        case: &Case,
+        site: &Site,
+        cited: Lines,
+        end: End,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
         let timeline = &site.timeline;
         let (home, today) = (timeline.full_path(end.path), timeline.blob_now(end.path));
         verdict.today = today.map(|blob| content(timeline, blob));
@@ -53,19 +57,46 @@ impl Judge<'_> {
             }
             Placement::Indistinct => (Status::Unchecked, Some(Reason::Indistinct)),
             Placement::Wordless => (Status::Unchecked, Some(Reason::Wordless)),
-            _ if end.copies.len() > 1 => {
-                verdict.hints = end.copies.into_iter().map(|(path, lines)| Place { path, lines }).collect();
-                (Status::Ambiguous, None)
-            }
             Placement::Ambiguous(places) => {
-                verdict.hints = places.into_iter().map(place).collect();
+                verdict.hints = places;
                 (Status::Ambiguous, None)
             }
-            Placement::Rewritten | Placement::Gone => {
+            Placement::Changed => {
                 (Status::Changed, Some(if today.is_some() { Reason::Rewritten } else { Reason::FileDeleted }))
             }
         };
+        if matches!(verdict.status, Status::Changed | Status::Ambiguous) {
+            verdict.guess = end.guess.map(|guess| Self::weigh_by_name(case, guess, verdict)).transpose()?;
+            if end.left_its_file {
+                verdict.left_its_file = true;
+                verdict.left_behind =
+                    timeline.blob_now(site.route()?.last()).map(|blob| content(timeline, blob));
+            }
+        }
+        if !matches!(verdict.status, Status::Fresh | Status::Unchecked)
+            && let Some(event) = breaking_event(&end.events, site, cited, verdict.now.is_some())
+        {
+            (verdict.broken_by, verdict.was_deleted) =
+                (Some(timeline.name(event.commit)), event.found.is_none());
+        }
         verdict.home = Some(home);
+        Ok(())
+    }
+
+    /// A name that held at birth, and is not at the guess, speaks against that guess.
+    fn weigh_by_name(case: &Case, guess: Guess, verdict: &Verdict) -> Result<Guess> {
+        let Some(today) = verdict.today.as_ref().filter(|_| verdict.name_held) else { return Ok(guess) };
+        let naming = today.reader.naming(today.blob, &case.mention.names, guess.place.lines)?;
+        Ok(Guess { is_confident: guess.is_confident && naming.holds(), ..guess })
+    }
+
+    /// Notes what a trail that began at `cited` in `site` can still show: the old text, and its story.
+    pub(super) fn remember_origin(site: &Site, cited: Lines, verdict: &mut Verdict) -> Result<()> {
+        if verdict.status == Status::Changed {
+            let today = site.timeline.blob_now(site.route()?.last());
+            verdict.detail = Some(site.timeline.reader.lost_text(site.blob, cited, today)?);
+        }
+        verdict.origin = Some((site.clone(), cited));
         Ok(())
     }
 
@@ -79,7 +110,10 @@ impl Judge<'_> {
         let mention = case.mention;
         let written = mention.lines().expect("a citation with numbers");
         let is_spelled = self.still_spells(case, site, &now.path);
-        if is_spelled && now.lines == written && !verdict.left_its_file {
+        // One line that a formatter split is still cited by the line on which it starts.
+        let is_one_line = written.start == written.end;
+        let has_stayed = now.lines == written || is_one_line && now.lines.start == written.start;
+        if is_spelled && has_stayed && !verdict.left_its_file {
             return Ok((Status::Fresh, None));
         }
         // A repair is a new birth, so the path must resolve today as it did then.
@@ -87,7 +121,7 @@ impl Judge<'_> {
         if !(is_spelled && self.resolves_today(case, &now, &old_paths)?) {
             verdict.respelling =
                 Some(self.resolver.respell(&mention.spelling, case.file, &old_paths, &now.path)?);
-        } else if now.lines == written {
+        } else if has_stayed {
             return Ok((Status::Fresh, None));
         }
         if verdict.left_its_file {
@@ -110,7 +144,8 @@ impl Judge<'_> {
         } else {
             None
         };
-        let status = if now.lines.same_length(written) { Status::Moved } else { Status::Resized };
+        let status =
+            if is_one_line || now.lines.same_length(written) { Status::Moved } else { Status::Resized };
         verdict.now = Some(now);
         Ok((status, obstacle))
     }
@@ -162,13 +197,13 @@ impl Judge<'_> {
     }
 
     /// A name that was elsewhere at birth vetoes any repair: the numbers were never right.
-    fn misnamed(case: &Case, name: &str, verdict: &mut Verdict) -> Result<()> {
+    fn misnamed(case: &Case, anchor: &Anchor, name: &str, verdict: &mut Verdict) -> Result<()> {
         let written = case.mention.lines().expect("a citation with numbers");
         let file = verdict.left_behind.as_ref().or(verdict.today.as_ref()).cloned();
         let naming =
             file.as_ref().map(|it| it.reader.naming(it.blob, &case.mention.names, written)).transpose()?;
         let has_drifted = !matches!(verdict.status, Status::Fresh | Status::Unchecked) && !case.is_archive;
-        (verdict.now, verdict.respelling, verdict.hints) = (None, None, Vec::new());
+        (verdict.now, verdict.respelling, verdict.guess, verdict.hints) = (None, None, None, Vec::new());
         if naming.is_some_and(|it| it.holds()) && !verdict.left_its_file {
             // Wrong when written, and right by its name today: neither a fault nor a proof.
             (verdict.status, verdict.reason) = (Status::Unchecked, Some(Reason::Indistinct));
@@ -177,6 +212,11 @@ impl Judge<'_> {
         if let (Some(today), Some(home)) = (&verdict.today, &verdict.home) {
             let defined = today.reader.definition(today.blob, name)?;
             verdict.hints.extend(defined.map(|line| Place { path: home.clone(), lines: Lines::one(line) }));
+            verdict.guess = verdict
+                .hints
+                .first()
+                .map(|at| anchor.site.guess_by_name(anchor.lines, name, at, today))
+                .transpose()?;
         }
         (verdict.status, verdict.reason) = (Status::Misnamed, has_drifted.then_some(Reason::Drifted));
         verdict.detail = Some(name.to_owned());
@@ -198,9 +238,8 @@ impl Judge<'_> {
     ) -> Result<()> {
         let Some(unstaged) = self.unstaged_version(&anchor.site) else { return Ok(()) };
         let Some(former) = self.former_anchor(case, 0)? else { return Ok(()) };
-        let place =
-            |blob| Ok(former.site.timeline.reader.place(former.site.blob, former.lines, blob)?.lines());
-        let (staged, on_disk): (Result<_>, Result<_>) = (place(anchor.site.blob), place(unstaged));
+        let place = |blob| former.site.timeline.reader.place(former.site.blob, former.lines, blob);
+        let (staged, on_disk) = (place(anchor.site.blob), place(unstaged));
         if let Some(lines) = staged?.filter(|lines| *lines != anchor.lines)
             && on_disk? == Some(anchor.lines)
         {
@@ -211,4 +250,17 @@ impl Judge<'_> {
         }
         Ok(())
     }
+}
+
+/// The commit to name in a finding. For an anchor that `is_found`, that is the one which took it from
+/// `cited` for the last time. For any other, it is the one that deleted it, or else first edited it.
+fn breaking_event<'a>(events: &'a [Event], site: &Site, cited: Lines, is_found: bool) -> Option<&'a Event> {
+    if is_found {
+        let is_back =
+            |event: &Event| event.path == site.path && event.found.is_some_and(|found| found.lines == cited);
+        return events.rsplit(is_back).next()?.first().or(events.last());
+    }
+    let deletion = events.last().filter(|event| event.found.is_none());
+    let is_edit = |event: &&Event| event.found.is_none_or(|found| found.bond != Bond::Proved);
+    deletion.or_else(|| events.iter().find(is_edit)).or(events.first())
 }

@@ -3,13 +3,14 @@
 mod base;
 mod birth;
 mod drift;
+mod guess;
 mod pinned;
 mod recorded;
 mod symbol;
 
 pub use self::base::Base;
 use self::birth::Anchor;
-use super::citation::{Born, Content, Reason, Status, Verdict};
+use super::citation::{Commit, Content, Reason, Status, Verdict};
 use super::dating::Lineage;
 use super::reader::Blob;
 use super::record::Record;
@@ -133,9 +134,8 @@ impl Judge<'_> {
         }
     }
 
-    fn born(&self, commit: Node) -> Option<Born> {
-        let commit = self.resolver.main.history.commit(commit);
-        commit.id.map(|id| Born { commit: id, time: commit.time })
+    fn born(&self, commit: Node) -> Option<Commit> {
+        Some(self.resolver.main.name(commit)).filter(|commit| commit.id.is_some())
     }
 }
 

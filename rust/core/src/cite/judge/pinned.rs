@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::birth::impossible;
 use super::{Case, Finding, Judge, content, halt};
-use crate::cite::citation::{Born, Reason, Status, Verdict};
+use crate::cite::citation::{Reason, Status, Verdict};
 use crate::cite::resolve::{self, Clues};
 use crate::cite::scan::{Cited, Spelling, Style};
 
@@ -26,7 +26,7 @@ impl Judge<'_> {
         };
         let timeline = resolver.timeline_with(id)?;
         let commit = timeline.history.node(Some(id)).expect("the pinned commit");
-        let born = Some(Born { commit: id, time: timeline.history.commit(commit).time });
+        let born = Some(timeline.name(commit));
 
         // After the commit, a forge's URL spells the path from the root.
         let is_url = matches!(mention.spelling.style, Style::Forge { .. });

@@ -1,12 +1,12 @@
 //! Citations whose record says something else than history does, or whose history is missing.
 
 use super::{Anchor, Case, Finding, Judge, content, halt};
-use crate::cite::anchor::Placement;
-use crate::cite::citation::{Born, Place, Reason, Status, Verdict};
+use crate::cite::anchor::{Excerpt, Sighting};
+use crate::cite::citation::{Commit, Guess, Place, Reason, Status, Verdict};
 use crate::cite::record::Record;
 use crate::cite::scan::Lines;
-use crate::cite::trail::{End, Site};
-use crate::error::{Result, unless_missing};
+use crate::cite::trail::{End, Placement, Site};
+use crate::error::{Error, Result, unless_missing};
 use crate::git::path;
 
 /// The versions of a target in which a lost anchor is looked for.
@@ -16,9 +16,8 @@ const SAME_WORDS: f32 = 0.6;
 impl Judge<'_> {
     pub(super) fn agrees(record: &Record, anchor: &Anchor) -> Result<bool> {
         let site = &anchor.site;
-        let placement = site.timeline.reader.place_recorded(&record.anchor, record.lines, site.blob)?;
-        let is_there =
-            matches!(placement, Placement::Found { lines, edited: false, .. } if lines == anchor.lines);
+        let sighting = site.timeline.reader.find_recorded(&record.anchor, record.lines, site.blob)?;
+        let is_there = sighting.is_some_and(|seen| seen.lines == anchor.lines && !seen.edited);
         Ok(is_there && anchor.misnamed.is_none() && site.paths()?.contains(&record.target))
     }
 
@@ -31,7 +30,9 @@ impl Judge<'_> {
         {
             return Ok(true); // its submodule has moved
         }
-        let Some(at_birth) = reader.place_recorded(&record.anchor, record.lines, site.blob)?.lines() else {
+        let Some(Sighting { lines: at_birth, .. }) =
+            reader.find_recorded(&record.anchor, record.lines, site.blob)?
+        else {
             return Ok(false);
         };
         // The repair was discarded along with the edit that called for it, and somebody wrote anew.
@@ -45,16 +46,57 @@ impl Judge<'_> {
             .former_anchor(case, 0)?
             .filter(|_| record.local.is_none() && case.numbers_changed_hands && at_birth != anchor.lines);
         former.map_or(Ok(false), |it| {
-            Ok(it.site.timeline.reader.place(it.site.blob, it.lines, site.blob)?.lines()
-                == Some(anchor.lines))
+            Ok(it.site.timeline.reader.place(it.site.blob, it.lines, site.blob)? == Some(anchor.lines))
         })
     }
 
-    /// Whether history, followed from the numbers before the last repair, ends at the same place.
-    fn former_anchor_leads_to(&self, case: &Case, end: &End) -> Result<bool> {
-        let Some(former) = self.former_anchor(case, 0)? else { return Ok(false) };
-        let found = unless_missing(former.site.locate(former.lines))?;
-        Ok(found.is_some_and(|it| it.path == end.path && it.placement.lines() == end.placement.lines()))
+    /// Where history leads from the numbers that the citation had before its last repair.
+    fn end_of_former_anchor(&self, case: &Case) -> Result<Option<End>> {
+        let Some(former) = self.former_anchor(case, 0)? else { return Ok(None) };
+        unless_missing(former.site.locate(former.lines))
+    }
+
+    /// The version from which to follow a record, and the anchor's place in it: the very version
+    /// that the record was made from, or else the newest in which it is surely seen.
+    fn last_seen(&self, case: &Case, site: &Site, record: &Record) -> Result<Option<(Site, Sighting)>> {
+        let (timeline, reader) = (&site.timeline, &site.timeline.reader);
+        let version = |commit, path, id: Option<_>| {
+            id.map(|id| Site { commit, path, blob: timeline.blob(path, id), ..site.clone() })
+        };
+        let path = site.route()?.last();
+        let today = version(timeline.history.top(), path, timeline.history.blob_now(path));
+        let committed = timeline.history.changes_to(site.path).rev().take(MAX_VERSIONS);
+        let committed: Vec<_> =
+            committed.filter_map(|change| version(change.commit, site.path, change.new)).collect();
+        let excerpt = Excerpt::parse(&record.anchor, record.lines);
+        for version in today.iter().chain(&committed) {
+            let digest = unless_missing(reader.digest(version.blob))?.flatten();
+            if digest.zip(excerpt.as_ref()).is_some_and(|(digest, excerpt)| excerpt.is_of(digest))
+                && reader.fits(version.blob, record.lines)?
+            {
+                return Ok(Some((
+                    version.clone(),
+                    Sighting { lines: record.lines, edited: false, is_sure: true },
+                )));
+            }
+        }
+        let find = |version: &Site| reader.find_recorded(&record.anchor, record.lines, version.blob);
+        // Hashes alone cannot show that it is the same code, and not newer code like it. History can.
+        if let Some(today) = today
+            && let Some(seen) = find(&today)?
+            && (seen.is_sure
+                || self
+                    .end_of_former_anchor(case)?
+                    .is_some_and(|end| (end.path, end.lines()) == (path, Some(seen.lines))))
+        {
+            return Ok(Some((today, seen)));
+        }
+        for version in committed {
+            if let Some(seen) = unless_missing(find(&version))?.flatten().filter(|seen| seen.is_sure) {
+                return Ok(Some((version, seen)));
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn recorded(
@@ -62,7 +104,7 @@ impl Judge<'_> {
         case: &Case,
         record: &Record,
         written: Lines,
-        born: Option<Born>,
+        born: Option<Commit>,
     ) -> Finding<Verdict> {
         let mut verdict = Verdict { born, target: Some(record.target.clone()), ..Verdict::default() };
         if case.is_archive {
@@ -82,57 +124,34 @@ impl Judge<'_> {
             return halt(Verdict { status, reason: Some(reason), ..verdict });
         };
         let (timeline, reader) = (&site.timeline, &site.timeline.reader);
-        let path = site.route()?.last();
-        let today = timeline.blob_now(path);
-        let place = |blob| reader.place_recorded(&record.anchor, written, blob);
-        let mut end = End {
-            path,
-            placement: today.map_or(Ok(Placement::Gone), place)?,
-            left_its_file: false,
-            copies: Vec::new(),
+        let find = |blob| {
+            Ok::<_, Error>(reader.find_recorded(&record.anchor, written, blob)?.map(|seen| seen.lines))
         };
-        let mut guess = None;
-        // Hashes cannot show that a lone line is the same one, and not a newer one like it.
-        if let Placement::Found { alone: true, lines, .. } = end.placement
-            && lines != written
-            && !self.former_anchor_leads_to(case, &end)?
-        {
-            end.placement = Placement::Ambiguous(vec![lines]);
-        }
-        if let Some(lines) = end.placement.lines() {
-            (verdict.then, verdict.lines_then) = (today.map(|blob| content(timeline, blob)), Some(lines));
-        } else if let Some((seen, lines)) = unless_missing(last_seen(&site, record))?.flatten() {
-            // A whole version gives what hashes cannot: the old text, and the way into other files.
-            if end.placement != Placement::Rewritten {
-                end = seen.locate(lines)?;
+        if let Some((version, seen)) = self.last_seen(case, &site, record)? {
+            let mut end = version.locate(seen.lines)?;
+            if let Placement::Found { edited, .. } = &mut end.placement {
+                *edited |= seen.edited;
             }
-            (verdict.then, verdict.lines_then) = (Some(content(timeline, seen.blob)), Some(lines));
-            guess = Some(reader.hint(seen.blob, lines, today)?);
-        }
-        self.conclude(case, &site, end, &mut verdict)?;
-        if let Some((guess, lost)) = guess.filter(|_| verdict.status == Status::Changed) {
-            verdict.hints.extend(guess.map(|lines| Place { path: timeline.full_path(path), lines }));
-            verdict.detail = Some(lost);
+            (verdict.then, verdict.lines_then) = (Some(content(timeline, version.blob)), Some(seen.lines));
+            self.conclude(case, &site, seen.lines, end, &mut verdict)?;
+            Self::remember_origin(&version, seen.lines, &mut verdict)?;
+        } else {
+            let path = site.route()?.last();
+            let lines = timeline.blob_now(path).map(find).transpose()?.flatten();
+            let place = lines.map(|lines| Place { path: timeline.full_path(path), lines });
+            let placement = match &place {
+                None => Placement::Changed,
+                Some(place) if place.lines == written => Placement::Indistinct,
+                Some(place) => Placement::Ambiguous(vec![place.clone()]),
+            };
+            let guess = place.map(|place| Guess { place, is_confident: false });
+            self.conclude(case, &site, written, End { guess, ..End::at(path, placement) }, &mut verdict)?;
         }
         if verdict.now.is_some()
-            && self.unstaged_version(&site).map(place).transpose()?.and_then(|it| it.lines()) == Some(written)
+            && self.unstaged_version(&site).map(find).transpose()?.flatten() == Some(written)
         {
             verdict.reason = Some(Reason::UnstagedTarget);
         }
         Ok(Ok(verdict))
     }
-}
-
-/// The newest committed version of the target that holds the recorded anchor.
-fn last_seen(site: &Site, record: &Record) -> Result<Option<(Site, Lines)>> {
-    let timeline = &site.timeline;
-    for change in timeline.history.changes_to(site.path).rev().take(MAX_VERSIONS) {
-        if let Some(blob) = change.new.map(|id| timeline.blob(site.path, id))
-            && let Placement::Found { lines, alone: false, .. } =
-                timeline.reader.place_recorded(&record.anchor, record.lines, blob)?
-        {
-            return Ok(Some((Site { commit: change.commit, blob, ..site.clone() }, lines)));
-        }
-    }
-    Ok(None)
 }

@@ -1,0 +1,31 @@
+"""Why something went unchecked, in words."""
+
+from gates.wording import count
+
+# For each reason: what is counted, and what is said of it.
+_WORDS = {
+    "no-such-file": ("citation", "of a file that this repository does not have"),
+    "untracked-file": ("citation", "of a file that git does not track"),
+    "written-before-its-file": ("citation", "written before the cited file was committed"),
+    "ambiguous-path": ("citation", "with a path that fits several files"),
+    "no-owner": ("line number", "whose file is unclear"),
+    "other-branch": ("link", "to another branch"),
+    "unknown-commit": ("citation", "of a commit or tag that this clone does not have"),
+    "not-text": ("citation", "of a file that is not text"),
+    "wordless": ("citation", "of lines that are blank or only punctuation, and may have moved"),
+    "indistinct": ("citation", "of text that is still at those lines, but perhaps by chance"),
+    "ignored": ("citation", "under an inline ignore"),
+    "undated-archive": ("citation", "in an archive, from a commit that this clone does not have"),
+    "unmerged-file": ("citation", "of a file that has merge conflicts"),
+    "shallow-history": ("citation", "older than the history of this shallow clone"),
+    "missing-object": ("citation or file", "for which this clone lacks git objects"),
+    "submodule-absent": ("citation", "of a submodule that is not checked out"),
+    "oversized-file": ("file", "too large to read"),
+    "binary-file": ("file", "with a NUL byte"),
+}
+
+
+def counted(reason: str, number: int) -> str:
+    """The reason's id comes last, since `--list` and JSON give only that."""
+    noun, words = _WORDS[reason]
+    return f"{count(number, noun, noun.replace(' or', 's or') + 's')} {words} ({reason})"

@@ -1,0 +1,77 @@
+"""`--why`: when a citation was written, and each commit that moved or changed what it cites."""
+
+from collections.abc import Iterator, Sequence
+
+from gates.checks.cite import reasons
+from gates.checks.cite.commits import dated
+from gates.checks.cite.places import CitingPlace
+from gates.checks.cite.run import Options, Run
+from gates.checks.gate import Scope
+from gates.evidence.citations import Chapter, Citation
+from gates.outcome import Finding
+from gates.wording import spell
+from gates.workspace import Workspace
+
+_TURNS = {
+    "written": "wrote the citation as {}",
+    "renumbered": "changed the citation to {}",
+    "cited": "had the cited text at {}",
+    "moved": "moved the cited text to {}",
+    "edited": "edited the cited text, and left it at {}",
+    "guessed": "changed the code around the cited text too much for a proof; it may have gone to {}",
+    "deleted": "deleted the cited text",
+}
+_WITHOUT_A_FINDING = {
+    "fresh": "it points at what it pointed at",
+    "archived": "it is about the past, so it is not compared with today's code",
+}
+
+
+def why(workspace: Workspace, typed: str, *, base: str | None) -> list[str]:
+    repo = workspace.repo
+    place = CitingPlace.parse(repo, typed, "--why")
+    inspection = Run(workspace, Options(Scope(paths=[place.path]), base=base)).inspection
+    citations = place.among(inspection.survey.citations)
+    stories = repo.ask(lambda _: inspection.survey.engine.stories([citation.index for citation in citations]))
+    lines: list[str] = []
+    for citation, story in zip(citations, stories, strict=True):
+        findings = [
+            finding
+            for finding in inspection.outcome.findings
+            if isinstance(finding._source, Citation) and finding._source.index == citation.index
+        ]
+        line, column, _, _ = citation.span
+        lines += [
+            f"{citation.path}:{line}:{column}: `{citation.label}`",
+            *_history(story),
+            *_today(citation, findings),
+            "",
+        ]
+    return lines[:-1]
+
+
+def _history(story: Sequence[Chapter]) -> Iterator[str]:
+    previous, shown_text = None, None
+    for chapter in story:
+        heading = f"{dated(chapter.commit)} {chapter.subject}".rstrip()
+        if heading != previous:
+            yield f"  {heading}"
+        previous, place, quote = heading, chapter.place, chapter.quote
+        is_unplaced = chapter.turn == "written" and not place
+        yield "    " + (
+            "wrote the sentence" if is_unplaced else _TURNS[chapter.turn].format(place and spell(*place))
+        )
+        text = [line.strip() for _, line in quote]
+        if quote and text != shown_text:
+            yield from (f"      {number:>{len(str(quote[-1][0]))}} | {line}" for number, line in quote)
+            shown_text = text
+
+
+def _today(citation: Citation, findings: Sequence[Finding]) -> Iterator[str]:
+    yield f"  today it is {citation.status}"
+    if citation.status == "unchecked":
+        yield f"    it is counted as {reasons.counted(citation.reason or '', 1)}"
+    elif citation.status in _WITHOUT_A_FINDING:
+        yield f"    {_WITHOUT_A_FINDING[citation.status]}"
+    for finding in findings:
+        yield from (f"    {finding.message}", f"    help: {finding.help}")

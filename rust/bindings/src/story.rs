@@ -1,0 +1,79 @@
+//! What a report tells about a citation: commits, guesses, quoted lines, and the chapters of `--why`.
+
+use gates_core::cite::{self, Quote};
+use pyo3::prelude::*;
+
+use crate::convert::{PyPlace, place_to_python};
+
+#[pyclass(frozen, get_all, skip_from_py_object, module = "gates._core")]
+#[derive(Clone)]
+pub struct Commit {
+    id: Option<String>,
+    time: i64,
+}
+
+impl From<cite::Commit> for Commit {
+    fn from(commit: cite::Commit) -> Self {
+        Self { id: commit.id.map(|id| id.to_string()), time: commit.time }
+    }
+}
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Guess(pub cite::Guess);
+
+#[pymethods]
+impl Guess {
+    #[getter]
+    fn place(&self) -> PyPlace {
+        place_to_python(&self.0.place)
+    }
+
+    #[getter]
+    fn is_confident(&self) -> bool {
+        self.0.is_confident
+    }
+}
+
+#[pyclass(frozen, get_all, module = "gates._core")]
+pub struct Quotes {
+    then: Quote,
+    at_its_numbers: Quote,
+    destination: Quote,
+}
+
+impl From<cite::Quotes> for Quotes {
+    fn from(cite::Quotes { then, at_its_numbers, destination }: cite::Quotes) -> Self {
+        Self { then, at_its_numbers, destination }
+    }
+}
+
+#[pyclass(frozen, module = "gates._core")]
+pub struct Chapter(pub cite::Chapter);
+
+#[pymethods]
+impl Chapter {
+    #[getter]
+    fn commit(&self) -> Commit {
+        self.0.commit.into()
+    }
+
+    #[getter]
+    fn subject(&self) -> &str {
+        &self.0.subject
+    }
+
+    #[getter]
+    fn turn(&self) -> &'static str {
+        self.0.turn.into()
+    }
+
+    #[getter]
+    fn place(&self) -> Option<PyPlace> {
+        self.0.place.as_ref().map(place_to_python)
+    }
+
+    #[getter]
+    fn quote(&self) -> Quote {
+        self.0.quote.clone()
+    }
+}

@@ -1,0 +1,302 @@
+//! Finds code that left one block for another, in the same file or in a second one.
+//!
+//! Text that vanishes here and appears there may be chance: tests and tables repeat their lines.
+//! So all that went from one block to one other is weighed together, and only enough is a proof.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::Bond;
+use super::matcher::{Frame, Matcher, Side};
+use super::siblings::longest_in_order;
+use crate::outline::Role;
+
+/// Text that appeared in more places than this is boilerplate.
+const MAX_PLACES: usize = 16;
+/// This many lines that are unique in both versions do not go to the same block by chance.
+const ENOUGH_RARE_LINES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Transfer {
+    WithinFile,
+    /// One commit took the code out of one file and put it into another.
+    BetweenFiles,
+    /// The code was copied to another file, and a later commit deleted the original.
+    EarlierCopy,
+}
+
+/// The blocks that vanished from one block, or the top level, and appeared in one other.
+struct Move {
+    from: Option<u32>,
+    to: Option<u32>,
+    blocks: Vec<(u32, u32)>,
+    bond: Bond,
+    /// How many distinctive lines they hold.
+    size: usize,
+}
+
+/// The block that a line is in. A comment above a plain statement is in the block around both.
+fn holder(side: &Side, line: u32) -> Option<u32> {
+    let parent = side.outline.parent(line)?;
+    let is_remark = parent > line && side.outline.role(line) == Role::Comment && side.name(parent).is_none();
+    if is_remark { side.outline.parent(parent) } else { Some(parent) }
+}
+
+impl Matcher<'_> {
+    pub fn find_moves(&mut self, how: Transfer) {
+        if how == Transfer::WithinFile {
+            self.extend_over_new_nesting();
+        }
+        let mut moves = self.candidates(how);
+        // Of two moves that would each be a proof, and share a block, neither is.
+        let (mut from, mut to) = (FxHashMap::<u32, u32>::default(), FxHashMap::<u32, u32>::default());
+        for (old, new) in moves.iter().filter(|it| it.bond == Bond::Proved).flat_map(|it| &it.blocks) {
+            *from.entry(*old).or_default() += 1;
+            *to.entry(*new).or_default() += 1;
+        }
+        moves.sort_by_key(|it| (it.bond, std::cmp::Reverse(it.size)));
+        for found in moves {
+            let is_contested = |old: u32, new: u32| from.get(&old) > Some(&1) || to.get(&new) > Some(&1);
+            self.carry_out(&found, &is_contested);
+        }
+    }
+
+    fn candidates(&self, how: Transfer) -> Vec<Move> {
+        let can_move = |side: &Side, line: u32| {
+            side.version.is_distinctive(line)
+                && !matches!(side.outline.role(line), Role::Annotation | Role::Closer)
+        };
+        let olds: Vec<_> = self.old.free_lines().filter(|line| can_move(&self.old, *line)).collect();
+        if olds.is_empty() {
+            return Vec::new();
+        }
+        // A definition is known by its name, since its signature is often edited as it moves.
+        let key = |side: &Side, line: u32| {
+            side.name(line).map_or_else(|| side.key(line), xxhash_rust::xxh3::xxh3_64)
+        };
+        let mut appeared = FxHashMap::<_, Vec<_>>::default();
+        for line in self.new.free_lines().filter(|line| can_move(&self.new, *line)) {
+            appeared.entry(key(&self.new, line)).or_default().push(line);
+        }
+        let mut by_holders = BTreeMap::<_, Vec<_>>::new();
+        for old in olds {
+            let places = appeared.get(&key(&self.old, old)).filter(|places| places.len() <= MAX_PLACES);
+            for new in places.into_iter().flatten() {
+                let holders = (holder(&self.old, old), holder(&self.new, *new));
+                by_holders.entry(holders).or_default().push((old, *new));
+            }
+        }
+        by_holders.into_iter().filter_map(|((from, to), blocks)| self.weigh(from, to, blocks, how)).collect()
+    }
+
+    /// Of the `blocks` that share a header, keeps those that are alike and have no twin, and judges the move.
+    fn weigh(
+        &self,
+        from: Option<u32>,
+        to: Option<u32>,
+        mut blocks: Vec<(u32, u32)>,
+        how: Transfer,
+    ) -> Option<Move> {
+        let size = |side: &Side, header: u32| (side.outline.extent(header).end() - header) as usize;
+        blocks.retain(|(old, new)| {
+            self.spend(100 * (size(&self.old, *old) + size(&self.new, *new)))
+                && (self.is_unchanged(*old, *new) || self.likeness_of_bodies(*old, *new) >= 0.5)
+        });
+        let (mut olds, mut news) = (FxHashMap::<u32, u32>::default(), FxHashMap::<u32, u32>::default());
+        for (old, new) in &blocks {
+            *olds.entry(*old).or_default() += 1;
+            *news.entry(*new).or_default() += 1;
+        }
+        blocks.retain(|(old, new)| olds[old] == 1 && news[new] == 1);
+        let shared = blocks.iter().flat_map(|(old, new)| {
+            let olds = self.old.lines_from(*old).filter(|line| self.old.is_free(*line));
+            self.shared_lines(olds, self.new.lines_from(*new).filter(|line| self.new.is_free(*line)))
+        });
+        let shared: Vec<_> = shared.collect();
+        let rare = shared.iter().filter(|(old, new)| self.is_rare(*old, *new)).count();
+        let mut found = Move { from, to, blocks, bond: Bond::Proved, size: shared.len() };
+        if found.blocks.is_empty() {
+            return None;
+        }
+        if !self.is_proved(&found, rare, how) {
+            let is_at_home = how == Transfer::WithinFile && self.is_at_home(found.blocks[0]);
+            found.bond = match how {
+                Transfer::WithinFile if is_at_home || rare >= 2 => Bond::Probable,
+                Transfer::WithinFile if rare == 1 || found.size >= 2 => Bond::Possible,
+                Transfer::BetweenFiles if rare >= 2 => Bond::Possible,
+                _ => return None,
+            };
+        }
+        Some(found)
+    }
+
+    fn is_proved(&self, found: &Move, rare: usize, how: Transfer) -> bool {
+        let Move { from, to, ref blocks, size, .. } = *found;
+        let is_named = |&(old, new): &(u32, u32)| {
+            self.old.outline.has_body(old) && !self.old.is_control_flow(old) && self.is_rare(old, new)
+        };
+        let is_definition = |block: &(u32, u32)| is_named(block) && self.old.name(block.0).is_some();
+        if how == Transfer::EarlierCopy {
+            // In a block of another name, a copy is other code.
+            let keys = |side: &Side, line| {
+                side.outline.ancestors(line).map(|header| side.key(header)).collect::<Vec<_>>()
+            };
+            return keys(&self.old, blocks[0].0) == keys(&self.new, blocks[0].1)
+                && (rare >= ENOUGH_RARE_LINES || size >= 2 && blocks.iter().any(is_definition));
+        }
+        if how == Transfer::WithinFile && self.correspond(from, to) {
+            // They were compared as siblings, and not proved. Only comments have not been.
+            return blocks.iter().all(|(old, new)| {
+                self.old.outline.role(*old) == Role::Comment && self.is_only_one_at_home(*old, *new)
+            });
+        }
+        if self.is_copy(found) {
+            return false;
+        }
+        if rare >= ENOUGH_RARE_LINES || blocks.iter().any(is_definition) {
+            return true;
+        }
+        // If its block is gone too, a little shared text may just as well be new code that is like the old.
+        if from.is_some_and(|from| self.old.is_free(from)) {
+            return false;
+        }
+        let is_extracted = size >= 2 && to.is_some_and(|to| self.new.is_free(to) && self.fills(blocks, to));
+        let is_lifted_or_lowered = |&(old, new): &(u32, u32)| {
+            let encloses = |side: &Side, outer: Option<u32>, line| {
+                outer.is_some_and(|outer| side.outline.extent(outer).contains(&line))
+            };
+            self.is_only_one_at_home(old, new)
+                && (encloses(&self.new, from.and_then(|from| self.old.partner(from)), new)
+                    || encloses(&self.old, to.and_then(|to| self.new.partner(to)), old))
+        };
+        rare >= 2
+            || is_extracted
+            || blocks.iter().any(is_named)
+            || how == Transfer::WithinFile && blocks.iter().all(is_lifted_or_lowered)
+            || rare == 1 && from.or(to).is_none() && self.left_no_trace(blocks[0].0)
+    }
+
+    /// Whether the destination also got lines that are still in the source, and so is a copy of it.
+    fn is_copy(&self, found: &Move) -> bool {
+        let (Some(from), Some(to)) = (found.from, found.to) else { return false };
+        let stayed = self.old.lines_from(from).skip(1).filter(|line| !self.old.is_free(*line));
+        let arrived = self.new.lines_from(to).skip(1).filter(|line| self.new.is_free(*line));
+        self.new.is_free(to) && self.shared_lines(stayed, arrived).len() >= found.size
+    }
+
+    /// Whether the new `blocks` hold all the distinctive lines in the body of `header`.
+    fn fills(&self, blocks: &[(u32, u32)], header: u32) -> bool {
+        let is_moved =
+            |line: u32| blocks.iter().any(|(_, new)| self.new.outline.extent(*new).contains(&line));
+        self.new
+            .lines_from(header)
+            .skip(1)
+            .all(|line| is_moved(line) || !self.new.version.is_distinctive(line))
+    }
+
+    /// Whether both lines are in the same function, or whatever else is their home.
+    fn is_at_home(&self, (old, new): (u32, u32)) -> bool {
+        self.correspond(self.old.home(old), self.new.home(new))
+    }
+
+    fn is_only_one_at_home(&self, old: u32, new: u32) -> bool {
+        let is_alone = |side: &Side, line: u32| {
+            let home = side.home(line).map(|home| side.outline.extent(home));
+            let mut twins = side.version.lines_with(side.version.hash(line));
+            twins.all(|twin| twin == line || home.as_ref().is_some_and(|home| !home.contains(&twin)))
+        };
+        self.is_at_home((old, new)) && is_alone(&self.old, old) && is_alone(&self.new, new)
+    }
+
+    /// Whether the lines on both sides of an old line stayed, so that it left by itself.
+    fn left_no_trace(&self, line: u32) -> bool {
+        let neighbours = [self.old.version.filled_above(line), self.old.version.filled_below(line)];
+        neighbours != [None, None] && neighbours.into_iter().flatten().all(|line| !self.old.is_free(line))
+    }
+
+    /// Pairs the blocks of a move, and what stood between and beside them in both places.
+    fn carry_out(&mut self, found: &Move, is_contested: &dyn Fn(u32, u32) -> bool) {
+        let is_open = |&(old, new): &(u32, u32)| {
+            self.old.is_open_to(old, found.bond) && self.new.is_open_to(new, found.bond)
+        };
+        let blocks: Vec<_> = found.blocks.iter().copied().filter(is_open).collect();
+        let as_pairs: Vec<_> = blocks.iter().map(|(old, new)| (*old as usize, *new as usize)).collect();
+        let in_order = longest_in_order(&as_pairs);
+        let together = self.moved(Frame::default().at_most(found.bond));
+        let mut previous = None;
+        for (old, new) in blocks {
+            let is_in_order = in_order.binary_search(&(old as usize, new as usize)).is_ok();
+            let frame = if is_in_order { together } else { self.moved(together) };
+            if is_contested(old, new) {
+                self.pair(old, new, frame.at_most(Bond::Possible));
+                continue;
+            }
+            self.pair(old, new, frame);
+            self.pair_unchanged_neighbours(old, new, frame);
+            if is_in_order && let Some((old_above, new_above)) = previous.replace((old, new)) {
+                let between = |side: &Side, above: u32, below: u32| -> Vec<u32> {
+                    let siblings =
+                        std::iter::successors(Some(above), |block| side.outline.next_sibling(*block));
+                    siblings.take_while(|block| *block < below).filter(|block| side.is_free(*block)).collect()
+                };
+                let (olds, news) = (between(&self.old, old_above, old), between(&self.new, new_above, new));
+                self.fill_gap(&olds, &news, frame);
+            }
+        }
+    }
+
+    /// Takes along the blocks beside a moved one that say too little to be found by themselves.
+    fn pair_unchanged_neighbours(&mut self, old: u32, new: u32, frame: Frame) {
+        let (before, after) = (self.old.outline, self.new.outline);
+        for step in [crate::outline::Outline::next_sibling, crate::outline::Outline::previous_sibling] {
+            let mut next = step(before, old).zip(step(after, new));
+            while let Some((old, new)) = next
+                && self.old.is_open_to(old, frame.limit)
+                && self.new.is_open_to(new, frame.limit)
+                && matches!(before.role(old), Role::Statement | Role::Comment)
+                && !self.old.version.is_distinctive(old)
+                && self.is_unchanged(old, new)
+            {
+                self.pair(old, new, frame);
+                next = step(before, old).zip(step(after, new));
+            }
+        }
+    }
+
+    /// Follows lines that kept their neighbour while the nesting around them changed, as when the
+    /// last statement of a loop is taken out of it.
+    fn extend_over_new_nesting(&mut self) {
+        let (before, after) = (self.old.version, self.new.version);
+        let free: Vec<_> = self.old.free_lines().collect();
+        let downwards = free.iter().map(|line| (*line, true));
+        for (old, is_downwards) in downwards.chain(free.iter().rev().map(|line| (*line, false))) {
+            let neighbour = if is_downwards { before.filled_above(old) } else { before.filled_below(old) };
+            let Some((neighbour, link)) = neighbour.and_then(|line| Some((line, self.old.link(line)?)))
+            else {
+                continue;
+            };
+            let (beside, new) = if is_downwards {
+                (link.last, after.filled_below(link.last))
+            } else {
+                (link.first, after.filled_above(link.first))
+            };
+            let Some(new) = new.filter(|new| self.old.is_free(old) && self.new.is_free(*new)) else {
+                continue;
+            };
+            let are_siblings = |side: &Side, a, b| {
+                holder(side, a) == holder(side, b) && side.outline.role(b) != Role::Closer
+            };
+            let was_compared = self.correspond(self.old.outline.parent(old), self.new.outline.parent(new));
+            if link.bond == Bond::Proved
+                && !was_compared
+                && matches!(self.old.outline.role(old), Role::Statement | Role::Comment)
+                && (are_siblings(&self.old, old, neighbour) || are_siblings(&self.new, new, beside))
+                && self.same_text(old, new)
+            {
+                self.pair(old, new, Frame { limit: Bond::Proved, group: link.group });
+            }
+        }
+    }
+}

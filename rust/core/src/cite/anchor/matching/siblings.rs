@@ -1,0 +1,149 @@
+//! Pairs the blocks of one level that something singles out: their text, their header or their name.
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Bond;
+use super::matcher::{Frame, Matcher, Side};
+
+/// Blocks that share a header which says little, such as `assert_eq!(`, must be this much alike.
+const ALIKE: f32 = 0.5;
+
+/// The positions of a block in the old list and in the new one.
+pub(super) type Pair = (usize, usize);
+
+impl Matcher<'_> {
+    /// `olds` and `news` are the headers of blocks, in order.
+    pub fn pair_siblings(&mut self, olds: &[u32], news: &[u32], frame: Frame) {
+        if olds.is_empty() || news.is_empty() {
+            return;
+        }
+        let pairs = self.single_out(olds, news);
+        let in_order = longest_in_order(&pairs);
+        let displaced: Vec<_> =
+            pairs.iter().copied().filter(|pair| in_order.binary_search(pair).is_err()).collect();
+        for (old, new) in &in_order {
+            self.pair(olds[*old], news[*new], frame);
+        }
+        // One line alone may have been edited where it stood, while its old text was written elsewhere.
+        let runs = displaced.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b);
+        let (lone, together): (Vec<_>, Vec<_>) =
+            runs.partition(|run| run.len() == 1 && !self.old.outline.has_body(olds[run[0].0]));
+        for run in together {
+            let frame = self.moved(frame);
+            run.iter().for_each(|(old, new)| self.pair(olds[*old], news[*new], frame));
+        }
+        let (mut is_old_paired, mut is_new_paired) = (vec![false; olds.len()], vec![false; news.len()]);
+        for (old, new) in &displaced {
+            (is_old_paired[*old], is_new_paired[*new]) = (true, true);
+        }
+        lone.iter().for_each(|run| is_old_paired[run[0].0] = false);
+        let mut from = (0, 0);
+        for to in in_order.into_iter().chain([(olds.len(), news.len())]) {
+            if from.0 < to.0 && from.1 < to.1 {
+                let olds: Vec<_> =
+                    (from.0..to.0).filter(|at| !is_old_paired[*at]).map(|at| olds[at]).collect();
+                let news: Vec<_> =
+                    (from.1..to.1).filter(|at| !is_new_paired[*at]).map(|at| news[at]).collect();
+                self.fill_gap(&olds, &news, frame);
+            }
+            from = (to.0 + 1, to.1 + 1);
+        }
+        for (old, new) in lone.into_iter().map(|run| (olds[run[0].0], news[run[0].1])) {
+            if self.old.is_free(old) {
+                let frame = self.moved(frame);
+                self.pair(old, new, frame);
+            }
+        }
+        self.pair_reordered(olds, news, frame);
+    }
+
+    /// The pairs that are the only ones with their text, their header or their name, in the old order.
+    fn single_out(&self, olds: &[u32], news: &[u32]) -> Vec<Pair> {
+        let (mut partners, mut is_taken) = (vec![None; olds.len()], vec![false; news.len()]);
+        let mut settle = |key: &dyn Fn(&Side, u32) -> Option<u64>, holds: &dyn Fn(u32, u32) -> bool| {
+            if !partners.contains(&None) || !is_taken.contains(&false) {
+                return;
+            }
+            let keys =
+                |side, blocks: &[u32]| blocks.iter().map(|block| key(side, *block)).collect::<Vec<_>>();
+            for (old, new) in unique_in_both(&keys(&self.old, olds), &keys(&self.new, news)) {
+                if partners[old].is_none() && !is_taken[new] && holds(olds[old], news[new]) {
+                    (partners[old], is_taken[new]) = (Some(new), true);
+                }
+            }
+        };
+        let has_words = |old, _| self.old.lines_from(old).any(|line| self.old.version.is_distinctive(line));
+        settle(&|side, block| Some(side.version.digest_of_block(block)), &has_words);
+        settle(&|side, block| Some(side.key(block)), &|old, new| self.is_told_by_header(old, new));
+        settle(&|side, block| side.name(block).map(xxh3_64), &|_, _| true);
+        partners.into_iter().enumerate().filter_map(|(old, new)| Some((old, new?))).collect()
+    }
+
+    /// Whether the header that two blocks share is enough to take them for the same.
+    fn is_told_by_header(&self, old: u32, new: u32) -> bool {
+        // One of them may be wrapped in a block with the same header.
+        let twins = |side: &Side, header| {
+            side.lines_from(header)
+                .filter(|line| side.version.hash(*line) == side.version.hash(header))
+                .count()
+        };
+        let opens_arguments = self.old.version.content(old).ends_with(b"(") && self.old.name(old).is_none();
+        self.old.version.is_distinctive(old)
+            && twins(&self.old, old) == twins(&self.new, new)
+            && (!opens_arguments || self.likeness_of_bodies(old, new) >= ALIKE)
+    }
+
+    /// Pairs what is left if it was both edited and moved, and each is by far the other's best fit.
+    fn pair_reordered(&mut self, olds: &[u32], news: &[u32], frame: Frame) {
+        let open = |side: &Side, blocks: &[u32]| -> Vec<u32> {
+            let is_open = |block: &u32| side.is_open_to(*block, frame.limit.max(Bond::Edited));
+            blocks.iter().copied().filter(is_open).collect()
+        };
+        let (olds, news) = (open(&self.old, olds), open(&self.new, news));
+        let Some(scores) = self.scores(&olds, &news) else { return };
+        for fit in scores.mutual_best() {
+            let (old, new) = (olds[fit.old], news[fit.new]);
+            if self.old.link(old).is_none_or(|link| link.first != new)
+                && let Some(bond) = self.bond_out_of_order(old, new, fit)
+            {
+                let frame = self.moved(frame.at_most(bond));
+                self.pair(old, new, frame);
+            }
+        }
+    }
+}
+
+/// The positions of the keys that each list holds exactly once.
+pub(super) fn unique_in_both(olds: &[Option<u64>], news: &[Option<u64>]) -> Vec<Pair> {
+    let mut seen = FxHashMap::<u64, [(u32, usize); 2]>::default();
+    seen.reserve(olds.len());
+    for (side, keys) in [olds, news].into_iter().enumerate() {
+        for (at, key) in keys.iter().enumerate().filter_map(|(at, key)| Some((at, (*key)?))) {
+            let entry = &mut seen.entry(key).or_default()[side];
+            *entry = (entry.0 + 1, at);
+        }
+    }
+    let pair = |key: &Option<u64>| match seen.get(key.as_ref()?)? {
+        [(1, old), (1, new)] => Some((*old, *new)),
+        _ => None,
+    };
+    olds.iter().filter_map(pair).collect()
+}
+
+/// The most pairs that are in the same order on both sides. `pairs` are in the old order.
+pub(super) fn longest_in_order(pairs: &[Pair]) -> Vec<Pair> {
+    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
+    for (at, (_, new)) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|end| pairs[*end].1 < *new);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = at,
+            None => ends.push(at),
+        }
+    }
+    let chain = std::iter::successors(ends.last().copied(), |at| previous[*at]);
+    let mut found: Vec<_> = chain.map(|at| pairs[at]).collect();
+    found.reverse();
+    found
+}

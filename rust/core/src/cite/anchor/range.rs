@@ -1,0 +1,137 @@
+//! What can be said of one cited range from two versions alone, without matching all their lines.
+//!
+//! Every `Lines` here must lie within its version.
+
+use serde::{Deserialize, Serialize};
+
+use super::tokens;
+use super::version::{Kind, Version};
+use crate::cite::scan::Lines;
+use crate::outline::{self, Role};
+
+/// More places than these would help no reader.
+const MAX_TWINS: usize = 8;
+
+/// The part of a cited range that can be followed: a blank end says nothing, and only keeps its distance.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Core {
+    pub lines: Lines,
+    cited: Lines,
+    /// The cited lines are blank, or only punctuation.
+    pub is_wordless: bool,
+}
+
+impl Core {
+    pub fn of(version: &Version, cited: Lines) -> Self {
+        let (first, last) = (cited.start - 1, cited.end - 1);
+        let mut filled = version.filled(first..=last);
+        let start =
+            filled.next().or_else(|| version.filled_above(first)).or_else(|| version.filled_below(last));
+        let start = start.unwrap_or(first);
+        let lines = Lines { start: start + 1, end: filled.next_back().unwrap_or(start) + 1 };
+        Self { lines, cited, is_wordless: (first..=last).all(|line| version.kind(line) < Kind::Stock) }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.lines == self.cited
+    }
+
+    /// The cited range, given where its core is in a file of `line_count` lines.
+    pub fn widen(&self, found: Lines, line_count: u32) -> Lines {
+        let start = (found.start + self.cited.start).saturating_sub(self.lines.start).max(1);
+        let end = (found.end + self.cited.end).saturating_sub(self.lines.end).min(line_count);
+        Lines { start: start.min(end), end }
+    }
+}
+
+/// How two ranges differ, layout aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Difference {
+    None,
+    /// Their first lines are the same, and so are their last.
+    Inside,
+    #[default]
+    AtAnEnd,
+}
+
+pub fn difference(old: &Version, then: Lines, new: &Version, now: Lines) -> Difference {
+    let is_same = |then: Lines, now: Lines| {
+        tokens::are_same(old, (then.start - 1, then.end - 1), new, (now.start - 1, now.end - 1))
+    };
+    let is_same_line = |then, now| is_same(Lines::one(then), Lines::one(now));
+    if is_same(then, now) {
+        Difference::None
+    } else if is_same_line(then.start, now.start) && is_same_line(then.end, now.end) {
+        Difference::Inside
+    } else {
+        Difference::AtAnEnd
+    }
+}
+
+/// The line of `new` with the text of `line`, if that is distinctive and each version has it once.
+fn only_twin(old: &Version, line: u32, new: &Version) -> Option<u32> {
+    let mut twins = new.lines_with(old.hash(line));
+    (twins.len() == 1 && old.is_distinctive(line) && old.is_unique(line)).then(|| twins.next())?
+}
+
+fn has_same_headers(old: &Version, then: u32, new: &Version, now: u32) -> bool {
+    let after = new.outline().ancestors(now).map(|header| new.hash(header));
+    old.outline().ancestors(then).map(|header| old.hash(header)).eq(after)
+}
+
+/// Where `lines` are in `new`, if the block around them is unique and unchanged. No history can
+/// say otherwise then. At the top level, the lines above and below stand in for the block.
+pub fn in_unchanged_block(old: &Version, lines: Lines, new: &Version) -> Option<Lines> {
+    let (first, last, outline) = (lines.start - 1, lines.end - 1, old.outline());
+    let is_around = |header: &u32| {
+        outline.has_body(*header)
+            && outline.extent(*header).contains(&last)
+            && !outline::is_control_flow(old.content(*header))
+    };
+    let mut headers = std::iter::once(first).chain(outline.ancestors(first)).filter(is_around);
+    let (landmark, twin, unchanged) = match headers
+        .find_map(|header| Some((header, only_twin(old, header, new)?)))
+    {
+        Some((header, twin)) => (header, twin, outline.extent(header)),
+        None if outline.parent(first).is_none() => {
+            let around = old.filled_above(first).unwrap_or(first)..=old.filled_below(last).unwrap_or(last);
+            (first, only_twin(old, first, new)?, around)
+        }
+        None => return None,
+    };
+    let shifted = |line: u32| (line + twin).checked_sub(landmark).filter(|line| *line < new.line_count());
+    let is_kept = |line: u32| shifted(line).is_some_and(|now| new.hash(now) == old.hash(line));
+    let ends_alike = shifted(*outline.extent(landmark).end()) == Some(*new.outline().extent(twin).end());
+    (unchanged.into_iter().all(is_kept) && ends_alike && has_same_headers(old, landmark, new, twin))
+        .then(|| Some(Lines { start: shifted(first)? + 1, end: shifted(last)? + 1 }))?
+}
+
+/// Where `lines` are in `new`, if they are the header of a definition that each version has once,
+/// or that header down to its closer.
+pub fn as_same_definition(old: &Version, lines: Lines, new: &Version) -> Option<Lines> {
+    let (header, last) = (lines.start - 1, lines.end - 1);
+    outline::defined_name(old.content(header)).filter(|_| old.outline().role(header) == Role::Statement)?;
+    let twin = only_twin(old, header, new).filter(|twin| has_same_headers(old, header, new, *twin))?;
+    let end = if last == header {
+        twin
+    } else {
+        new.outline()
+            .closer(twin)
+            .filter(|end| old.outline().closer(header) == Some(last) && new.hash(*end) == old.hash(last))?
+    };
+    Some(Lines { start: twin + 1, end: end + 1 })
+}
+
+/// The places in `new` that start and end as `lines` do and that `is_free` allows: those nearest to
+/// the old numbers, in order.
+pub fn twins(old: &Version, lines: Lines, new: &Version, is_free: impl Fn(Lines) -> bool) -> Vec<Lines> {
+    let starts = new.lines_with(old.hash(lines.start - 1));
+    let places = starts.map(|first| Lines { start: first + 1, end: first + 1 + (lines.end - lines.start) });
+    let mut places: Vec<_> = places
+        .filter(|place| place.end <= new.line_count() && new.hash(place.end - 1) == old.hash(lines.end - 1))
+        .collect();
+    places.sort_by_key(|place| place.start.abs_diff(lines.start));
+    let mut nearest: Vec<_> = places.into_iter().filter(|place| is_free(*place)).take(MAX_TWINS).collect();
+    nearest.sort_unstable();
+    nearest
+}

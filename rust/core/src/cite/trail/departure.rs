@@ -1,0 +1,180 @@
+//! Finds the file that an anchor went to when it left its own.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bstr::BString;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Site;
+use super::walk::{Gap, State};
+use crate::cite::anchor::{Match, Matches, Transfer};
+use crate::cite::citation::Place;
+use crate::cite::scan::Language;
+use crate::cite::timeline::Timeline;
+use crate::error::Result;
+use crate::git::{Node, Oid, PathId};
+
+/// A line that one commit adds to more files than this is boilerplate.
+const MAX_HOLDERS: usize = 16;
+/// How far back from a deletion a copy is looked for: in commits, and in the files that they changed.
+const MAX_EARLIER_COMMITS: usize = 50;
+const MAX_EARLIER_CHANGES: usize = 500;
+
+/// For one commit, the files to which it added each distinctive line.
+pub type Additions = FxHashMap<u64, Vec<PathId>>;
+
+/// The anchor in another file.
+pub(super) struct Arrival {
+    pub site: Site,
+    pub found: Match,
+}
+
+/// An arrival as it is cached: the commit, unless that is the snapshot, the path, and the place.
+type Cached = (Option<Oid>, BString, Match);
+
+impl Site {
+    /// Where the anchor that was born here went, if `state` has lost it, or has only a guess at it.
+    pub(super) fn departure<'a>(&self, state: &State<'a>) -> Result<Option<(Gap<'a>, Vec<Arrival>)>> {
+        for (gap, is_deletion) in [(state.doubt, false), (state.deletion, true)] {
+            let Some(gap) = gap else { continue };
+            let mut arrivals = self.arrivals(&gap, Transfer::BetweenFiles)?;
+            if is_deletion && !arrivals.iter().any(Arrival::is_sure) {
+                arrivals.extend(self.arrivals(&gap, Transfer::EarlierCopy)?);
+            }
+            if arrivals.iter().any(Arrival::is_sure) {
+                arrivals.retain(Arrival::is_sure);
+                return Ok(Some((gap, arrivals)));
+            }
+            if is_deletion && arrivals.len() == 1 {
+                return Ok(Some((gap, arrivals)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn arrivals(&self, gap: &Gap, how: Transfer) -> Result<Vec<Arrival>> {
+        let (timeline, history) = (&self.timeline, &self.timeline.history);
+        let cached = match history.commit(gap.change.commit).id {
+            Some(id) => {
+                let key = (
+                    "arrivals",
+                    history.shape,
+                    id,
+                    history.path(gap.change.path),
+                    gap.before,
+                    gap.found.lines,
+                    how,
+                );
+                timeline.reader.cache.memo(&key, || timeline.search(gap, how))?
+            }
+            None => timeline.search(gap, how)?,
+        };
+        let mut arrivals = Vec::new();
+        for (commit, path, found) in cached {
+            // A copy that is older than the citation is not what its author chose to cite.
+            if let Some((commit, path)) = history.node(commit).zip(history.path_id(&path))
+                && (how != Transfer::EarlierCopy || !history.reaches(self.commit, commit))
+                && let Some(id) = history.change_in(commit, path).and_then(|change| change.new)
+            {
+                let site = Self { timeline: timeline.clone(), commit, path, blob: timeline.blob(path, id) };
+                arrivals.push(Arrival { site, found });
+            }
+        }
+        Ok(arrivals)
+    }
+}
+
+impl Arrival {
+    fn is_sure(&self) -> bool {
+        self.found.is_sure()
+    }
+
+    pub fn place(&self) -> Place {
+        Place { path: self.site.timeline.full_path(self.site.path), lines: self.found.lines }
+    }
+}
+
+impl Timeline {
+    fn search(&self, gap: &Gap, how: Transfer) -> Result<Vec<Cached>> {
+        let (history, reader) = (&self.history, &self.reader);
+        let Some(old) = reader.version(gap.before)? else { return Ok(Vec::new()) };
+        let after = gap.change.new.map(|id| self.blob(gap.change.path, id));
+        let stayed = after.map(|after| reader.matches(gap.before, after)).transpose()?.unwrap_or_default();
+        let gone = old.distinctive_around(gap.found.lines).filter(|(line, _)| !stayed.has_sure(*line));
+        let gone: FxHashSet<_> = gone.map(|(_, hash)| hash).collect();
+        let commits = match how {
+            Transfer::EarlierCopy if gone.len() < 2 => Vec::new(),
+            Transfer::EarlierCopy => self.commits_before(gap.change.commit),
+            _ if gone.is_empty() => Vec::new(),
+            _ => vec![gap.change.commit],
+        };
+        let mut found = Vec::new();
+        for commit in commits {
+            let additions = self.additions(commit)?;
+            let holders = gone.iter().filter_map(|hash| additions.get(hash));
+            let mut paths: Vec<_> =
+                holders.filter(|paths| paths.len() <= MAX_HOLDERS).flatten().copied().collect();
+            paths.sort_by_key(|path| history.path(*path));
+            paths.dedup();
+            for change in paths.into_iter().filter_map(|path| history.change_in(commit, path)) {
+                let new = self.blob(change.path, change.new.expect("a file that gained lines"));
+                // Code that is quoted in a document has not moved there.
+                if change.path == gap.change.path
+                    || (new.language == Language::Prose) != (gap.before.language == Language::Prose)
+                {
+                    continue;
+                }
+                let earlier: Vec<_> =
+                    self.sources(change)?.iter().map(|source| self.blob(source.path, source.blob)).collect();
+                let moved = reader.cache.memo(&("moved", gap.before, after, &earlier, new, how), || {
+                    let existed = earlier
+                        .iter()
+                        .map(|earlier| reader.matches(*earlier, new))
+                        .collect::<Result<Vec<_>>>()?;
+                    let new = reader.version(new)?;
+                    Ok(new
+                        .map(|new| Matches::across_files(&old, &stayed, &new, &existed, how))
+                        .unwrap_or_default())
+                })?;
+                let place = |place| (history.commit(commit).id, history.path(change.path).to_owned(), place);
+                found.extend(moved.follow(gap.found.lines).map(place));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The nearest ancestors of a commit. One that changed very many files is passed over.
+    fn commits_before(&self, commit: Node) -> Vec<Node> {
+        let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([commit]));
+        let (mut found, mut changes_left) = (Vec::new(), MAX_EARLIER_CHANGES);
+        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < MAX_EARLIER_COMMITS) {
+            for parent in self.history.commit(commit).parents.iter().filter(|parent| seen.insert(**parent)) {
+                queue.push_back(*parent);
+                if let Some(left) = changes_left.checked_sub(self.history.changes_in(*parent).count()) {
+                    changes_left = left;
+                    found.push(*parent);
+                }
+            }
+        }
+        found
+    }
+
+    fn additions(&self, commit: Node) -> Result<Arc<Additions>> {
+        self.additions.get_or_insert_with(&commit, || {
+            let mut additions = Additions::default();
+            for change in self.history.changes_in(commit) {
+                let read = |id| self.reader.version(self.blob(change.path, id));
+                let is_data = Language::of(self.history.path(change.path)) == Language::Data;
+                let Some(new) = change.new.filter(|_| !is_data).map(read).transpose()?.flatten() else {
+                    continue;
+                };
+                let old = change.first_old().map(|(_, id)| read(id)).transpose()?.flatten();
+                for hash in new.gained_over(old.as_deref()) {
+                    additions.entry(hash).or_default().push(change.path);
+                }
+            }
+            Ok(Arc::new(additions))
+        })
+    }
+}
