@@ -180,6 +180,14 @@ impl Reader {
         })
     }
 
+    /// Whether no new line near the guess `now` is more like the start of `then`.
+    pub fn is_likest(&self, old: Blob, then: Lines, new: Blob, now: Lines) -> Result<bool> {
+        let matches = self.matches(old, new)?;
+        self.compare(&("is likest", then, now), (old, new), |old, new| {
+            range::is_likest(old, then, new, now, |line| !matches.has_kept(line))
+        })
+    }
+
     /// `None` if the blob is binary or too large.
     pub fn digest(&self, blob: Blob) -> Result<Option<u64>> {
         self.cache.memo(&("digest", blob), || Ok(self.version(blob)?.map(|version| version.digest())))

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::matching::likeness_of_lines;
 use super::tokens;
 use super::version::{Kind, Version};
 use crate::cite::scan::Lines;
@@ -11,6 +12,8 @@ use crate::outline::{self, Role};
 
 /// More places than these would help no reader.
 const MAX_TWINS: usize = 8;
+/// How many lines around a guess are compared with it.
+const NEAR: u32 = 3;
 
 /// The part of a cited range that can be followed: a blank end says nothing, and only keeps its distance.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -120,6 +123,21 @@ pub fn as_same_definition(old: &Version, lines: Lines, new: &Version) -> Option<
             .filter(|end| old.outline().closer(header) == Some(last) && new.hash(*end) == old.hash(last))?
     };
     Some(Lines { start: twin + 1, end: end + 1 })
+}
+
+/// Whether the guess `now` starts on the line that is most like the first of `then`, among those in
+/// and around it that `is_free` allows. This goes by tokens alone, so it is a check on the outline.
+pub fn is_likest(
+    old: &Version,
+    then: Lines,
+    new: &Version,
+    now: Lines,
+    is_free: impl Fn(u32) -> bool,
+) -> bool {
+    let likeness = |line: u32| likeness_of_lines(old, then.start - 1, new, line - 1);
+    let mut near = now.start.saturating_sub(NEAR).max(1)..=(now.end + NEAR).min(new.line_count());
+    let own = likeness(now.start);
+    near.all(|line| !is_free(line) || likeness(line) <= own)
 }
 
 /// The places in `new` that start and end as `lines` do and that `is_free` allows: those nearest to

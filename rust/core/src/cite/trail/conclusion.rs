@@ -44,7 +44,7 @@ impl Site {
         let is_confident = match direct {
             Some(direct) if direct.is_sure() => agrees,
             _ => found.is_sure() || found.bond == Bond::Probable && (agrees || direct.is_none()),
-        };
+        } && reader.is_likest(self.blob, lines, today, found.lines)?;
         let place = |path, lines| Place { path: timeline.full_path(path), lines };
         end.guess = Some(Guess { place: place(path, found.lines), is_confident });
         if difference != Difference::AtAnEnd {

@@ -8,18 +8,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Site;
 use super::walk::{Gap, State};
-use crate::cite::anchor::{Match, Matches, Transfer};
+use crate::cite::anchor::{Bond, Match, Matches, Transfer, Version};
 use crate::cite::citation::Place;
 use crate::cite::scan::Language;
 use crate::cite::timeline::Timeline;
 use crate::error::Result;
-use crate::git::{Node, Oid, PathId};
+use crate::git::{Change, Node, Oid, PathId, path};
 
 /// A line that one commit adds to more files than this is boilerplate.
 const MAX_HOLDERS: usize = 16;
 /// How far back from a deletion a copy is looked for: in commits, and in the files that they changed.
 const MAX_EARLIER_COMMITS: usize = 50;
 const MAX_EARLIER_CHANGES: usize = 500;
+/// With fewer lines in common, a new file of another name is not taken for a deleted one.
+const MIN_SHARED_LINES: usize = 3;
 
 /// For one commit, the files to which it added each distinctive line.
 pub type Additions = FxHashMap<u64, Vec<PathId>>;
@@ -141,7 +143,49 @@ impl Timeline {
                 found.extend(moved.follow(gap.found.lines).map(place));
             }
         }
+        if found.is_empty() && after.is_none() && how == Transfer::BetweenFiles {
+            found.extend(self.guess_in_rewritten_file(gap, &old)?);
+        }
         Ok(found)
+    }
+
+    /// The file was deleted. The same commit may have added it under another path, too much
+    /// changed to count as renamed: with the same name, or with more of its lines than any other.
+    fn guess_in_rewritten_file(&self, gap: &Gap, old: &Version) -> Result<Option<Cached>> {
+        let (history, commit) = (&self.history, gap.change.commit);
+        let (additions, renames) = (self.additions(commit)?, self.renames(commit)?);
+        let mut shared = FxHashMap::<PathId, usize>::default();
+        for paths in old.distinctive().iter().filter_map(|hash| additions.get(hash)) {
+            paths
+                .iter()
+                .take_while(|_| paths.len() <= MAX_HOLDERS)
+                .for_each(|path| *shared.entry(*path).or_default() += 1);
+        }
+        let name = |change: &Change| path::file_name(history.path(change.path));
+        let is_added = |change: &&Change| {
+            change.first_old().is_none()
+                && !renames.predecessor.contains_key(&change.path)
+                && Language::of(name(change)) == gap.before.language
+        };
+        let rank = |change: &Change| (name(change) == name(gap.change), shared[&change.path]);
+        let mut added: Vec<_> =
+            shared.keys().filter_map(|path| history.change_in(commit, *path)).filter(is_added).collect();
+        added.sort_by_key(|change| rank(change));
+        let Some(heir) = added.pop().filter(|best| added.last().is_none_or(|next| rank(next) < rank(best)))
+        else {
+            return Ok(None);
+        };
+        let limit = match rank(heir) {
+            (true, _) => Bond::Probable,
+            (false, MIN_SHARED_LINES..) => Bond::Possible,
+            _ => return Ok(None),
+        };
+        let new = self.blob(heir.path, heir.new.expect("a file that gained lines"));
+        let found = self.reader.matches(gap.before, new)?.follow(gap.found.lines);
+        Ok(found.map(|found| {
+            let bond = if found.is_sure() { limit } else { Bond::Possible };
+            (history.commit(commit).id, history.path(heir.path).to_owned(), Match { bond, ..found })
+        }))
     }
 
     /// The nearest ancestors of a commit. One that changed very many files is passed over.

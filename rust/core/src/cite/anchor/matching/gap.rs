@@ -121,7 +121,9 @@ impl Matcher<'_> {
         let is_sure = if self.is_unchanged(old, new) {
             is_best
         } else if self.has_same_header(old, new) {
-            has_lead && (is_enclosed || self.old.version.is_distinctive(old) || score >= 0.7)
+            has_lead
+                && (is_enclosed || self.old.version.is_distinctive(old) || score >= 0.7)
+                && !self.are_found_elsewhere(old, new)
         } else if self.old.outline.has_body(old) && self.new.outline.has_body(new) {
             has_lead && self.has_new_header(old, new, score, is_enclosed)
         } else {

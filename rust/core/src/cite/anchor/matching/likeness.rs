@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::matcher::{Matcher, Side};
-use crate::cite::anchor::tokens;
+use crate::cite::anchor::{Version, tokens};
 use crate::outline::Role;
 use crate::text::is_word_byte;
 
@@ -21,9 +21,9 @@ const COMMON_LINE: f32 = 0.4;
 struct Features(Vec<u32>);
 
 impl Features {
-    fn of(side: &Side, lines: impl Iterator<Item = u32>) -> Self {
+    fn of(version: &Version, lines: impl Iterator<Item = u32>) -> Self {
         let (mut found, mut previous) = (Vec::new(), 0u32);
-        let texts = lines.map(|line| side.version.content(line));
+        let texts = lines.map(|line| version.content(line));
         for piece in texts.flat_map(|text| text.chunk_by(|a, b| is_word_byte(*a) && is_word_byte(*b))) {
             if found.len() > MAX_FEATURES {
                 break;
@@ -73,8 +73,8 @@ struct Profile<'a> {
 impl<'a> Profile<'a> {
     fn of(side: &Side<'a>, block: u32) -> Self {
         Self {
-            header: Features::of(side, std::iter::once(block)),
-            whole: side.outline.has_body(block).then(|| Features::of(side, side.lines_from(block))),
+            header: Features::of(side.version, std::iter::once(block)),
+            whole: side.outline.has_body(block).then(|| Features::of(side.version, side.lines_from(block))),
             name: side.name(block),
             is_comment: side.outline.role(block) == Role::Comment,
         }
@@ -97,6 +97,10 @@ impl<'a> Profile<'a> {
     }
 }
 
+pub fn of_lines(old: &Version, then: u32, new: &Version, now: u32) -> f32 {
+    Features::of(old, std::iter::once(then)).overlap(&Features::of(new, std::iter::once(now)))
+}
+
 pub(super) fn of_blocks(side: &Side, block: u32, other_side: &Side, other: u32) -> f32 {
     Profile::of(side, block).likeness(&Profile::of(other_side, other))
 }
@@ -108,6 +112,19 @@ impl Matcher<'_> {
         tokens::are_same(self.old.version, span(&self.old, old), self.new.version, span(&self.new, new))
     }
 
+    /// Whether two blocks that share a header differ, while each is elsewhere in the other version, unchanged.
+    pub fn are_found_elsewhere(&self, old: u32, new: u32) -> bool {
+        let has_twin = |side: &Side, block: u32, other: &Side| {
+            let digest = side.version.digest_of_block(block);
+            let mut twins = other.version.lines_with(side.version.hash(block));
+            self.spend(100 * twins.len()) && twins.any(|twin| other.version.digest_of_block(twin) == digest)
+        };
+        !self.old.version.is_unique(old)
+            && !self.is_unchanged(old, new)
+            && has_twin(&self.old, old, &self.new)
+            && has_twin(&self.new, new, &self.old)
+    }
+
     pub fn has_same_body(&self, old: u32, new: u32) -> bool {
         let after = self.new.lines_from(new).skip(1).map(|line| self.new.key(line));
         self.old.lines_from(old).skip(1).map(|line| self.old.key(line)).eq(after)
@@ -115,12 +132,11 @@ impl Matcher<'_> {
     }
 
     pub fn likeness_of_headers(&self, old: u32, new: u32) -> f32 {
-        let header = |side, line| Features::of(side, std::iter::once(line));
-        header(&self.old, old).overlap(&header(&self.new, new))
+        of_lines(self.old.version, old, self.new.version, new)
     }
 
     pub fn likeness_of_bodies(&self, old: u32, new: u32) -> f32 {
-        let body = |side: &Side, header| Features::of(side, side.lines_from(header).skip(1));
+        let body = |side: &Side, header| Features::of(side.version, side.lines_from(header).skip(1));
         body(&self.old, old).overlap(&body(&self.new, new))
     }
 

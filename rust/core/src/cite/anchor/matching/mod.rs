@@ -18,6 +18,7 @@ mod siblings;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::likeness::of_lines as likeness_of_lines;
 use self::matcher::{Frame, Link, Matcher};
 pub use self::moves::Transfer;
 use super::Version;

@@ -91,6 +91,7 @@ impl Matcher<'_> {
         let opens_arguments = self.old.version.content(old).ends_with(b"(") && self.old.name(old).is_none();
         self.old.version.is_distinctive(old)
             && twins(&self.old, old) == twins(&self.new, new)
+            && !self.are_found_elsewhere(old, new)
             && (!opens_arguments || self.likeness_of_bodies(old, new) >= ALIKE)
     }
 
