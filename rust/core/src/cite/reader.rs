@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::anchor::range::{self, Core, Difference};
-use super::anchor::{self, Bond, Excerpt, Matches, Naming, Sighting, Version};
+use super::anchor::{self, Bond, Excerpt, Match, Matches, Naming, Sighting, Version};
 use super::quote::Quote;
 use super::scan::{self, Language, Lines, Mention, Names};
 use crate::cache::Cache;
@@ -160,6 +160,16 @@ impl Reader {
         })
     }
 
+    pub fn is_confirmed(&self, old: Blob, then: Lines, new: Blob, found: Match) -> Result<bool> {
+        self.compare(&("confirmed", then, found), (old, new), |old, new| {
+            range::is_confirmed(old, then, new, found)
+        })
+    }
+
+    pub fn has_ends(&self, old: Blob, lines: Lines, new: Blob) -> Result<bool> {
+        self.compare(&("has ends", lines), (old, new), |old, new| range::has_ends(old, lines, new))
+    }
+
     pub fn as_same_definition(&self, old: Blob, lines: Lines, new: Blob) -> Result<Option<Lines>> {
         self.compare(&("same definition", lines), (old, new), |old, new| {
             range::as_same_definition(old, lines, new)
@@ -180,12 +190,8 @@ impl Reader {
         })
     }
 
-    /// Whether no new line near the guess `now` is more like the start of `then`.
     pub fn is_likest(&self, old: Blob, then: Lines, new: Blob, now: Lines) -> Result<bool> {
-        let matches = self.matches(old, new)?;
-        self.compare(&("is likest", then, now), (old, new), |old, new| {
-            range::is_likest(old, then, new, now, |line| !matches.has_kept(line))
-        })
+        self.compare(&("likest", then, now), (old, new), |old, new| range::is_likest(old, then, new, now))
     }
 
     /// `None` if the blob is binary or too large.
@@ -206,7 +212,7 @@ impl Reader {
         self.cache.memo(&("lost text", old, lines, new), || {
             let Lines { start, end } = self.core(old, lines)?.lines;
             let has_start =
-                new.map(|new| self.place(old, Lines::one(start), new)).transpose()?.flatten().is_some();
+                new.map(|new| self.has_ends(old, Lines::one(start), new)).transpose()? == Some(true);
             let quoted = self.quote(old, Lines::one(if has_start { end } else { start }), 0)?;
             Ok(quoted.first().map(|(_, text)| text.trim().to_owned()).unwrap_or_default())
         })

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::git::{Change, History, Node, Oid, PathId, Snapshot};
 
 /// Commits whose derived tables are kept in memory.
-pub const COMMITS_KEPT: usize = 2048;
+pub const COMMITS_KEPT: usize = 256;
 
 /// The renames of one commit.
 #[derive(Default)]

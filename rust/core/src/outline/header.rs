@@ -39,12 +39,13 @@ fn is_declarer(word: &[u8]) -> bool {
 pub fn defined_name(header: &[u8]) -> Option<&[u8]> {
     let text = header.trim_ascii();
     // Passes over Go's receiver, and Rust's `pub(crate)`.
-    let (text, is_method) = match text.split_once_str(") ") {
-        Some((lead, rest)) if lead.starts_with(b"func (") => (rest, true),
-        Some((lead, rest)) if lead.starts_with(b"pub(") => (rest, false),
-        _ => (text, false),
-    };
-    let lead = &text[..text.find_byteset("(={\"'").unwrap_or(text.len())];
+    let is_method = text.starts_with(b"func (");
+    let bracket = if is_method || text.starts_with(b"pub(") { text.find(") ") } else { None };
+    let text = bracket.map_or(text, |at| &text[at + 2..]);
+    let lead = &text[..text
+        .iter()
+        .position(|byte| matches!(byte, b'(' | b'=' | b'{' | b'"' | b'\''))
+        .unwrap_or(text.len())];
     if !lead.first().is_some_and(|byte| is_word_byte(*byte)) {
         return None;
     }
@@ -64,7 +65,7 @@ pub fn defined_name(header: &[u8]) -> Option<&[u8]> {
             )
     };
     let has_types = matches!(types, [.., b' ' | b'*' | b'&'] | [.., b':', b':'] if types.contains(&b' '))
-        && !types.contains_str(": ")
+        && !types.windows(2).any(|pair| pair == b": ")
         && !words(types).any(is_call);
     (text[lead.len()..].starts_with(b"(") && !name.is_empty() && (is_method || has_types)).then_some(name)
 }

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::matching::likeness_of_lines;
+use super::matching::{Match, Matches, likeness_of_lines};
 use super::tokens;
 use super::version::{Kind, Version};
 use crate::cite::scan::Lines;
@@ -77,6 +77,40 @@ fn only_twin(old: &Version, line: u32, new: &Version) -> Option<u32> {
     (twins.len() == 1 && old.is_distinctive(line) && old.is_unique(line)).then(|| twins.next())?
 }
 
+/// Whether the two versions alone bear out that `then` became `found`, without matching all their
+/// lines: each end is unique in both, or else the block around it is, and leads there too.
+pub fn is_confirmed(old: &Version, then: Lines, new: &Version, found: Match) -> bool {
+    let place_of = |line: u32| {
+        let twin = only_twin(old, line - 1, new).map(|twin| Lines::one(twin + 1));
+        twin.or_else(|| {
+            let (header, twin) = unique_block_around(old, Lines::one(line), new)?;
+            let place = Matches::between_blocks(old, header, new, twin).follow(Lines::one(line))?;
+            (place.bond <= found.bond).then_some(place.lines)
+        })
+    };
+    found.is_sure()
+        && place_of(then.start).is_some_and(|place| place.start == found.lines.start)
+        && place_of(then.end).is_some_and(|place| place.end == found.lines.end)
+}
+
+/// Whether `new` has the text of both ends of `lines`, anywhere.
+pub fn has_ends(old: &Version, lines: Lines, new: &Version) -> bool {
+    [lines.start, lines.end].into_iter().all(|end| new.lines_with(old.hash(end - 1)).len() > 0)
+}
+
+/// The innermost block around `lines`, branches and loops aside, whose header each version has
+/// once. Gives that header in `old` and in `new`.
+fn unique_block_around(old: &Version, lines: Lines, new: &Version) -> Option<(u32, u32)> {
+    let (first, last, outline) = (lines.start - 1, lines.end - 1, old.outline());
+    let is_around = |header: &u32| {
+        outline.has_body(*header)
+            && outline.extent(*header).contains(&last)
+            && !outline::is_control_flow(old.content(*header))
+    };
+    let mut headers = std::iter::once(first).chain(outline.ancestors(first)).filter(is_around);
+    headers.find_map(|header| Some((header, only_twin(old, header, new)?)))
+}
+
 fn has_same_headers(old: &Version, then: u32, new: &Version, now: u32) -> bool {
     let after = new.outline().ancestors(now).map(|header| new.hash(header));
     old.outline().ancestors(then).map(|header| old.hash(header)).eq(after)
@@ -86,15 +120,7 @@ fn has_same_headers(old: &Version, then: u32, new: &Version, now: u32) -> bool {
 /// say otherwise then. At the top level, the lines above and below stand in for the block.
 pub fn in_unchanged_block(old: &Version, lines: Lines, new: &Version) -> Option<Lines> {
     let (first, last, outline) = (lines.start - 1, lines.end - 1, old.outline());
-    let is_around = |header: &u32| {
-        outline.has_body(*header)
-            && outline.extent(*header).contains(&last)
-            && !outline::is_control_flow(old.content(*header))
-    };
-    let mut headers = std::iter::once(first).chain(outline.ancestors(first)).filter(is_around);
-    let (landmark, twin, unchanged) = match headers
-        .find_map(|header| Some((header, only_twin(old, header, new)?)))
-    {
+    let (landmark, twin, unchanged) = match unique_block_around(old, lines, new) {
         Some((header, twin)) => (header, twin, outline.extent(header)),
         None if outline.parent(first).is_none() => {
             let around = old.filled_above(first).unwrap_or(first)..=old.filled_below(last).unwrap_or(last);
@@ -125,19 +151,17 @@ pub fn as_same_definition(old: &Version, lines: Lines, new: &Version) -> Option<
     Some(Lines { start: twin + 1, end: end + 1 })
 }
 
-/// Whether the guess `now` starts on the line that is most like the first of `then`, among those in
-/// and around it that `is_free` allows. This goes by tokens alone, so it is a check on the outline.
-pub fn is_likest(
-    old: &Version,
-    then: Lines,
-    new: &Version,
-    now: Lines,
-    is_free: impl Fn(u32) -> bool,
-) -> bool {
-    let likeness = |line: u32| likeness_of_lines(old, then.start - 1, new, line - 1);
-    let mut near = now.start.saturating_sub(NEAR).max(1)..=(now.end + NEAR).min(new.line_count());
-    let own = likeness(now.start);
-    near.all(|line| !is_free(line) || likeness(line) <= own)
+/// Whether the guess `now` starts on the line that is most like the first of `then`, among the new
+/// lines in and around it. This goes by tokens alone, so it is a check on the outline.
+pub fn is_likest(old: &Version, then: Lines, new: &Version, now: Lines) -> bool {
+    let likeness = |line: u32| likeness_of_lines(old, then.start - 1, new, line);
+    let is_new = |line: &u32| {
+        let hash = new.hash(*line);
+        old.lines_with(hash).len() < new.lines_with(hash).len()
+    };
+    let near = (now.start - 1).saturating_sub(NEAR)..(now.end + NEAR).min(new.line_count());
+    let own = likeness(now.start - 1);
+    near.filter(is_new).all(|line| likeness(line) <= own)
 }
 
 /// The places in `new` that start and end as `lines` do and that `is_free` allows: those nearest to

@@ -38,7 +38,7 @@ fn tokens(version: &Version, line: u32) -> Vec<Token> {
     if language == JavaScript {
         text = text.strip_suffix(b";").unwrap_or(text);
     }
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity(text.len().min(64));
     while let Some(&first) = text.first() {
         let opens_string =
             (first == b'"' && is_spacing_free) || (b"'\"".contains(&first) && are_quotes_alike);
@@ -101,6 +101,7 @@ impl<'a> Stream<'a> {
 
     fn add(&mut self, line: u32) {
         let tokens = tokens(self.version, line);
+        self.tokens.reserve(tokens.len());
         for (at, &next) in tokens.iter().enumerate() {
             let mut is_dropped = false;
             if is_one_of(next, b"([{") {

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cite::scan::{self, Language, Lines};
 use crate::git::path;
-use crate::outline::{Dialect, Outline};
+use crate::outline::{self, Dialect, Outline};
 use crate::text::{Position, Span, indentation, words};
 
 /// Line hashes keep 48 bits, so that a record stays short.
@@ -193,6 +193,19 @@ impl Version {
         let near = around(lines.start).chain(around(lines.end));
         let near = near.chain(self.outline().ancestors(lines.start - 1));
         near.filter(|line| self.is_distinctive(*line)).map(|line| (line + 1, self.hash(line)))
+    }
+
+    /// The header of the innermost definition at or around a line, or else of the innermost block
+    /// around it that is no branch or loop. These lines count from 1.
+    pub fn home(&self, line: u32) -> Option<u32> {
+        let headers = || self.outline().ancestors(line - 1);
+        let is_definition = |header: &u32| outline::defined_name(self.content(*header)).is_some();
+        let definition = std::iter::once(line - 1).chain(headers()).find(is_definition);
+        let block = || {
+            let own = Some(line - 1).filter(|own| self.outline().has_body(*own));
+            own.into_iter().chain(headers()).find(|header| !outline::is_control_flow(self.content(*header)))
+        };
+        definition.or_else(block).map(|header| header + 1)
     }
 
     /// Identifies the text of the whole file.

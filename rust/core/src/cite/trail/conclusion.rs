@@ -4,6 +4,7 @@ use super::{End, Placement, Site, Trail};
 use crate::cite::anchor::range::Difference;
 use crate::cite::anchor::{Bond, Match};
 use crate::cite::citation::{Guess, Place};
+use crate::cite::reader::Blob;
 use crate::cite::scan::Lines;
 use crate::error::Result;
 use crate::git::PathId;
@@ -13,8 +14,8 @@ impl Site {
     pub(super) fn conclude(&self, lines: Lines, home: PathId, trail: Trail) -> Result<End> {
         let (timeline, reader) = (&self.timeline, &self.timeline.reader);
         let at_home = timeline.blob_now(home);
-        let matches = at_home.map(|today| reader.matches(self.blob, today)).transpose()?.unwrap_or_default();
-        let direct = matches.follow(lines);
+        let direct =
+            at_home.map(|today| self.direct_match(lines, today, home, &trail)).transpose()?.flatten();
         let agrees = direct.is_some_and(|direct| trail.place() == Some((home, direct.lines)));
         let direct_bond = direct.map(|direct| direct.bond);
         let Trail { path, found, left_its_file, copies, events } = trail;
@@ -61,6 +62,16 @@ impl Site {
                 if may_have_stayed { Placement::Indistinct } else { Placement::Ambiguous(places) };
         }
         Ok(end)
+    }
+
+    /// Matching all the lines of two distant versions is dear, so it is done only where it can matter.
+    fn direct_match(&self, lines: Lines, today: Blob, home: PathId, trail: &Trail) -> Result<Option<Match>> {
+        let reader = &self.timeline.reader;
+        Ok(match trail.found.filter(|_| trail.path == home) {
+            Some(found) if reader.is_confirmed(self.blob, lines, today, found)? => Some(found),
+            None if !reader.has_ends(self.blob, lines, today)? => None,
+            _ => reader.matches(self.blob, today)?.follow(lines),
+        })
     }
 
     /// The trail says that `lines` were deleted. Text like them that was written later is other code.

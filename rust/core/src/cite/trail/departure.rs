@@ -1,10 +1,9 @@
 //! Finds the file that an anchor went to when it left its own.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use bstr::BString;
-use rustc_hash::{FxHashMap, FxHashSet};
+use bstr::{BString, Finder};
+use rustc_hash::FxHashMap;
 
 use super::Site;
 use super::walk::{Gap, State};
@@ -17,9 +16,10 @@ use crate::git::{Change, Node, Oid, PathId, path};
 
 /// A line that one commit adds to more files than this is boilerplate.
 const MAX_HOLDERS: usize = 16;
-/// How far back from a deletion a copy is looked for: in commits, and in the files that they changed.
+/// How far back from a deletion a copy is looked for: in commits, and in the files that are read.
 const MAX_EARLIER_COMMITS: usize = 50;
-const MAX_EARLIER_CHANGES: usize = 500;
+const MAX_EARLIER_CHANGES: usize = 16;
+const MAX_CHANGES_OF_A_COMMIT: usize = 1000;
 /// With fewer lines in common, a new file of another name is not taken for a deleted one.
 const MIN_SHARED_LINES: usize = 3;
 
@@ -103,45 +103,44 @@ impl Timeline {
         let Some(old) = reader.version(gap.before)? else { return Ok(Vec::new()) };
         let after = gap.change.new.map(|id| self.blob(gap.change.path, id));
         let stayed = after.map(|after| reader.matches(gap.before, after)).transpose()?.unwrap_or_default();
-        let gone = old.distinctive_around(gap.found.lines).filter(|(line, _)| !stayed.has_sure(*line));
-        let gone: FxHashSet<_> = gone.map(|(_, hash)| hash).collect();
-        let commits = match how {
-            Transfer::EarlierCopy if gone.len() < 2 => Vec::new(),
-            Transfer::EarlierCopy => self.commits_before(gap.change.commit),
-            _ if gone.is_empty() => Vec::new(),
-            _ => vec![gap.change.commit],
+        let mut gone: Vec<_> =
+            old.distinctive_around(gap.found.lines).filter(|(line, _)| !stayed.has_sure(*line)).collect();
+        gone.sort_unstable();
+        gone.dedup();
+        let is_home_gone = || old.home(gap.found.lines.start).is_none_or(|header| !stayed.has_sure(header));
+        let changes = match how {
+            Transfer::EarlierCopy if gone.len() >= 2 && is_home_gone() => {
+                let texts: Vec<_> = gone.iter().map(|(line, _)| old.line(line - 1).trim_ascii()).collect();
+                self.earlier_changes_with(&texts, gap.change)?
+            }
+            Transfer::BetweenFiles if !gone.is_empty() => {
+                self.changes_that_added(gone.iter().map(|(_, hash)| *hash), gap.change.commit)?
+            }
+            _ => Vec::new(),
         };
         let mut found = Vec::new();
-        for commit in commits {
-            let additions = self.additions(commit)?;
-            let holders = gone.iter().filter_map(|hash| additions.get(hash));
-            let mut paths: Vec<_> =
-                holders.filter(|paths| paths.len() <= MAX_HOLDERS).flatten().copied().collect();
-            paths.sort_by_key(|path| history.path(*path));
-            paths.dedup();
-            for change in paths.into_iter().filter_map(|path| history.change_in(commit, path)) {
-                let new = self.blob(change.path, change.new.expect("a file that gained lines"));
-                // Code that is quoted in a document has not moved there.
-                if change.path == gap.change.path
-                    || (new.language == Language::Prose) != (gap.before.language == Language::Prose)
-                {
-                    continue;
-                }
-                let earlier: Vec<_> =
-                    self.sources(change)?.iter().map(|source| self.blob(source.path, source.blob)).collect();
-                let moved = reader.cache.memo(&("moved", gap.before, after, &earlier, new, how), || {
-                    let existed = earlier
-                        .iter()
-                        .map(|earlier| reader.matches(*earlier, new))
-                        .collect::<Result<Vec<_>>>()?;
-                    let new = reader.version(new)?;
-                    Ok(new
-                        .map(|new| Matches::across_files(&old, &stayed, &new, &existed, how))
-                        .unwrap_or_default())
-                })?;
-                let place = |place| (history.commit(commit).id, history.path(change.path).to_owned(), place);
-                found.extend(moved.follow(gap.found.lines).map(place));
+        for change in changes {
+            let new = self.blob(change.path, change.new.expect("a file that holds the lines"));
+            // Code that is quoted in a document has not moved there.
+            let is_quotation = (new.language == Language::Prose) != (gap.before.language == Language::Prose);
+            if change.path == gap.change.path || is_quotation {
+                continue;
             }
+            let earlier: Vec<_> =
+                self.sources(change)?.iter().map(|source| self.blob(source.path, source.blob)).collect();
+            let moved = reader.cache.memo(&("moved", gap.before, after, &earlier, new, how), || {
+                let existed = earlier
+                    .iter()
+                    .map(|earlier| reader.matches(*earlier, new))
+                    .collect::<Result<Vec<_>>>()?;
+                let new = reader.version(new)?;
+                Ok(new
+                    .map(|new| Matches::across_files(&old, &stayed, &new, &existed, how))
+                    .unwrap_or_default())
+            })?;
+            let place =
+                |place| (history.commit(change.commit).id, history.path(change.path).to_owned(), place);
+            found.extend(moved.follow(gap.found.lines).map(place));
         }
         if found.is_empty() && after.is_none() && how == Transfer::BetweenFiles {
             found.extend(self.guess_in_rewritten_file(gap, &old)?);
@@ -188,20 +187,54 @@ impl Timeline {
         }))
     }
 
-    /// The nearest ancestors of a commit. One that changed very many files is passed over.
-    fn commits_before(&self, commit: Node) -> Vec<Node> {
-        let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([commit]));
-        let (mut found, mut changes_left) = (Vec::new(), MAX_EARLIER_CHANGES);
-        while let Some(commit) = queue.pop_front().filter(|_| seen.len() < MAX_EARLIER_COMMITS) {
-            for parent in self.history.commit(commit).parents.iter().filter(|parent| seen.insert(**parent)) {
-                queue.push_back(*parent);
-                if let Some(left) = changes_left.checked_sub(self.history.changes_in(*parent).count()) {
-                    changes_left = left;
-                    found.push(*parent);
-                }
+    fn changes_that_added(&self, hashes: impl Iterator<Item = u64>, commit: Node) -> Result<Vec<&Change>> {
+        let additions = self.additions(commit)?;
+        let holders =
+            hashes.filter_map(|hash| additions.get(&hash)).filter(|paths| paths.len() <= MAX_HOLDERS);
+        let mut paths: Vec<_> = holders.flatten().copied().collect();
+        paths.sort_by_key(|path| self.history.path(*path));
+        paths.dedup();
+        Ok(paths.into_iter().filter_map(|path| self.history.change_in(commit, path)).collect())
+    }
+
+    /// The changes shortly before `deletion` that left one of `texts` in a file of the same language.
+    /// Only so many are read: first those that added a file, or touched one of the same folder or name.
+    fn earlier_changes_with(&self, texts: &[&[u8]], deletion: &Change) -> Result<Vec<&Change>> {
+        let history = &self.history;
+        let own = history.path(deletion.path);
+        let commits = self.commits_before(deletion.commit);
+        let changes =
+            commits.into_iter().flat_map(|commit| history.changes_in(commit).take(MAX_CHANGES_OF_A_COMMIT));
+        let is_alike = |change: &&Change| path::extension(history.path(change.path)) == path::extension(own);
+        let mut changes: Vec<_> = changes
+            .filter(|change| change.new.is_some() && change.path != deletion.path)
+            .filter(is_alike)
+            .collect();
+        changes.sort_by_cached_key(|change| {
+            let other = history.path(change.path);
+            let is_near =
+                path::folder(other) == path::folder(own) || path::file_name(other) == path::file_name(own);
+            (!is_near, change.first_old().is_some())
+        });
+        let (mut found, finders): (_, Vec<_>) = (Vec::new(), texts.iter().map(Finder::new).collect());
+        for change in changes.into_iter().take(MAX_EARLIER_CHANGES) {
+            let has_text = |file: &[u8]| finders.iter().any(|finder| finder.find(file).is_some());
+            if self.reader.with_text(change.new.expect("a file that is there"), has_text)? == Some(true) {
+                found.push(change);
             }
         }
-        found
+        Ok(found)
+    }
+
+    /// The nearest ancestors of a commit, nearest first.
+    fn commits_before(&self, commit: Node) -> Vec<Node> {
+        let (mut found, mut next) = (vec![commit], 0);
+        while next < found.len() && found.len() <= MAX_EARLIER_COMMITS {
+            let parents = &self.history.commit(found[next]).parents;
+            found.extend(parents.iter().filter(|parent| !found.contains(parent)).collect::<Vec<_>>());
+            next += 1;
+        }
+        found.split_off(1)
     }
 
     fn additions(&self, commit: Node) -> Result<Arc<Additions>> {

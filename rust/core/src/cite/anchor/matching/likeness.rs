@@ -22,7 +22,7 @@ struct Features(Vec<u32>);
 
 impl Features {
     fn of(version: &Version, lines: impl Iterator<Item = u32>) -> Self {
-        let (mut found, mut previous) = (Vec::new(), 0u32);
+        let (mut found, mut previous) = (Vec::with_capacity(128), 0u32);
         let texts = lines.map(|line| version.content(line));
         for piece in texts.flat_map(|text| text.chunk_by(|a, b| is_word_byte(*a) && is_word_byte(*b))) {
             if found.len() > MAX_FEATURES {

@@ -75,6 +75,13 @@ impl Matches {
         Self::of(&matcher)
     }
 
+    /// Between two blocks that are known to be one, each given by its header.
+    pub(super) fn between_blocks(old: &Version, header: u32, new: &Version, twin: u32) -> Self {
+        let mut matcher = Matcher::new(old, new);
+        matcher.pair(header, twin, Frame::default());
+        Self::of(&matcher)
+    }
+
     /// From one file into another. `stayed` tells what became of `old` in its own file, and
     /// `existed` what the other file held before: neither can be part of a move.
     pub fn across_files(

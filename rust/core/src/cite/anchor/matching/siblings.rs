@@ -12,6 +12,9 @@ const ALIKE: f32 = 0.5;
 /// The positions of a block in the old list and in the new one.
 pub(super) type Pair = (usize, usize);
 
+/// What may single a block out among its siblings.
+type Key = fn(&Side, u32) -> Option<u64>;
+
 impl Matcher<'_> {
     /// `olds` and `news` are the headers of blocks, in order.
     pub fn pair_siblings(&mut self, olds: &[u32], news: &[u32], frame: Frame) {
@@ -61,22 +64,45 @@ impl Matcher<'_> {
     /// The pairs that are the only ones with their text, their header or their name, in the old order.
     fn single_out(&self, olds: &[u32], news: &[u32]) -> Vec<Pair> {
         let (mut partners, mut is_taken) = (vec![None; olds.len()], vec![false; news.len()]);
-        let mut settle = |key: &dyn Fn(&Side, u32) -> Option<u64>, holds: &dyn Fn(u32, u32) -> bool| {
+        // Without `is_among_all`, only the blocks that are still open get a key, and so compete.
+        let mut settle = |key: Key, is_among_all: bool, holds: &dyn Fn(u32, u32) -> bool| {
             if !partners.contains(&None) || !is_taken.contains(&false) {
                 return;
             }
-            let keys =
-                |side, blocks: &[u32]| blocks.iter().map(|block| key(side, *block)).collect::<Vec<_>>();
-            for (old, new) in unique_in_both(&keys(&self.old, olds), &keys(&self.new, news)) {
+            let key =
+                |side, block: &u32, is_open: bool| (is_open || is_among_all).then(|| key(side, *block))?;
+            let before: Vec<_> = olds
+                .iter()
+                .zip(&partners)
+                .map(|(old, partner)| key(&self.old, old, partner.is_none()))
+                .collect();
+            let after: Vec<_> =
+                news.iter().zip(&is_taken).map(|(new, is_taken)| key(&self.new, new, !is_taken)).collect();
+            for (old, new) in unique_in_both(&before, &after) {
                 if partners[old].is_none() && !is_taken[new] && holds(olds[old], news[new]) {
                     (partners[old], is_taken[new]) = (Some(new), true);
                 }
             }
         };
         let has_words = |old, _| self.old.lines_from(old).any(|line| self.old.version.is_distinctive(line));
-        settle(&|side, block| Some(side.version.digest_of_block(block)), &has_words);
-        settle(&|side, block| Some(side.key(block)), &|old, new| self.is_told_by_header(old, new));
-        settle(&|side, block| side.name(block).map(xxh3_64), &|_, _| true);
+        settle(|side, block| Some(side.version.digest_of_block(block)), true, &has_words);
+        settle(|side, block| Some(side.version.hash(block)), true, &|old, new| {
+            self.is_told_by_header(old, new)
+        });
+        // Tokens are dearer than hashes, so they are read only for headers that are spelled anew.
+        settle(|side, block| Some(side.key(block)), false, &|old, new| {
+            let is_alone = |side: &Side, blocks: &[u32], own: u32| {
+                blocks.iter().filter(|block| side.version.hash(**block) == side.version.hash(own)).count()
+                    == 1
+            };
+            self.old.version.hash(old) != self.new.version.hash(new)
+                && (self.is_rare(old, new)
+                    || self.spend(olds.len() + news.len())
+                        && is_alone(&self.old, olds, old)
+                        && is_alone(&self.new, news, new))
+                && self.is_told_by_header(old, new)
+        });
+        settle(|side, block| side.name(block).map(xxh3_64), true, &|_, _| true);
         partners.into_iter().enumerate().filter_map(|(old, new)| Some((old, new?))).collect()
     }
 
