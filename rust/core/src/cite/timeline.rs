@@ -9,6 +9,7 @@ use super::citation::Commit;
 use super::imports::{self, Imports};
 use super::reader::{Blob, Reader};
 use super::renames::pair_files;
+use super::scan::Language;
 use crate::error::Result;
 use crate::git::{Change, History, Node, Oid, PathId, Snapshot};
 
@@ -46,6 +47,8 @@ pub struct Timeline {
     pub mount: BString,
     renames: quick_cache::sync::Cache<Node, Arc<Renames>>,
     imports: Imports,
+    /// By path.
+    languages: Vec<Language>,
     pub(super) additions: quick_cache::sync::Cache<Node, Arc<super::trail::Additions>>,
 }
 
@@ -53,7 +56,8 @@ impl Timeline {
     pub fn new(history: History, reader: Arc<Reader>, mount: BString) -> Result<Self> {
         let (renames, additions) =
             (quick_cache::sync::Cache::new(COMMITS_KEPT), quick_cache::sync::Cache::new(COMMITS_KEPT));
-        Ok(Self { imports: imports::find(&history)?, history, reader, mount, renames, additions })
+        let languages = history.paths().map(Language::of).collect();
+        Ok(Self { languages, imports: imports::find(&history)?, history, reader, mount, renames, additions })
     }
 
     /// The single step from the commit `old` to the commit `new`, kept in `known` under `old`.
@@ -76,7 +80,7 @@ impl Timeline {
     }
 
     pub fn blob(&self, path: PathId, id: Oid) -> Blob {
-        Blob::new(id, self.history.path(path))
+        Blob { id, language: self.languages[path.index()] }
     }
 
     pub fn blob_now(&self, path: PathId) -> Option<Blob> {

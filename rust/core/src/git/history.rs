@@ -24,6 +24,12 @@ pub struct Node(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PathId(u32);
 
+impl PathId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// Ordered so that a change follows every change that it descends from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ChangeId(u32);
@@ -240,6 +246,11 @@ impl History {
     /// Whether `ancestor` is `commit` or leads to it.
     pub fn reaches(&self, commit: Node, ancestor: Node) -> bool {
         self.ancestry.reaches(commit.0, ancestor.0)
+    }
+
+    /// Every path that ever held a file, in the order of their ids.
+    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.iter().map(|file| &**file.path)
     }
 
     pub fn path(&self, id: PathId) -> &BStr {
