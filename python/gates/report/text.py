@@ -91,7 +91,7 @@ def in_full(finding: Finding, evidence: Evidence, paint: Painter) -> Iterator[st
             yield f"{frame('|', number)} {before}{marked}{after}"
             yield f"{frame('|')} {' ' * width(before)}{paint(finding.severity, '^' * max(width(marked), 1))}"
     for excerpt in evidence.excerpts:
-        yield f"{frame('=')} {printable(excerpt.caption)}{printable(f', {excerpt.when}') if excerpt.when else ''}:"
+        yield f"{frame('=')} {printable(', '.join(filter(None, [excerpt.when, excerpt.caption])))}:"
         indent = min(len(text) - len(text.lstrip()) if text else MAX_QUOTED for _, text in excerpt.lines)
         previous = excerpt.lines[0][0]
         first, last = excerpt.focus if excerpt.focus and evidence.sentence else (0, 0)

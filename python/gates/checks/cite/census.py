@@ -161,12 +161,12 @@ def _next_steps(findings: Sequence[Finding], *, has_fixed: bool) -> list[str]:
     lines = []
     if len(fixable) > resized and not has_fixed:
         lines.append(f"`gates cite --fix` clears {len(fixable) - resized:,}")
+    command = "adding `{}`" if has_fixed or lines else "`gates cite --fix {}`"
     if resized:
-        lines.append(f"adding `--resized` to a repair clears {count(resized, 'range')} that grew or shrank")
+        lines.append(f"{command.format('--resized')} repairs {count(resized, 'range')} that grew or shrank")
     if guessed:
-        lines.append(
-            f"adding `--unsafe-fixes` to a repair writes {count(guessed, 'confident guess', 'confident guesses')}"
-        )
+        confident = count(guessed, "confident guess", "confident guesses")
+        lines.append(f"{command.format('--unsafe-fixes')} writes {confident}")
     errors = [finding for finding in findings if finding.severity is Severity.ERROR]
     if len(errors) >= VERY_RED:
         folders = Counter(finding.path.rpartition("/")[0] or "." for finding in errors)

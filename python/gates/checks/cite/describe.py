@@ -61,7 +61,7 @@ def _with_guess(citation: Citation, advice: str) -> str:
         return advice
     if not guess.is_confident:
         return f"it may be at {spell(*guess.place)} (a guess of low confidence); {advice}"
-    writer = ", which `gates cite --fix --unsafe-fixes` writes" if guesses.writable(citation) else ""
+    writer = ", which `--unsafe-fixes` writes" if guesses.writable(citation) else ""
     return f"it is probably at {spell(*guess.place)} (a guess of high confidence{writer}); {advice}"
 
 

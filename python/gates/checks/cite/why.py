@@ -15,7 +15,7 @@ from gates.workspace import Workspace
 _TURNS = {
     "written": "wrote the citation as {}",
     "renumbered": "changed the citation to {}",
-    "cited": "had the cited text at {}",
+    "cited": "the cited text was then at {}",
     "moved": "moved the cited text to {}",
     "edited": "edited the cited text, and left it at {}",
     "guessed": "changed the code around the cited text too much for a proof; it may have gone to {}",

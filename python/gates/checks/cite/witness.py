@@ -56,25 +56,25 @@ def _excerpts(citation: Citation, quotes: Quotes) -> Iterator[Excerpt]:
     if not (then and written):
         return
     if quotes.then:
-        caption = f"{spell(citation.target or citation.written, *then)} was"
-        yield Excerpt(f"{_lines(*then)} was", caption, quotes.then, then, _birth(citation))
+        caption = f"{spell(citation.target or citation.written, *then)} had"
+        yield Excerpt(f"{_lines(*then)} had", caption, quotes.then, then, _birth(citation))
     place = citation.now or (guess.place if guess else None)
+    today = f"{_lines(*written)} now {'has' if written[0] == written[1] else 'have'}"
     if place and guesses.is_as_written(citation, place) and quotes.destination:
-        yield Excerpt(f"{_lines(*written)} is now", f"{spell(*place)} is now", quotes.destination, written)
+        yield Excerpt(today, today, quotes.destination, written)
         return
     cited_text = [text for number, text in quotes.then if then[0] <= number <= then[1]]
     if quotes.at_its_numbers and [text for _, text in quotes.at_its_numbers] != cited_text:
-        label = f"{_lines(*written)} is now"
-        yield Excerpt(label, label, quotes.at_its_numbers)
+        yield Excerpt(today, today, quotes.at_its_numbers)
     if place and quotes.destination:
-        verb = "moved to" if not guess else "probably" if guess.is_confident else "perhaps"
-        caption = f"it {verb} {spell(*place)}" if not guess else f"it is {verb} at {spell(*place)}"
-        short = _lines(*place[1:]) if place[0] == citation.target else spell(*place)
-        yield Excerpt(f"{verb} {short}", caption, quotes.destination, place[1:])
+        lead = "moved to" if not guess else "probably at" if guess.is_confident else "perhaps at"
+        brief = _lines(*place[1:]) if place[0] == citation.target else spell(*place)
+        caption = f"it {'is' if guess else 'has'} {lead} {spell(*place)}"
+        yield Excerpt(f"{lead} {brief}", caption, quotes.destination, place[1:])
 
 
 def _lines(start: int, end: int) -> str:
-    return f"{'line' if start == end else 'range'} {numbers(start, end)}"
+    return f"{'line' if start == end else 'lines'} {numbers(start, end)}"
 
 
 def _birth(citation: Citation) -> str:
@@ -87,5 +87,5 @@ def _birth(citation: Citation) -> str:
         verb = "renumbered" if citation.was_renumbered else "written"
         last = f"when it was {verb} in {dated(born)}" if born else f"when it was {verb}, uncommitted"
     if first and citation.was_renumbered:
-        return f"{last}; the sentence was written in {dated(first)}"
+        return f"the sentence was written in {dated(first)}; {last}"
     return last
