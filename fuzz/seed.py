@@ -42,7 +42,7 @@ def main() -> None:
         *strings("tests/checks/cite/test_placement.py"),
         *(ROOT / "rust/core/src/text.rs").read_bytes().split(b"\n\n"),
     ]
-    write("linemap", (b"\1\2%b\n%b\f%b\n%b" % (a, b, b, a) for a, b in pairwise(code)))
+    write("matching", (b"\1\2%b\n%b\f%b\n%b" % (a, b, b, a) for a, b in pairwise(code)))
     write("cache", [b"\0\x40\1x", b"\1" + bytes(16) + b"\1\0\0\0x", b"\2\1\3abc", b"\2\1" + bytes(40)])
     reports = [
         b"a::b\nc\fok a::b\nfailed: no\nmore c <0.1s>\nignored x\n  1,0 ns/iter (+/- 1) d\n",

@@ -22,9 +22,10 @@ def drifted(repo):
 
 @covers("cite.md", "sh")
 def test_check_then_repair(drifted, example):
-    printed = run_lines(drifted, example, 1, 1, 1, 0, 0, 0)
+    printed = run_lines(drifted, example, 1, 1, 1, 0, 0, 0, 0, 0)
     assert "+See src/app.py:12." in printed[2]
     assert "src/app.py:12" in drifted.read(PAGE)
+    assert "wrote the citation as src/app.py:10" in printed[-1]
 
 
 @covers("cite.md", "text")
@@ -60,7 +61,7 @@ def test_the_json_report(drifted, example):
     report = json.loads(drifted.gates("cite", "--format", "json").stdout)
     (outcome,) = report["outcomes"]
     del outcome["census"]
-    outcome["findings"][0] |= dict.fromkeys(("message", "help", "fingerprint"), "…")
+    outcome["findings"][0] |= dict.fromkeys(("message", "help", "fingerprint", "broken_by"), "…")
     assert report == json.loads(example)
 
 

@@ -21,6 +21,7 @@ def test_the_exit_code_is_the_same_in_every_format(repo, command, layout):
 
 def test_the_json_contract(repo):
     born = repo.drift(DOC)
+    culprit = repo.git("rev-parse", "HEAD")
     report = json.loads(repo.gates("cite", "--list", "--format", "json").stdout)
     (outcome,) = report["outcomes"]
     assert report["schema"] == 1
@@ -35,10 +36,12 @@ def test_the_json_contract(repo):
             "column": 5,
             "end_line": 1,
             "end_column": 21,
-            "message": "`src/app.py:10-12` has moved 2 lines down, to 12-14",
+            "message": f"`src/app.py:10-12` has moved 2 lines down, to 12-14; broken by {culprit[:8]}",
             "help": "run `gates cite --fix`",
             "fingerprint": "3d1aeed53e03f7d9f578",
             "fixable": True,
+            "guess": None,
+            "broken_by": culprit,
         }
     ]
     assert outcome["citations"] == [
@@ -52,6 +55,7 @@ def test_the_json_contract(repo):
             "reason": None,
             "edited": False,
             "now": {"path": SRC, "start": 12, "end": 14},
+            "guess": None,
             "born": born,
         }
     ]

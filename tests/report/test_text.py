@@ -9,24 +9,27 @@ from tests.support import GATES, SRC, lines, rewritten, shifted
 
 def test_a_finding_in_full(repo):
     born = repo.commit({SRC: lines(), "doc.md": "日本 the budget is in `src/app.py:10`.\n"})
-    repo.commit({SRC: rewritten(10, shifted(2))})
+    edit = repo.commit({SRC: rewritten(10, shifted(2))})
     assert repo.gates("cite").stdout == (
         f"""\
-error[cite/changed]: `src/app.py:10` pointed at text that was rewritten or deleted (`{lines(10, 10).strip()}`)
+error[cite/changed]: `src/app.py:10` pointed at text that was edited and moved \
+(`value_10 = compute_10(argument_10)`); broken by {edit[:8]}
   --> doc.md:1:22
    |
  1 | 日本 the budget is in `src/app.py:10`.
    |                        ^^^^^^^^^^^^^
-   = when it was written in {born[:8]} (2026-01-02), src/app.py had:
+   = when it was written in {born[:8]} (2026-01-02), src/app.py:10 had:
 10 | value_10 = compute_10(argument_10)
-   = those lines now have:
+   = line 10 now has:
 10 | value_8 = compute_8(argument_8)
-   = perhaps it is:
+   = it is probably at src/app.py:12:
 12 | value_10 = compute_10(argument_10, retries)
-   = help: it may now be src/app.py:12; if it is right as it stands, `gates cite --accept doc.md:1:22`
+   = help: it is probably at src/app.py:12 (a guess of high confidence, which `--unsafe-fixes` takes); \
+reread the sentence; if it is right as it stands, `gates cite --accept doc.md:1:22`
 
 cite: failed: 1 error
   1 citation (0 named, 1 bare) in 2 files: 1 changed
+  `gates cite --fix --unsafe-fixes` writes 1 confident guess
 """
     )
 
@@ -34,7 +37,8 @@ cite: failed: 1 error
 def test_concise(repo):
     repo.drift("See src/app.py:10.\n")
     first = repo.gates("cite", "--concise").stdout.splitlines()[0]
-    assert first == "doc.md:1:5: error[cite/moved]: `src/app.py:10` has moved 2 lines down, to 12"
+    message = f"`src/app.py:10` has moved 2 lines down, to 12; broken by {repo.git('rev-parse', 'HEAD')[:8]}"
+    assert first == f"doc.md:1:5: error[cite/moved]: {message}"
 
 
 def test_a_clean_run_prints_two_lines(repo):
@@ -53,6 +57,9 @@ def test_a_very_red_run_is_grouped_and_says_how_to_begin(repo):
     report = repo.gates("cite").stdout
     for part in (
         "plans/a.md (30 findings)\n",
+        "    line 10 had      value_10 = ",
+        "    line 10 now has  value_8 = ",
+        "    moved to line 12 value_10 = ",
         "most are in plans/ (60)",
         "archive",
         "gates baseline",
@@ -64,7 +71,7 @@ def test_a_very_red_run_is_grouped_and_says_how_to_begin(repo):
 def test_it_warns_when_most_went_unchecked(repo):
     repo.commit({SRC: lines(), "doc.md": "app.py:1, Link.py:2 and Packet.py:3\n"})
     report = repo.gates("cite").stdout
-    assert "unchecked: 2 no-such-file" in report
+    assert "unchecked: 2 citations of a file that this repository does not have (no-such-file)" in report
     assert "more than half" in report
 
 

@@ -5,8 +5,7 @@ use pyo3::prelude::*;
 
 use crate::convert::{PyPlace, place_to_python};
 
-#[pyclass(frozen, get_all, skip_from_py_object, module = "gates._core")]
-#[derive(Clone)]
+#[pyclass(frozen, get_all, module = "gates._core")]
 pub struct Commit {
     id: Option<String>,
     time: i64,

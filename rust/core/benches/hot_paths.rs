@@ -1,12 +1,11 @@
-//! The scanner and the line map, each beside the least work that could do its job.
+//! The scanner and the matching of two versions, each beside the least work that could do its job.
 
 use std::fmt::Write;
 use std::hint::black_box;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use gates_core::cite::anchor::{Search, Version};
-use gates_core::cite::scan::{self, Language};
-use gates_core::linemap::Mapped;
+use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
+use gates_core::cite::anchor::{Matches, Version};
+use gates_core::cite::scan::{self, Language, Lines};
 
 const LINES: usize = 20_000;
 
@@ -53,27 +52,32 @@ fn scanner(criterion: &mut Criterion) {
     }
 }
 
-fn line_map(criterion: &mut Criterion) {
-    let edited = text(|at| {
-        if at.is_multiple_of(50) { format!("inserted({at});\n{}", statement(at)) } else { statement(at) }
-    });
-    let (old, new) =
-        (Version::new(Language::Rust, text(statement)), Version::new(Language::Rust, edited.clone()));
-    let map = Search::diff(&old, &new);
-    let mut group = criterion.benchmark_group("line map");
+fn matching(criterion: &mut Criterion) {
+    let function = |at: usize| {
+        if at % 4 == 1 { format!("fn step_{at}() {{") } else { statement(at).replace("    }", "}") }
+    };
+    let edited =
+        text(
+            |at| if at % 200 == 2 { format!("    inserted({at});\n{}", function(at)) } else { function(at) },
+        );
+    let versions = || [text(function), edited.clone()].map(|text| Version::new(Language::Rust, text));
+    let [old, new] = versions();
+    let matches = Matches::between(&old, &new);
+    let mut group = criterion.benchmark_group("matching");
     group.throughput(Throughput::Elements(LINES as u64));
-    group.bench_function("baseline: hash the lines", |it| {
-        it.iter(|| Version::new(Language::Rust, edited.clone()));
+    group.bench_function("baseline: hash the lines", |bencher| {
+        bencher.iter(|| Version::new(Language::Rust, edited.clone()));
     });
-    group.bench_function("diff", |it| it.iter(|| Search::diff(black_box(&old), &new)));
-    group.bench_function("map every line", |it| {
-        it.iter(|| {
-            (0..LINES as u32)
-                .map(|line| black_box(map.map(line)))
-                .fold(0, |kept, it| kept + u32::from(matches!(it, Mapped::Kept(_))))
+    // New versions each time, since a version keeps its outline.
+    group.bench_function("outline and match", |bencher| {
+        bencher.iter_batched_ref(versions, |[old, new]| Matches::between(old, new), BatchSize::LargeInput);
+    });
+    group.bench_function("follow every line", |bencher| {
+        bencher.iter(|| {
+            (1..=LINES as u32).filter_map(|line| black_box(matches.follow(Lines::one(line)))).count()
         });
     });
 }
 
-criterion_group!(benches, scanner, line_map);
+criterion_group!(benches, scanner, matching);
 criterion_main!(benches);

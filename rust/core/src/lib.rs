@@ -4,7 +4,6 @@ pub mod cache;
 pub mod cite;
 pub mod error;
 pub mod git;
-pub mod linemap;
 pub mod make;
 pub mod outline;
 pub mod progress;

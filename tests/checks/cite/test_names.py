@@ -55,24 +55,23 @@ def test_a_name_that_holds_exactly_in_the_parent_anchors_there(repo):
     assert repo.fix() == "`step_1` (src/app.py:36)"
 
 
-def test_a_line_that_left_its_name_behind_is_not_followed(repo):
+def test_lines_that_left_their_name_behind_are_not_followed(repo):
     repo.commit({SRC: FUNCTIONS, "doc.md": "`step_0` (src/app.py:5)"})
-    line = "    " + lines(5, 5)
-    repo.commit({SRC: FUNCTIONS.replace(line, "") + "def helper():\n" + line})
-    assert repo.fix() == "`step_0` (src/app.py:5)"
+    extracted = lines(5, 7).replace("value", "    value")
+    repo.commit({SRC: FUNCTIONS.replace(extracted, "") + "def helper():\n" + extracted})
+    assert repo.fix(unsafe_fixes=True) == "`step_0` (src/app.py:5)"
     assert repo.reasons() == ["name-disagrees"]
 
 
 def test_a_name_breaks_a_tie_between_equal_lines(repo):
     def source(start):
-        body = [
-            lines(first, first + 9).replace("value", "    value") for first in range(start, start + 40, 10)
-        ]
-        return f"def read():\n{body[0]}    flush(queue)\n{body[1]}\ndef write():\n{body[2]}    flush(queue)\n{body[3]}"
+        body = [lines(first, first + 9) for first in range(start, start + 40, 10)]
+        marker = f"import {'write' if start == 1 else 'write, more'}\n"
+        return f"{body[0]}flush(queue)\n{body[1]}{body[2]}{marker}flush(queue)\n{body[3]}"
 
-    repo.commit({SRC: source(1), "doc.md": "`write` (src/app.py:35)\n\nBare: src/app.py:35\n"})
-    repo.commit({SRC: shifted(2, source(101))})
-    assert repo.fix() == "`write` (src/app.py:37)\n\nBare: src/app.py:35\n"
+    repo.commit({SRC: source(1), "doc.md": "`write` (src/app.py:33)\n\nBare: src/app.py:33\n"})
+    repo.commit({SRC: shifted(2, "flush(queue)\n" + source(101))})
+    assert repo.fix() == "`write` (src/app.py:36)\n\nBare: src/app.py:33\n"
     assert repo.statuses() == ["fresh", "ambiguous"]
 
 

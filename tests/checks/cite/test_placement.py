@@ -104,12 +104,12 @@ def test_code_is_followed_through_several_files(repo):
 @pytest.mark.parametrize(
     ("steps", "status"),
     [
-        ([{"src/b.py": lines(25, 30)}, {SRC: lines(1, 24)}], "changed"),
+        ([{SRC: lines(1, 24)}, {"src/b.py": lines(25, 30)}], "changed"),
         ([{SRC: lines(1, 24), "notes.md": lines(25, 30)}], "changed"),
         ([{SRC: lines(1, 24), "src/b.py": lines(25, 30), "src/c.py": lines(25, 31)}], "ambiguous"),
         ([{SRC: None}], "changed"),
     ],
-    ids=["copied-earlier", "quoted-in-prose", "copied-twice", "file-deleted"],
+    ids=["written-again-later", "quoted-in-prose", "copied-twice", "file-deleted"],
 )
 def test_code_that_did_not_provably_move(repo, steps, status):
     repo.commit({SRC: lines(), "doc.md": "See src/app.py:27.\n"})

@@ -59,10 +59,11 @@ def _with_guess(citation: Citation, advice: str) -> str:
     """Puts the guess, if there is one, before some advice."""
     if not (guess := citation.guess):
         return advice
+    where = f"{'still ' if guesses.is_as_written(citation, guess.place) else ''}at {spell(*guess.place)}"
     if not guess.is_confident:
-        return f"it may be at {spell(*guess.place)} (a guess of low confidence); {advice}"
-    writer = ", which `--unsafe-fixes` writes" if guesses.writable(citation) else ""
-    return f"it is probably at {spell(*guess.place)} (a guess of high confidence{writer}); {advice}"
+        return f"it may be {where} (a guess of low confidence); {advice}"
+    taker = ", which `--unsafe-fixes` takes" if guesses.writable(citation) else ""
+    return f"it is probably {where} (a guess of high confidence{taker}); {advice}"
 
 
 def accept_command(citation: Citation) -> str:
@@ -105,40 +106,24 @@ def _resized(citation: Citation) -> Finding:
     )
 
 
+def _fate(citation: Citation) -> str:
+    guess, lines = citation.guess, citation.lines
+    if citation.was_deleted:
+        return "deleted"
+    if guess and lines and guess.place[:2] == (citation.target, lines[0]):
+        return "edited where it stands" if guess.is_confident else "rewritten where it stands"
+    return "edited and moved" if guess and guess.is_confident else "rewritten or deleted"
+
+
 def _changed(citation: Citation) -> Finding:
-    guess, advice = citation.guess, "reread the sentence"
-    if citation.reason == "file-deleted":
-        fate, remedy = (
-            "into a file that is gone",
-            "correct the sentence; if the code is in a new file, `git add` that",
-        )
-    elif citation.was_deleted:
-        fate, remedy = (
-            "at text that was deleted",
-            _or_accept(citation, _with_guess(citation, "correct the sentence")),
-        )
-    elif guess and guesses.is_as_written(citation, guess.place):
-        confidence = "high" if guess.is_confident else "low"
-        fate = "at text that was edited where it stands"
-        remedy = _or_accept(
-            citation, f"it is still at those lines (a guess of {confidence} confidence); {advice}"
-        )
-    elif guess and guess.is_confident:
-        has_moved = citation.lines and (guess.place[0], guess.place[1]) != (
-            citation.target,
-            citation.lines[0],
-        )
-        fate = f"at text that was edited {'and moved' if has_moved else 'where it stands'}"
-        remedy = _with_guess(citation, advice)
-    else:
-        fate, remedy = (
-            "at text that was rewritten or deleted",
-            _or_accept(citation, _with_guess(citation, advice)),
-        )
     lost = f" (`{clipped(citation.detail, MAX_QUOTED)}`)" if citation.detail else ""
-    return finding(
-        citation, rules.CHANGED, _blamed(citation, f"`{citation.label}` pointed {fate}{lost}"), remedy
-    )
+    if citation.reason == "file-deleted":
+        message = f"`{citation.label}` pointed into a file that is gone{lost}"
+        remedy = "correct the sentence; if the code is in a new file, `git add` that"
+    else:
+        message = f"`{citation.label}` pointed at text that was {_fate(citation)}{lost}"
+        remedy = _or_accept(citation, _with_guess(citation, "reread the sentence"))
+    return finding(citation, rules.CHANGED, _blamed(citation, message), remedy)
 
 
 def in_untracked_file(found: Finding, path: str) -> Finding:

@@ -41,9 +41,23 @@ pub(super) fn shapes<'a>(dialect: Dialect, lines: impl Iterator<Item = &'a [u8]>
     match dialect {
         Dialect::Prose => raise_headings(&mut shapes),
         Dialect::Sections => raise_sections(&mut shapes),
+        Dialect::Braces => join_signatures(&mut shapes),
         _ => {}
     }
     shapes
+}
+
+/// The `)` of a signature closes nothing if `{` or `where` follows on the next line.
+fn join_signatures(shapes: &mut [Shape]) {
+    for below in 1..shapes.len() {
+        let (Shape { text, indent, .. }, above) = (shapes[below], &mut shapes[below - 1]);
+        let is_open_ended = above.form == Form::Closer
+            && above.text.starts_with(b")")
+            && !matches!(above.text, [.., b';' | b',']);
+        if is_open_ended && above.indent == indent && matches!(text, b"{" | b"where") {
+            above.form = Form::Continuation;
+        }
+    }
 }
 
 struct Reader {

@@ -92,7 +92,7 @@ impl Version {
 
     /// The text of a line, without its indentation or its citations.
     pub(super) fn content(&self, line: u32) -> &[u8] {
-        self.masked.get(&line).map_or_else(|| self.line(line).trim_ascii_start(), |masked| masked)
+        self.masked.get(&line).map_or_else(|| self.line(line).trim_ascii_start(), Box::as_ref)
     }
 
     pub(super) fn line_at(&self, offset: usize) -> u32 {

@@ -75,8 +75,8 @@ impl Matcher<'_> {
     /// `blocks`, with those that wrap some of `others` replaced by what they hold; `None` if none does.
     fn unwrap(&self, side: &Side, blocks: &[u32], other: &Side, others: &[u32]) -> Option<Vec<u32>> {
         let could_wrap = |block: &u32| side.outline.has_body(*block) && side.name(*block).is_none();
-        let size = |blocks: &[u32]| (blocks[blocks.len() - 1] - blocks[0]) as usize;
-        if !blocks.iter().any(could_wrap) || !self.spend(100 * (size(blocks) + size(others))) {
+        let span = |blocks: &[u32]| (blocks[blocks.len() - 1] - blocks[0]) as usize;
+        if !blocks.iter().any(could_wrap) || !self.spend(100 * (span(blocks) + span(others))) {
             return None;
         }
         let mut wanted: FxHashMap<_, _> = others.iter().map(|block| (other.key(*block), *block)).collect();

@@ -34,13 +34,17 @@ impl Matcher<'_> {
             runs.partition(|run| run.len() == 1 && !self.old.outline.has_body(olds[run[0].0]));
         for run in together {
             let frame = self.moved(frame);
-            run.iter().for_each(|(old, new)| self.pair(olds[*old], news[*new], frame));
+            for (old, new) in run {
+                self.pair(olds[*old], news[*new], frame);
+            }
         }
         let (mut is_old_paired, mut is_new_paired) = (vec![false; olds.len()], vec![false; news.len()]);
         for (old, new) in &displaced {
             (is_old_paired[*old], is_new_paired[*new]) = (true, true);
         }
-        lone.iter().for_each(|run| is_old_paired[run[0].0] = false);
+        for run in &lone {
+            is_old_paired[run[0].0] = false;
+        }
         let mut from = (0, 0);
         for to in in_order.into_iter().chain([(olds.len(), news.len())]) {
             if from.0 < to.0 && from.1 < to.1 {
@@ -54,7 +58,8 @@ impl Matcher<'_> {
         }
         for (old, new) in lone.into_iter().map(|run| (olds[run[0].0], news[run[0].1])) {
             if self.old.is_free(old) {
-                let frame = self.moved(frame);
+                let was_replaced = self.old.link(old).is_some();
+                let frame = self.moved(if was_replaced { frame.at_most(Bond::Probable) } else { frame });
                 self.pair(old, new, frame);
             }
         }

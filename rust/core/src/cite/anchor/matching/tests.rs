@@ -1,1 +1,270 @@
+//! In these texts `>` marks the first and last line: those cited in the old, those expected in the new.
 
+use super::{Bond, Match, Matches, Transfer};
+use crate::cite::anchor::{Version, range};
+use crate::cite::scan::{Language, Lines};
+
+fn read(file: &str, text: &str) -> (Version, Option<Lines>) {
+    let marked: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| line.starts_with('>')).collect();
+    let lines = marked.first().zip(marked.last()).map(|(first, last)| Lines { start: first.0, end: last.0 });
+    let plain: Vec<_> = text.lines().map(|line| line.strip_prefix('>').unwrap_or(line)).collect();
+    (Version::new(Language::of(file.as_bytes()), plain.join("\n").into()), lines)
+}
+
+/// What the marked lines of `old` are matched to, and the marked lines of `new`.
+fn follow(file: &str, old: &str, new: &str) -> (Option<Match>, Option<Lines>) {
+    let ((old, cited), (new, expected)) = (read(file, old), read(file, new));
+    (Matches::between(&old, &new).follow(cited.expect("a marked line")), expected)
+}
+
+#[track_caller]
+fn assert_bond(bond: Bond, file: &str, old: &str, new: &str) {
+    let (found, expected) = follow(file, old, new);
+    assert_eq!(found, Some(Match { lines: expected.expect("a marked line"), bond }));
+}
+
+#[track_caller]
+fn assert_proved(file: &str, old: &str, new: &str) {
+    assert_bond(Bond::Proved, file, old, new);
+}
+
+#[track_caller]
+fn assert_unproved(file: &str, old: &str, new: &str) {
+    let (found, _) = follow(file, old, new);
+    assert!(found.is_none_or(|found| found.bond != Bond::Proved), "{found:?}");
+}
+
+// gates: pin never a wrong repair
+#[test]
+fn a_line_is_proved_only_where_its_text_is_and_nothing_else_fits() {
+    assert_proved("a.py", "apple()\n>berry()\ncherry()", "fig()\napple()\n>berry()\ncherry()");
+    assert_unproved("a.py", "apple()\n>berry(1)\ncherry()", "apple()\nberry(2)\ncherry()");
+    assert_unproved("a.py", "apple()\n>berry()\ncherry()", "apple()\nplum()\ncherry()\nberry()");
+    assert_unproved("a.py", ">apple()", "fig()\napple()\nplum()\napple()\nkiwi()");
+    assert_unproved("a.py", "fig()\n>apple()\nplum()\napple()\nkiwi()", "lime()\napple()\npear()");
+}
+
+const REFUND: &str = "def test_refund():\n    buy(lamp)\n    refund(lamp)\n>    assert balance == 0\n";
+
+#[test]
+fn a_copy_above_or_below_is_another_block() {
+    let copy = REFUND.replace("test_refund", "test_gift").replace("\n>", "\n");
+    let edited = REFUND.replace("refund(lamp)", "refund(lamp, fee)");
+    assert_proved("a.py", REFUND, &format!("{copy}\n{edited}"));
+    assert_proved("a.py", REFUND, &format!("{edited}\n{copy}"));
+}
+
+#[test]
+fn a_copy_does_not_hide_an_edit() {
+    let old = "jobs:\n  nightly:\n    image: worker\n>    timeout: 30";
+    let new = "jobs:\n  weekly:\n    image: worker\n    timeout: 30\n  nightly:\n    image: worker\n>    timeout: 90";
+    assert_bond(Bond::Edited, "a.yml", old, new);
+}
+
+#[test]
+fn the_next_header_does_not_vouch_for_a_last_line() {
+    let old = "mail:\n  image: one\n>  restart: always\ncache:\n  image: two";
+    let new = "mail:\n  image: six\n>  restart: always\nqueue:\n  image: ten\n  restart: always\ncache:\n  image: two";
+    assert_proved("a.yml", old, new);
+    let old = "switch (kind) {\ncase MAIL:\n  send(one);\n>  flush(queue);\ncase DROP:\n  drop();\n}";
+    let new = "switch (kind) {\ncase MAIL:\n  send(two);\n>  flush(queue);\ncase FAX:\n  fax();\n  flush(queue);\ncase DROP:\n  drop();\n}";
+    assert_proved("a.c", old, new);
+}
+
+#[test]
+fn a_new_function_is_not_the_deleted_one_that_ended_alike() {
+    let old = "def drop(user):\n    erase(user)\n>    session.commit()\n    cache.clear()\n\nmain()";
+    assert_unproved(
+        "a.py",
+        old,
+        "main()\n\ndef add(tag):\n    store(tag)\n    session.commit()\n    cache.clear()",
+    );
+}
+
+#[test]
+fn a_renamed_function_keeps_its_lines() {
+    let body = "    user = find(key)\n>    erase(user)\n    audit(user, now)\n";
+    assert_proved(
+        "a.py",
+        &format!("def drop(key):\n{body}"),
+        &format!("import os\ndef forget(key):\n{body}"),
+    );
+}
+
+#[test]
+fn a_closer_goes_with_its_opener() {
+    let old = ">fn steep() {\n    fill(pot);\n    wait_for(pot);\n>}";
+    assert_proved(
+        "a.rs",
+        old,
+        ">fn steep() {\n    fill(pot);\n    if cold {\n        wait_for(pot);\n    }\n>}",
+    );
+    assert_proved("a.rs", old, ">fn steep() {\n    fill(pot);\n>}\nfn rest() {\n    wait_for(pot);\n}");
+}
+
+#[test]
+fn an_annotation_goes_with_its_definition() {
+    let stop = "  void stop() {\n    close(inlet);\n>  }\n}";
+    let new =
+        format!("class Pump {{\n  @Override\n  void pause() {{\n    hold();\n  }}\n>  @Override\n{stop}");
+    assert_proved("a.java", &format!("class Pump {{\n>  @Override\n{stop}"), &new);
+}
+
+#[test]
+fn an_opener_stays_itself_inside_its_twin() {
+    let old = ">try {\n  open(inlet);\n} catch (Jam jam) {\n  report(jam);\n}";
+    let new = "try {\n  dial();\n>  try {\n    open(inlet);\n  } catch (Jam jam) {\n    report(jam);\n  }\n} finally {\n  drain();\n}";
+    assert_proved("a.java", old, new);
+}
+
+#[test]
+fn blocks_with_one_header_are_told_apart_by_their_bodies() {
+    let (first, second) = ("if (at > 0) {\n  cut(text, 1);\n}\n", ">if (at > 0) {\n  cut(text);\n>}\n");
+    let indent = |text: &str| text.replace('\n', "\n  ").replace("  >", ">  ").replacen("if", "  if", 1);
+    let old = format!("if (suffix && long) {{\n{}\n}}\n{second}", indent(first));
+    let new = format!("if (suffix) {{\n{}\n}} else {{\n{}\n}}", indent(first), indent(second));
+    let (found, expected) = follow("a.c", &old, &new);
+    assert!(found.is_none_or(|found| found.bond != Bond::Proved || Some(found.lines) == expected));
+}
+
+#[test]
+fn a_row_of_equal_lines_that_grew_proves_none_of_them() {
+    assert_unproved(
+        "a.py",
+        "start()\ntick(clock)\n>tick(clock)\nstop()",
+        "start()\ntick(clock)\ntick(clock)\ntick(clock)\nstop()",
+    );
+}
+
+#[test]
+fn a_range_whose_ends_have_parted_is_not_proved() {
+    let old = ">one()\ntwo()\nthree()\n>four()\nfive()\nsix()";
+    assert_unproved("a.py", old, "four()\nfive()\nsix()\none()\ntwo()\nthree()");
+}
+
+#[test]
+fn lines_that_were_split_or_joined_are_proved() {
+    let (joined, split) = (">send(to, 'a b')", ">send(\n    to,\n    \"a b\",\n>)");
+    assert_proved("a.py", joined, split);
+    assert_proved("a.py", split, joined);
+    assert_proved("a.py", ">from a import b, c", ">from a import (\n    b,\n    c,\n>)");
+    assert_proved("a.rs", ">let x = all.iter().count();", ">let x = all\n    .iter()\n>    .count();");
+    assert_proved("a.go", ">sum:=a+b", ">sum := a + b");
+}
+
+#[test]
+fn what_only_looks_like_layout_is_an_edit() {
+    assert_unproved("a.py", ">send('a b')", "send('ab')");
+    assert_unproved("a.c", ">put(\"a\");", "put('a');");
+    assert_unproved("a.sh", ">rm -r f", "rm -rf");
+    assert_unproved("a.py", ">total = (a + b) * c", "total = a + b * c");
+}
+
+#[test]
+fn a_function_is_followed_into_another_file_and_a_stray_line_is_not() {
+    let across = |stayed: &str, arrived: &str| {
+        let (old, cited) = read("a.py", &format!("setup()\n{REFUND}"));
+        let ((stayed, _), (new, expected)) = (read("a.py", stayed), read("b.py", arrived));
+        let moved =
+            Matches::across_files(&old, &Matches::between(&old, &stayed), &new, &[], Transfer::BetweenFiles);
+        (moved.follow(cited.unwrap()).filter(Match::is_sure).map(|found| found.lines), expected)
+    };
+    let (found, expected) = across("setup()", &format!("import shop\n{REFUND}"));
+    assert_eq!(found, expected);
+    assert_eq!(across("setup()", "def test_empty():\n    assert balance == 0").0, None);
+    assert_eq!(across(&format!("setup()\n{REFUND}"), REFUND).0, None);
+}
+
+#[test]
+fn the_shortcut_needs_a_block_that_is_unique_and_unchanged() {
+    let shortcut = |new: &str| {
+        let (old, cited) = read("a.py", REFUND);
+        range::in_unchanged_block(&old, cited.unwrap(), &read("a.py", new).0).map(|lines| lines.start)
+    };
+    assert_eq!(shortcut(&format!("import shop\n{REFUND}")), Some(5));
+    assert_eq!(shortcut(&REFUND.replace("buy", "rent")), None);
+    assert_eq!(shortcut(&format!("{REFUND}{REFUND}")), None);
+    assert_eq!(shortcut(&format!("{REFUND}    assert done\n")), None);
+}
+
+/// A line, and a number that stays with it through every edit.
+type Line = (u32, String);
+
+/// Functions that draw their bodies from a few statements, and are copied, moved and edited.
+struct Repetitive {
+    random: fastrand::Rng,
+    serial: u32,
+    functions: Vec<Vec<Line>>,
+}
+
+impl Repetitive {
+    fn line(&mut self, text: String) -> Line {
+        self.serial += 1;
+        (self.serial, text)
+    }
+
+    /// One that `function` does not have yet: two equal lines in one block cannot be told apart.
+    fn statement(&mut self, function: &[Line]) -> Line {
+        loop {
+            let text = format!("    step_{}(state);", self.random.u32(..14));
+            if function.iter().all(|(_, other)| *other != text) {
+                return self.line(text);
+            }
+        }
+    }
+
+    fn add(&mut self, body: &[Line]) {
+        let mut function = vec![self.line(format!("fn case_{}() {{", self.serial))];
+        function.extend(body.iter().map(|(_, text)| self.line(text.clone())).collect::<Vec<_>>());
+        while function.len() < 4 {
+            function.push(self.statement(&function));
+        }
+        function.push(self.line("}".into()));
+        self.functions.insert(self.random.usize(..=self.functions.len()), function);
+    }
+
+    fn refactor(&mut self) {
+        let at = self.random.usize(..self.functions.len());
+        let function = self.functions[at].clone();
+        let inside = self.random.usize(1..function.len() - 1);
+        match self.random.u32(..6) {
+            0 => self.add(&function[1..function.len() - 1]),
+            1 => self.functions[at][inside] = self.statement(&function),
+            2 if function.len() < 10 => {
+                let statement = self.statement(&function);
+                self.functions[at].insert(inside, statement);
+            }
+            3 if self.functions.len() > 3 => drop(self.functions.remove(at)),
+            4 => self.random.shuffle(&mut self.functions),
+            _ => self.add(&[]),
+        }
+    }
+}
+
+#[test]
+fn in_repetitive_code_a_proof_leads_to_the_very_same_line() {
+    let version = |lines: &[Line]| {
+        let texts: Vec<_> = lines.iter().map(|(_, text)| text.as_str()).collect();
+        Version::new(Language::Rust, texts.join("\n").into())
+    };
+    let (mut survivors, mut proved) = (0, 0);
+    for seed in 0..40 {
+        let mut code =
+            Repetitive { random: fastrand::Rng::with_seed(seed), serial: 0, functions: Vec::new() };
+        (0..5).for_each(|_| code.add(&[]));
+        for step in 0..25 {
+            let before = code.functions.concat();
+            code.refactor();
+            let after = code.functions.concat();
+            let matches = Matches::between(&version(&before), &version(&after));
+            for (number, line) in (1..).zip(&before) {
+                survivors += usize::from(after.contains(line));
+                if let Some(Match { lines, bond: Bond::Proved }) = matches.follow(Lines::one(number)) {
+                    assert_eq!(after[lines.start as usize - 1], *line, "seed {seed}, step {step}");
+                    proved += 1;
+                }
+            }
+        }
+    }
+    assert!(100 * proved >= 99 * survivors, "{proved} of {survivors}");
+}
