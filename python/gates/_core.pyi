@@ -190,7 +190,8 @@ class Citation:
     @property
     def guess(self) -> Guess | None: ...
     @property
-    def is_approximate(self) -> bool: ...
+    def guess_obstacle(self) -> str | None:
+        """Why the guess cannot be written, however confident it is."""
     @property
     def lines_then(self) -> _Lines | None: ...
     @property

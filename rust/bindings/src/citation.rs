@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gates_core::cite::scan::{Certainty, Cited, Mention};
+use gates_core::cite::scan::{Cited, Mention};
 use gates_core::cite::{self, Verdict, record};
 use pyo3::prelude::*;
 
@@ -153,8 +153,8 @@ impl Citation {
     }
 
     #[getter]
-    fn is_approximate(&self) -> bool {
-        self.mention().certainty == Certainty::Approximate
+    fn guess_obstacle(&self) -> Option<&'static str> {
+        self.verdict().guess_obstacle.map(Into::into)
     }
 
     #[getter]

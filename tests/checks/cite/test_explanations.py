@@ -17,6 +17,22 @@ def test_a_finding_names_the_commit_that_took_the_line_away(repo):
     assert repo.cite().findings[0].message.endswith(f"to 13; broken by {culprit[:8]}")
 
 
+def test_an_edit_that_was_undone_is_not_blamed(repo):
+    repo.commit({SRC: lines(), "doc.md": "src/app.py:10"})
+    repo.commit({SRC: lines().replace("argument_10", "argument_10, 1")})
+    repo.commit({SRC: lines(1, 31)})
+    culprit = repo.commit({SRC: rewritten(10, lines(1, 31))})
+    assert repo.json("cite")["findings"][0]["broken_by"] == culprit
+
+
+def test_a_formatter_that_left_the_line_in_place_is_not_blamed(repo):
+    split = lines().replace("(argument_10)", "(\n    argument_10\n)")
+    repo.commit({SRC: lines(), "doc.md": "src/app.py:10"})
+    repo.commit({SRC: split})
+    culprit = repo.commit({SRC: shifted(1, split)})
+    assert repo.json("cite")["findings"][0]["broken_by"] == culprit
+
+
 def test_a_finding_may_be_caused_by_uncommitted_changes(repo):
     repo.commit({SRC: lines(), "doc.md": "src/app.py:10"})
     repo.write({SRC: shifted(2)})

@@ -192,3 +192,10 @@ def test_it_converges_while_the_lines_beside_it_keep_changing(repo, keeps_a_neig
         first = 101 if keeps_a_neighbour else 100 * count
         repo.write({SRC: lines(1, 9) + lines(first, first + count - 1) + lines(10, 10)})
         assert repo.fix() == f"See src/app.py:{10 + count}.\n"
+
+
+def test_a_repair_does_not_clear_the_item_that_has_its_new_number(repo):
+    repo.commit({SRC: lines(), "doc.md": "See `src/app.py:2,4` here.\n"})
+    repo.commit({SRC: lines(1, 1) + lines(4)})
+    assert repo.fix() == "See `src/app.py:2,2` here.\n"
+    assert repo.statuses() == ["changed", "fresh"]

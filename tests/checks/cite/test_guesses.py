@@ -87,6 +87,8 @@ def test_a_guess_in_another_file_gets_its_path_unless_that_is_shared(repo):
     repo.commit({SRC: FUNCTIONS, "doc.md": "Alone: app.py:45.\n\nShared: app.py:5,45.\n"})
     repo.commit({SRC: FUNCTIONS.replace(step, ""), "lib/app.py": rewritten(45, step)})
     assert repo.fix(unsafe_fixes=True) == "Alone: lib/app.py:5.\n\nShared: app.py:5,45.\n"
+    assert "give it a path of its own" in repo.cite().findings[0].help
+    assert "--unsafe-fixes" not in repo.gates("cite").stdout
 
 
 def test_a_file_that_was_moved_and_rewritten_gives_a_guess_and_no_proof(repo):

@@ -62,3 +62,16 @@ def test_an_edit_that_comes_with_new_layout_is_an_edit(repo):
     repo.commit({"a.py": "send(letter, address)\nwait()\n", "doc.md": "a.py:1"})
     repo.commit({"a.py": "send(\n    letter,\n    address,\n    stamp,\n)\nwait()\n"})
     assert repo.statuses() == ["changed"]
+
+
+@pytest.mark.parametrize(("path", "status"), [("a.py", "changed"), ("a.txt", "fresh")])
+def test_spaces_inside_a_string_are_not_layout(repo, path, status):
+    repo.commit({path: 'start()\nindent = "    "\nstop()\n', "doc.md": f"{path}:2"})
+    repo.commit({path: 'start()\nindent = "  "\nstop()\n'})
+    assert repo.statuses() == [status]
+
+
+def test_a_line_that_became_several_is_called_lines(repo):
+    repo.commit({"a.py": "send(letter, address)\n", "doc.md": "See `a.py`, line 1."})
+    repo.commit({"a.py": "import post\nsend(\n    letter, address\n)\n"})
+    assert repo.fix() == "See `a.py`, lines 2-4."

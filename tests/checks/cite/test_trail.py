@@ -90,6 +90,28 @@ def test_a_copy_that_is_older_than_the_citation_is_other_code(repo):
     assert repo.statuses() == ["changed"]
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [[{"legacy.py": REFUND}, lines() + WITH_FEE, lines()], [{"tests/sample.py": REFUND}, lines()]],
+    ids=["edited-after-the-copy", "copied-as-a-sample"],
+)
+def test_a_copy_that_was_left_aside_is_no_destination(repo, steps):
+    cite_then(repo, lines() + REFUND, 33, *steps)
+    assert repo.fix(unsafe_fixes=True) == f"{SRC}:33"
+
+
+def test_the_word_revert_alone_brings_nothing_back(repo):
+    cite_then(repo, lines(), 10, lines(1, 9) + lines(11))
+    repo.commit({SRC: lines(1, 9) + lines(11) + lines(10, 10)}, "Revert to polling")
+    assert repo.statuses() == ["changed"]
+
+
+@pytest.mark.parametrize("line", ["import json\n", "log = get_logger(__name__)\n"])
+def test_a_common_line_does_not_move_into_an_unrelated_new_file(repo, line):
+    cite_then(repo, lines(1, 3) + line + lines(4, 9), 4, {SRC: lines(1, 9), "b.py": line + lines(50, 60)})
+    assert repo.statuses() == ["changed"]
+
+
 def test_both_sides_of_a_merge_are_followed(repo):
     cite_then(repo, REFUND + lines(), 4)
     repo.git("checkout", "-qb", "side")

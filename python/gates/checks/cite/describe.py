@@ -62,8 +62,9 @@ def _with_guess(citation: Citation, advice: str) -> str:
     where = f"{'still ' if guesses.is_as_written(citation, guess.place) else ''}at {spell(*guess.place)}"
     if not guess.is_confident:
         return f"it may be {where} (a guess of low confidence); {advice}"
-    taker = ", which `--unsafe-fixes` takes" if guesses.writable(citation) else ""
-    return f"it is probably {where} (a guess of high confidence{taker}); {advice}"
+    if obstacle := citation.guess_obstacle:
+        return f"it is probably {where} (a guess of high confidence); {_HELD_BACK[obstacle]}"
+    return f"it is probably {where} (a guess of high confidence, which `--unsafe-fixes` takes); {advice}"
 
 
 def accept_command(citation: Citation) -> str:
@@ -133,8 +134,9 @@ def in_untracked_file(found: Finding, path: str) -> Finding:
 
 
 def _ambiguous(citation: Citation) -> Finding:
-    home = citation.home
-    places = [numbers(*place[1:]) if place[0] == home else spell(*place) for place in citation.hints]
+    places = [
+        numbers(*place[1:]) if place[0] == citation.target else spell(*place) for place in citation.hints
+    ]
     fit = (
         f"several places fit: {some(places, 8)}"
         if len(places) > 1

@@ -13,9 +13,9 @@ def as_data(citation: Citation) -> dict[str, Any] | None:
 
 
 def writable(citation: Citation) -> Place | None:
-    """The place that `--unsafe-fixes` would give the citation. Approximate numbers are never rewritten."""
+    """The place that `--unsafe-fixes` would give the citation."""
     guess = citation.guess
-    return guess.place if guess and guess.is_confident and not citation.is_approximate else None
+    return guess.place if guess and guess.is_confident and not citation.guess_obstacle else None
 
 
 def is_as_written(citation: Citation, place: Place) -> bool:

@@ -145,6 +145,8 @@ pub struct Verdict {
     /// The places that fit equally well, or the file that may have been meant.
     pub hints: Vec<Place>,
     pub guess: Option<Guess>,
+    /// Why the guess cannot be written, however confident it is.
+    pub guess_obstacle: Option<Reason>,
     /// The lost text, or the name that is elsewhere.
     pub detail: Option<String>,
     /// The name beside it held at birth.

@@ -19,6 +19,9 @@ pub fn edits_for(text: &[u8], mention: &Mention, judged: &Mention, to: &Move) ->
             *digits,
             if became_range { format!("{start}-{prefix}{end}") } else { start.to_string() }.into(),
         ));
+        if became_range && text[..digits.start as usize].ends_with_str("ine ") {
+            edits.push((Span { start: digits.start - 1, end: digits.start }, "s ".into()));
+        }
         let became_line = start == end && mention.lines().is_some_and(|it| it.start != it.end);
         if let Some(last) = mention
             .end_digits

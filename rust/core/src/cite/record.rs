@@ -79,6 +79,8 @@ impl Record {
             (is_home, 4.0),
             (self.context == mention.context, 2.0),
             (self.written == mention.spelling.path, 1.0),
+            // In `a.py:2,4`, the record of the repair from 4 to 2 is not for the other 2.
+            (self.local.is_some_and(|local| local.is_for(subject)), 3.0),
         ];
         fits.then(|| words + bonus.iter().filter(|(holds, _)| *holds).map(|(_, bonus)| bonus).sum::<f32>())
     }

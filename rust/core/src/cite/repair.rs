@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::anchor::Excerpt;
-use super::citation::{Citation, Content, Place, Reason};
+use super::citation::{Citation, Content, Place, Reason, Verdict};
 use super::edit::{apply, edits_for};
 use super::inventory::CitingFile;
 use super::record::{Local, Record};
@@ -47,6 +47,18 @@ pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) 
     for group in citations
         .chunk_by_mut(|a, b| a.file == b.file && mention(a).spelling.span == mention(b).spelling.span)
     {
+        let confident = |citation: &Citation| {
+            Some(citation.verdict.guess.as_ref().filter(|guess| guess.is_confident)?.place.path.clone())
+        };
+        let is_parted = if group.iter().any(|it| it.verdict.left_its_file) {
+            group.iter().any(|it| confident(it) != confident(&group[0]))
+        } else {
+            group.iter().any(|it| it.verdict.home != group[0].verdict.home)
+        };
+        for citation in &mut *group {
+            citation.verdict.guess_obstacle =
+                obstacle_to_guess(mention(citation), &citation.verdict, is_parted);
+        }
         let Some(mover) = group.iter().find(|it| it.verdict.respelling.is_some()) else { continue };
         let (home, respelling) = (mover.verdict.home.clone(), mover.verdict.respelling.clone());
         let together = group.iter().all(|it| it.verdict.home.is_none() || it.verdict.home == home);
@@ -61,6 +73,18 @@ pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) 
                 verdict.reason.get_or_insert(Reason::SharedPath);
             }
         }
+    }
+}
+
+fn obstacle_to_guess(mention: &Mention, verdict: &Verdict, is_parted: bool) -> Option<Reason> {
+    let path = &verdict.guess.as_ref()?.place.path;
+    match verdict.target.as_ref() == Some(path) {
+        _ if mention.certainty == Certainty::Approximate => Some(Reason::Approximate),
+        false if is_parted || mention.certainty == Certainty::Continuation && verdict.left_its_file => {
+            Some(Reason::SharedPath)
+        }
+        false if !scan::is_plain(path) => Some(Reason::UnwritablePath),
+        _ => None,
     }
 }
 

@@ -35,6 +35,18 @@ fn is_declarer(word: &[u8]) -> bool {
     )
 }
 
+/// Whether the line is one that unrelated files share, such as an import.
+pub fn is_preamble(line: &[u8]) -> bool {
+    let openings = ["import ", "from ", "use ", "using ", "#include", "require", "package ", "if __name__"];
+    openings.iter().any(|opening| line.starts_with(opening.as_bytes()))
+}
+
+/// The type of which a Go function is a method.
+pub fn receiver(header: &[u8]) -> Option<&[u8]> {
+    let inside = header.strip_prefix(b"func (")?.split(|byte| b")[".contains(byte)).next()?;
+    words(inside).last()
+}
+
 /// The name of the function or type that the header defines, if it looks like a definition.
 pub fn defined_name(header: &[u8]) -> Option<&[u8]> {
     let text = header.trim_ascii();

@@ -10,7 +10,7 @@ mod shape;
 
 use std::ops::RangeInclusive;
 
-pub use header::{defined_name, is_control_flow};
+pub use header::{defined_name, is_control_flow, is_preamble, receiver};
 
 const NO_PARENT: u32 = u32::MAX;
 

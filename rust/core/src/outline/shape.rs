@@ -92,7 +92,9 @@ impl Reader {
             [b'/', b'/', ..] => Form::Comment,
             // A line for the preprocessor is indented as freely as a comment. `#id {` is a selector.
             [b'#', ..] if !text.ends_with(b"{") => Form::Comment,
-            b"where" => Form::Continuation,
+            b"where" | [b'-', b'>', b' ', ..] | [b'|', b' ', .., b'{'] | [b'>', .., b'{' | b'('] => {
+                Form::Continuation
+            }
             _ => form_of_code(text),
         }
     }

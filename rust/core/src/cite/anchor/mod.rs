@@ -5,6 +5,7 @@ mod matching;
 mod name;
 pub mod range;
 mod recipe;
+mod stream;
 mod tokens;
 mod version;
 

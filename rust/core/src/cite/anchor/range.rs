@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::matching::{Match, Matches, likeness_of_lines};
-use super::tokens;
+use super::stream;
 use super::version::{Kind, Version};
 use crate::cite::scan::Lines;
 use crate::outline::{self, Role};
@@ -55,14 +55,25 @@ pub enum Difference {
     Inside,
     #[default]
     AtAnEnd,
+    /// An end differs only in the spaces inside a string, which the matching does not see.
+    InAString,
+}
+
+impl Difference {
+    pub fn keeps_both_ends(self) -> bool {
+        matches!(self, Self::None | Self::Inside)
+    }
 }
 
 pub fn difference(old: &Version, then: Lines, new: &Version, now: Lines) -> Difference {
     let is_same = |then: Lines, now: Lines| {
-        tokens::are_same(old, (then.start - 1, then.end - 1), new, (now.start - 1, now.end - 1))
+        stream::are_same(old, (then.start - 1, then.end - 1), new, (now.start - 1, now.end - 1))
     };
     let is_same_line = |then, now| is_same(Lines::one(then), Lines::one(now));
-    if is_same(then, now) {
+    let is_respaced = |then: u32, now: u32| stream::is_string_respaced(old, then - 1, new, now - 1);
+    if is_respaced(then.start, now.start) || is_respaced(then.end, now.end) {
+        Difference::InAString
+    } else if is_same(then, now) {
         Difference::None
     } else if is_same_line(then.start, now.start) && is_same_line(then.end, now.end) {
         Difference::Inside
@@ -131,8 +142,14 @@ pub fn in_unchanged_block(old: &Version, lines: Lines, new: &Version) -> Option<
     let shifted = |line: u32| (line + twin).checked_sub(landmark).filter(|line| *line < new.line_count());
     let is_kept = |line: u32| shifted(line).is_some_and(|now| new.hash(now) == old.hash(line));
     let ends_alike = shifted(*outline.extent(landmark).end()) == Some(*new.outline().extent(twin).end());
-    (unchanged.into_iter().all(is_kept) && ends_alike && has_same_headers(old, landmark, new, twin))
-        .then(|| Some(Lines { start: shifted(first)? + 1, end: shifted(last)? + 1 }))?
+    let is_intact =
+        |line: u32| shifted(line).is_some_and(|now| !stream::is_string_respaced(old, line, new, now));
+    (unchanged.into_iter().all(is_kept)
+        && is_intact(first)
+        && is_intact(last)
+        && ends_alike
+        && has_same_headers(old, landmark, new, twin))
+    .then(|| Some(Lines { start: shifted(first)? + 1, end: shifted(last)? + 1 }))?
 }
 
 /// Where `lines` are in `new`, if they are the header of a definition that each version has once,

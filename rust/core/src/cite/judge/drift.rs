@@ -3,12 +3,12 @@
 use bstr::BString;
 
 use super::{Anchor, Case, Judge, content};
-use crate::cite::anchor::{Bond, Naming};
+use crate::cite::anchor::Naming;
 use crate::cite::citation::{Guess, Place, Reason, Status, Verdict};
 use crate::cite::reader::Blob;
 use crate::cite::resolve::Clues;
 use crate::cite::scan::{self, Certainty, Cited, Lines, Style};
-use crate::cite::trail::{End, Event, Placement, Site};
+use crate::cite::trail::{End, Placement, Site};
 use crate::error::Result;
 use crate::git;
 
@@ -74,7 +74,7 @@ impl Judge<'_> {
             }
         }
         if !matches!(verdict.status, Status::Fresh | Status::Unchecked)
-            && let Some(event) = breaking_event(&end.events, site, cited, verdict.now.is_some())
+            && let Some(event) = site.breaking_event(&end.events, cited, verdict.now.is_some())?
         {
             (verdict.broken_by, verdict.was_deleted) =
                 (Some(timeline.name(event.commit)), event.found.is_none());
@@ -250,17 +250,4 @@ impl Judge<'_> {
         }
         Ok(())
     }
-}
-
-/// The commit to name in a finding. For an anchor that `is_found`, that is the one which took it from
-/// `cited` for the last time. For any other, it is the one that deleted it, or else first edited it.
-fn breaking_event<'a>(events: &'a [Event], site: &Site, cited: Lines, is_found: bool) -> Option<&'a Event> {
-    if is_found {
-        let is_back =
-            |event: &Event| event.path == site.path && event.found.is_some_and(|found| found.lines == cited);
-        return events.rsplit(is_back).next()?.first().or(events.last());
-    }
-    let deletion = events.last().filter(|event| event.found.is_none());
-    let is_edit = |event: &&Event| event.found.is_none_or(|found| found.bond != Bond::Proved);
-    deletion.or_else(|| events.iter().find(is_edit)).or(events.first())
 }

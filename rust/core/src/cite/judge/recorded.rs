@@ -133,7 +133,7 @@ impl Judge<'_> {
                 *edited |= seen.edited;
             }
             (verdict.then, verdict.lines_then) = (Some(content(timeline, version.blob)), Some(seen.lines));
-            self.conclude(case, &site, seen.lines, end, &mut verdict)?;
+            self.conclude(case, &version, seen.lines, end, &mut verdict)?;
             Self::remember_origin(&version, seen.lines, &mut verdict)?;
         } else {
             let path = site.route()?.last();

@@ -29,13 +29,14 @@ impl Site {
         let difference = reader.difference(self.blob, lines, today, found.lines)?;
         let is_one_line = lines.start == lines.end;
         let is_proved = match found.bond {
+            _ if difference == Difference::InAString => false,
             _ if !agrees && direct_bond == Some(Bond::Proved) => false,
             // What a formatter made of one line must be unchanged throughout, since all of it is cited.
             Bond::Proved => {
                 !is_one_line || found.lines.start == found.lines.end || difference == Difference::None
             }
             // It was edited, and edited back.
-            Bond::Edited if difference != Difference::AtAnEnd => true,
+            Bond::Edited if difference.keeps_both_ends() => true,
             _ => direct_bond == Some(Bond::Proved),
         };
         if is_proved {
@@ -48,7 +49,7 @@ impl Site {
         } && reader.is_likest(self.blob, lines, today, found.lines)?;
         let place = |path, lines| Place { path: timeline.full_path(path), lines };
         end.guess = Some(Guess { place: place(path, found.lines), is_confident });
-        if difference != Difference::AtAnEnd {
+        if difference.keeps_both_ends() {
             let mut places = vec![place(path, found.lines)];
             if let Some(today) = at_home {
                 let others = reader.free_twins(self.blob, lines, today)?.into_iter();

@@ -22,6 +22,8 @@ const MAX_EARLIER_CHANGES: usize = 16;
 const MAX_CHANGES_OF_A_COMMIT: usize = 1000;
 /// With fewer lines in common, a new file of another name is not taken for a deleted one.
 const MIN_SHARED_LINES: usize = 3;
+const SAMPLE_FOLDERS: [&str; 9] =
+    ["test", "tests", "testdata", "fixtures", "examples", "samples", "docs", "vendor", "third_party"];
 
 /// For one commit, the files to which it added each distinctive line.
 pub type Additions = FxHashMap<u64, Vec<PathId>>;
@@ -97,6 +99,11 @@ impl Arrival {
     }
 }
 
+fn is_sample(file: &[u8]) -> bool {
+    path::segments(path::folder(file))
+        .any(|folder| SAMPLE_FOLDERS.iter().any(|name| name.as_bytes() == folder))
+}
+
 impl Timeline {
     fn search(&self, gap: &Gap, how: Transfer) -> Result<Vec<Cached>> {
         let (history, reader) = (&self.history, &self.reader);
@@ -140,7 +147,13 @@ impl Timeline {
             })?;
             let place =
                 |place| (history.commit(change.commit).id, history.path(change.path).to_owned(), place);
-            found.extend(moved.follow(gap.found.lines).map(place));
+            // A copy that differs from the deleted code, or is kept as a sample, is not where it lives on.
+            let is_aside = is_sample(history.path(change.path)) && !is_sample(history.path(gap.change.path));
+            let weigh = |found: Match| {
+                let is_doubtful = how == Transfer::EarlierCopy && (is_aside || found.bond != Bond::Proved);
+                if is_doubtful { Match { bond: Bond::Possible, ..found } } else { found }
+            };
+            found.extend(moved.follow(gap.found.lines).map(weigh).map(place));
         }
         if found.is_empty() && after.is_none() && how == Transfer::BetweenFiles {
             found.extend(self.guess_in_rewritten_file(gap, &old)?);

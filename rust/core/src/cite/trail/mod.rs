@@ -4,6 +4,7 @@
 //! birth with today. The trail leads, since it sees copies being made and lines being deleted. If
 //! the direct match proves another place, nothing is proved.
 
+mod blame;
 mod conclusion;
 mod departure;
 mod walk;

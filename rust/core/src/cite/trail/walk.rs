@@ -59,7 +59,7 @@ impl<'a> Walk<'a> {
     pub fn along(&mut self, route: &Route) -> Result<State<'a>> {
         let (site, timeline) = (self.site, &self.site.timeline);
         timeline.history.require_complete_since(site.commit)?;
-        let mut without_file = None::<State>;
+        let (mut without_file, mut deleted) = (None::<State>, State::default());
         for change in site.changes(route) {
             let mut steps = Vec::new();
             for source in timeline.sources(change)? {
@@ -69,6 +69,9 @@ impl<'a> Walk<'a> {
             let state =
                 if steps.is_empty() { without_file.unwrap_or_default() } else { self.join(&steps, change)? };
             let state = self.after_revert(state, change)?;
+            if state.deletion.is_some() {
+                deleted = state;
+            }
             match change.new {
                 Some(id) => {
                     let known = self.known.entry(id).or_insert(state);
@@ -84,7 +87,10 @@ impl<'a> Walk<'a> {
             }
         }
         match timeline.blob_now(route.last()) {
-            Some(today) => self.state_in(today),
+            // Today's version may come from a branch that never had the anchor.
+            Some(today) => self
+                .state_in(today)
+                .map(|state| if state.found.is_some() || state.deletion.is_some() { state } else { deleted }),
             None => Ok(without_file.unwrap_or_default()),
         }
     }
@@ -173,6 +179,14 @@ impl<'a> Walk<'a> {
         let Some(gap) = state.deletion.filter(|_| commit.reverts.is_some() || commit.says_revert) else {
             return Ok(state);
         };
+        // A subject such as "Revert to polling" says little, so the whole block must be back then.
+        let timeline = &self.site.timeline;
+        let is_block_back = |id| {
+            timeline.reader.in_unchanged_block(gap.before, gap.found.lines, timeline.blob(change.path, id))
+        };
+        if commit.reverts.is_none() && change.new.map(is_block_back).transpose()?.flatten().is_none() {
+            return Ok(state);
+        }
         let source = Earlier { commit: gap.change.commit, path: change.path, blob: gap.before.id };
         let step = self.step(
             source,

@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 use super::Bond;
 use super::likeness::{self, Fit};
 use super::matcher::{Frame, Matcher, Side};
+use crate::cite::scan::Language;
+use crate::outline::Role;
 
 /// By this much a fit must beat every other, to be sure.
 const CLEAR_LEAD: f32 = 0.1;
@@ -74,7 +76,14 @@ impl Matcher<'_> {
 
     /// `blocks`, with those that wrap some of `others` replaced by what they hold; `None` if none does.
     fn unwrap(&self, side: &Side, blocks: &[u32], other: &Side, others: &[u32]) -> Option<Vec<u32>> {
-        let could_wrap = |block: &u32| side.outline.has_body(*block) && side.name(*block).is_none();
+        // An `else` that both sides have is no new level.
+        let is_old_clause = |block: u32| {
+            side.outline.role(block) == Role::Clause
+                && others.iter().any(|rival| other.key(*rival) == side.key(block))
+        };
+        let could_wrap = |block: &u32| {
+            side.outline.has_body(*block) && side.name(*block).is_none() && !is_old_clause(*block)
+        };
         let span = |blocks: &[u32]| (blocks[blocks.len() - 1] - blocks[0]) as usize;
         if !blocks.iter().any(could_wrap) || !self.spend(100 * (span(blocks) + span(others))) {
             return None;
@@ -120,6 +129,8 @@ impl Matcher<'_> {
         let (has_lead, is_best) = (lead >= CLEAR_LEAD, lead > 0.0);
         let is_sure = if self.is_unchanged(old, new) {
             is_best
+        } else if !is_enclosed && self.is_other_entry(old, new) {
+            return (score >= 0.4).then_some(Bond::Possible);
         } else if self.has_same_header(old, new) {
             has_lead
                 && (is_enclosed || self.old.version.is_distinctive(old) || score >= 0.7)
@@ -139,13 +150,36 @@ impl Matcher<'_> {
     pub fn bond_out_of_order(&self, old: u32, new: u32, fit: Fit) -> Option<Bond> {
         let has_bodies = self.old.outline.has_body(old) && self.new.outline.has_body(new);
         let has_words = self.old.lines_from(old).any(|line| self.old.version.is_distinctive(line));
+        // With another place, another title and another body, it may as well be new code that is like the old.
+        let is_other_block = || {
+            let has_other_title = match (self.old.name(old), self.new.name(new)) {
+                (None, None) => !self.old.is_control_flow(old) && !self.has_same_header(old, new),
+                (before, after) => before != after,
+            };
+            has_bodies
+                && (has_other_title && !(self.has_same_body(old, new) && self.share_kept(old, new) >= 0.75)
+                    || self.is_other_entry(old, new))
+        };
         match fit {
-            Fit { lead: CLEAR_LEAD.., score: 0.7.., .. } if has_words => {
+            Fit { lead: CLEAR_LEAD.., score: 0.7.., .. } if has_words && !is_other_block() => {
                 let is_sure = self.is_unchanged(old, new) || has_bodies && self.share_kept(old, new) >= 0.75;
                 Some(if is_sure { Bond::Proved } else { Bond::Probable })
             }
             Fit { score, .. } => (score >= 0.55).then_some(Bond::Possible),
         }
+    }
+
+    /// The entries of a list of data share most of their lines. The first line that says something names one.
+    fn is_other_entry(&self, old: u32, new: u32) -> bool {
+        let title = |side: &Side, header: u32| {
+            let is_title = |line: &u32| {
+                side.version.is_distinctive(*line) && !side.version.content(*line).starts_with(b"[[")
+            };
+            side.lines_from(header).find(is_title).map(|line| side.key(line))
+        };
+        matches!(self.old.version.language, Language::Data | Language::Ini | Language::Toml | Language::Yaml)
+            && self.old.outline.has_body(old)
+            && title(&self.old, old) != title(&self.new, new)
     }
 
     /// Whether two blocks with different headers are surely one block whose header was edited.

@@ -1,11 +1,13 @@
 //! Finds lines that were split or joined, and hold the same tokens as before.
 
 use super::Bond;
-use super::matcher::{Frame, Matcher};
-use crate::cite::anchor::tokens::Stream;
+use super::matcher::{Frame, Link, Matcher};
+use crate::cite::anchor::stream::Stream;
 
 /// A formatter makes no more lines than this out of one statement.
 const MAX_LINES: u32 = 1000;
+/// How far above the part that was taken for it a split line may start.
+const MAX_LINES_BEFORE: usize = 4;
 
 impl<'a> Matcher<'a> {
     /// The shortest stretches, from these two lines on, that hold the same tokens.
@@ -23,7 +25,9 @@ impl<'a> Matcher<'a> {
                 } else if right.len() < left.len() || after.is_wrapping() {
                     after.grow()?;
                 } else {
-                    return (compared > 0).then_some((before, after));
+                    // A later line can take back tokens that were already compared.
+                    let is_same = compared > 0 && left.iter().zip(right).all(|(a, b)| a.0 == b.0);
+                    return is_same.then_some((before, after));
                 }
             }
             None
@@ -77,15 +81,25 @@ impl<'a> Matcher<'a> {
             if before.is_blank(line) || !self.old.is_open_to(line, Bond::Proved) {
                 continue;
             }
-            let above = before.filled_above(line).map(|above| self.old.link(above));
-            let (next, group) = match above {
-                None => ((0..after.line_count()).find(|line| !after.is_blank(*line)), 0),
-                Some(Some(link)) if link.bond <= Bond::Edited => (after.filled_below(link.last), link.group),
-                Some(_) => continue,
+            let is_sure = |link: &Link| link.bond <= Bond::Edited;
+            let after_predecessor = match before.filled_above(line) {
+                None => (0..after.line_count()).find(|line| !after.is_blank(*line)).map(|first| (first, 0)),
+                Some(above) => self
+                    .old
+                    .link(above)
+                    .filter(is_sure)
+                    .and_then(|link| Some((after.filled_below(link.last)?, link.group))),
             };
-            if let Some(next) = next {
-                let frame = Frame { limit: Bond::Proved, group };
-                self.link_if_laid_out_anew(line, next, frame);
+            // A line that was split may have been taken for an edit of any of its parts.
+            let edit = self.old.link(line).filter(is_sure);
+            let around_edit = edit.into_iter().flat_map(|link| {
+                let starts = std::iter::successors(Some(link.first), |line| after.filled_above(*line));
+                starts.take(MAX_LINES_BEFORE).map(move |start| (start, link.group))
+            });
+            for (start, group) in after_predecessor.into_iter().chain(around_edit) {
+                if self.link_if_laid_out_anew(line, start, Frame { limit: Bond::Proved, group }) {
+                    break;
+                }
             }
         }
     }

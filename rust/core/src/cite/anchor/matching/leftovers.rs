@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Bond;
+use super::likeness::Scores;
 use super::matcher::{Frame, Matcher, Side};
 use crate::outline::Role;
 
@@ -35,10 +36,13 @@ impl Matcher<'_> {
             }
         }
         for (olds, news) in by_home.into_values() {
-            for fit in self.scores(&olds, &news).iter().flat_map(super::likeness::Scores::mutual_best) {
+            for fit in self.scores(&olds, &news).iter().flat_map(Scores::mutual_best) {
                 let (old, new) = (olds[fit.old], news[fit.new]);
                 if let Some(bond) = self.bond_out_of_order(old, new, fit) {
-                    let frame = self.moved(Frame::default().at_most(bond.max(Bond::Probable)));
+                    let homes = (self.old.home(old), self.new.home(new));
+                    let limit =
+                        if self.correspond(homes.0, homes.1) { Bond::Probable } else { Bond::Possible };
+                    let frame = self.moved(Frame::default().at_most(bond.max(limit)));
                     self.pair(old, new, frame);
                 }
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::matcher::{Matcher, Side};
-use crate::cite::anchor::{Version, tokens};
+use crate::cite::anchor::{Version, stream};
 use crate::outline::Role;
 use crate::text::is_word_byte;
 
@@ -62,16 +62,16 @@ impl Features {
 }
 
 /// All that is compared of one block.
-struct Profile<'a> {
+struct Profile {
     header: Features,
     /// `None` if the header is all there is.
     whole: Option<Features>,
-    name: Option<&'a [u8]>,
+    name: Option<u64>,
     is_comment: bool,
 }
 
-impl<'a> Profile<'a> {
-    fn of(side: &Side<'a>, block: u32) -> Self {
+impl Profile {
+    fn of(side: &Side, block: u32) -> Self {
         Self {
             header: Features::of(side.version, std::iter::once(block)),
             whole: side.outline.has_body(block).then(|| Features::of(side.version, side.lines_from(block))),
@@ -109,7 +109,7 @@ impl Matcher<'_> {
     /// Whether two blocks differ in layout at most, from their headers on.
     pub fn is_unchanged(&self, old: u32, new: u32) -> bool {
         let span = |side: &Side, header| (header, *side.outline.extent(header).end());
-        tokens::are_same(self.old.version, span(&self.old, old), self.new.version, span(&self.new, new))
+        stream::are_same(self.old.version, span(&self.old, old), self.new.version, span(&self.new, new))
     }
 
     /// Whether two blocks that share a header differ, while each is elsewhere in the other version, unchanged.

@@ -4,9 +4,10 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Bond;
-use crate::cite::anchor::{Version, tokens};
+use crate::cite::anchor::{Version, stream};
 use crate::outline::{self, Outline, Role};
 
 /// The most work that is spent on comparing blocks by likeness, counted in features compared. What
@@ -98,7 +99,7 @@ impl<'a> Side<'a> {
     pub fn key(&self, line: u32) -> u64 {
         let known = &self.keys[line as usize];
         if known.get() == 0 {
-            known.set(tokens::key(self.version, line));
+            known.set(stream::key(self.version, line));
         }
         known.get()
     }
@@ -108,9 +109,12 @@ impl<'a> Side<'a> {
         self.version.filled(header..=*self.outline.extent(header).end())
     }
 
-    pub fn name(&self, line: u32) -> Option<&'a [u8]> {
-        outline::defined_name(self.version.content(line))
-            .filter(|_| self.outline.role(line) == Role::Statement)
+    /// Identifies the function or type that a line defines. Methods of two Go types differ.
+    pub fn name(&self, line: u32) -> Option<u64> {
+        let header =
+            Some(self.version.content(line)).filter(|_| self.outline.role(line) == Role::Statement)?;
+        let name = outline::defined_name(header)?;
+        Some(xxh3_64(name) ^ outline::receiver(header).map_or(0, |owner| xxh3_64(owner).rotate_left(1)))
     }
 
     pub fn is_control_flow(&self, line: u32) -> bool {
@@ -213,6 +217,25 @@ impl<'a> Matcher<'a> {
         } else if self.link_if_laid_out_anew(old, new, frame) || self.link(old, new, frame) {
             self.pair_contents(Some(old), Some(new), frame);
             self.pair_closers(old, new, frame);
+            if self.old.name(old).is_some() {
+                self.doubt_lone_return(old, new);
+            }
+        }
+    }
+
+    /// If nothing but its `return` is left of a function, it may have become a wrapper for the old body.
+    fn doubt_lone_return(&mut self, header: u32, twin: u32) {
+        let side = &self.old;
+        let body = side.lines_from(header).skip(1).filter(|line| side.outline.role(*line) != Role::Closer);
+        let (kept, lost): (Vec<_>, Vec<_>) = body.partition(|line| !side.is_open_to(*line, Bond::Probable));
+        if let [line] = kept[..]
+            && lost.len() >= 2
+            && self.new.lines_from(twin).count() + 2 <= side.lines_from(header).count()
+            && side.version.content(line).starts_with(b"return")
+            && let Some(link) = side.link(line)
+        {
+            let bond = link.bond.max(Bond::Probable);
+            self.link_lines(line, link.first, link.last, Frame { limit: bond, group: link.group });
         }
     }
 

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Bond;
 use super::matcher::{Frame, Matcher, Side};
 use super::siblings::longest_in_order;
-use crate::outline::Role;
+use crate::outline::{self, Role};
 
 /// Text that appeared in more places than this is boilerplate.
 const MAX_PLACES: usize = 16;
@@ -44,6 +44,21 @@ fn holder(side: &Side, line: u32) -> Option<u32> {
     if is_remark { side.outline.parent(parent) } else { Some(parent) }
 }
 
+impl Side<'_> {
+    /// Whether `blocks` hold all the distinctive lines in the body of `header`.
+    fn is_filled_by(&self, header: u32, blocks: impl Iterator<Item = u32>) -> bool {
+        let is_telling = |line: &u32| self.version.is_distinctive(*line);
+        let held = blocks.flat_map(|block| self.outline.extent(block)).collect::<FxHashSet<_>>();
+        self.lines_from(header).skip(1).filter(is_telling).all(|line| held.contains(&line))
+    }
+
+    /// Whether the lines on both sides of a line are in both versions, so that it came or went by itself.
+    fn is_on_its_own(&self, line: u32) -> bool {
+        let neighbours = [self.version.filled_above(line), self.version.filled_below(line)];
+        neighbours.into_iter().flatten().all(|line| !self.is_free(line))
+    }
+}
+
 impl Matcher<'_> {
     pub fn find_moves(&mut self, how: Transfer) {
         if how == Transfer::WithinFile {
@@ -73,9 +88,7 @@ impl Matcher<'_> {
             return Vec::new();
         }
         // A definition is known by its name, since its signature is often edited as it moves.
-        let key = |side: &Side, line: u32| {
-            side.name(line).map_or_else(|| side.key(line), xxhash_rust::xxh3::xxh3_64)
-        };
+        let key = |side: &Side, line: u32| side.name(line).unwrap_or_else(|| side.key(line));
         let mut appeared = FxHashMap::<_, Vec<_>>::default();
         for line in self.new.free_lines().filter(|line| can_move(&self.new, *line)) {
             appeared.entry(key(&self.new, line)).or_default().push(line);
@@ -115,7 +128,9 @@ impl Matcher<'_> {
             self.shared_lines(olds, self.new.lines_from(*new).filter(|line| self.new.is_free(*line)))
         });
         let shared: Vec<_> = shared.collect();
-        let rare = shared.iter().filter(|(old, new)| self.is_rare(*old, *new)).count();
+        let is_telling =
+            |line| how == Transfer::WithinFile || !outline::is_preamble(self.old.version.content(line));
+        let rare = shared.iter().filter(|(old, new)| self.is_rare(*old, *new) && is_telling(*old)).count();
         let mut found = Move { from, to, blocks, bond: Bond::Proved, size: shared.len() };
         if found.blocks.is_empty() {
             return None;
@@ -123,8 +138,12 @@ impl Matcher<'_> {
         if !self.is_proved(&found, rare, how) {
             let is_at_home = how == Transfer::WithinFile && self.is_at_home(found.blocks[0]);
             found.bond = match how {
-                Transfer::WithinFile if is_at_home || rare >= 2 => Bond::Probable,
-                Transfer::WithinFile if rare == 1 || found.size >= 2 => Bond::Possible,
+                Transfer::WithinFile
+                    if is_at_home || rare >= 2 && from.is_none_or(|from| !self.old.is_free(from)) =>
+                {
+                    Bond::Probable
+                }
+                Transfer::WithinFile if rare >= 1 || found.size >= 2 => Bond::Possible,
                 Transfer::BetweenFiles if rare >= 2 => Bond::Possible,
                 _ => return None,
             };
@@ -152,22 +171,33 @@ impl Matcher<'_> {
                 self.old.outline.role(*old) == Role::Comment && self.is_only_one_at_home(*old, *new)
             });
         }
-        if self.is_copy(found) {
+        if self.is_copy(found) || self.is_look_alike(found) {
             return false;
         }
-        if rare >= ENOUGH_RARE_LINES || blocks.iter().any(is_definition) {
+        if rare >= ENOUGH_RARE_LINES {
             return true;
         }
         // If its block is gone too, a little shared text may just as well be new code that is like the old.
         if from.is_some_and(|from| self.old.is_free(from)) {
-            return false;
+            return to.is_none_or(|to| !self.new.is_free(to)) && blocks.iter().any(is_definition);
         }
-        let is_extracted = size >= 2 && to.is_some_and(|to| self.new.is_free(to) && self.fills(blocks, to));
+        let is_extracted = size >= 2
+            && to.is_some_and(|to| {
+                self.new.is_free(to) && self.new.is_filled_by(to, blocks.iter().map(|block| block.1))
+            });
         let is_lifted_or_lowered = |&(old, new): &(u32, u32)| {
             let encloses = |side: &Side, outer: Option<u32>, line| {
                 outer.is_some_and(|outer| side.outline.extent(outer).contains(&line))
             };
+            let is_other_branch = |side: &Side, clause: Option<u32>, other: &Side, block: Option<u32>| {
+                clause.is_some_and(|clause| {
+                    side.outline.role(clause) == Role::Clause
+                        && side.outline.parent(clause) == block.and_then(|block| other.partner(block))
+                })
+            };
             self.is_only_one_at_home(old, new)
+                && !is_other_branch(&self.new, to, &self.old, from)
+                && !is_other_branch(&self.old, from, &self.new, to)
                 && (encloses(&self.new, from.and_then(|from| self.old.partner(from)), new)
                     || encloses(&self.old, to.and_then(|to| self.new.partner(to)), old))
         };
@@ -175,7 +205,10 @@ impl Matcher<'_> {
             || is_extracted
             || blocks.iter().any(is_named)
             || how == Transfer::WithinFile && blocks.iter().all(is_lifted_or_lowered)
-            || rare == 1 && from.or(to).is_none() && self.left_no_trace(blocks[0].0)
+            || rare == 1
+                && from.or(to).is_none()
+                && self.old.is_on_its_own(blocks[0].0)
+                && self.new.is_on_its_own(blocks[0].1)
     }
 
     /// Whether the destination also got lines that are still in the source, and so is a copy of it.
@@ -186,14 +219,23 @@ impl Matcher<'_> {
         self.new.is_free(to) && self.shared_lines(stayed, arrived).len() >= found.size
     }
 
-    /// Whether the new `blocks` hold all the distinctive lines in the body of `header`.
-    fn fills(&self, blocks: &[(u32, u32)], header: u32) -> bool {
-        let is_moved =
-            |line: u32| blocks.iter().any(|(_, new)| self.new.outline.extent(*new).contains(&line));
-        self.new
-            .lines_from(header)
-            .skip(1)
-            .all(|line| is_moved(line) || !self.new.version.is_distinctive(line))
+    /// Whether the source is gone, the destination is new, and each has lines that the other lacks.
+    /// Two tests with the same set-up look like that.
+    fn is_look_alike(&self, found: &Move) -> bool {
+        let (Some(from), Some(to)) = (found.from, found.to) else { return false };
+        let (olds, news) =
+            (found.blocks.iter().map(|block| block.0), found.blocks.iter().map(|block| block.1));
+        // Whole definitions are known by their names, whatever class they are in.
+        let is_definition = |&(old, new): &(u32, u32)| {
+            self.old.name(old).is_some() && self.old.outline.has_body(old) && self.is_rare(old, new)
+        };
+        self.old.is_free(from)
+            && self.new.is_free(to)
+            && !self.old.is_control_flow(from)
+            && !self.new.is_control_flow(to)
+            && !found.blocks.iter().any(is_definition)
+            && !self.old.is_filled_by(from, olds)
+            && !self.new.is_filled_by(to, news)
     }
 
     /// Whether both lines are in the same function, or whatever else is their home.
@@ -208,12 +250,6 @@ impl Matcher<'_> {
             twins.all(|twin| twin == line || home.as_ref().is_some_and(|home| !home.contains(&twin)))
         };
         self.is_at_home((old, new)) && is_alone(&self.old, old) && is_alone(&self.new, new)
-    }
-
-    /// Whether the lines on both sides of an old line stayed, so that it left by itself.
-    fn left_no_trace(&self, line: u32) -> bool {
-        let neighbours = [self.old.version.filled_above(line), self.old.version.filled_below(line)];
-        neighbours != [None, None] && neighbours.into_iter().flatten().all(|line| !self.old.is_free(line))
     }
 
     /// Pairs the blocks of a move, and what stood between and beside them in both places.

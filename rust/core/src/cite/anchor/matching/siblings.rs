@@ -1,13 +1,14 @@
 //! Pairs the blocks of one level that something singles out: their text, their header or their name.
 
-use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Bond;
 use super::matcher::{Frame, Matcher, Side};
 
 /// Blocks that share a header which says little, such as `assert_eq!(`, must be this much alike.
 const ALIKE: f32 = 0.5;
+/// Definitions of one name may be overloads, unless their bodies are alike or their headers are this much.
+const SAME_SIGNATURE: f32 = 0.7;
 
 /// The positions of a block in the old list and in the new one.
 pub(super) type Pair = (usize, usize);
@@ -22,9 +23,8 @@ impl Matcher<'_> {
             return;
         }
         let pairs = self.single_out(olds, news);
-        let in_order = longest_in_order(&pairs);
-        let displaced: Vec<_> =
-            pairs.iter().copied().filter(|pair| in_order.binary_search(pair).is_err()).collect();
+        let in_order = self.surely_in_order(olds, &pairs);
+        let (displaced, trailing) = self.displaced(olds, news, &pairs, &in_order);
         for (old, new) in &in_order {
             self.pair(olds[*old], news[*new], frame);
         }
@@ -38,8 +38,12 @@ impl Matcher<'_> {
                 self.pair(olds[*old], news[*new], frame);
             }
         }
+        for (old, new) in &trailing {
+            let frame = self.moved(frame.at_most(Bond::Probable));
+            self.pair(olds[*old], news[*new], frame);
+        }
         let (mut is_old_paired, mut is_new_paired) = (vec![false; olds.len()], vec![false; news.len()]);
-        for (old, new) in &displaced {
+        for (old, new) in displaced.iter().chain(&trailing) {
             (is_old_paired[*old], is_new_paired[*new]) = (true, true);
         }
         for run in &lone {
@@ -64,6 +68,53 @@ impl Matcher<'_> {
             }
         }
         self.pair_reordered(olds, news, frame);
+    }
+
+    /// The pairs that changed their place, with the repeated blocks between them; and the repeated
+    /// blocks that trail them in both versions. Those may have come along, as a check of an error
+    /// does, or may have stayed.
+    fn displaced(
+        &self,
+        olds: &[u32],
+        news: &[u32],
+        pairs: &[Pair],
+        in_order: &[Pair],
+    ) -> (Vec<Pair>, Vec<Pair>) {
+        let (mut displaced, mut trailing) = (Vec::new(), Vec::new());
+        if in_order.len() == pairs.len() {
+            return (displaced, trailing);
+        }
+        let (taken_olds, taken_news): (FxHashSet<_>, FxHashSet<_>) = pairs.iter().copied().unzip();
+        let is_displaced =
+            |pair: &Pair| pairs.binary_search(pair).is_ok() && in_order.binary_search(pair).is_err();
+        let is_open = |(old, new): &Pair| !taken_olds.contains(old) && !taken_news.contains(new);
+        for (old, new) in pairs.iter().copied().filter(is_displaced) {
+            let after = (old + 1..olds.len()).zip(new + 1..news.len());
+            let equal: Vec<_> = after
+                .take_while(|pair| is_open(pair) && self.is_unchanged(olds[pair.0], news[pair.1]))
+                .collect();
+            displaced.push((old, new));
+            let is_enclosed = is_displaced(&(old + equal.len() + 1, new + equal.len() + 1));
+            (if is_enclosed { &mut displaced } else { &mut trailing }).extend(equal);
+        }
+        (displaced, trailing)
+    }
+
+    /// The pairs that kept their place. Of two single lines that swapped, either may be the one that moved.
+    fn surely_in_order(&self, olds: &[u32], pairs: &[Pair]) -> Vec<Pair> {
+        let mut in_order = longest_in_order(pairs);
+        let is_line = |pair: &Pair| !self.old.outline.has_body(olds[pair.0]);
+        let crossed = |pair: &Pair| {
+            let (by_old, by_new) = (
+                in_order.partition_point(|other| other.0 < pair.0),
+                in_order.partition_point(|other| other.1 < pair.1),
+            );
+            (by_old.abs_diff(by_new) == 1).then(|| in_order[by_old.min(by_new)]).filter(is_line)
+        };
+        let displaced = pairs.iter().filter(|pair| in_order.binary_search(pair).is_err() && is_line(pair));
+        let swapped: FxHashSet<_> = displaced.filter_map(crossed).collect();
+        in_order.retain(|pair| !swapped.contains(pair));
+        in_order
     }
 
     /// The pairs that are the only ones with their text, their header or their name, in the old order.
@@ -107,7 +158,9 @@ impl Matcher<'_> {
                         && is_alone(&self.new, news, new))
                 && self.is_told_by_header(old, new)
         });
-        settle(|side, block| side.name(block).map(xxh3_64), true, &|_, _| true);
+        settle(|side, block| side.name(block), true, &|old, new| {
+            self.likeness_of_bodies(old, new) >= ALIKE || self.likeness_of_headers(old, new) >= SAME_SIGNATURE
+        });
         partners.into_iter().enumerate().filter_map(|(old, new)| Some((old, new?))).collect()
     }
 

@@ -153,11 +153,91 @@ fn lines_that_were_split_or_joined_are_proved() {
 }
 
 #[test]
+fn what_formatters_add_to_wrap_a_line_is_layout() {
+    assert_proved("a.py", ">total = price + tax", ">total = (\n    price + tax\n>)");
+    assert_proved("a.py", ">def load() -> Table:\n    go()", ">def load() -> (\n    Table\n>):\n    go()");
+    assert_proved("a.rs", ">all.map(|x| x.name)", ">all.map(|x| {\n    x.name\n>})");
+    assert_proved("a.rs", ">fn load() -> Table {\n    go()\n}", ">fn load()\n>-> Table {\n    go()\n}");
+    assert_proved("a.js", ">it('works', done => {\n  go()\n})", ">it(\"works\", (done) => {\n  go();\n});");
+    assert_proved("a.js", "f(\n  a,\n>  late // why\n)", "f(\n  a,\n>  late, // why\n);");
+    assert_proved(
+        "a.js",
+        ">for (n = 0; n < 9; n++) {\n  go()\n}",
+        ">for (\n  n = 0;\n  n < 9;\n  n++\n>) {\n  go()\n}",
+    );
+    assert_proved("a.json", "{\n>  \"port\": 80\n}", "{\n>  \"port\": 80,\n  \"host\": 1\n}");
+    assert_proved("a.sh", ">curl --silent url", ">curl \\\n>  --silent url");
+}
+
+#[test]
 fn what_only_looks_like_layout_is_an_edit() {
-    assert_unproved("a.py", ">send('a b')", "send('ab')");
-    assert_unproved("a.c", ">put(\"a\");", "put('a');");
-    assert_unproved("a.sh", ">rm -r f", "rm -rf");
-    assert_unproved("a.py", ">total = (a + b) * c", "total = a + b * c");
+    let edits = [
+        ("a.py", "send('a b')", "send('ab')"),
+        ("a.py", "run(SQL, (user))", "run(SQL, (user,))"),
+        ("a.py", "value = table[key,]", "value = table[key]"),
+        ("a.py", "limit = compute(a),", "limit = compute(a)"),
+        ("a.py", "name = compute(a)", "name = (\n    compute(a),\n)"),
+        ("a.py", "assert valid(a), 'bad'", "assert (\n    valid(a), 'bad'\n)"),
+        ("a.py", "send(first, second, third)", "send(first, (\n    second, third\n))"),
+        ("a.py", "total = price + tax * rate", "total = (\n    price + tax\n) * rate"),
+        ("a.rs", "let args = (value,);", "let args = (value);"),
+        ("a.c", "put(\"a\");", "put('a');"),
+        ("a.c", "#define USE_TLS 1", "//#define USE_TLS 1"),
+        ("a.js", "label = `${a} ${b}`;", "label = `${a}${b}`;"),
+        ("a.js", "digits = /\\d{2,}/;", "digits = /\\d{2}/;"),
+        ("a.js", "return compute(a);", "return\ncompute(a);"),
+        ("a.js", "while (poll(a));", "while (poll(a))"),
+        ("a.php", "implode(', ', $parts);", "implode(',', $parts);"),
+        ("a.rb", "puts 'Hello #{name}'", "puts \"Hello #{name}\""),
+        ("a.yml", "separator: '\\n'", "separator: \"\\n\""),
+        ("a.css", ".menu .active {", ".menu.active {"),
+        ("a.sh", "rm -r build", "rm -rbuild"),
+        ("a.sh", "rm -rf build dist", "rm -rf build\ndist"),
+        ("a.csv", "1,alice,", "1,alice"),
+    ];
+    for (file, old, new) in edits {
+        let (found, _) = follow(file, &format!(">{old}"), new);
+        assert!(found.is_none_or(|found| found.bond != Bond::Proved), "{old} is taken for {new}");
+    }
+}
+
+#[test]
+fn a_repeated_check_is_not_proved_by_its_position_when_the_steps_swap() {
+    let (open, parse) = ("a, err := open()\n", "b, err := parse()\n");
+    let check = "if err != nil {\n  fail(err)\n}\n";
+    let cited = check.replace("  fail", ">  fail");
+    assert_unproved("a.go", &format!("{open}{cited}{parse}{check}"), &format!("{parse}{check}{open}{check}"));
+}
+
+#[test]
+fn a_new_block_that_shares_some_lines_is_not_the_deleted_one() {
+    let setup = "    client = connect()\n    user = register()\n    login(user)\n";
+    let last = "def test_last():\n    finish()\n";
+    let old = format!("def test_delete():\n{setup}    delete()\n>    assert done\n{last}");
+    assert_unproved(
+        "a.py",
+        &old,
+        &format!("{last}def test_upload():\n{setup}    upload()\n    assert done\n"),
+    );
+    let old = "func (r *Reader) Close() {\n\tr.flush()\n>\tlock(all)\n}\nfunc Keep() {\n\tkeep()\n}";
+    assert_unproved(
+        "a.go",
+        old,
+        "func Keep() {\n\tkeep()\n}\nfunc (s *Socket) Close() {\n\ts.drain()\n\tlock(all)\n}",
+    );
+    let old = "- name: Lint\n  shell: bash\n>  timeout: 5\n  run: lint\n- name: End";
+    assert_unproved(
+        "a.yml",
+        old,
+        "- name: Go\n- name: Ship\n  shell: bash\n  timeout: 5\n  run: ship\n- name: End",
+    );
+}
+
+#[test]
+fn a_wrapper_that_keeps_the_name_does_not_keep_the_return() {
+    let body = "    config = read()\n    rows = query(config)\n    check(rows)\n>    return rows\n";
+    let wrapper = "def load():\n    rows = cached(fetch)\n    return rows\n";
+    assert_proved("a.py", &format!("def load():\n{body}"), &format!("{wrapper}def fetch():\n{body}"));
 }
 
 #[test]
