@@ -47,10 +47,12 @@ def test_a_block_is_followed_through_edits_that_leave_nothing_of_its_surrounding
 
 
 def test_nothing_is_proved_when_the_trail_and_the_direct_match_disagree(repo):
-    cite_then(repo, REFUND, 4, GIFT + REFUND, GIFT + WITH_FEE, GIFT + RENAMED)
+    renamed = REFUND.replace("test_refund", "test_return")
+    namesake = "def test_refund(shop):\n    shop.cancel_all()\n    assert shop.balance == 0\n\n\n"
+    cite_then(repo, REFUND, 4, renamed, namesake + renamed)
     (citation,) = repo.citations()
     assert citation["status"] == "ambiguous"
-    assert citation["guess"] == {"path": SRC, "start": 10, "end": 10, "confidence": "low"}
+    assert citation["guess"] == {"path": SRC, "start": 9, "end": 9, "confidence": "low"}
 
 
 def test_deleted_code_is_not_found_in_code_that_was_written_later(repo):

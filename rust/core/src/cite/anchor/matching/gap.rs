@@ -10,6 +10,8 @@ use crate::outline::Role;
 
 /// By this much a fit must beat every other, to be sure.
 const CLEAR_LEAD: f32 = 0.1;
+/// A neighbour must be this much alike in both versions, to show that a common line is the same one.
+const VOUCHING: f32 = 0.75;
 /// Twins inside a block that are tried, in search of one that it was wrapped around.
 const MAX_TWINS: usize = 32;
 
@@ -42,12 +44,29 @@ impl Matcher<'_> {
             if let Some(fit) = fits.get(at) {
                 let is_enclosed = from == to && position(at + 1) == (to.0 + 1, to.1 + 1);
                 let (old, new) = (olds[fit.old], news[fit.new]);
+                let vouches = |other: &Fit| {
+                    (other.old.abs_diff(fit.old), other.new.abs_diff(fit.new)) == (1, 1)
+                        && other.score >= VOUCHING
+                        && !self.is_repeated_line(olds[other.old], news[other.new])
+                };
+                let has_witness = fits[at.saturating_sub(1)..].iter().take(3).any(vouches);
+                let limit = if has_witness || !self.is_repeated_line(old, new) {
+                    Bond::Proved
+                } else {
+                    Bond::Probable
+                };
                 if let Some(bond) = self.bond_in_order(old, new, *fit, is_enclosed) {
-                    self.pair(old, new, frame.at_most(bond));
+                    self.pair(old, new, frame.at_most(bond.max(limit)));
                 }
             }
             from = (to.0 + 1, to.1 + 1);
         }
+    }
+
+    /// Whether two blocks are one line each, with the same text. Since nothing has singled them out,
+    /// that text is a common one, and may be in both places by chance.
+    fn is_repeated_line(&self, old: u32, new: u32) -> bool {
+        !self.old.outline.has_body(old) && self.same_text(old, new)
     }
 
     /// How many blocks at the start and at the end are unchanged, and cannot be taken for others.
@@ -162,7 +181,8 @@ impl Matcher<'_> {
         };
         match fit {
             Fit { lead: CLEAR_LEAD.., score: 0.7.., .. } if has_words && !is_other_block() => {
-                let is_sure = self.is_unchanged(old, new) || has_bodies && self.share_kept(old, new) >= 0.75;
+                let is_sure = self.is_unchanged(old, new) && !self.is_repeated_line(old, new)
+                    || has_bodies && self.share_kept(old, new) >= 0.75;
                 Some(if is_sure { Bond::Proved } else { Bond::Probable })
             }
             Fit { score, .. } => (score >= 0.55).then_some(Bond::Possible),

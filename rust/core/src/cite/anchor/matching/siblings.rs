@@ -49,7 +49,7 @@ impl Matcher<'_> {
         for run in &lone {
             is_old_paired[run[0].0] = false;
         }
-        let mut from = (0, 0);
+        let (mut from, mut may_be_replaced) = ((0, 0), FxHashSet::default());
         for to in in_order.into_iter().chain([(olds.len(), news.len())]) {
             if from.0 < to.0 && from.1 < to.1 {
                 let olds: Vec<_> =
@@ -57,13 +57,16 @@ impl Matcher<'_> {
                 let news: Vec<_> =
                     (from.1..to.1).filter(|at| !is_new_paired[*at]).map(|at| news[at]).collect();
                 self.fill_gap(&olds, &news, frame);
+                if news.iter().any(|new| self.new.is_free(*new)) {
+                    may_be_replaced.extend(olds);
+                }
             }
             from = (to.0 + 1, to.1 + 1);
         }
         for (old, new) in lone.into_iter().map(|run| (olds[run[0].0], news[run[0].1])) {
             if self.old.is_free(old) {
-                let was_replaced = self.old.link(old).is_some();
-                let frame = self.moved(if was_replaced { frame.at_most(Bond::Probable) } else { frame });
+                let limit = if may_be_replaced.contains(&old) { Bond::Probable } else { Bond::Proved };
+                let frame = self.moved(frame.at_most(limit));
                 self.pair(old, new, frame);
             }
         }
