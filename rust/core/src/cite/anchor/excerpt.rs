@@ -185,17 +185,18 @@ impl Excerpt {
         let (now, has_company) = match (tied(-1), tied(1), self.landmark(line, new)) {
             (Some(above), Some(below), _) if above != below => return None,
             (Some(now), ..) | (_, Some(now), _) => (now, true),
-            (.., Some(now)) => (now, now == line || self.has_landmark_near(line, now, new)),
+            (.., Some(now)) => (now, now == line || self.has_its_neighbour(line, now, new)),
             (None, None, None) => (self.only_one_in_its_surroundings(line, new)?, true),
         };
         Some((now, has_company && self.is_in_its_block(line, now, new)))
     }
 
-    fn has_landmark_near(&self, line: u32, now: u32, new: &Version) -> bool {
-        let near =
-            self.stored.range(line.saturating_sub(REACH)..=line + REACH).filter(|(at, _)| **at != line);
-        near.filter_map(|(at, _)| Some((*at, self.landmark(*at, new)?)))
-            .any(|(then, found)| (then < line) == (found < now) && found.abs_diff(now) <= 2 * REACH)
+    /// Whether a line beside it that says something is unchanged too.
+    fn has_its_neighbour(&self, line: u32, now: u32, new: &Version) -> bool {
+        let mut neighbours = [-1, 1]
+            .into_iter()
+            .filter_map(|step| line.checked_add_signed(step).zip(now.checked_add_signed(step)));
+        neighbours.any(|(line, now)| self.is_at(line, now, new) && new.kind(now) >= Kind::Stock)
     }
 
     fn only_one_in_its_surroundings(&self, line: u32, new: &Version) -> Option<u32> {

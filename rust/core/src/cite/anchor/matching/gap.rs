@@ -169,18 +169,21 @@ impl Matcher<'_> {
     pub fn bond_out_of_order(&self, old: u32, new: u32, fit: Fit) -> Option<Bond> {
         let has_bodies = self.old.outline.has_body(old) && self.new.outline.has_body(new);
         let has_words = self.old.lines_from(old).any(|line| self.old.version.is_distinctive(line));
-        // With another place, another title and another body, it may as well be new code that is like the old.
-        let is_other_block = || {
-            let has_other_title = match (self.old.name(old), self.new.name(new)) {
-                (None, None) => !self.old.is_control_flow(old) && !self.has_same_header(old, new),
+        // In another place and under another title, it may as well be a copy, or new code like the old.
+        let has_other_title = has_bodies
+            && match (self.old.name(old), self.new.name(new)) {
+                (None, None) => {
+                    !self.old.is_control_flow(old) && !self.has_same_header(old, new)
+                        || self.is_other_entry(old, new)
+                }
                 (before, after) => before != after,
             };
-            has_bodies
-                && (has_other_title && !(self.has_same_body(old, new) && self.share_kept(old, new) >= 0.75)
-                    || self.is_other_entry(old, new))
-        };
         match fit {
-            Fit { lead: CLEAR_LEAD.., score: 0.7.., .. } if has_words && !is_other_block() => {
+            Fit { lead: CLEAR_LEAD.., score: 0.7.., .. } if has_words && has_other_title => {
+                let has_same_body = self.has_same_body(old, new) && self.share_kept(old, new) >= 0.75;
+                Some(if has_same_body { Bond::Probable } else { Bond::Possible })
+            }
+            Fit { lead: CLEAR_LEAD.., score: 0.7.., .. } if has_words => {
                 let is_sure = self.is_unchanged(old, new) && !self.is_repeated_line(old, new)
                     || has_bodies && self.share_kept(old, new) >= 0.75;
                 Some(if is_sure { Bond::Proved } else { Bond::Probable })

@@ -171,7 +171,7 @@ impl Matcher<'_> {
                 self.old.outline.role(*old) == Role::Comment && self.is_only_one_at_home(*old, *new)
             });
         }
-        if self.is_copy(found) || self.is_look_alike(found) {
+        if self.is_copy(found) || self.is_look_alike(found, how) {
             return false;
         }
         if rare >= ENOUGH_RARE_LINES {
@@ -219,9 +219,9 @@ impl Matcher<'_> {
         self.new.is_free(to) && self.shared_lines(stayed, arrived).len() >= found.size
     }
 
-    /// Whether the source is gone, the destination is new, and each has lines that the other lacks.
-    /// Two tests with the same set-up look like that.
-    fn is_look_alike(&self, found: &Move) -> bool {
+    /// Whether the source is gone, the destination is new, and each has lines that the other lacks, as
+    /// two tests with the same set-up do; or else the two are siblings, and were not proved to be one.
+    fn is_look_alike(&self, found: &Move, how: Transfer) -> bool {
         let (Some(from), Some(to)) = (found.from, found.to) else { return false };
         let (olds, news) =
             (found.blocks.iter().map(|block| block.0), found.blocks.iter().map(|block| block.1));
@@ -234,8 +234,9 @@ impl Matcher<'_> {
             && !self.old.is_control_flow(from)
             && !self.new.is_control_flow(to)
             && !found.blocks.iter().any(is_definition)
-            && !self.old.is_filled_by(from, olds)
-            && !self.new.is_filled_by(to, news)
+            && (how == Transfer::WithinFile
+                && self.correspond(self.old.outline.parent(from), self.new.outline.parent(to))
+                || !self.old.is_filled_by(from, olds) && !self.new.is_filled_by(to, news))
     }
 
     /// Whether both lines are in the same function, or whatever else is their home.

@@ -92,6 +92,21 @@ fn a_renamed_function_keeps_its_lines() {
 }
 
 #[test]
+fn a_function_that_was_both_renamed_and_moved_may_be_a_copy() {
+    let body = "    user = find(key)\n>    erase(user)\n    audit(user, now)\n";
+    let others = "def one():\n    first()\ndef two():\n    second()\n";
+    let (old, new) = (format!("def drop(key):\n{body}{others}"), format!("{others}def forget(key):\n{body}"));
+    assert_bond(Bond::Probable, "a.py", &old, &new);
+}
+
+#[test]
+fn a_common_line_needs_a_neighbour_that_vouches_for_it() {
+    let old = "flush()\nstart()\nread_input(path)\n>flush()\nparse_all(text)\nstop()";
+    assert_unproved("a.py", old, "flush()\nstart()\nconnect(host)\nflush()\nsend(packet)\nstop()");
+    assert_proved("a.py", old, "flush()\nstart()\nread_input(path)\n>flush()\nsend(packet)\nstop()");
+}
+
+#[test]
 fn a_closer_goes_with_its_opener() {
     let old = ">fn steep() {\n    fill(pot);\n    wait_for(pot);\n>}";
     assert_proved(
