@@ -110,7 +110,7 @@ def _resized(citation: Citation) -> Finding:
 def _fate(citation: Citation) -> str:
     guess, lines = citation.guess, citation.lines
     if citation.was_deleted:
-        return "deleted"
+        return "partly deleted" if guess and lines and lines[0] != lines[1] else "deleted"
     if guess and lines and guess.place[:2] == (citation.target, lines[0]):
         return "edited where it stands" if guess.is_confident else "rewritten where it stands"
     return "edited and moved" if guess and guess.is_confident else "rewritten or deleted"

@@ -53,7 +53,11 @@ def why(workspace: Workspace, typed: str, *, base: str | None) -> list[str]:
 def _history(story: Sequence[Chapter]) -> Iterator[str]:
     previous, shown_text = None, None
     for chapter in story:
-        heading = f"{dated(chapter.commit)} {chapter.subject}".rstrip()
+        heading = (
+            f"{dated(chapter.commit)} {chapter.subject}".rstrip()
+            if chapter.commit.id
+            else "your files as they are now"
+        )
         if heading != previous:
             yield f"  {heading}"
         previous, place, quote = heading, chapter.place, chapter.quote

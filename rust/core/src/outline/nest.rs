@@ -54,7 +54,7 @@ fn pair_braces(shapes: &[Shape]) -> Vec<Braces> {
             if let Some(opener) = unanswered.pop_if(|opener| shapes[*opener].indent == shape.indent)
                 && let Some(body) = shapes[opener + 1..line].iter().find(|it| is_code(it))
                 // Go and others do not indent the labels of a `switch`.
-                && (body.indent > shape.indent || body.indent == shape.indent && body.text.ends_with(b":"))
+                && (body.indent > shape.indent || body.indent == shape.indent && is_label(body))
             {
                 pairs.push(Braces { opener: opener as u32, closer: line as u32, body_indent: body.indent });
             }
@@ -65,6 +65,10 @@ fn pair_braces(shapes: &[Shape]) -> Vec<Braces> {
     }
     pairs.sort_unstable_by_key(|pair| pair.opener);
     pairs
+}
+
+fn is_label(shape: &Shape) -> bool {
+    shape.text.ends_with(b":") || shape.text.starts_with(b"case ")
 }
 
 fn is_code(shape: &Shape) -> bool {

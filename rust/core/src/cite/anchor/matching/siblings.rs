@@ -176,7 +176,9 @@ impl Matcher<'_> {
                 .count()
         };
         let opens_arguments = self.old.version.content(old).ends_with(b"(") && self.old.name(old).is_none();
-        self.old.version.is_distinctive(old)
+        // A `switch` has only one of these.
+        let is_default = self.old.version.content(old).starts_with(b"default");
+        (is_default || self.old.version.is_distinctive(old))
             && twins(&self.old, old) == twins(&self.new, new)
             && !self.are_found_elsewhere(old, new)
             && (!opens_arguments || self.likeness_of_bodies(old, new) >= ALIKE)

@@ -118,6 +118,12 @@ fn a_closer_goes_with_its_opener() {
 }
 
 #[test]
+fn a_switch_keeps_its_closer_and_its_default_when_its_cases_change() {
+    let old = "switch state {\ncase Ready:\n\trun()\ncase Idle:\n\trest()\n>default:\n\tfail(state)\n>}";
+    assert_proved("a.go", old, "switch state {\ncase Ready,\n\tNew:\n\trun()\n>default:\n\tpanic(bug)\n>}");
+}
+
+#[test]
 fn an_annotation_goes_with_its_definition() {
     let stop = "  void stop() {\n    close(inlet);\n>  }\n}";
     let new =
