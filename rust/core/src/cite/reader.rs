@@ -17,6 +17,7 @@ use crate::text::Text;
 
 const VERSION_BYTES: u64 = 96 << 20;
 const MENTION_BYTES: u64 = 48 << 20;
+const PAIRS_KEPT: usize = 8192;
 
 /// A blob, and the language that it is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,11 +66,13 @@ pub struct Reader {
     pub cache: Arc<Cache>,
     versions: quick_cache::sync::Cache<Blob, Option<Arc<Version>>, ByBytes>,
     mentions: quick_cache::sync::Cache<Blob, Arc<[Mention]>, ByBytes>,
+    matches: quick_cache::sync::Cache<(Blob, Blob), Arc<Matches>>,
 }
 
 impl Reader {
     pub fn new(repo: Arc<Repo>, cache: Arc<Cache>) -> Self {
-        Self { repo, cache, versions: weighted(VERSION_BYTES), mentions: weighted(MENTION_BYTES) }
+        let matches = quick_cache::sync::Cache::new(PAIRS_KEPT);
+        Self { repo, cache, matches, versions: weighted(VERSION_BYTES), mentions: weighted(MENTION_BYTES) }
     }
 
     /// `None` if the blob is binary or too large.
@@ -124,8 +127,11 @@ impl Reader {
     }
 
     /// What became of each line of `old` in `new`, another version of the same file.
-    pub fn matches(&self, old: Blob, new: Blob) -> Result<Matches> {
-        self.compare(&"matches", (old, new), Matches::between)
+    pub fn matches(&self, old: Blob, new: Blob) -> Result<Arc<Matches>> {
+        // Kept as they are too, since decoding them for each citation would cost more than following it.
+        self.matches.get_or_insert_with(&(old, new), || {
+            self.compare(&"matches", (old, new), Matches::between).map(Arc::new)
+        })
     }
 
     /// `blob` must have these lines, here and in the methods below.

@@ -13,6 +13,9 @@ use crate::cite::scan::Language::{
 use crate::outline::Role;
 use crate::text::is_word_byte;
 
+/// A longer line is generated, and counts as one token.
+const MAX_LINE_BYTES: usize = 20_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token {
     Mark(u8),
@@ -47,6 +50,9 @@ impl Token {
 
 pub(super) fn of_line(version: &Version, line: u32) -> Vec<Token> {
     let (language, text) = (version.language, version.content(line));
+    if text.len() > MAX_LINE_BYTES {
+        return vec![Token::Word(version.hash(line))];
+    }
     let is_directive = text.starts_with(b"#") && matches!(language, C | Css | Go | JavaScript | Rust);
     if version.outline().role(line) == Role::Comment && !is_directive {
         return remark(text).collect();

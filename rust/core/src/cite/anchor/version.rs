@@ -39,6 +39,7 @@ pub struct Version {
     masked: FxHashMap<u32, Box<[u8]>>,
     sorted_by_hash: OnceLock<Vec<(u64, u32)>>,
     outline: OnceLock<Outline>,
+    digest: OnceLock<u64>,
 }
 
 impl Version {
@@ -72,8 +73,8 @@ impl Version {
             (start, masks) = (end, later);
         }
         starts.push(start as u32);
-        let (sorted_by_hash, outline) = Default::default();
-        Self { language, text, starts, hashes, masked, sorted_by_hash, outline }
+        let (sorted_by_hash, outline, digest) = Default::default();
+        Self { language, text, starts, hashes, masked, sorted_by_hash, outline, digest }
     }
 
     pub fn line_count(&self) -> u32 {
@@ -210,7 +211,7 @@ impl Version {
 
     /// Identifies the text of the whole file.
     pub fn digest(&self) -> u64 {
-        digest(self.hashes.iter().copied())
+        *self.digest.get_or_init(|| digest(self.hashes.iter().copied()))
     }
 
     pub(super) fn digest_of(&self, lines: Lines) -> u64 {

@@ -134,9 +134,9 @@ impl Judge<'_> {
             return Ok(None);
         }
         // The code may follow in a later commit, or come from a branch that is merged later.
-        let changes = site.changes(&site.route()?);
+        let route = site.route()?;
         let first = |is_later: bool| {
-            changes.iter().copied().find(|it| timeline.history.reaches(it.commit, site.commit) == is_later)
+            site.changes(&route).find(|it| timeline.history.reaches(it.commit, site.commit) == is_later)
         };
         for change in [first(true), first(false)].into_iter().flatten() {
             let Some(blob) = change.new.map(|id| timeline.blob(change.path, id)) else { continue };

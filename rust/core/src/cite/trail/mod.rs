@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use self::departure::Additions;
 use self::departure::Arrival;
-use self::walk::Walk;
+use self::walk::{Purpose, Walk};
 use super::anchor::range::Core;
 use super::anchor::{Bond, Match};
 use super::citation::{Guess, Place};
@@ -100,24 +100,22 @@ impl Site {
     }
 
     /// The changes along `route`, oldest first.
-    pub fn changes(&self, route: &Route) -> Vec<&Change> {
+    pub fn changes<'a>(&'a self, route: &Route) -> impl Iterator<Item = &'a Change> {
         let history = &self.timeline.history;
-        let mut changes = Vec::new();
-        for (leg, (path, since)) in route.0.iter().enumerate() {
-            changes.extend(history.change_in(*since, *path).filter(|_| leg > 0));
+        route.0.iter().enumerate().flat_map(move |(leg, &(path, since))| {
             let until = route.0.get(leg + 1).map(|(_, until)| *until);
-            let is_before_rename = |change: &&Change| {
+            let is_before_rename = move |change: &&Change| {
                 until.is_none_or(|until| until != change.commit && history.reaches(until, change.commit))
             };
-            changes.extend(history.changes_since(*path, *since).filter(is_before_rename));
-        }
-        changes
+            let rename = history.change_in(since, path).filter(|_| leg > 0);
+            rename.into_iter().chain(history.changes_since(path, since).filter(is_before_rename))
+        })
     }
 
     /// Every commit that moved, edited or deleted `cited`.
     pub fn events(&self, cited: Lines) -> Result<Vec<Event>> {
         let core = self.timeline.reader.core(self.blob, cited)?;
-        let events = self.trail(core.lines)?.events;
+        let events = self.trail(core.lines, Purpose::FindTheAnchor)?.events;
         events.into_iter().map(|event| self.widened(&core, event)).collect()
     }
 
@@ -148,13 +146,13 @@ impl Site {
         let mut end = match unchanged {
             Some(lines) if lines == core.lines && path == self.path => intact(lines),
             // The trail is not needed for the proof then, only to name the commit that moved it.
-            Some(lines) => match unless_missing(self.trail(core.lines))? {
+            Some(lines) => match unless_missing(self.trail(core.lines, Purpose::NameTheCommit))? {
                 Some(trail) if trail.is_sure() && trail.place() != Some((path, lines)) => {
                     self.conclude(core.lines, path, trail)?
                 }
                 trail => End { events: trail.map(|trail| trail.events).unwrap_or_default(), ..intact(lines) },
             },
-            None => self.conclude(core.lines, path, self.trail(core.lines)?)?,
+            None => self.conclude(core.lines, path, self.trail(core.lines, Purpose::FindTheAnchor)?)?,
         };
         self.restore_blank_ends(&core, &mut end)?;
         if core.is_wordless && (end.lines() != Some(cited) || end.left_its_file) {
@@ -182,13 +180,13 @@ impl Site {
         Ok(())
     }
 
-    fn trail(&self, lines: Lines) -> Result<Trail> {
+    fn trail(&self, lines: Lines, purpose: Purpose) -> Result<Trail> {
         let (mut site, mut found) = (self.clone(), Match { lines, bond: Bond::Proved });
         let (mut events, mut hops) = (Vec::new(), 0);
         loop {
             let route = site.route()?;
             let mut walk = Walk::new(&site, found);
-            let state = walk.along(&route)?;
+            let state = walk.along(&route, purpose)?;
             let departure = if hops < MAX_HOPS { self.departure(&state)? } else { None };
             let Some((gap, [arrival])) = departure.as_ref().map(|(gap, arrivals)| (gap, &arrivals[..]))
             else {

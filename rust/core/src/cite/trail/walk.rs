@@ -9,6 +9,16 @@ use crate::cite::timeline::{Earlier, Route};
 use crate::error::Result;
 use crate::git::{Change, Oid};
 
+/// Where only the commit that moved the anchor is sought, a walk may stop after this many changes.
+const ENOUGH_TO_NAME: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    FindTheAnchor,
+    /// Its place is proved already. A walk that stops early knows its events so far, and no place.
+    NameTheCommit,
+}
+
 /// What is known of the anchor in one version of the file.
 #[derive(Clone, Copy, Default)]
 pub(super) struct State<'a> {
@@ -55,12 +65,12 @@ impl<'a> Walk<'a> {
         Self { site, start, known, events: Vec::new() }
     }
 
-    /// The state today.
-    pub fn along(&mut self, route: &Route) -> Result<State<'a>> {
+    /// The state today, or at the change where the walk stopped.
+    pub fn along(&mut self, route: &Route, purpose: Purpose) -> Result<State<'a>> {
         let (site, timeline) = (self.site, &self.site.timeline);
         timeline.history.require_complete_since(site.commit)?;
         let (mut without_file, mut deleted) = (None::<State>, State::default());
-        for change in site.changes(route) {
+        for (count, change) in site.changes(route).enumerate() {
             let mut steps = Vec::new();
             for source in timeline.sources(change)? {
                 let before = self.state_in(timeline.blob(source.path, source.blob))?;
@@ -69,6 +79,16 @@ impl<'a> Walk<'a> {
             let state =
                 if steps.is_empty() { without_file.unwrap_or_default() } else { self.join(&steps, change)? };
             let state = self.after_revert(state, change)?;
+            let has_moved = state
+                .found
+                .is_some_and(|found| found.is_sure() && found.lines.start != self.start.lines.start);
+            if purpose == Purpose::NameTheCommit
+                && count >= ENOUGH_TO_NAME
+                && has_moved
+                && timeline.history.reaches(change.commit, site.commit)
+            {
+                return Ok(State { last_event: state.last_event, ..State::default() });
+            }
             if state.deletion.is_some() {
                 deleted = state;
             }

@@ -16,6 +16,8 @@ mod matcher;
 mod moves;
 mod siblings;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::likeness::of_lines as likeness_of_lines;
@@ -88,7 +90,7 @@ impl Matches {
         old: &Version,
         stayed: &Self,
         new: &Version,
-        existed: &[Self],
+        existed: &[Arc<Self>],
         how: Transfer,
     ) -> Self {
         let mut matcher = Matcher::new(old, new);
