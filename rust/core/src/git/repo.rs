@@ -20,6 +20,7 @@ use crate::text::MAX_BYTES;
 
 /// Decoded delta bases, shared out among the threads.
 const DELTA_CACHE_BYTES: usize = 96 << 20;
+const SMALL_OBJECT_BYTES: usize = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct CommitHeader {
@@ -34,6 +35,8 @@ pub struct CommitHeader {
 
 pub struct Repo {
     shared: gix::ThreadSafeRepository,
+    /// The same objects, but refusing large ones. That saves asking for the size of each, which is dear.
+    small_objects: Arc<gix::odb::Store>,
     handles: ThreadLocal<RefCell<gix::odb::Handle>>,
     /// Working-tree content, under the ids that it would get.
     unstored: RwLock<FxHashMap<Oid, Vec<u8>>>,
@@ -45,6 +48,12 @@ pub struct Repo {
     /// Differs when the same commit has other parents: in a shallow clone, or after `git replace`.
     pub shape: u128,
     pub progress: Arc<Progress>,
+}
+
+fn find(objects: &gix::odb::Handle, id: Oid, kind: gix::objs::Kind) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let found = objects.try_find(&id.0, &mut bytes).ok()??.kind;
+    (found == kind).then_some(bytes)
 }
 
 impl Repo {
@@ -82,7 +91,18 @@ impl Repo {
         let shallow: Vec<_> = shallow.iter().flat_map(|commits| commits.iter().copied().map(Oid)).collect();
         let replaced: Vec<_> = shared.objects.replacements().map(|(old, new)| (Oid(old), Oid(new))).collect();
         let storage = local.config_snapshot().string("extensions.refStorage");
+        let options = gix::odb::store::init::Options {
+            alloc_limit_bytes: Some(SMALL_OBJECT_BYTES),
+            ..Default::default()
+        };
+        let small_objects = gix::odb::Store::at_opts(
+            shared.objects.path().into(),
+            local.object_hash(),
+            &mut shared.objects.replacements(),
+            options,
+        );
         Ok(Self {
+            small_objects: small_objects.map_err(Error::git("the objects"))?.into(),
             handles: ThreadLocal::new(),
             unstored: RwLock::default(),
             bridged: storage.is_some_and(|name| name == "reftable").then(Mutex::default),
@@ -178,39 +198,40 @@ impl Repo {
             .collect()
     }
 
-    fn with_objects<T>(&self, read: impl FnOnce(&gix::odb::Handle) -> T) -> T {
+    /// `None` if the object is not stored, or is not among the small ones.
+    fn read_small(&self, id: Oid, kind: gix::objs::Kind) -> Result<Option<Vec<u8>>> {
+        self.progress.check()?;
+        if let Some(bytes) = self.unstored.read().unwrap().get(&id) {
+            return Ok(Some(bytes.clone()));
+        }
         let handle = self.handles.get_or(|| {
             let share = (DELTA_CACHE_BYTES / rayon::current_num_threads()).max(16 << 20);
-            let handle = self.shared.objects.to_cache();
+            let handle = self.small_objects.to_cache();
             RefCell::new(handle.with_pack_cache(move || Box::new(MemoryCappedHashmap::new(share))))
         });
-        read(&handle.borrow())
+        Ok(find(&handle.borrow(), id, kind))
+    }
+
+    fn read_large(&self, id: Oid, kind: gix::objs::Kind) -> Result<Vec<u8>> {
+        // Git knows these two without storing them.
+        let is_empty = id.0.is_empty_tree() || id.0.is_empty_blob();
+        find(&self.shared.objects.to_cache(), id, kind)
+            .or(is_empty.then(Vec::new))
+            .ok_or(Error::MissingObject(id))
     }
 
     pub(super) fn read(&self, id: Oid, kind: gix::objs::Kind) -> Result<Vec<u8>> {
-        self.progress.check()?;
-        if let Some(bytes) = self.unstored.read().unwrap().get(&id) {
-            return Ok(bytes.clone());
-        }
-        let mut bytes = Vec::new();
-        let found = self.with_objects(|objects| Some(objects.try_find(&id.0, &mut bytes).ok()??.kind));
-        if found == Some(kind) {
-            Ok(bytes)
-        } else if id.0.is_empty_tree() || id.0.is_empty_blob() {
-            Ok(Vec::new()) // git knows these two without storing them
-        } else {
-            Err(Error::MissingObject(id))
-        }
+        self.read_small(id, kind)?.map_or_else(|| self.read_large(id, kind), Ok)
     }
 
     /// `None` if the blob is too large to read.
     pub fn blob(&self, id: Oid) -> Result<Option<Vec<u8>>> {
-        let size = || self.with_objects(|objects| Some(objects.try_header(&id.0).ok()??.size));
-        let is_lent = self.unstored.read().unwrap().contains_key(&id);
-        if id.0.is_null() || !is_lent && size().is_some_and(|size| size > MAX_BYTES) {
-            return Ok(None);
+        let size = || Some(self.shared.objects.to_cache().try_header(&id.0).ok()??.size);
+        match self.read_small(id, gix::objs::Kind::Blob)? {
+            None if id.0.is_null() || size().is_some_and(|size| size > MAX_BYTES) => Ok(None),
+            None => self.read_large(id, gix::objs::Kind::Blob).map(Some),
+            small => Ok(small),
         }
-        self.read(id, gix::objs::Kind::Blob).map(Some)
     }
 
     /// Stands for a working-tree file that is too large to read.

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::git::{Change, Oid};
 
 /// Where only the commit that moved the anchor is sought, a walk may stop after this many changes.
-const ENOUGH_TO_NAME: usize = 32;
+const ENOUGH_TO_NAME: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
