@@ -130,12 +130,12 @@ impl<'a> Stream<'a> {
             (_, [.., Mark(b'=' | b'-'), Mark(b'>')] | [.., Mark(b',' | b':')]) => {
                 Some(Wrapping::OneExpression)
             }
-            (_, [.., last]) if last.is_one_of(&["return", "yield", "import", "with"]) => list,
-            (_, [first, .., last]) if last.is_one_of(&["in"]) => {
+            (_, [.., word]) if word.is_one_of(&["return", "yield", "import", "with"]) => list,
+            (_, [first, .., word]) if word.is_one_of(&["in"]) => {
                 list.filter(|_| first.is_one_of(&["for", "async"]))
             }
-            (_, [.., last]) => {
-                last.is_one_of(&["if", "elif", "while", "assert"]).then_some(Wrapping::OneExpression)
+            (_, [.., word]) => {
+                word.is_one_of(&["if", "elif", "while", "assert"]).then_some(Wrapping::OneExpression)
             }
         }
     }

@@ -116,10 +116,9 @@ fn of_code(language: Language, mut text: &[u8]) -> Vec<Token> {
 /// on this line takes all the rest.
 fn literal_length(language: Language, text: &[u8], previous: Option<Token>) -> Option<usize> {
     let opens = match text {
-        [b'"' | b'`', ..] => true,
         // `'a` is a lifetime.
         [b'\'', second, rest @ ..] if language == Rust => !is_word_byte(*second) || rest.starts_with(b"'"),
-        [b'\'', ..] => true,
+        [b'"' | b'`' | b'\'', ..] => true,
         [b'/', second, ..] if matches!(language, JavaScript | Ruby) && !b"*>".contains(second) => previous
             .is_none_or(|token| {
                 matches!(token, Token::Mark(mark) if b"(,=:[!&|?{;~".contains(&mark))

@@ -216,8 +216,8 @@ impl Timeline {
         let history = &self.history;
         let own = history.path(deletion.path);
         let commits = self.commits_before(deletion.commit);
-        let changes =
-            commits.into_iter().flat_map(|commit| history.changes_in(commit).take(MAX_CHANGES_OF_A_COMMIT));
+        let is_modest = |commit: &&Node| history.changes_in(**commit).nth(MAX_CHANGES_OF_A_COMMIT).is_none();
+        let changes = commits.iter().filter(is_modest).flat_map(|commit| history.changes_in(*commit));
         let is_alike = |change: &&Change| path::extension(history.path(change.path)) == path::extension(own);
         let mut changes: Vec<_> = changes
             .filter(|change| change.new.is_some() && change.path != deletion.path)
@@ -227,7 +227,12 @@ impl Timeline {
             let other = history.path(change.path);
             let is_near =
                 path::folder(other) == path::folder(own) || path::file_name(other) == path::file_name(own);
-            (!is_near, change.first_old().is_some())
+            (
+                !is_near,
+                change.first_old().is_some(),
+                commits.iter().position(|commit| *commit == change.commit),
+                other,
+            )
         });
         let (mut found, finders): (_, Vec<_>) = (Vec::new(), texts.iter().map(Finder::new).collect());
         for change in changes.into_iter().take(MAX_EARLIER_CHANGES) {

@@ -1,4 +1,6 @@
 //! Pairs the blocks that lie between two matched ones, by their order and their likeness.
+//!
+//! The thresholds of likeness come from the training sets that docs/measurements.md names.
 
 use rustc_hash::FxHashMap;
 
@@ -117,7 +119,7 @@ impl Matcher<'_> {
         let is_wrapped = |inner: u32, sought: u32| {
             let likeness = |block| likeness::of_blocks(other, sought, side, block);
             let (own, mut rivals) =
-                (likeness(inner), blocks.iter().filter(|it| side.key(**it) == side.key(inner)));
+                (likeness(inner), blocks.iter().filter(|block| side.key(**block) == side.key(inner)));
             let is_telling = other.version.is_distinctive(sought) || other.outline.has_body(sought);
             is_telling && own >= 0.6 && rivals.all(|rival| likeness(*rival) < own)
         };
@@ -159,10 +161,12 @@ impl Matcher<'_> {
         } else {
             has_lead && score >= if is_enclosed { 0.4 } else { 0.55 }
         };
-        match () {
-            () if is_sure => Some(Bond::Proved),
-            () if is_best && score >= if is_enclosed { 0.45 } else { 0.6 } => Some(Bond::Probable),
-            () => (is_enclosed || score >= 0.4).then_some(Bond::Possible),
+        if is_sure {
+            Some(Bond::Proved)
+        } else if is_best && score >= if is_enclosed { 0.45 } else { 0.6 } {
+            Some(Bond::Probable)
+        } else {
+            (is_enclosed || score >= 0.4).then_some(Bond::Possible)
         }
     }
 

@@ -126,6 +126,14 @@ impl<'a> Side<'a> {
         self.outline.ancestors(line).find(|header| *header < line && !self.is_control_flow(*header))
     }
 
+    /// The block that a line is in. A comment above a plain statement is in the block around both.
+    pub fn holder(&self, line: u32) -> Option<u32> {
+        let parent = self.outline.parent(line)?;
+        let is_remark =
+            parent > line && self.outline.role(line) == Role::Comment && self.name(parent).is_none();
+        if is_remark { self.outline.parent(parent) } else { Some(parent) }
+    }
+
     /// The blocks in `header` that are still to be matched, without its closer.
     pub fn contents(&self, header: Option<u32>) -> Vec<u32> {
         let mut found = Vec::new();

@@ -5,15 +5,18 @@
 //! 1. `siblings` pairs the blocks at the top level, then the blocks inside each pair, and so on.
 //!    Those that nothing singles out are left to `gap`, which goes by order and likeness.
 //! 2. `layout` finds lines that were split or joined.
-//! 3. `moves` finds code that left one block for another.
-//! 4. `leftovers` guesses at the rest.
+//! 3. `nesting` follows lines into and out of a block that grew or shrank around them.
+//! 4. `moves` finds code that left one block for another, and `evidence` judges each such move.
+//! 5. `leftovers` guesses at the rest.
 
+mod evidence;
 mod gap;
 mod layout;
 mod leftovers;
 mod likeness;
 mod matcher;
 mod moves;
+mod nesting;
 mod siblings;
 
 use std::sync::Arc;
@@ -72,6 +75,7 @@ impl Matches {
         let mut matcher = Matcher::new(old, new);
         matcher.pair_contents(None, None, Frame::default());
         matcher.find_layout_changes();
+        matcher.extend_over_new_nesting();
         matcher.find_moves(Transfer::WithinFile);
         matcher.guess_leftovers();
         Self::of(&matcher)

@@ -14,9 +14,9 @@ const SAME_SIGNATURE: f32 = 0.7;
 pub(super) type Pair = (usize, usize);
 
 /// What may single a block out among its siblings.
-type Key = fn(&Side, u32) -> Option<u64>;
+type Key<'a> = fn(&Side<'a>, u32) -> Option<u64>;
 
-impl Matcher<'_> {
+impl<'a> Matcher<'a> {
     /// `olds` and `news` are the headers of blocks, in order.
     pub fn pair_siblings(&mut self, olds: &[u32], news: &[u32], frame: Frame) {
         if olds.is_empty() || news.is_empty() {
@@ -124,7 +124,7 @@ impl Matcher<'_> {
     fn single_out(&self, olds: &[u32], news: &[u32]) -> Vec<Pair> {
         let (mut partners, mut is_taken) = (vec![None; olds.len()], vec![false; news.len()]);
         // Without `is_among_all`, only the blocks that are still open get a key, and so compete.
-        let mut settle = |key: Key, is_among_all: bool, holds: &dyn Fn(u32, u32) -> bool| {
+        let mut settle = |key: Key<'a>, is_among_all: bool, holds: &dyn Fn(u32, u32) -> bool| {
             if !partners.contains(&None) || !is_taken.contains(&false) {
                 return;
             }
@@ -161,7 +161,7 @@ impl Matcher<'_> {
                         && is_alone(&self.new, news, new))
                 && self.is_told_by_header(old, new)
         });
-        settle(|side, block| side.name(block), true, &|old, new| {
+        settle(Side::name, true, &|old, new| {
             self.likeness_of_bodies(old, new) >= ALIKE || self.likeness_of_headers(old, new) >= SAME_SIGNATURE
         });
         partners.into_iter().enumerate().filter_map(|(old, new)| Some((old, new?))).collect()
