@@ -34,7 +34,6 @@ fn assert_unproved(file: &str, old: &str, new: &str) {
     assert!(found.is_none_or(|found| found.bond != Bond::Proved), "{found:?}");
 }
 
-// gates: pin never a wrong repair
 #[test]
 fn a_line_is_proved_only_where_its_text_is_and_nothing_else_fits() {
     assert_proved("a.py", "apple()\n>berry()\ncherry()", "fig()\napple()\n>berry()\ncherry()");
@@ -99,11 +98,14 @@ fn a_function_that_was_both_renamed_and_moved_may_be_a_copy() {
     assert_bond(Bond::Probable, "a.py", &old, &new);
 }
 
+// gates: pin never a wrong repair
 #[test]
 fn a_common_line_needs_a_neighbour_that_vouches_for_it() {
     let old = "flush()\nstart()\nread_input(path)\n>flush()\nparse_all(text)\nstop()";
     assert_unproved("a.py", old, "flush()\nstart()\nconnect(host)\nflush()\nsend(packet)\nstop()");
     assert_proved("a.py", old, "flush()\nstart()\nread_input(path)\n>flush()\nsend(packet)\nstop()");
+    let edited = "flush()\nstart()\nconnect(host)\n>flush(all)\nsend(packet)\nstop()";
+    assert_bond(Bond::Edited, "a.py", &edited.replace("(all)", "(all, now)"), edited);
 }
 
 #[test]
