@@ -35,6 +35,7 @@ impl Matcher<'_> {
         }
         let Some(scores) = self.scores(olds, news) else { return };
         let fits = scores.best_in_order();
+        let is_vouched_for = self.vouched_for(&fits, olds, news);
         let mut from = (0, 0);
         for at in 0..=fits.len() {
             let position =
@@ -46,23 +47,26 @@ impl Matcher<'_> {
             if let Some(fit) = fits.get(at) {
                 let is_enclosed = from == to && position(at + 1) == (to.0 + 1, to.1 + 1);
                 let (old, new) = (olds[fit.old], news[fit.new]);
-                let vouches = |other: &Fit| {
-                    (other.old.abs_diff(fit.old), other.new.abs_diff(fit.new)) == (1, 1)
-                        && other.score >= VOUCHING
-                        && !self.is_repeated_line(olds[other.old], news[other.new])
-                };
-                let has_witness = fits[at.saturating_sub(1)..].iter().take(3).any(vouches);
-                let limit = if has_witness || !self.is_repeated_line(old, new) {
-                    Bond::Proved
-                } else {
-                    Bond::Probable
-                };
+                let is_doubtful = !is_vouched_for[at] && self.is_repeated_line(old, new);
+                let limit = if is_doubtful { Bond::Probable } else { Bond::Proved };
                 if let Some(bond) = self.bond_in_order(old, new, *fit, is_enclosed) {
                     self.pair(old, new, frame.at_most(bond.max(limit)));
                 }
             }
             from = (to.0 + 1, to.1 + 1);
         }
+    }
+
+    /// For each fit, whether a row of close fits ties it to an end of the gap, or to more than a common line.
+    fn vouched_for(&self, fits: &[Fit], olds: &[u32], news: &[u32]) -> Vec<bool> {
+        let vouches = |fit: &Fit| {
+            (fit.old, fit.new) == (0, 0)
+                || (fit.old + 1, fit.new + 1) == (olds.len(), news.len())
+                || !self.is_repeated_line(olds[fit.old], news[fit.new])
+        };
+        let rows = fits
+            .chunk_by(|a, b| (a.old + 1, a.new + 1) == (b.old, b.new) && a.score.min(b.score) >= VOUCHING);
+        rows.flat_map(|row| std::iter::repeat_n(row.iter().any(vouches), row.len())).collect()
     }
 
     /// Whether two blocks are one line each, with the same text. Since nothing has singled them out,

@@ -193,6 +193,12 @@ fn what_formatters_add_to_wrap_a_line_is_layout() {
 }
 
 #[test]
+fn repeated_lines_that_a_formatter_touched_keep_their_order() {
+    let old = "start()\ntick()\nlook()\n>tick()\nlook()\ntick()\nstop()";
+    assert_proved("a.js", old, &old.replace("()", "();"));
+}
+
+#[test]
 fn what_only_looks_like_layout_is_an_edit() {
     let edits = [
         ("a.py", "send('a b')", "send('ab')"),
