@@ -36,25 +36,21 @@ impl Matcher<'_> {
         let Some(scores) = self.scores(olds, news) else { return };
         let fits = scores.best_in_order();
         let is_vouched_for = self.vouched_for(&fits, olds, news);
+        let position = |at: usize| fits.get(at).map_or((olds.len(), news.len()), |fit| (fit.old, fit.new));
         let mut from = (0, 0);
-        for at in 0..=fits.len() {
-            let position =
-                |at: usize| fits.get(at).map_or((olds.len(), news.len()), |fit| (fit.old, fit.new));
-            let to = position(at);
-            if (from.0 + 1, from.1 + 1) == to {
-                self.pair_replacement(olds[from.0], news[from.1], frame);
-            }
-            if let Some(fit) = fits.get(at) {
-                let is_enclosed = from == to && position(at + 1) == (to.0 + 1, to.1 + 1);
-                let (old, new) = (olds[fit.old], news[fit.new]);
-                let is_doubtful = !is_vouched_for[at] && self.is_repeated_line(old, new);
-                let limit = if is_doubtful { Bond::Probable } else { Bond::Proved };
-                if let Some(bond) = self.bond_in_order(old, new, *fit, is_enclosed) {
-                    self.pair(old, new, frame.at_most(bond.max(limit)));
-                }
+        for (at, (fit, is_vouched_for)) in fits.iter().zip(is_vouched_for).enumerate() {
+            let to = (fit.old, fit.new);
+            self.pair_replacement(&olds[from.0..to.0], &news[from.1..to.1], frame);
+            let is_enclosed = from == to && position(at + 1) == (to.0 + 1, to.1 + 1);
+            let (old, new) = (olds[fit.old], news[fit.new]);
+            let is_doubtful = !is_vouched_for && self.is_repeated_line(old, new);
+            let limit = if is_doubtful { Bond::Probable } else { Bond::Proved };
+            if let Some(bond) = self.bond_in_order(old, new, *fit, is_enclosed) {
+                self.pair(old, new, frame.at_most(bond.max(limit)));
             }
             from = (to.0 + 1, to.1 + 1);
         }
+        self.pair_replacement(&olds[from.0..], &news[from.1..], frame);
     }
 
     /// For each fit, whether a row of close fits ties it to an end of the gap, or to more than a common line.
@@ -138,8 +134,9 @@ impl Matcher<'_> {
         Some(blocks.iter().flat_map(opened).collect::<Vec<_>>()).filter(|opened| opened != blocks)
     }
 
-    /// One line stands where one other stood. That is a guess, however little they share.
-    fn pair_replacement(&mut self, old: u32, new: u32, frame: Frame) {
+    /// If one line stands where one other stood, that is a guess, however little they share.
+    fn pair_replacement(&mut self, olds: &[u32], news: &[u32], frame: Frame) {
+        let (&[old], &[new]) = (olds, news) else { return };
         if self.old.outline.role(old) == self.new.outline.role(new)
             && !self.old.outline.has_body(old)
             && !self.new.outline.has_body(new)
