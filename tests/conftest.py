@@ -20,7 +20,19 @@ def _fixed_environment(monkeypatch):
     for name in [
         name
         for name in os.environ
-        if name.startswith(("GIT_", "GITHUB_", "MAKE", "GNUMAKE", "NO_COLOR", "PYTHONUNBUFFERED"))
+        if name.startswith(
+            (
+                "GIT_",
+                "GITHUB_",
+                "CI_",
+                "PRE_COMMIT",
+                "GATES_INDEX",
+                "MAKE",
+                "GNUMAKE",
+                "NO_COLOR",
+                "PYTHONUNBUFFERED",
+            )
+        )
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

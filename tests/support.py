@@ -1,6 +1,7 @@
 """Real repositories for tests. Line n of the usual source reads `value_n = compute_n(argument_n)`."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -86,6 +87,18 @@ class Repo:
         target = self.root.with_name(f"{self.root.name}-clone")
         self.git("clone", "-q", *options, self.root.as_uri(), str(target))
         return Repo(target)
+
+    def hook(self, name, *arguments, folder="."):
+        """Has git run gates with these arguments."""
+        script = self.root / self.git("rev-parse", "--git-path", "hooks") / name
+        script.parent.mkdir(exist_ok=True)
+        script.write_text(f"#!/bin/sh\ncd {folder} && exec {shlex.join([*GATES, *arguments])}\n")
+        script.chmod(0o755)
+
+    def attempt(self, *command):
+        """For a command that may fail. Its stderr is part of its stdout."""
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.run(command, cwd=self.root, text=True, timeout=120, **output)
 
     def cite(self, **options):
         return gates.cite(self.root, **options)

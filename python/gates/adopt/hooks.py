@@ -149,7 +149,9 @@ def _plain(file: File, script: str) -> Part:
 
 def _guarded(script: str) -> str:
     """All branches and worktrees may share a hook, and some have not adopted gates."""
-    return f"if [ -f {record.PATH} ]; then\n{indent(script, '  ')}fi\n"
+    # A sparse checkout has the record in its index only.
+    is_adopted = f"[ -f {record.PATH} ] || git cat-file -e :{record.PATH} 2>/dev/null"
+    return f"if {is_adopted}; then\n{indent(script, '  ')}fi\n"
 
 
 def _users_own(path: str) -> Part:

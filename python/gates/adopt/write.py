@@ -22,13 +22,11 @@ def write(repo: Repo, changes: Sequence[Change]) -> None:
                 if _content(path) != change.before:
                     raise _raced(change)
                 started.append(change)
-                _apply(path, change)
+                _apply(repo, change)
                 if received:
                     raise Interrupted(received[0])
         except BaseException as error:
-            stuck = [
-                change.path for change in reversed(started) if not _undo(repo.root / change.path, change)
-            ]
+            stuck = [change.path for change in reversed(started) if not _undo(repo, change)]
             for folder in sorted(new_folders, reverse=True):
                 with suppress(OSError):
                     folder.rmdir()
@@ -40,22 +38,24 @@ def write(repo: Repo, changes: Sequence[Change]) -> None:
             raise
 
 
-def _apply(path: Path, change: Change) -> None:
+def _apply(repo: Repo, change: Change) -> None:
     if change.before is None:
-        store.write(path, change.after)
-    elif not store.replace_if_unchanged(path, change.before, change.after):
+        repo.write(change.path, change.after)
+    elif not repo.replace_if_unchanged(change.path, change.before, change.after):
         raise _raced(change)
     if change.is_executable:
+        path = repo.root / change.path
         mode = path.stat().st_mode
         path.chmod(mode | (mode & 0o444) >> 2)
 
 
-def _undo(path: Path, change: Change) -> bool:
+def _undo(repo: Repo, change: Change) -> bool:
+    path = repo.root / change.path
     try:
         if _content(path) != change.after:
             return True
         if change.before is not None:
-            return store.replace_if_unchanged(path, change.after, change.before)
+            return repo.replace_if_unchanged(change.path, change.after, change.before)
         path.unlink()
     except (OSError, GatesError):
         return False

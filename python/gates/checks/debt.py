@@ -10,7 +10,7 @@ from gates.checks.since import already_at
 from gates.errors import GatesError
 from gates.outcome import Debt, Finding, Outcome, Rule, Severity
 from gates.wording import count, some
-from gates.workspace import Workspace, store
+from gates.workspace import Workspace
 from gates.workspace.baseline import PATH, Baseline, Entry, Match
 from gates.workspace.repo import INDEX, WORKING_TREE
 
@@ -53,9 +53,7 @@ def apply(outcome: Outcome, inspect: Inspect, workspace: Workspace, scope: Scope
 
 def _match(baseline: Baseline, outcome: Outcome, workspace: Workspace) -> Match:
     own = [entry for entry in baseline.entries if entry.debt.family.startswith(f"{outcome.gate}/")]
-    return replace(baseline, entries=own).match(
-        [*outcome._older, *outcome.findings], lambda path: (workspace.repo.root / path).exists()
-    )
+    return replace(baseline, entries=own).match([*outcome._older, *outcome.findings], workspace.repo.has)
 
 
 def _paid(debts: Sequence[Debt]) -> Finding:
@@ -112,5 +110,5 @@ def update(workspace: Workspace, outcomes: Sequence[Outcome], *, reason: str | N
     # Tightening leaves the header alone, so that two branches that both tighten still merge.
     is_anew = added or not old or old.gates != __version__
     commit = repo.find_commit("HEAD") if is_anew else baseline.commit
-    store.write(repo.root / PATH, Baseline(entries, commit, __version__).render())
+    repo.write(PATH, Baseline(entries, commit, __version__).render())
     return Update(len(entries), len(added), paid)

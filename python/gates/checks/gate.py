@@ -9,6 +9,7 @@ from gates.outcome import Outcome, Rule
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
 from gates.workspace.schema import Named, Shape
+from gates.workspace.since import resolve as resolve_since
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Scope:
     paths: Sequence[str] = ()
     # A commit: report only what has broken since.
     since: str | None = None
+    # What the user should know about how it was chosen.
+    note: str | None = None
 
     @classmethod
     def of(
@@ -33,7 +36,7 @@ class Scope:
         return cls(
             INDEX if staged else WORKING_TREE,
             () if "" in relative else relative,
-            None if since is None else repo.merge_base(since),
+            *resolve_since(repo, since),
         )
 
     @property

@@ -25,6 +25,8 @@ def examine(gate: Gate, workspace: Workspace, scope: Scope) -> Outcome:
 
 def narrow(outcome: Outcome, inspect: Inspect, workspace: Workspace, scope: Scope) -> Outcome:
     """Keeps the findings that the user asked about, in order and at their configured severity."""
+    if scope.note:
+        outcome = replace(outcome, notes=[scope.note, *outcome.notes])
     findings = sorted(graded(outcome.findings, workspace), key=attrgetter("path", "line", "column", "rule"))
     seen: dict[Debt, int] = {}
     for finding in findings:

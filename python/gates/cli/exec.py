@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from gates.cli import options
 from gates.errors import Interrupted
-from gates.process import command
+from gates.process import command, hook
 from gates.process.supervisor import Output, Supervisor
 from gates.report.console import Console, survivors
 from gates.report.terminal import printable
@@ -57,9 +57,10 @@ def exec_(
     if not argv[0]:
         raise typer.BadParameter("the program's name is empty")
     timeout = command.DEFAULT_TIMEOUT if timeout is None else timeout
-    wanted = command.Command(
-        argv, command.inherited_environment(), None, timeout, allow_survivors, reads_stdin=True
-    )
+    env = command.inherited_environment()
+    if hook.is_started_by_git():
+        env = hook.without_repository(env) | hook.index_for_gates(here())
+    wanted = command.Command(argv, env, None, timeout, allow_survivors, reads_stdin=True)
     console = Console()
     with Supervisor(command.DEFAULT_GRACE if grace is None else grace) as supervisor:
         fault = None

@@ -1,12 +1,16 @@
 """The options that several commands have. It imports nothing that a command may not need."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from gates import report
+from gates.process import hook
 from gates.wording import DURATION_EXAMPLES, parse_duration
+
+_FROM_REF = "PRE_COMMIT_FROM_REF"
 
 
 def duration(flag: str, description: str) -> Any:
@@ -16,6 +20,18 @@ def duration(flag: str, description: str) -> Any:
         return seconds
 
     return typer.Option(flag, metavar="TIME", parser=parse, help=description)
+
+
+def _unless_nothing_is_staged(context: typer.Context, staged: bool) -> bool:
+    """Where pre-commit runs a hook and stages nothing, the hook judges the working tree."""
+    if staged and hook.is_pre_commit_without_a_commit():
+        context.meta[_FROM_REF] = os.environ.get(_FROM_REF)
+        return False
+    return staged
+
+
+def _or_that_of_pre_commit(context: typer.Context, since: str | None) -> str | None:
+    return context.meta.get(_FROM_REF) if since is None else since
 
 
 Timeout = Annotated[
@@ -34,12 +50,21 @@ AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0
 Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
 Staged = Annotated[
-    bool, typer.Option("--staged", help="Judge the index, and only what the staged files affect.")
+    bool,
+    typer.Option(
+        "--staged",
+        help="Judge the index, and only what the staged files affect.",
+        callback=_unless_nothing_is_staged,
+        is_eager=True,
+    ),
 ]
 Since = Annotated[
     str | None,
     typer.Option(
-        "--since", metavar="REV", help="Report only what broke after the merge base of REV and HEAD."
+        "--since",
+        metavar="REV",
+        help="Report only what broke after the merge base of REV and HEAD.",
+        callback=_or_that_of_pre_commit,
     ),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]

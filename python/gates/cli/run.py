@@ -26,6 +26,7 @@ from gates.runner.signing import Signing
 from gates.runner.verdict import State
 from gates.workspace import Workspace, config
 from gates.workspace.repo import WORKING_TREE, Repo, here
+from gates.workspace.since import resolve as resolve_since
 
 
 def run(
@@ -92,7 +93,9 @@ def run(
             f"a run under {pretence or '--since'} proves too little for a receipt; leave that out"
         )
     home = Repo.open(here())
-    base = None if since is None else home.merge_base(since)
+    base, note = resolve_since(home, since)
+    if note:
+        sys.stderr.write(f"{printable(note)}\n")
     with _surroundings(home, isolated=isolated) as (around, env, altered_links):
         planned = plan(around.workspace, names or (), since=base, env=env)
         if pretence:

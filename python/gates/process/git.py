@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gates.errors import GatesError
+from gates.process.hook import REPOSITORY_VARIABLES
 
-_REPOSITORY_VARIABLES = {
-    f"GIT_{name}" for name in ("DIR", "COMMON_DIR", "WORK_TREE", "INDEX_FILE", "OBJECT_DIRECTORY", "PREFIX")
-}
 _LFS = ("git-lfs clean -- %f", "git-lfs filter-process", "git-lfs filter-process --skip")
 
 
@@ -79,13 +77,13 @@ def environment_without_filters(root: Path, env: Mapping[str, str] | None) -> Ma
 
 
 def environment_without_repository() -> dict[str, str]:
-    """For another repository than that of a running hook."""
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    """For our own git commands in another repository than that of a running hook. Config is kept."""
+    return {name: value for name, value in os.environ.items() if name not in REPOSITORY_VARIABLES}
 
 
 def leave_repository() -> None:
     """From here on, git finds its repository by its folder, and not by what a running hook was told."""
-    for name in _REPOSITORY_VARIABLES:
+    for name in REPOSITORY_VARIABLES:
         os.environ.pop(name, None)
 
 

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from gates.checks.registry import GATES
 from gates.errors import GatesError
+from gates.process import hook
 from gates.process.command import DEFAULT_TIMEOUT, Command, as_argv, find_program, inherited_environment
 from gates.runner.makeflags import ignorance, pretence, unsafe_flags
 from gates.wording import did_you_mean
 from gates.workspace import Workspace
 from gates.workspace.config import Config
 from gates.workspace.steps import Step, Steps
+
+_LOCATION = ("GIT_DIR", "GIT_WORK_TREE")
 
 
 class Task(NamedTuple):
@@ -65,10 +68,7 @@ def plan(
 
 
 def _environment(root: Path) -> dict[str, str]:
-    env = inherited_environment()
-    # In a hook of a linked worktree, GIT_DIR would make git take a step's `cwd` for the root.
-    if "GIT_WORK_TREE" not in env and (root / ".git").exists():
-        env.pop("GIT_DIR", None)
+    env = hook.without_repository(inherited_environment()) | hook.index_for_gates(root)
     # A step's terminal only imitates ours, so a pager there would wait for keys that never come.
     return env | {"PAGER": "cat", "GIT_PAGER": "cat"} if os.isatty(1) else env
 
@@ -91,6 +91,9 @@ def _task(step: Step, workspace: Workspace, inherited: Mapping[str, str]) -> Tas
         # -P, or a folder named gates in the project would be run in our place.
         argv = [sys.executable, "-P", "-m", "gates", *words] if step.kind == "gate" else [step.kind, *words]
         spelled = shlex.join(["gates" if step.kind == "gate" else step.kind, *words])
+    if step.kind == "gate" and "GIT_WORK_TREE" in os.environ:
+        # Without them our own program may not find the repository, and it passes them on to no other.
+        inherited = {**inherited, **{name: os.environ[name] for name in _LOCATION if name in os.environ}}
     cwd = workspace.repo.root / step.cwd
     timeout = DEFAULT_TIMEOUT if step.timeout is None else step.timeout
     return Task(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gates._core import selected
 from gates.errors import GatesError
+from gates.process import hook
 from gates.process.command import DEFAULT_GRACE, Ending
 from gates.process.supervisor import Job, Output, Supervisor
 from gates.runner import judge, lock, makeflags, verdict
@@ -17,7 +18,7 @@ from gates.runner.plan import Plan, Task
 from gates.runner.timings import Timings
 from gates.runner.verdict import RunRecord, State, StepRecord
 from gates.wording import duration, some
-from gates.workspace.checkout import Changes, Checkout
+from gates.workspace.checkout import Changes, Checkout, staged
 from gates.workspace.steps import seconds
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Run:
         with lock.sole_run(workspace), self._supervisor:
             self._began, self._timings = time.monotonic(), Timings(workspace.repo.state)
             checkout = Checkout.read(workspace.repo.root)
+            self._staged = staged(workspace.repo.root) if hook.is_committing() else None
             record = self._record = self._unfinished(checkout)
             verdict.write(workspace, record, durable=True)
             self._logs.mkdir(exist_ok=True)
@@ -109,7 +111,18 @@ class Run:
                 State.FAILED,
                 f"a step changed {some(altered)} through a link; install it anew, and set [run] `links`",
             )
+        if state in (State.PASSED, State.SKIPPED) and (restaged := self._restaged()):
+            return (
+                State.FAILED,
+                f"the index changed while this hook ran ({some(restaged)}), so the commit is not the one that "
+                "was checked; look at `git status`, and commit again",
+            )
         return (state, reason) if steps or interrupted_by else (State.NOT_APPLICABLE, "no step is affected")
+
+    def _restaged(self) -> list[str]:
+        if self._staged is None:
+            return []
+        return sorted({path for path, _ in self._staged ^ staged(self._workspace.repo.root)})
 
     def _unfinished(self, checkout: Checkout) -> RunRecord:
         return RunRecord(

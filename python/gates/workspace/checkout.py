@@ -95,6 +95,12 @@ def _entries(root: Path, env: Mapping[str, str] | None) -> dict[str, Entry]:
     return entries
 
 
+def staged(root: Path) -> frozenset[tuple[str, str]]:
+    """Each path in the index, with its mode and content."""
+    records = (record.partition("\t") for record in git_records(root, None, "ls-files", "--stage"))
+    return frozenset((path, entry) for entry, _, path in records)
+
+
 def stamp(location: str) -> tuple[int, ...] | None:
     try:
         it = os.lstat(location)

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from gates.errors import GatesError
-from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.repo import Repo
 from gates.workspace.schema import Table, faults
 from gates.workspace.store import decode
 
@@ -53,8 +53,6 @@ def _parse(repo: Repo, view: str, name: str) -> Config | None:
             return None
         name = target.relative_to(repo.root).as_posix()
     data = repo.read(view, name)
-    if data is None and view == WORKING_TREE and not is_shared and (repo.root / name).is_file():
-        raise GatesError(f"{name} is too large to be a config; restore it from git")
     # Another tool's broken file is not ours to complain about.
     if data is None or (is_shared and not _MENTIONS_GATES.search(data.replace(b"\0", b""))):
         return None

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Self, TypeVar
 
-from gates._core import EngineError, Files, NeedsRevision, Repository
+from gates._core import EngineError, Files, Repository
 from gates.errors import GatesError
-from gates.process.git import git
+from gates.process.git import environment_without_repository, git_output
+from gates.workspace import store
 
 T = TypeVar("T")
 
@@ -28,6 +29,11 @@ def here() -> Path:
         raise GatesError("the current folder no longer exists; change into a git checkout") from None
 
 
+def _run_git(git_dir: Path, arguments: list[str]) -> bytes | None:
+    """For the engine, which starts no program. It asks git about references that are kept in reftable."""
+    return git_output(git_dir, "--git-dir=.", *arguments, environment=environment_without_repository())
+
+
 class Repo:
     def __init__(self, engine: Repository, directory: Path) -> None:
         self._engine = engine
@@ -42,7 +48,7 @@ class Repo:
             raise GatesError(f"{directory} is not a folder; run gates from a git checkout")
         directory = directory.resolve()
         try:
-            return cls(Repository(directory, discover=discover), directory)
+            return cls(Repository(directory, discover=discover, run_git=_run_git), directory)
         except EngineError as error:
             raise GatesError(str(error)) from None
 
@@ -50,22 +56,11 @@ class Repo:
         return type(self)(self._engine.without_cache(), self._directory)
 
     def ask(self, question: Callable[[Repository], T]) -> T:
-        """Calls the engine. It cannot read reftable, so there git resolves names for it."""
-        while True:
-            try:
-                return question(self._engine)
-            except NeedsRevision as need:
-                (name,) = need.args
-                found = git(
-                    self.root, "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}"
-                )
-                if found is None and git(self.root, "rev-parse", "--git-dir") is None:
-                    raise GatesError(
-                        f"{self.root} keeps its references in reftable, which needs git 2.45 or later on PATH"
-                    ) from None
-                self._engine.learn_revision(name, found)
-            except EngineError as error:
-                raise GatesError(str(error)) from None
+        """Calls the engine, and turns its errors into ours."""
+        try:
+            return question(self._engine)
+        except EngineError as error:
+            raise GatesError(str(error)) from None
 
     def find_commit(self, revision: str) -> str | None:
         return self.ask(lambda engine: engine.find_commit(revision))
@@ -74,7 +69,7 @@ class Repo:
         return self.ask(lambda engine: engine.merge_base(revision))
 
     def read(self, view: str, path: str) -> bytes | None:
-        """None if no regular file is there."""
+        """None if no regular file is there. What a sparse checkout leaves out is read from the index."""
         if PurePath(path).anchor or ".." in PurePath(path).parts:
             raise GatesError(
                 f"{path} may lead out of the repository; give a path from the root, with no `..`"
@@ -86,6 +81,16 @@ class Repo:
                 f"{path} is behind a symlink, which gates does not follow; put the file itself there"
             )
         return self.ask(lambda engine: engine.read_file(view, path))
+
+    def has(self, path: str) -> bool:
+        """Whether something is at `path`, or would be if the checkout were not sparse."""
+        return (self.root / path).exists() or self.ask(lambda engine: engine.is_left_out(path))
+
+    def write(self, path: str, data: bytes) -> None:
+        store.write(self.root / path, data, state=self.state)
+
+    def replace_if_unchanged(self, path: str, before: bytes, after: bytes) -> bool:
+        return store.replace_if_unchanged(self.root / path, before, after, state=self.state)
 
     def files(self, view: str) -> Files:
         return self.ask(lambda engine: engine.files(view))

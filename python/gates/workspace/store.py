@@ -4,7 +4,8 @@ import codecs
 import json
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 from gates.errors import GatesError
 
 LOCK_SECONDS = 60
+_TEMPORARY = ".gates-"
 
 
 def decode(data: bytes, name: str) -> str:
@@ -25,27 +27,51 @@ def decode(data: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """Creates or replaces a file of our own."""
+def write(path: Path, data: bytes, *, durable: bool = True, state: Path | None = None) -> None:
+    """Creates or replaces a file of our own. For one in a working tree, give that tree's `state` folder."""
     with _explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _staged(path, data, durable=durable) as temporary:
-            temporary.replace(path)
+        _replace(path, data, state, durable=durable, is_wanted=lambda: True)
 
 
-def replace_if_unchanged(path: Path, before: bytes, after: bytes) -> bool:
+def replace_if_unchanged(path: Path, before: bytes, after: bytes, *, state: Path) -> bool:
     """Replaces a user's file, unless it is no longer the regular file that held `before`."""
-    with _explained(path), _staged(path, after, durable=False) as temporary:
-        if path.is_symlink() or not path.is_file() or path.read_bytes() != before:
-            return False
-        temporary.replace(path)
-        return True
+
+    def is_unchanged() -> bool:
+        return not path.is_symlink() and path.is_file() and path.read_bytes() == before
+
+    with _explained(path):
+        return _replace(path, after, state, durable=False, is_wanted=is_unchanged)
+
+
+def _replace(
+    path: Path, data: bytes, state: Path | None, *, durable: bool, is_wanted: Callable[[], bool]
+) -> bool:
+    """A kill can leave the temporary file behind, so it is made where `git add` will not pick it up."""
+
+    def replace_from(folder: Path) -> bool:
+        with _temporary(folder, path, data, durable=durable) as temporary:
+            if wanted := is_wanted():
+                temporary.replace(path)
+            return wanted
+
+    if state is None:
+        return replace_from(path.parent)
+    # This fails if the git directory is read-only, or on another file system.
+    with suppress(OSError):
+        state.mkdir(parents=True, exist_ok=True)
+        return replace_from(state)
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix=_TEMPORARY, dir=path.parent) as folder:
+        Path(folder, ".gitignore").write_bytes(b"*\n")
+        return replace_from(Path(folder))
 
 
 @contextmanager
-def _staged(path: Path, data: bytes, *, durable: bool) -> Iterator[Path]:
-    """A file beside `path` with its mode and owner, which is gone afterwards."""
-    temporary = path.with_name(f".gates-{os.urandom(6).hex()}.tmp")
+def _temporary(folder: Path, path: Path, data: bytes, *, durable: bool) -> Iterator[Path]:
+    """A file in `folder` with the mode and owner of `path`, which is gone afterwards."""
+    temporary = folder / f"{_TEMPORARY}{os.urandom(6).hex()}.tmp"
     try:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError):
@@ -86,9 +112,18 @@ def locked(state: Path) -> Iterator[None]:
     except Timeout:
         raise GatesError(f"another gates has held {lock.lock_file} for a minute; let it finish") from None
     try:
+        _remove_leftovers(state)
         yield
     finally:
         lock.release()
+
+
+def _remove_leftovers(state: Path) -> None:
+    """Those of killed runs. A recent one may belong to a run that needs no lock."""
+    for temporary in state.glob(f"{_TEMPORARY}*.tmp"):
+        with suppress(OSError):
+            if temporary.stat().st_mtime < time.time() - LOCK_SECONDS:
+                temporary.unlink()
 
 
 class Format(NamedTuple):

@@ -97,6 +97,7 @@ pub struct PySelection {
     exclude: Vec<String>,
     archive: Vec<String>,
     default_archive: Vec<String>,
+    pub urls: Vec<String>,
 }
 
 impl From<PySelection> for Selection {

@@ -13,16 +13,9 @@ const POLL: Duration = Duration::from_millis(50);
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 pyo3::create_exception!(gates._core, EngineError, PyException, "A fault of the repository or the request.");
-pyo3::create_exception!(
-    gates._core,
-    NeedsRevision,
-    PyException,
-    "Only the git program can resolve this name."
-);
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
-        Error::NeedsRevision(name) => NeedsRevision::new_err(name),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         other => EngineError::new_err(other.to_string()),
     }

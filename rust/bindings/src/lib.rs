@@ -24,7 +24,7 @@ mod _core {
     #[pymodule_export]
     use crate::citation::Citation;
     #[pymodule_export]
-    use crate::errors::{EngineError, NeedsRevision};
+    use crate::errors::EngineError;
     #[pymodule_export]
     use crate::files::{Files, selected};
     #[pymodule_export]

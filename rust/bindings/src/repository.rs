@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use gates_core::cache::Cache;
 use gates_core::cite::{self, Request};
-use gates_core::git::{Repo, Snapshot};
-use pyo3::exceptions::PyLookupError;
+use gates_core::error::Error;
+use gates_core::git::{Repo, RunGit, Snapshot};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyLookupError};
 use pyo3::prelude::*;
 
 use crate::convert::{self, FsStr, PyRecord, PySelection, path_from_python, path_to_python};
@@ -22,14 +23,30 @@ pub struct Repository {
     cache: Arc<OnceLock<Arc<Cache>>>,
 }
 
+fn for_the_engine(run_git: Py<PyAny>) -> RunGit {
+    Arc::new(move |git_dir, arguments| {
+        Python::attach(|py| {
+            let call =
+                || run_git.call1(py, (convert::location_to_python(py, git_dir)?, arguments))?.extract(py);
+            call().map_err(|error: PyErr| {
+                if error.is_instance_of::<PyKeyboardInterrupt>(py) {
+                    Error::Interrupted
+                } else {
+                    Error::Program(error.value(py).to_string())
+                }
+            })
+        })
+    })
+}
+
 #[pymethods]
 impl Repository {
     #[new]
-    #[pyo3(signature = (directory, *, discover))]
-    fn new(directory: PathBuf, discover: bool) -> PyResult<Self> {
+    #[pyo3(signature = (directory, *, discover, run_git))]
+    fn new(directory: PathBuf, discover: bool, run_git: Py<PyAny>) -> PyResult<Self> {
         let open = if discover { Repo::discover } else { Repo::open };
         Ok(Self {
-            repo: Arc::new(open(&directory, Arc::default()).map_err(to_python)?),
+            repo: Arc::new(open(&directory, for_the_engine(run_git), Arc::default()).map_err(to_python)?),
             cache: Arc::default(),
         })
     }
@@ -52,11 +69,6 @@ impl Repository {
         convert::location_to_python(py, &self.repo.git_dir())
     }
 
-    fn learn_revision(&self, name: String, commit: Option<&str>) -> PyResult<()> {
-        self.repo.learn_revision(name, commit.map(convert::oid).transpose()?);
-        Ok(())
-    }
-
     fn find_commit(&self, revision: &str) -> PyResult<Option<String>> {
         Ok(self.repo.find_commit(revision).map_err(to_python)?.map(|id| id.to_string()))
     }
@@ -75,6 +87,10 @@ impl Repository {
 
     fn read_file(&self, view: &str, path: FsStr) -> PyResult<Option<Vec<u8>>> {
         self.repo.read_file(convert::view(view)?, &path_from_python(&path)).map_err(to_python)
+    }
+
+    fn is_left_out(&self, path: FsStr) -> PyResult<bool> {
+        Ok(self.repo.left_out(&path_from_python(&path)).map_err(to_python)?.is_some())
     }
 
     fn files(&self, py: Python<'_>, view: &str) -> PyResult<Files> {
@@ -105,7 +121,7 @@ impl Repository {
     fn survey(
         slf: &Bound<'_, Self>,
         view: &str,
-        selection: PySelection,
+        mut selection: PySelection,
         base: Option<&str>,
         records: Vec<PyRecord>,
         message: Option<(FsStr, Vec<u8>)>,
@@ -114,6 +130,7 @@ impl Repository {
         let records = records.into_iter().enumerate();
         let request = Request {
             view: convert::view(view)?,
+            urls: std::mem::take(&mut selection.urls),
             selection: selection.into(),
             base: base.map(convert::oid).transpose()?,
             records: records

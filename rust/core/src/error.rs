@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use bstr::BString;
+
 use crate::git::Oid;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -12,9 +14,13 @@ pub enum Error {
     NotARepository(PathBuf),
     #[error("{} is a bare repository; run gates from a checkout of it", .0.display())]
     Bare(PathBuf),
-    /// The caller asks the `git` program for this name, and tries again with the answer.
-    #[error("the references are in reftable, so git must resolve `{0}`")]
-    NeedsRevision(String),
+    /// The `git` program was needed, and the text says why it gave no answer.
+    #[error("{0}")]
+    Program(String),
+    #[error("git's index, {}, is missing; run `git reset` to make it anew", .0.display())]
+    NoIndex(PathBuf),
+    #[error("{0} is too large to read, at over 64 MiB; if it should not be, restore it from git")]
+    TooLarge(BString),
     #[error("`{0}` names no commit here; check the spelling, or fetch it")]
     UnknownRevision(String),
     #[error("`{0}` and HEAD share no commit; in a shallow clone, run `git fetch --unshallow`")]

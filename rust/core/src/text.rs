@@ -12,6 +12,15 @@ const SNIFF_BYTES: usize = 8000;
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
+/// Whether the text has the lines that open and close a merge conflict.
+pub fn has_conflict_markers(text: &[u8]) -> bool {
+    [b"<<<<<<<", b">>>>>>>"].iter().any(|marker| text.lines().any(|line| line.starts_with(*marker)))
+}
+
+pub fn is_lfs_pointer(raw: &[u8]) -> bool {
+    raw.starts_with(LFS_POINTER)
+}
+
 /// A range of bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
@@ -87,7 +96,7 @@ impl<'a> Text<'a> {
             [0xef, 0xbb, 0xbf, rest @ ..] => (Cow::Borrowed(rest), Encoding::Utf8WithBom),
             _ => (Cow::Borrowed(raw), Encoding::Bytes),
         };
-        if bytes[..bytes.len().min(SNIFF_BYTES)].find_byte(0).is_some() || bytes.starts_with(LFS_POINTER) {
+        if bytes[..bytes.len().min(SNIFF_BYTES)].find_byte(0).is_some() || is_lfs_pointer(&bytes) {
             return None;
         }
         let bare_carriage_returns = bytes.find_byte(b'\n').is_none() && bytes.find_byte(b'\r').is_some();

@@ -78,7 +78,9 @@ def test_a_file_that_changed_during_the_run_is_left_alone(repo):
 
 def test_the_last_look_before_the_rename(repo):
     repo.write({"doc.md": "newer"})
-    assert not store.replace_if_unchanged(repo.root / "doc.md", b"older", b"repaired")
+    assert not store.replace_if_unchanged(
+        repo.root / "doc.md", b"older", b"repaired", state=repo.root / ".git"
+    )
     assert sorted(path.name for path in repo.root.iterdir()) == [".git", "doc.md"]
 
 
@@ -199,3 +201,22 @@ def test_a_repair_does_not_clear_the_item_that_has_its_new_number(repo):
     repo.commit({SRC: lines(1, 1) + lines(4)})
     assert repo.fix() == "See `src/app.py:2,2` here.\n"
     assert repo.statuses() == ["changed", "fresh"]
+
+
+@pytest.mark.parametrize("is_git_dir_usable", [True, False])
+def test_git_never_sees_a_temporary_file(repo, is_git_dir_usable):
+    """A kill may come at any moment, so nothing may be there to add while the file is being written."""
+    repo.commit({"doc.md": "older"})
+    state = repo.root / ".git" / ("gates" if is_git_dir_usable else "HEAD/gates")
+    seen = []
+
+    class Watched(bytes):
+        __hash__ = None
+
+        def __eq__(self, other):
+            seen.append((repo.git("status", "--porcelain"), len(list(repo.root.rglob(".gates-*.tmp")))))
+            return True
+
+    assert store.replace_if_unchanged(repo.root / "doc.md", Watched(), b"repaired", state=state)
+    assert seen == [("", 1)]
+    assert sorted(path.name for path in repo.root.iterdir()) == [".git", "doc.md"]

@@ -87,12 +87,12 @@ def test_a_path_is_never_cut_short(repo, source):
         "Open example.com:10 at 09:10:11 with postgres:16, or docs.rs:443.",
         "`src/app.py` listens on `:8080`, and takes `buf[:10]` as `{:02x}`.",
         "`src/app.py` (10 LOC)",
-        "[app.py:10][r]\n\n[r]: https://github.com/other/project/blob/main/src/app.py#L10",
+        "[app.py:10][r]\n\n[r]: https://github.com/other/project/blob/main/lib/app.py#L10",
         "It panicked at src/app.py:10:5.",
         'File "src/app.py", line 10, in run',
         "```\nsrc/app.py:10: in run\n```",
         "\t/home/ci/src/app.py:10 +0x1d",
-        "[app.py:10](https://github.com/other/project/blob/main/src/app.py#L10)",
+        "[app.py:10](https://github.com/other/project/blob/main/lib/app.py#L10)",
     ],
 )
 def test_look_alikes_are_not_even_counted(repo, text):

@@ -31,6 +31,7 @@ MISSING_EVIDENCE = {
 _UNREAD = {
     "oversized-file": "too large to read, at over 64 MiB",
     "binary-file": "not read, because of a NUL byte; save as UTF-8",
+    "in-git-lfs": "not read, because git has only a pointer to Git LFS",
     "missing-object": "not read, because this clone lacks their content",
 }
 # From this many errors on, a report says where they are and how to begin.

@@ -17,6 +17,7 @@ KEEP_LOCAL_SECONDS = 30 * 24 * 3600
 _REFUSALS = {
     "not-on-disk": "it is not a regular file in this checkout",
     "changed-since": "it changed during the run, or a git filter converts it; run again, or edit it by hand",
+    "unstaged-edits": "it has edits that are not staged; stage them, or run `gates cite --fix` without `--staged`",
     "unmerged": "it has merge conflicts",
     "unreadable": "the result would not read back as the intended citations; edit it by hand",
 }
@@ -81,7 +82,7 @@ class Edits:
             planned, self.rewrites = self.rewrites, []
             try:
                 for rewrite in planned:
-                    if store.replace_if_unchanged(repo.root / rewrite.path, rewrite.before, rewrite.after):
+                    if repo.replace_if_unchanged(rewrite.path, rewrite.before, rewrite.after):
                         self.rewrites.append(rewrite)
                     else:
                         self.refusals[rewrite.path] = _REFUSALS["changed-since"]

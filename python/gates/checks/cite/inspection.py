@@ -13,9 +13,17 @@ from gates.outcome import Finding, Outcome, Rule
 from gates.wording import count
 from gates.workspace import Workspace, baseline, pin_list
 from gates.workspace.repo import INDEX, WORKING_TREE
-from gates.workspace.schema import BOOLEAN, PATTERNS, TEXT
+from gates.workspace.schema import BOOLEAN, PATTERNS, TEXT, list_of
 
-SETTINGS = {"include": PATTERNS, "exclude": PATTERNS, "archive": PATTERNS, "record": BOOLEAN, "base": TEXT}
+_URLS = list_of(TEXT, 'a list of URLs, such as ["https://example.com/team/project"]')
+SETTINGS = {
+    "include": PATTERNS,
+    "exclude": PATTERNS,
+    "archive": PATTERNS,
+    "record": BOOLEAN,
+    "base": TEXT,
+    "urls": _URLS,
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ def inspect(
 
     def is_settled(path: str) -> bool:
         repo = workspace.repo
-        return scope.view == WORKING_TREE and ((repo.root / path).exists() or repo.read(INDEX, path) is None)
+        return scope.view == WORKING_TREE and (repo.has(path) or repo.read(INDEX, path) is None)
 
     is_affected = _affected(workspace) if scope.view == INDEX and not message else None
     citations, figures = found.citations, found.engine.figures()
@@ -97,7 +105,7 @@ def _selection(workspace: Workspace, scope: Scope) -> Selection:
     is_narrow = (include or exclude) and repo.read(scope.view, pin_list.PATH) is not None
     if is_narrow and repo.files(scope.view).blob_id(pin_list.PATH):
         include, exclude = include and [*include, pin_list.PATH], [*exclude, f"!{pin_list.PATH}"]
-    return Selection(scope.paths, include, exclude, archive)
+    return Selection(scope.paths, include, exclude, archive, settings.get("urls", ()))
 
 
 def _affected(workspace: Workspace) -> Callable[..., bool] | None:

@@ -10,6 +10,11 @@ _WORDS = {
     "ambiguous-path": ("citation", "with a path that fits several files"),
     "no-owner": ("line number", "whose file is unclear"),
     "other-branch": ("link", "to another branch"),
+    "other-project": (
+        "link",
+        "to another project that has a file of the same path; if that is this one, name it under `urls` in [cite]",
+    ),
+    "in-git-lfs": ("citation or file", "whose text is in Git LFS, where gates does not read it"),
     "unknown-commit": ("citation", "of a commit or tag that this clone does not have"),
     "not-text": ("citation", "of a file that is not text"),
     "wordless": ("citation", "of lines that are blank or only punctuation, and may have moved"),

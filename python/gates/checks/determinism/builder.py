@@ -11,8 +11,8 @@ from gates.checks.determinism.builds import Build
 from gates.checks.determinism.copies import TICK_SECONDS, Snapshot, umask_of
 from gates.checks.determinism.variations import Machine, Variation
 from gates.errors import GatesError, Interrupted
+from gates.process import hook
 from gates.process.command import Command, Ending, as_argv
-from gates.process.git import environment_without_repository
 from gates.process.supervisor import Output, Supervisor
 from gates.workspace import scratch
 
@@ -66,7 +66,7 @@ class Builder:
             raise GatesError(
                 f"the build runs in {self.build.cwd}, where git sees no file; run it in a folder that has some"
             )
-        inherited = environment_without_repository().items()
+        inherited = hook.without_repository(os.environ).items()
         env = {
             name: self.snapshot.relocated(value, copy) for name, value in inherited if name not in _DROPPED
         }

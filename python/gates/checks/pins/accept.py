@@ -48,7 +48,7 @@ def sync(workspace: Workspace) -> list[str]:
             own = (it for it in census.allowances_of(old.test) if it not in idle)
             allowed |= {it._replace(pin=new.test) for it in own} if new else set()
         if allowed != set(census.allowances):
-            store.write(workspace.repo.root / allowances.PATH, allowances.render(allowed))
+            workspace.repo.write(allowances.PATH, allowances.render(allowed))
             said.append(
                 f"kept {len(allowed)} of {len(census.allowances)} allowances; commit {allowances.PATH}"
             )
@@ -69,7 +69,7 @@ def allow(workspace: Workspace, ids: Sequence[str], reason: str) -> list[str]:
         replaced = {old for it in chosen for old in census.allowing(it)}
         added = [Allowance(it.pin, it.subject.name, it.mutant.key, it.change, reason) for it in chosen]
         kept = [it for it in census.allowances if it not in replaced]
-        store.write(workspace.repo.root / allowances.PATH, allowances.render([*kept, *added]))
+        workspace.repo.write(allowances.PATH, allowances.render([*kept, *added]))
     return [*(f"{it.pin} may pass with {it.change}" for it in added), f"commit {allowances.PATH}"]
 
 

@@ -10,7 +10,7 @@ from gates.errors import GatesError
 from gates.evidence.citations import Selection, records, survey
 from gates.evidence.citations.records import Record
 from gates.process.git import environment_without_repository, git
-from gates.workspace import Workspace, pin_list, store
+from gates.workspace import Workspace, pin_list
 from gates.workspace.pin_list import Entry
 from gates.workspace.repo import WORKING_TREE
 
@@ -28,7 +28,7 @@ def save(workspace: Workspace, entries: Sequence[Entry], written: Sequence[Entry
     kept = [it for it in before if it.file != pin_list.PATH or (it.target, it.lines[0]) in others]
     # Records go first: one without its entry does no harm.
     records.write_committed(repo, [*kept, *made])
-    store.write(repo.root / pin_list.PATH, data)
+    repo.write(pin_list.PATH, data)
     # Only a tracked file is read for citations. This stages no content.
     files = repo.files(WORKING_TREE)
     untracked = [it for it in (pin_list.PATH, records.PATH) if not files.blob_id(it)]

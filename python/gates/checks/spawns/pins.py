@@ -38,4 +38,4 @@ def read(repo: Repo, view: str) -> dict[str, Pin]:
 
 def write(repo: Repo, pins: Mapping[str, Pin]) -> None:
     entries = ({"path": path, "count": pin.spawns, "reason": pin.reason} for path, pin in pins.items())
-    store.write(repo.root / PATH, FORMAT.render(entries))
+    repo.write(PATH, FORMAT.render(entries))

@@ -12,6 +12,7 @@ from gates.evidence.testing.adapter import Case, Listed, Listing, Suite
 from gates.evidence.testing.manifest import Manifest
 from gates.evidence.testing.recorder import scratch_folder
 from gates.evidence.testing.words import words_of
+from gates.process import hook
 from gates.process.command import find_program
 from gates.wording import count
 from gates.workspace import Workspace
@@ -73,7 +74,7 @@ def take(
 
 def _list(workspace: Workspace, files: Files, cwd: str, sources: Sequence[Source]) -> Listing:
     root, first = workspace.repo.root, sources[0]
-    folder, env = root / cwd, {**os.environ, **first.env}
+    folder, env = root / cwd, {**hook.without_repository(os.environ), **first.env}
     if not folder.is_dir() or not folder.resolve().is_relative_to(root.resolve()):
         raise GatesError(
             f"tests were run in {cwd}, which is no folder of this repository; mend the step, or delete its manifest"

@@ -54,4 +54,4 @@ class Ledger(NamedTuple):
             {"exception": name, "ran": datetime.fromtimestamp(ran, UTC).isoformat()}
             for name, ran in self.last_ran.items()
         ]
-        store.write(repo.root / PATH, FORMAT.render([*pins, *runs]))
+        repo.write(PATH, FORMAT.render([*pins, *runs]))

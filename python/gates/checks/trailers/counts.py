@@ -49,5 +49,5 @@ def write(repo: Repo, old: Mapping[str, Pin], counts: Mapping[str, int], reason:
             )
     has_changed = any(commits != old.get(kind, Pin()).commits for kind, commits in counts.items())
     if has_changed:
-        store.write(repo.root / PATH, FORMAT.render(entries))
+        repo.write(PATH, FORMAT.render(entries))
     return has_changed

@@ -9,6 +9,7 @@ from gates.checks.vulns import projects
 from gates.checks.vulns.model import Project, Report, Scan, UnusableError
 from gates.checks.vulns.readers import cargo_audit, govulncheck, npm_audit, pip_audit
 from gates.errors import GatesError
+from gates.process import hook
 from gates.process.command import DEFAULT_TIMEOUT, Command, inherited_environment
 from gates.workspace.repo import Repo
 from gates.workspace.store import decode
@@ -93,7 +94,8 @@ def _run(repo: Repo, request: Request, project: Project, argv: Sequence[str]) ->
     from gates.process.capture import capture
 
     name = request.scanner
-    done = capture(Command(argv, inherited_environment(), repo.root / request.folder, request.timeout))
+    env = hook.without_repository(inherited_environment())
+    done = capture(Command(argv, env, repo.root / request.folder, request.timeout))
     may_have_found = SCANNERS[name].exits_on_findings and done.ending.exit_code == 1 and done.stdout.strip()
     if done.ending.succeeded or (may_have_found and not done.ending.timed_out):
         report = parse(name, done.stdout, project, f"the output of {name}")

@@ -40,6 +40,8 @@ class Selection:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     archive: Sequence[str] = ()
+    # Where a forge shows this project, so that links to there count as citations.
+    urls: Sequence[str] = ()
     default_archive: Sequence[str] = CHANGELOGS
 
 

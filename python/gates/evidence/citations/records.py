@@ -66,7 +66,7 @@ def read_local(repo: Repo) -> list[Record]:
 
 
 def write_committed(repo: Repo, records: Iterable[Record]) -> None:
-    store.write(repo.root / PATH, COMMITTED.render(map(_entry, records)))
+    repo.write(PATH, COMMITTED.render(map(_entry, records)))
 
 
 def write_local(repo: Repo, records: Iterable[Record]) -> None:

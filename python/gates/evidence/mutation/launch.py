@@ -1,5 +1,6 @@
 """How the project starts a test runner, as far as its config shows."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -8,8 +9,8 @@ from string import Template
 from typing import NamedTuple
 
 from gates.evidence.testing.words import commands_in, exported, words_of
+from gates.process import hook
 from gates.process.command import find_program
-from gates.process.git import environment_without_repository
 from gates.workspace import Workspace
 from gates.workspace.steps import Step, Steps
 
@@ -62,7 +63,7 @@ def program_at(words: Sequence[str], runner: str) -> int | None:
 def _launch(
     root: Path, words: Sequence[str], is_configured: bool, cwd: str, own: Mapping[str, str]
 ) -> Launch:
-    env = {**environment_without_repository(), **own, "PWD": str(root / cwd)}
+    env = {**hook.without_repository(os.environ), **own, "PWD": str(root / cwd)}
     # Left among the words, a variable would override the one that gates extends.
     settings = list(takewhile(lambda it: it in ("env", "exec") or _ASSIGNMENT.fullmatch(it), words))
     for setting in filter(None, map(_ASSIGNMENT.fullmatch, settings)):

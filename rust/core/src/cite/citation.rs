@@ -38,6 +38,8 @@ pub enum Reason {
     AmbiguousPath,
     NoOwner,
     OtherBranch,
+    OtherProject,
+    InGitLfs,
     UnknownCommit,
     NotText,
     Wordless,

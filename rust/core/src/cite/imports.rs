@@ -22,7 +22,9 @@ pub type Imports = FxHashMap<PathId, Vec<Import>>;
 
 pub fn find(history: &History) -> Result<Imports> {
     let mut imports = Imports::default();
-    for change in history.changes().filter(|change| change.old.len() > 1 && change.old.contains(&None)) {
+    let added_in_a_merge =
+        history.changes().filter(|change| change.old.len() > 1 && change.old.contains(&None));
+    for change in added_in_a_merge.filter(|change| history.is_current(change.commit)) {
         if let Some(import) = unless_missing(of_change(history, change))?.flatten() {
             imports.entry(import.from).or_default().push(import);
             imports.entry(import.to).or_default().push(import);

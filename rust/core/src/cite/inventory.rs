@@ -10,7 +10,7 @@ use super::select;
 use super::survey::Request;
 use crate::error::{Result, unless_missing};
 use crate::git::Snapshot;
-use crate::text::Text;
+use crate::text::{self, Text};
 
 pub struct CitingFile {
     pub path: BString,
@@ -26,6 +26,7 @@ pub enum Unread {
     OversizedFile,
     /// Named like a document or a source file, and not text.
     BinaryFile,
+    InGitLfs,
     MissingObject,
 }
 
@@ -52,6 +53,7 @@ pub fn scan_files(
         Ok(match Text::decode(&bytes) {
             Some(text) => Ok(scan::scan(blob.language, &text.bytes)),
             None if matches!(blob.language, Language::Unknown | Language::Script) => Ok(Scan::default()),
+            None if text::is_lfs_pointer(&bytes) => Err(Unread::InGitLfs),
             None => Err(Unread::BinaryFile),
         })
     };

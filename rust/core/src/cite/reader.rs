@@ -13,7 +13,7 @@ use super::scan::{self, Language, Lines, Mention, Names};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::text::Text;
+use crate::text::{self, Text};
 
 const VERSION_BYTES: u64 = 96 << 20;
 const MENTION_BYTES: u64 = 48 << 20;
@@ -107,6 +107,11 @@ impl Reader {
     /// `None` if the blob is binary or too large.
     pub fn line_count(&self, blob: Blob) -> Result<Option<u32>> {
         self.cache.memo(&("line count", blob), || Ok(self.version(blob)?.map(|it| it.line_count())))
+    }
+
+    pub fn is_lfs_pointer(&self, blob: Blob) -> Result<bool> {
+        Ok(self.line_count(blob)?.is_none()
+            && self.repo.blob(blob.id)?.is_some_and(|raw| text::is_lfs_pointer(&raw)))
     }
 
     pub fn fits(&self, blob: Blob, lines: Lines) -> Result<bool> {

@@ -13,6 +13,7 @@ use super::resolve::{Pattern, Respelling};
 use super::scan::{self, Certainty, Lines, Mention};
 use super::survey::Survey;
 use crate::error::Result;
+use crate::git::View;
 use crate::text::{Position, Text};
 
 /// Asks for one citation to be rewritten: to its proved place, or to one that a person chose.
@@ -36,6 +37,8 @@ pub struct Rewrite {
 pub enum Refusal {
     NotOnDisk,
     ChangedSince,
+    /// The index was judged, and the working tree has another text.
+    UnstagedEdits,
     Unmerged,
     /// The result would not read back as the intended citations.
     Unreadable,
@@ -217,7 +220,11 @@ impl Survey {
         let is_as_judged =
             |judged: &[u8]| text.as_ref().is_some_and(|it| it.bytes.lines().eq(judged.lines()));
         let (Some(true), Some(text)) = (self.reader.with_text(file.blob.id, is_as_judged)?, &text) else {
-            return Ok(Err(Refusal::ChangedSince));
+            return Ok(Err(if self.view == View::Index {
+                Refusal::UnstagedEdits
+            } else {
+                Refusal::ChangedSince
+            }));
         };
         let mentions = scan::mentions(file.blob.language, &text.bytes);
         let judged = &file.scan.mentions;

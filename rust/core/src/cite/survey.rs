@@ -27,12 +27,15 @@ pub struct Request {
     pub selection: Selection,
     pub base: Option<Oid>,
     pub records: Vec<Record>,
+    /// Where a forge shows this project, besides the addresses of its remotes.
+    pub urls: Vec<String>,
     /// A name and a text to check in place of the files, as just written.
     pub message: Option<(BString, Vec<u8>)>,
 }
 
 pub struct Survey {
     pub(super) reader: Arc<Reader>,
+    pub(super) view: View,
     pub(super) snapshot: Snapshot,
     pub(super) resolver: Option<Resolver>,
     pub files: Vec<CitingFile>,
@@ -60,14 +63,16 @@ impl Survey {
     pub fn run(repo: Arc<Repo>, cache: Arc<Cache>, request: &Request) -> Result<Self> {
         let snapshot = Snapshot::of(&repo, request.view)?;
         let reader = Arc::new(Reader::new(repo, cache));
-        let submodules: Vec<_> =
-            snapshot.gitlinks.iter().map(|(path, id)| Submodule::open(&reader, path.clone(), *id)).collect();
+        let (mut submodules, mut drifted_submodules) = (Vec::new(), Vec::new());
+        for (path, gitlink) in &snapshot.gitlinks {
+            let submodule = Submodule::open(&reader, path.clone(), *gitlink)?;
+            drifted_submodules.extend(submodule.drift()?.map(|checkout| (path.clone(), *gitlink, checkout)));
+            submodules.push(submodule);
+        }
         let (files, census) = scan_files(&reader, &snapshot, request)?;
         let mut survey = Self {
-            drifted_submodules: submodules
-                .iter()
-                .filter_map(|it| Some((it.path.clone(), it.gitlink, it.drift()?)))
-                .collect(),
+            drifted_submodules,
+            view: request.view,
             absent_submodules: submodules
                 .iter()
                 .filter(|it| it.is_absent())
@@ -88,7 +93,7 @@ impl Survey {
             let history =
                 History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
             let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default())?);
-            let resolver = Resolver::new(main, submodules);
+            let resolver = Resolver::new(main, submodules, &request.urls)?;
             let dated = survey.date(&resolver, request)?;
             survey.reader.forget_mentions();
             survey.citations = survey.judge(&resolver, request, &dated)?;
@@ -129,7 +134,7 @@ impl Survey {
                     || !resolver.submodules.is_empty() && path.iter().any(|byte| b"./".contains(byte))
                     || !history.paths_named(path::file_name(path)).is_empty()
             };
-            !resolver.forge.is_foreign(spelling)
+            (!resolver.forge.is_foreign(spelling) || resolver.may_be_ours(spelling))
                 && (spelling.path.is_empty()
                     || is_known(&spelling.path)
                     || spelling.readings.iter().any(|(it, _)| is_known(it)))

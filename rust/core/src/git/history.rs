@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ancestry::Ancestry;
-use super::repo::CommitHeader;
+use super::commit::CommitHeader;
 use super::tree::Difference;
-use super::{Oid, Repo, Snapshot, path};
+use super::{Oid, Repo, Snapshot, Traces, path};
 use crate::cache::{self, Cache};
 use crate::error::{Error, Result, unless_missing};
 
@@ -40,6 +40,7 @@ pub struct Commit {
     pub tree: Option<Oid>,
     pub parents: Vec<Node>,
     pub time: i64,
+    committed: i64,
     pub reverts: Option<Oid>,
     pub says_revert: bool,
     /// It has parents that this clone lacks, so it seems to add every file.
@@ -84,28 +85,47 @@ pub struct History {
     by_folder: FxHashMap<BString, Vec<PathId>>,
     /// Commits whose changes are unknown because a tree is missing.
     opaque: Vec<Node>,
+    traces: Traces,
 }
 
 impl History {
-    /// Everything that leads to the snapshot, and to `other_tips`.
+    /// Everything that leads to the snapshot and to `other_tips`, and what is left of the commits that were rewritten.
     pub fn walk(repo: Arc<Repo>, cache: Arc<Cache>, snapshot: &Snapshot, other_tips: &[Oid]) -> Result<Self> {
+        // The canary's commits exist in memory only, and have nothing to do with the reflog.
+        let is_stored = !repo.stored(snapshot.parents.iter().copied()).is_empty();
+        let traces = if is_stored { Traces::find(&repo, &cache)? } else { Traces::default() };
         let boundary = repo.shallow.clone();
-        Self::build(repo, cache, snapshot, other_tips, &boundary)
+        let mut history = Self::new(repo, cache, traces);
+        let mut named = Vec::new();
+        for tip in snapshot.parents.iter().chain(other_tips) {
+            history.add_commits(*tip, &boundary, &mut named)?;
+        }
+        let shape = history.shape;
+        let mut wanted: Vec<_> = history.traces.tips().chain(named).collect();
+        while !wanted.is_empty() {
+            wanted.retain(|id| !history.nodes.contains_key(id));
+            // A reflog can outlive its commits, and a message can name one that was never fetched.
+            let mut tips = Vec::from_iter(history.repo.stored(wanted.drain(..)));
+            tips.sort_unstable();
+            for tip in tips {
+                unless_missing(history.add_commits(tip, &boundary, &mut wanted))?;
+            }
+        }
+        history.shape = shape;
+        history.finish(snapshot)
     }
 
     /// The snapshot as one step from its parents, with nothing before them.
     pub fn one_step(repo: Arc<Repo>, cache: Arc<Cache>, snapshot: &Snapshot) -> Result<Self> {
-        Self::build(repo, cache, snapshot, &[], &snapshot.parents.iter().copied().collect())
+        let mut history = Self::new(repo, cache, Traces::default());
+        for parent in &snapshot.parents {
+            history.add_commits(*parent, &FxHashSet::from_iter([*parent]), &mut Vec::new())?;
+        }
+        history.finish(snapshot)
     }
 
-    fn build(
-        repo: Arc<Repo>,
-        cache: Arc<Cache>,
-        snapshot: &Snapshot,
-        tips: &[Oid],
-        boundary: &FxHashSet<Oid>,
-    ) -> Result<Self> {
-        let mut history = Self {
+    fn new(repo: Arc<Repo>, cache: Arc<Cache>, traces: Traces) -> Self {
+        Self {
             shape: repo.shape,
             repo,
             cache,
@@ -118,34 +138,43 @@ impl History {
             by_name: FxHashMap::default(),
             by_folder: FxHashMap::default(),
             opaque: Vec::new(),
-        };
-        for tip in snapshot.parents.iter().chain(tips) {
-            history.add_commits(*tip, boundary)?;
+            traces,
         }
-        history.push(Commit {
+    }
+
+    /// Adds the snapshot as the newest commit, and reads what each commit changed.
+    fn finish(mut self, snapshot: &Snapshot) -> Result<Self> {
+        self.push(Commit {
             id: None,
             tree: None,
-            parents: snapshot.parents.iter().map(|parent| history.nodes[parent]).collect(),
+            parents: snapshot.parents.iter().map(|parent| self.nodes[parent]).collect(),
             time: 0,
+            committed: i64::MAX,
             reverts: snapshot.reverts,
             says_revert: false,
             is_boundary: false,
             generation: u32::MAX,
             changes: 0..0,
         });
-        history.add_changes(snapshot)?;
+        self.add_changes(snapshot)?;
         for (path, blob) in &snapshot.files {
-            let path = history.intern(path.as_bstr());
-            history.files[path.0 as usize].now = Some(*blob);
+            let path = self.intern(path.as_bstr());
+            self.files[path.0 as usize].now = Some(*blob);
         }
-        Ok(history)
+        Ok(self)
     }
 
     fn header(&self, id: Oid) -> Result<CommitHeader> {
-        self.cache.memo(&("commit", self.repo.shape, id), || self.repo.commit(id))
+        let mut header: CommitHeader =
+            self.cache.memo(&("commit", self.repo.shape, id), || self.repo.commit(id))?;
+        if self.traces.stashes.contains(&id) {
+            header.parents.truncate(1); // the others hold only what was staged, or untracked
+        }
+        Ok(header)
     }
 
-    fn add_commits(&mut self, tip: Oid, boundary: &FxHashSet<Oid>) -> Result<()> {
+    /// `named` gains the commits that the messages say these were made from.
+    fn add_commits(&mut self, tip: Oid, boundary: &FxHashSet<Oid>, named: &mut Vec<Oid>) -> Result<()> {
         let mut stack = Vec::new();
         if !self.nodes.contains_key(&tip) {
             stack.push((tip, self.header(tip)?, boundary.contains(&tip)));
@@ -162,10 +191,12 @@ impl History {
                 self.shape ^= cache::digest(&id);
             }
             let parents: Vec<_> = header.parents.iter().filter(|_| !cut).map(|it| self.nodes[it]).collect();
+            named.extend(&header.originals);
             self.push(Commit {
                 id: Some(id),
                 tree: Some(header.tree),
                 time: header.time,
+                committed: header.committed,
                 reverts: header.reverts,
                 says_revert: header.says_revert,
                 is_boundary: cut && !header.parents.is_empty(),
@@ -222,7 +253,7 @@ impl History {
                 PathId(self.files.len() as u32),
                 Arc::<BStr>::from(Box::<BStr>::from(Box::<[u8]>::from(&**path))),
             );
-            self.by_name.entry(path::file_name(&path).into()).or_default().push(id);
+            self.by_name.entry(path::composed(path::file_name(&path)).into_owned()).or_default().push(id);
             self.by_folder.entry(path::folder(&path).into()).or_default().push(id);
             self.by_path.insert(path.clone(), id);
             self.files.push(File { path, now: None, changes: Vec::new() });
@@ -248,6 +279,27 @@ impl History {
         self.ancestry.reaches(commit.0, ancestor.0)
     }
 
+    /// Whether `commit` leads to the snapshot. The others were rewritten, or are on other branches.
+    pub fn is_current(&self, commit: Node) -> bool {
+        self.reaches(self.top(), commit)
+    }
+
+    /// Orders commits by when they were made. Within one second, the reflog knows which came first.
+    pub fn was_made_before(&self, first: Node, second: Node) -> bool {
+        let first_visit = |commit| {
+            let mut visited = self.traces.visited.iter().filter_map(|id| self.nodes.get(id));
+            visited.position(|tip| self.reaches(*tip, commit))
+        };
+        let by_time = self.commit(first).committed.cmp(&self.commit(second).committed);
+        by_time.then_with(|| first_visit(first).cmp(&first_visit(second))).is_lt()
+    }
+
+    /// Whether a plain `git commit` in this worktree made `commit`, or is going to.
+    pub fn was_made_here(&self, commit: Node) -> bool {
+        let commit = self.commit(commit);
+        commit.id.map_or(commit.parents.len() < 2, |id| self.traces.made_here.contains(&id))
+    }
+
     /// Every path that ever held a file, in the order of their ids.
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
         self.files.iter().map(|file| &**file.path)
@@ -266,9 +318,9 @@ impl History {
         self.by_folder.get(folder.as_bstr()).map_or(&[], Vec::as_slice)
     }
 
-    /// Every path that ever held a file of this name.
+    /// Every path that ever held a file of this name, however its accents are encoded.
     pub fn paths_named(&self, name: &[u8]) -> &[PathId] {
-        self.by_name.get(name.as_bstr()).map_or(&[], Vec::as_slice)
+        self.by_name.get(&*path::composed(name)).map_or(&[], Vec::as_slice)
     }
 
     pub fn blob_now(&self, path: PathId) -> Option<Oid> {
@@ -299,8 +351,7 @@ impl History {
 
     /// The changes to a path that `commit` does not hold and the snapshot does, oldest first.
     pub fn changes_since(&self, path: PathId, commit: Node) -> impl DoubleEndedIterator<Item = &Change> {
-        self.changes_to(path)
-            .filter(move |it| !self.reaches(commit, it.commit) && self.reaches(self.top(), it.commit))
+        self.changes_to(path).filter(move |it| !self.reaches(commit, it.commit) && self.is_current(it.commit))
     }
 
     /// The changes to a path that lead to `commit`, newest first, each with its position.
@@ -327,7 +378,8 @@ impl History {
 
     /// Fails if a missing tree may hide a change made since `commit`.
     pub fn require_complete_since(&self, commit: Node) -> Result<()> {
-        let hidden = self.opaque.iter().find(|opaque| !self.reaches(commit, **opaque));
+        let hidden =
+            self.opaque.iter().find(|opaque| !self.reaches(commit, **opaque) && self.is_current(**opaque));
         hidden
             .and_then(|opaque| self.commit(*opaque).tree)
             .map_or(Ok(()), |tree| Err(Error::MissingObject(tree)))

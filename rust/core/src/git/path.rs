@@ -1,6 +1,14 @@
 //! Arithmetic on repository paths.
 
-use bstr::BString;
+use std::borrow::Cow;
+
+use bstr::{BStr, BString};
+
+/// With each accent joined to its letter, as keyboards type it. macOS has saved names with them apart.
+pub fn composed(path: &[u8]) -> Cow<'_, BStr> {
+    let path = Cow::Borrowed(BStr::new(path));
+    if path.is_ascii() { path } else { gix::utils::str::precompose_bstr(path) }
+}
 
 pub fn file_name(path: &[u8]) -> &[u8] {
     path.iter().rposition(|byte| *byte == b'/').map_or(path, |at| &path[at + 1..])

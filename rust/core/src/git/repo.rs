@@ -1,4 +1,4 @@
-//! An open repository: its references, and its objects from any thread.
+//! An open repository, and its objects from any thread.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, RwLock};
 
 use bstr::{BString, ByteSlice};
-use gix::objs::{Find, FindHeader};
+use gix::objs::{Exists, Find, FindHeader};
 use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 use thread_local::ThreadLocal;
 
 use super::Oid;
+use super::index::IndexFile;
+use super::references::{Program, RunGit, read_if_present};
 use crate::cache;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -22,17 +23,6 @@ use crate::text::MAX_BYTES;
 const DELTA_CACHE_BYTES: usize = 96 << 20;
 const SMALL_OBJECT_BYTES: usize = 16 << 20;
 
-#[derive(Serialize, Deserialize)]
-pub struct CommitHeader {
-    pub tree: Oid,
-    pub parents: Vec<Oid>,
-    /// The author's clock: seconds since the epoch, in the author's time zone.
-    pub time: i64,
-    /// The commit named by "This reverts commit …".
-    pub reverts: Option<Oid>,
-    pub says_revert: bool,
-}
-
 pub struct Repo {
     shared: gix::ThreadSafeRepository,
     /// The same objects, but refusing large ones. That saves asking for the size of each, which is dear.
@@ -40,8 +30,14 @@ pub struct Repo {
     handles: ThreadLocal<RefCell<gix::odb::Handle>>,
     /// Working-tree content, under the ids that it would get.
     unstored: RwLock<FxHashMap<Oid, Vec<u8>>>,
-    /// With reftable, which gix cannot read: what the `git` program resolved for us.
-    bridged: Option<Mutex<BTreeMap<String, Option<Oid>>>>,
+    /// The objects that were asked for and are not here.
+    missing: Mutex<FxHashSet<Oid>>,
+    /// Contents that are read in place of the files on disk.
+    pub(super) overlay: RwLock<BTreeMap<BString, Vec<u8>>>,
+    pub(super) program: Program,
+    pub(super) index_file: IndexFile,
+    /// The parents that `info/grafts` gives to commits.
+    pub(super) grafts: BTreeMap<Oid, Vec<Oid>>,
     pub(super) hash: gix::hash::Kind,
     pub(super) shallow: FxHashSet<Oid>,
     pub root: PathBuf,
@@ -58,39 +54,57 @@ fn find(objects: &gix::odb::Handle, id: Oid, kind: gix::objs::Kind) -> Option<Ve
 
 impl Repo {
     /// The repository around `directory`, honouring `GIT_DIR` and `GIT_INDEX_FILE` as a hook needs.
-    pub fn discover(directory: &Path, progress: Arc<Progress>) -> Result<Self> {
+    pub fn discover(directory: &Path, run_git: RunGit, progress: Arc<Progress>) -> Result<Self> {
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides(directory);
-        let shared = found.map_err(|cause| {
+        let mut shared = found.map_err(|cause| {
             if directory.ancestors().any(|folder| folder.join(".git").exists()) {
                 Error::git("the repository")(cause)
             } else {
                 Error::NotARepository(directory.to_owned())
             }
         })?;
-        Self::new(shared, progress)
+        // With `GIT_DIR` alone, git takes the current folder for the root. A hook that changes folder does not mean that.
+        if std::env::var_os("GIT_DIR").is_some()
+            && std::env::var_os("GIT_WORK_TREE").is_none()
+            && let Ok(around) = gix::ThreadSafeRepository::discover(directory)
+            && around.git_dir().canonicalize().ok() == shared.git_dir().canonicalize().ok()
+        {
+            shared = around;
+        }
+        let mut repo = Self::new(shared, run_git, progress)?;
+        if let Some(index_file) = IndexFile::of_hook(&repo.root, &repo.git_dir()) {
+            repo.index_file = index_file;
+        }
+        Ok(repo)
     }
 
     /// The repository whose root is `checkout`, whatever the environment says.
-    pub fn open(checkout: &Path, progress: Arc<Progress>) -> Result<Self> {
+    pub fn open(checkout: &Path, run_git: RunGit, progress: Arc<Progress>) -> Result<Self> {
         let opened = gix::ThreadSafeRepository::open_opts(checkout, gix::open::Options::isolated());
-        Self::new(opened.map_err(|_| Error::NotARepository(checkout.to_owned()))?, progress)
+        Self::new(opened.map_err(|_| Error::NotARepository(checkout.to_owned()))?, run_git, progress)
     }
 
     /// `None` if it is not checked out.
-    pub fn submodule(&self, path: &[u8]) -> Option<Self> {
-        let checkout = self.root.join(path.to_path().ok()?);
-        Self::open(&checkout, self.progress.clone()).ok().filter(|_| checkout.join(".git").exists())
+    pub fn submodule(&self, path: &[u8]) -> Result<Option<Self>> {
+        let checkout = self.root.join(path.to_path_lossy());
+        if !checkout.join(".git").exists() {
+            return Ok(None);
+        }
+        match Self::open(&checkout, self.program.run.clone(), self.progress.clone()) {
+            Err(Error::NotARepository(_)) => Ok(None),
+            opened => opened.map(Some),
+        }
     }
 
-    fn new(shared: gix::ThreadSafeRepository, progress: Arc<Progress>) -> Result<Self> {
+    fn new(shared: gix::ThreadSafeRepository, run_git: RunGit, progress: Arc<Progress>) -> Result<Self> {
         let local = shared.to_thread_local();
         let root = local.workdir().ok_or_else(|| Error::Bare(local.git_dir().to_owned()))?;
         let root =
             std::fs::canonicalize(root).map_err(|cause| Error::Unreadable { path: root.into(), cause })?;
         let shallow = local.shallow_commits().map_err(Error::git("the list of shallow commits"))?;
         let shallow: Vec<_> = shallow.iter().flat_map(|commits| commits.iter().copied().map(Oid)).collect();
-        let replaced: Vec<_> = shared.objects.replacements().map(|(old, new)| (Oid(old), Oid(new))).collect();
-        let storage = local.config_snapshot().string("extensions.refStorage");
+        let program = Program::new(run_git, &local);
+        let (replaced, grafts) = (replacements(&local, &program)?, grafts(&local)?);
         let options = gix::odb::store::init::Options {
             alloc_limit_bytes: Some(SMALL_OBJECT_BYTES),
             ..Default::default()
@@ -98,16 +112,20 @@ impl Repo {
         let small_objects = gix::odb::Store::at_opts(
             shared.objects.path().into(),
             local.object_hash(),
-            &mut shared.objects.replacements(),
+            &mut replaced.iter().map(|(old, new)| (old.0, new.0)),
             options,
         );
         Ok(Self {
             small_objects: small_objects.map_err(Error::git("the objects"))?.into(),
             handles: ThreadLocal::new(),
             unstored: RwLock::default(),
-            bridged: storage.is_some_and(|name| name == "reftable").then(Mutex::default),
+            missing: Mutex::default(),
+            overlay: RwLock::default(),
+            program,
+            index_file: IndexFile::of(local.git_dir()),
             hash: local.object_hash(),
-            shape: cache::digest(&(&shallow, replaced)),
+            shape: cache::digest(&(&shallow, replaced, &grafts)),
+            grafts,
             shallow: shallow.into_iter().collect(),
             root,
             progress,
@@ -133,69 +151,36 @@ impl Repo {
         !self.shallow.is_empty()
     }
 
-    /// Supplies the answer to `Error::NeedsRevision`.
-    pub fn learn_revision(&self, name: String, commit: Option<Oid>) {
-        if let Some(bridged) = &self.bridged {
-            bridged.lock().unwrap().insert(name, commit);
-        }
+    /// The objects that were found missing since this was last called.
+    pub fn take_missing(&self) -> FxHashSet<Oid> {
+        std::mem::take(&mut self.missing.lock().unwrap())
     }
 
-    /// The commit that a revision names.
-    pub fn find_commit(&self, revision: &str) -> Result<Option<Oid>> {
-        if let Some(bridged) = &self.bridged {
-            if let Some(known) = bridged.lock().unwrap().get(revision) {
-                return Ok(*known);
+    fn handle(&self) -> &RefCell<gix::odb::Handle> {
+        self.handles.get_or(|| {
+            let share = (DELTA_CACHE_BYTES / rayon::current_num_threads()).max(16 << 20);
+            let handle = self.small_objects.to_cache();
+            RefCell::new(handle.with_pack_cache(move || Box::new(MemoryCappedHashmap::new(share))))
+        })
+    }
+
+    /// Those of `ids` that this clone has.
+    pub fn stored(&self, ids: impl IntoIterator<Item = Oid>) -> FxHashSet<Oid> {
+        let mut objects = self.small_objects.to_handle();
+        let mut stored = FxHashSet::default();
+        for id in ids {
+            if objects.exists(&id.0) {
+                stored.insert(id);
+            } else {
+                // A miss looks for new packs, and once is enough.
+                objects.refresh_never();
             }
-            return Err(Error::NeedsRevision(revision.to_owned()));
         }
-        let local = self.local();
-        let found = local.rev_parse_single(format!("{revision}^{{commit}}").as_str());
-        Ok(found.ok().map(|id| Oid(id.detach())))
+        stored
     }
 
-    pub fn commit_named(&self, revision: &str) -> Result<Oid> {
-        self.find_commit(revision)?.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
-    }
-
-    /// `None` before the first commit.
-    pub fn head(&self) -> Result<Option<Oid>> {
-        if self.bridged.is_some() {
-            return self.find_commit("HEAD");
-        }
-        let local = self.local();
-        Ok(local.head().map_err(Error::git("HEAD"))?.id().map(|id| Oid(id.detach())))
-    }
-
-    /// The commit whose id starts with `hex`.
-    pub fn commit_with_prefix(&self, hex: &str) -> Option<Oid> {
-        let found = self.local().objects.lookup_prefix(gix::hash::Prefix::from_hex(hex).ok()?, None);
-        Some(Oid(found.ok()??.ok()?)).filter(|id| self.commit(*id).is_ok())
-    }
-
-    pub fn merge_base(&self, revision: &str) -> Result<Oid> {
-        let (theirs, ours) = (self.commit_named(revision)?, self.commit_named("HEAD")?);
-        let local = self.local();
-        let base = local.merge_base(theirs.0, ours.0).ok().flatten();
-        base.map(|id| Oid(id.detach())).ok_or_else(|| Error::NoMergeBase(revision.to_owned()))
-    }
-
-    pub fn remote_urls(&self) -> Vec<BString> {
-        let local = self.local();
-        let config = local.config_snapshot();
-        local.remote_names().iter().filter_map(|name| config.string(&format!("remote.{name}.url"))).collect()
-    }
-
-    /// The branch that is checked out, and the one that `origin` calls its default.
-    pub fn own_branches(&self) -> Vec<BString> {
-        let local = self.local();
-        let target = |name: &str, prefix: &str| {
-            let reference = local.find_reference(name).ok()?;
-            Some(reference.target().try_name()?.as_bstr().strip_prefix(prefix.as_bytes())?.into())
-        };
-        [target("HEAD", "refs/heads/"), target("refs/remotes/origin/HEAD", "refs/remotes/origin/")]
-            .into_iter()
-            .flatten()
-            .collect()
+    pub(super) fn is_commit(&self, id: Oid) -> bool {
+        self.handle().borrow().try_header(&id.0).ok().flatten().is_some_and(|header| header.kind.is_commit())
     }
 
     /// `None` if the object is not stored, or is not among the small ones.
@@ -204,20 +189,16 @@ impl Repo {
         if let Some(bytes) = self.unstored.read().unwrap().get(&id) {
             return Ok(Some(bytes.clone()));
         }
-        let handle = self.handles.get_or(|| {
-            let share = (DELTA_CACHE_BYTES / rayon::current_num_threads()).max(16 << 20);
-            let handle = self.small_objects.to_cache();
-            RefCell::new(handle.with_pack_cache(move || Box::new(MemoryCappedHashmap::new(share))))
-        });
-        Ok(find(&handle.borrow(), id, kind))
+        Ok(find(&self.handle().borrow(), id, kind))
     }
 
     fn read_large(&self, id: Oid, kind: gix::objs::Kind) -> Result<Vec<u8>> {
         // Git knows these two without storing them.
         let is_empty = id.0.is_empty_tree() || id.0.is_empty_blob();
-        find(&self.shared.objects.to_cache(), id, kind)
-            .or(is_empty.then(Vec::new))
-            .ok_or(Error::MissingObject(id))
+        find(&self.shared.objects.to_cache(), id, kind).or(is_empty.then(Vec::new)).ok_or_else(|| {
+            self.missing.lock().unwrap().insert(id);
+            Error::MissingObject(id)
+        })
     }
 
     pub(super) fn read(&self, id: Oid, kind: gix::objs::Kind) -> Result<Vec<u8>> {
@@ -267,31 +248,33 @@ impl Repo {
         self.unstored.write().unwrap().insert(id, bytes);
         Ok(id)
     }
+}
 
-    /// The first line of a commit's message.
-    pub fn subject(&self, id: Oid) -> Result<String> {
-        let bytes = self.read(id, gix::objs::Kind::Commit)?;
-        let subject = bytes.split_once_str("\n\n").and_then(|(_, message)| message.lines().next());
-        Ok(subject.unwrap_or_default().to_str_lossy().into_owned())
+/// What `git replace` put in the place of each object.
+fn replacements(repository: &gix::Repository, program: &Program) -> Result<Vec<(Oid, Oid)>> {
+    if !program.is_reftable {
+        return Ok(repository
+            .objects
+            .store_ref()
+            .replacements()
+            .map(|(old, new)| (Oid(old), Oid(new)))
+            .collect());
     }
+    // Asked in any case, since it shows whether this git can read reftable.
+    let listed = program.references("refs/replace/")?;
+    let is_on = std::env::var_os("GIT_NO_REPLACE_OBJECTS").is_none()
+        && repository
+            .config_snapshot()
+            .string("core.useReplaceRefs")
+            .is_none_or(|value| gix::config::Boolean::try_from(value).is_ok_and(bool::from));
+    Ok(listed.iter().filter(|_| is_on).filter_map(|(old, new)| Some((Oid::from_hex(old)?, *new))).collect())
+}
 
-    pub fn commit(&self, id: Oid) -> Result<CommitHeader> {
-        let bytes = self.read(id, gix::objs::Kind::Commit)?;
-        // Old histories hold malformed authors that git accepts, so only what is needed is parsed.
-        let (headers, message) = bytes.split_once_str("\n\n").unwrap_or((&bytes, b""));
-        let field =
-            |name: &'static str| headers.lines().filter_map(move |line| line.strip_prefix(name.as_bytes()));
-        let time = field("author ").next().and_then(|author| {
-            let time = gix::date::parse_header(author.rsplit_once_str("> ")?.1.to_str().ok()?)?;
-            Some(time.seconds.saturating_add(time.offset.into()))
-        });
-        let reverts = message.split_once_str("This reverts commit ").map(|(_, rest)| rest);
-        Ok(CommitHeader {
-            tree: field("tree ").find_map(Oid::from_hex).ok_or(Error::MissingObject(id))?,
-            parents: field("parent ").filter_map(Oid::from_hex).collect(),
-            time: time.unwrap_or_default(),
-            reverts: reverts.and_then(|rest| Oid::from_hex(rest.get(..self.hash.len_in_hex())?)),
-            says_revert: message.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"revert")),
-        })
-    }
+fn grafts(repository: &gix::Repository) -> Result<BTreeMap<Oid, Vec<Oid>>> {
+    let text = read_if_present(&repository.common_dir().join("info/grafts"))?.unwrap_or_default();
+    let parse = |line: &[u8]| {
+        let ids = line.fields().map(Oid::from_hex).collect::<Option<Vec<_>>>()?;
+        ids.split_first().map(|(commit, parents)| (*commit, parents.to_vec()))
+    };
+    Ok(text.lines().filter_map(parse).collect())
 }

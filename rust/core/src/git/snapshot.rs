@@ -1,17 +1,19 @@
 //! The files as they stand now: in the working tree, in the index, or in one commit.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 
 use bstr::{BString, ByteSlice};
-use gix::index::entry::{Flags, Mode, Stat, stat};
+use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
 use rayon::prelude::*;
 
+use super::conversion::{Converter, Stored};
+use super::references::read_if_present;
 use super::tree::Listing;
 use super::{Oid, Repo};
-use crate::error::{Error, Result};
-use crate::text::MAX_BYTES;
+use crate::error::{Error, Result, unless_missing};
+use crate::text::{self, MAX_BYTES, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
@@ -26,6 +28,7 @@ pub struct Snapshot {
     /// Sorted by path.
     pub files: Vec<(BString, Oid)>,
     pub gitlinks: Vec<(BString, Oid)>,
+    /// The files with a conflict. One whose markers were removed in the working tree is not among them there.
     pub unmerged: BTreeSet<BString>,
     /// The parents that a commit of these files would have, and any commit being picked.
     pub parents: Vec<Oid>,
@@ -66,8 +69,7 @@ impl Snapshot {
     fn read(repo: &Repo, from_disk: bool) -> Result<Self> {
         let mut snapshot =
             Self { parents: parents(repo)?, reverts: repo.find_commit("REVERT_HEAD")?, ..Self::default() };
-        let local = repo.local();
-        let index = local.index_or_empty().map_err(Error::git("the index"))?;
+        let index = repo.index()?;
         let index: &gix::index::State = &index;
         let mut listing = Listing::default();
         let mut tracked = Vec::new();
@@ -87,10 +89,28 @@ impl Snapshot {
             }
         }
         let current = tracked.into_par_iter().map(|(path, entry)| {
-            let id = if from_disk { on_disk(repo, index, path, entry)? } else { Some(Oid(entry.id)) };
-            Ok(id.map(|id| (path.to_owned(), id)))
+            let state =
+                if from_disk { on_disk(repo, index, path, entry)? } else { OnDisk::Blob(Oid(entry.id)) };
+            Ok((path, state))
         });
-        snapshot.files = current.filter_map(Result::transpose).collect::<Result<_>>()?;
+        let (local, mut converter) = (repo.local(), None);
+        for (path, state) in current.collect::<Result<Vec<_>>>()? {
+            let id = match state {
+                OnDisk::Absent => continue,
+                OnDisk::Blob(id) => id,
+                OnDisk::Differs { indexed, bytes } => {
+                    let converter = match &mut converter {
+                        Some(converter) => converter,
+                        None => converter.insert(Converter::new(&local, index)?),
+                    };
+                    as_stored(repo, indexed, converter.convert(repo, path, bytes)?)?
+                }
+            };
+            if from_disk && snapshot.unmerged.contains(path) && is_resolved(repo, index, path, id)? {
+                snapshot.unmerged.remove(path);
+            }
+            snapshot.files.push((path.to_owned(), id));
+        }
         snapshot.files.extend(listing.files);
         snapshot.files.sort();
         snapshot.gitlinks = listing.gitlinks;
@@ -102,8 +122,17 @@ impl Repo {
     /// A regular file of the working tree, unless it is too large or a symlink leads to it.
     pub fn read_from_disk(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {
         self.progress.check()?;
+        if let Some(bytes) = self.overlay.read().unwrap().get(path) {
+            return Ok(Some(bytes.clone()));
+        }
         let location = self.root.join(path.to_path_lossy());
-        let is_regular = location.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_BYTES);
+        let is_regular = match location.symlink_metadata() {
+            Ok(metadata) => metadata.is_file() && metadata.len() <= MAX_BYTES,
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
+                return Err(Error::Unreadable { path: location, cause });
+            }
+            Err(_) => false,
+        };
         let mut folders = location.ancestors().skip(1).take_while(|folder| *folder != self.root);
         if !is_regular || folders.any(std::path::Path::is_symlink) {
             return Ok(None);
@@ -111,47 +140,88 @@ impl Repo {
         fs::read(&location).map(Some).map_err(|cause| Error::Unreadable { path: location, cause })
     }
 
+    /// Has unmerged files, and files that gates stores, read as `contents` until this is called again.
+    pub fn set_overlay(&self, contents: BTreeMap<BString, Vec<u8>>) {
+        *self.overlay.write().unwrap() = contents;
+    }
+
+    /// `None` if no regular file is there. What a sparse checkout leaves out is read from the index.
     pub fn read_file(&self, view: View, path: &[u8]) -> Result<Option<Vec<u8>>> {
         let blob = match view {
-            View::WorkingTree => return self.read_from_disk(path),
-            View::Index => {
-                let index = self.local().index_or_empty().map_err(Error::git("the index"))?;
-                index.entry_by_path(path.as_bstr()).map(|entry| Oid(entry.id))
-            }
+            View::WorkingTree => match self.read_from_disk(path)? {
+                Some(bytes) => return Ok(Some(bytes)),
+                None => match self.root.join(path.to_path_lossy()).symlink_metadata() {
+                    Ok(metadata) => {
+                        (metadata.is_file() && metadata.len() > MAX_BYTES).then(|| self.oversized_blob())
+                    }
+                    Err(_) => self.left_out(path)?,
+                },
+            },
+            View::Index => self.indexed(path)?.map(|(blob, _)| blob),
             View::Commit(commit) => self.file_in(self.commit(commit)?.tree, path)?,
         };
-        blob.map_or(Ok(None), |blob| self.blob(blob))
+        blob.map(|blob| self.blob(blob)?.ok_or_else(|| Error::TooLarge(path.into()))).transpose()
     }
 }
 
 fn parents(repo: &Repo) -> Result<Vec<Oid>> {
     let git_dir = repo.git_dir();
     let mut parents = Vec::from_iter(repo.head()?);
-    parents
-        .extend(fs::read(git_dir.join("MERGE_HEAD")).unwrap_or_default().lines().filter_map(Oid::from_hex));
+    match read_if_present(&git_dir.join("MERGE_HEAD"))? {
+        Some(heads) => parents.extend(heads.lines().filter_map(Oid::from_hex)),
+        None => parents.extend(being_merged(repo)),
+    }
     parents.extend(repo.find_commit("CHERRY_PICK_HEAD")?);
     // REBASE_HEAD outlives its rebase.
     if git_dir.join("rebase-merge").exists() || git_dir.join("rebase-apply").exists() {
         parents.extend(repo.find_commit("REBASE_HEAD")?);
     }
+    let squashed =
+        read_if_present(&git_dir.join("SQUASH_MSG"))?.and_then(|message| repo.squashed_tip(&message));
+    parents.extend(repo.stored(squashed));
     parents.dedup();
     Ok(parents)
 }
 
-/// The id of a tracked file's content; `None` if no regular file is there.
-fn on_disk(
-    repo: &Repo,
-    index: &gix::index::State,
-    path: &[u8],
-    entry: &gix::index::Entry,
-) -> Result<Option<Oid>> {
+/// The `pre-merge-commit` hook runs before git writes `MERGE_HEAD`. Git does set `GITHEAD_<id>` for each incoming commit.
+fn being_merged(repo: &Repo) -> Vec<Oid> {
+    let id = |(name, _): (std::ffi::OsString, _)| {
+        Oid::from_hex(name.as_encoded_bytes().strip_prefix(b"GITHEAD_")?)
+    };
+    let mut incoming = Vec::from_iter(repo.stored(std::env::vars_os().filter_map(id)));
+    incoming.sort_unstable();
+    incoming
+}
+
+/// Whether both sides changed the text of an unmerged file, and no conflict marker is left in it.
+fn is_resolved(repo: &Repo, index: &gix::index::State, path: &[u8], id: Oid) -> Result<bool> {
+    let has_stage = |stage| index.entry_by_path_and_stage(path.as_bstr(), stage).is_some();
+    let is_clean =
+        |bytes: Vec<u8>| Text::decode(&bytes).is_some_and(|text| !text::has_conflict_markers(&text.bytes));
+    Ok(has_stage(Stage::Ours) && has_stage(Stage::Theirs) && repo.blob(id)?.is_some_and(is_clean))
+}
+
+/// What is at the path of a tracked file.
+enum OnDisk {
+    /// No regular file.
+    Absent,
+    Blob(Oid),
+    /// Other bytes than the index has, though git may convert them to the same.
+    Differs {
+        indexed: Oid,
+        bytes: Vec<u8>,
+    },
+}
+
+fn on_disk(repo: &Repo, index: &gix::index::State, path: &[u8], entry: &gix::index::Entry) -> Result<OnDisk> {
     let indexed = Oid(entry.id);
     let location = repo.root.join(path.to_path_lossy());
     let unreadable = |cause| Error::Unreadable { path: location.clone(), cause };
     let metadata = match gix::index::fs::Metadata::from_path_no_follow(&location) {
         Ok(metadata) => metadata,
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(entry.flags.contains(Flags::SKIP_WORKTREE).then_some(indexed));
+            let is_left_out = entry.flags.contains(Flags::SKIP_WORKTREE);
+            return Ok(if is_left_out { OnDisk::Blob(indexed) } else { OnDisk::Absent });
         }
         Err(error) => return Err(unreadable(error)),
     };
@@ -159,16 +229,34 @@ fn on_disk(
     let untouched = Stat::from_fs(&metadata).is_ok_and(|stat| entry.stat.matches(&stat, options))
         && !entry.stat.is_racy(index.timestamp(), options);
     if untouched && entry.stage_raw() == 0 && !entry.flags.contains(Flags::INTENT_TO_ADD) {
-        return Ok(Some(indexed));
+        return Ok(OnDisk::Blob(indexed));
     }
     if metadata.is_file() && metadata.len() > MAX_BYTES {
-        return Ok(Some(repo.oversized_blob()));
+        return Ok(OnDisk::Blob(repo.oversized_blob()));
     }
-    let Some(bytes) = repo.read_from_disk(path)? else { return Ok(None) };
-    let converted =
-        || bytes.contains_str("\r\n").then(|| repo.blob_id(&bytes.replace("\r\n", "\n"))).transpose();
-    if repo.blob_id(&bytes)? == indexed || converted()? == Some(indexed) {
-        return Ok(Some(indexed));
+    Ok(match repo.read_from_disk(path)? {
+        None => OnDisk::Absent,
+        Some(bytes) if is_blob(repo, &bytes, indexed)? => OnDisk::Blob(indexed),
+        Some(bytes) => OnDisk::Differs { indexed, bytes },
+    })
+}
+
+/// Line endings aside.
+fn is_blob(repo: &Repo, bytes: &[u8], id: Oid) -> Result<bool> {
+    Ok(repo.blob_id(bytes)? == id
+        || bytes.contains_str("\r\n") && repo.blob_id(&bytes.replace("\r\n", "\n"))? == id)
+}
+
+fn as_stored(repo: &Repo, indexed: Oid, stored: Stored) -> Result<Oid> {
+    let is_text = |bytes: &[u8]| Text::decode(bytes).is_some();
+    match stored {
+        Stored::As(bytes) if is_blob(repo, &bytes, indexed)? => Ok(indexed),
+        // History holds a pointer or a cipher. Against that, every citation in the file would seem just typed.
+        Stored::Unknown(_)
+            if !unless_missing(repo.blob(indexed))?.flatten().is_none_or(|blob| is_text(&blob)) =>
+        {
+            Ok(indexed)
+        }
+        Stored::As(bytes) | Stored::Unknown(bytes) => repo.lend_blob(bytes),
     }
-    repo.lend_blob(bytes).map(Some)
 }

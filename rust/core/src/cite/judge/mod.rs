@@ -74,13 +74,16 @@ impl Judge<'_> {
             Err(Error::MissingObject(_)) => Verdict::unchecked(Reason::MissingObject),
             Err(error) => return Err(error),
         };
-        Ok(doubt(case, verdict))
+        Ok(doubt(case, in_git_lfs(verdict)?))
     }
 
     fn decide(&self, case: &Case) -> Finding<Verdict> {
         let mention = case.mention;
         if mention.spelling.path.is_empty() {
             return halt(Verdict::unchecked(Reason::NoOwner));
+        }
+        if self.resolver.forge.is_foreign(&mention.spelling) {
+            return halt(Verdict::unchecked(Reason::OtherProject));
         }
         if mention.pin.is_none()
             && matches!(mention.spelling.style, Style::Forge { .. })
@@ -137,6 +140,22 @@ impl Judge<'_> {
     fn born(&self, commit: Node) -> Option<Commit> {
         Some(self.resolver.main.name(commit)).filter(|commit| commit.id.is_some())
     }
+}
+
+/// Git holds only a pointer to such a file, so its lines are not known to have changed.
+fn in_git_lfs(verdict: Verdict) -> Result<Verdict> {
+    let file = match (verdict.status, verdict.reason) {
+        (_, Some(Reason::NotText)) => verdict.then.as_ref(),
+        (Status::Changed | Status::NoSuchName, _) => verdict.today.as_ref(),
+        _ => None,
+    };
+    let is_pointer = file.map_or(Ok(false), |file| file.reader.is_lfs_pointer(file.blob))?;
+    let unchecked = || Verdict {
+        target: verdict.target.clone(),
+        home: verdict.home.clone(),
+        ..Verdict::unchecked(Reason::InGitLfs)
+    };
+    Ok(if is_pointer { unchecked() } else { verdict })
 }
 
 /// Drops what was only perhaps a citation, when the evidence does not bear that out.

@@ -1,6 +1,7 @@
 //! Which file a written path meant, in the tree of one commit.
 
 mod clues;
+mod forge;
 mod missing;
 mod pattern;
 mod respell;
@@ -8,11 +9,12 @@ mod submodules;
 
 use std::sync::Arc;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 
 pub use self::clues::Clues;
+pub use self::forge::Forge;
 pub use self::missing::Missing;
-pub use self::pattern::{Forge, Pattern};
+pub use self::pattern::Pattern;
 pub use self::respell::Respelling;
 pub use self::submodules::Submodule;
 use super::scan::{Language, Lines, Spelling};
@@ -32,13 +34,10 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(main: Arc<Timeline>, submodules: Vec<Submodule>) -> Self {
-        Self {
-            forge: Forge::of(&main.reader.repo),
-            main,
-            submodules,
-            pinned: quick_cache::sync::Cache::new(64),
-        }
+    /// `urls` are those that the config gives for this project.
+    pub fn new(main: Arc<Timeline>, submodules: Vec<Submodule>, urls: &[String]) -> Result<Self> {
+        let forge = Forge::of(&main.reader.repo, urls)?;
+        Ok(Self { forge, main, submodules, pinned: quick_cache::sync::Cache::new(64) })
     }
 
     /// A timeline that holds `commit`, which a squash may have left out of the main one.
@@ -48,8 +47,24 @@ impl Resolver {
         }
         Timeline::of_step(&self.pinned, &self.main.reader, b"", commit, commit)
     }
+
     pub fn patterns(&self, spelling: &Spelling, citing: &[u8]) -> Vec<Pattern> {
-        Pattern::all(spelling, citing, &self.forge)
+        let mut patterns = Pattern::all(spelling, citing, &self.forge);
+        if !spelling.path.is_ascii() {
+            for pattern in &mut patterns {
+                pattern.encode_accents_as_in(&self.main.history);
+            }
+        }
+        patterns
+    }
+
+    /// Whether the URL of another project may be this one's after all, as it is in the clone of a fork.
+    pub fn may_be_ours(&self, spelling: &Spelling) -> bool {
+        let history = &self.main.history;
+        let is_tracked =
+            |path: &[u8]| history.path_id(path).is_some_and(|path| history.blob_now(path).is_some());
+        let path = self.forge.path_in(spelling).or_else(|| Some(spelling.path.split_once_str("/")?.1));
+        !self.forge.is_configured && path.is_some_and(is_tracked)
     }
 
     /// The files in `commit` that the first telling reading can mean.
@@ -96,7 +111,8 @@ impl Resolver {
         let history = &timeline.history;
         let Some(path) = history.path_id(inner) else { return Ok(None) };
         let today = history.blob_now(path).map(|id| (history.top(), id));
-        let last = today.or_else(|| history.changes_to(path).rev().find_map(|it| Some((it.commit, it.new?))));
+        let mut earlier = history.changes_to(path).rev().filter(|change| history.is_current(change.commit));
+        let last = today.or_else(|| earlier.find_map(|change| Some((change.commit, change.new?))));
         Ok(last.map(|(commit, id)| Site {
             commit,
             path,

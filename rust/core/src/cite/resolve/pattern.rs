@@ -2,40 +2,12 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::cite::scan::{self, Spelling, Style};
-use crate::git::{Repo, path};
+use super::Forge;
+use crate::cite::scan::{Spelling, Style};
+use crate::git::{History, path};
 use crate::text::Span;
 
-/// Taken for a project's default branch when the clone does not say.
-const USUAL_BRANCHES: [&str; 5] = ["HEAD", "main", "master", "trunk", "develop"];
 const ELLIPSES: [&str; 3] = ["…", "...", "**"];
-
-/// What tells this project's forge URLs from others.
-#[derive(Default)]
-pub struct Forge {
-    projects: Vec<String>,
-    branches: Vec<BString>,
-}
-
-impl Forge {
-    pub fn of(repo: &Repo) -> Self {
-        let projects = repo.remote_urls().iter().map(|url| scan::project_of(url)).collect();
-        Self {
-            projects,
-            branches: repo.own_branches().into_iter().chain(USUAL_BRANCHES.map(BString::from)).collect(),
-        }
-    }
-
-    pub fn is_foreign(&self, spelling: &Spelling) -> bool {
-        let Style::Forge { project } = &spelling.style else { return false };
-        !self.projects.iter().any(|own| own == project.trim_start_matches("www."))
-    }
-
-    /// The path in a URL's `branch/path`, unless the branch is one that has other lines than ours.
-    pub fn path_in<'a>(&self, spelling: &'a Spelling) -> Option<&'a [u8]> {
-        self.branches.iter().find_map(|branch| path::below(branch, &spelling.path))
-    }
-}
 
 /// One way to read a written path.
 pub struct Pattern {
@@ -82,6 +54,22 @@ impl Pattern {
         // A bare name beside the citing file is no likelier than any other.
         let exact = spelled_in_full(written, if written.contains(&b'/') { folder } else { b"" });
         Self { span, exact, partial }
+    }
+
+    /// `é` is one code point or two, and a reader sees no difference. This takes the form that the repository has.
+    pub(super) fn encode_accents_as_in(&mut self, history: &History) {
+        let known: Vec<_> =
+            history.paths_named(self.file_name()).iter().map(|id| history.path(*id)).collect();
+        let tail = self.partial.as_mut().map(|(_, tail)| tail);
+        for written in self.exact.iter_mut().chain(tail) {
+            let mut ends =
+                known.iter().map(|known| path::tail(known, path::segments(written).count().max(1)));
+            if !ends.clone().any(|end| end == *written)
+                && let Some(end) = ends.find(|end| path::composed(end) == path::composed(written))
+            {
+                *written = end.into();
+            }
+        }
     }
 
     pub fn file_name(&self) -> &[u8] {

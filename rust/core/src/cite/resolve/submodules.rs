@@ -19,10 +19,10 @@ pub struct Submodule {
 }
 
 impl Submodule {
-    pub fn open(superproject: &Reader, path: BString, gitlink: Oid) -> Self {
-        let repo = superproject.repo.submodule(&path);
+    pub fn open(superproject: &Reader, path: BString, gitlink: Oid) -> Result<Self> {
+        let repo = superproject.repo.submodule(&path)?;
         let reader = repo.map(|repo| Arc::new(Reader::new(Arc::new(repo), superproject.cache.clone())));
-        Self { path, gitlink, reader, timelines: quick_cache::sync::Cache::new(64) }
+        Ok(Self { path, gitlink, reader, timelines: quick_cache::sync::Cache::new(64) })
     }
 
     pub fn is_absent(&self) -> bool {
@@ -30,8 +30,9 @@ impl Submodule {
     }
 
     /// The commit that is checked out, if it is not the one that the superproject records.
-    pub fn drift(&self) -> Option<Oid> {
-        self.reader.as_ref()?.repo.head().ok()?.filter(|head| *head != self.gitlink)
+    pub fn drift(&self) -> Result<Option<Oid>> {
+        let head = self.reader.as_ref().map(|reader| reader.repo.head()).transpose()?.flatten();
+        Ok(head.filter(|head| *head != self.gitlink))
     }
 
     /// The step from `old` to today's gitlink, and the node of `old` in it.

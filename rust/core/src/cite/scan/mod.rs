@@ -32,7 +32,7 @@ pub(crate) use self::lookalikes::{is_placeholder, is_usual_port};
 pub use self::mention::{Certainty, Cited, Lines, Mention, Names, Spelling, Style};
 pub(crate) use self::paths::is_plain;
 use self::syntax::Syntax;
-pub(crate) use self::urls::project_of;
+pub(crate) use self::urls::project_and_branch;
 use crate::text::Cursor;
 
 /// All that a file of today says.

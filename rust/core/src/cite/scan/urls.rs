@@ -56,8 +56,15 @@ pub fn destination(text: &[u8], url: Range<usize>) -> Destination {
     Destination::File(Spelling { path: decode(&location[start..]), span, style, ..Spelling::default() }, item)
 }
 
-/// The `host/owner/name` of a remote's URL, as it stands in that project's file URLs.
-pub fn project_of(remote: &[u8]) -> String {
+/// The `host/owner/name` of a project's URL as it stands in its file URLs, and the branch if the URL shows one.
+pub fn project_and_branch(url: &[u8]) -> (String, Option<BString>) {
+    match FILE_VIEWS.iter().find_map(|view| url.split_once_str(view)) {
+        Some((project, branch)) => (project_of(project), Some(branch.trim_end_with(|c| c == '/').into())),
+        None => (project_of(url), None),
+    }
+}
+
+fn project_of(remote: &[u8]) -> String {
     let remote = remote.to_str_lossy().to_lowercase();
     let (has_scheme, address) = remote.split_once("://").map_or((false, &*remote), |(_, rest)| (true, rest));
     let address = address.split_once('@').map_or(address, |(_, rest)| rest);

@@ -1,0 +1,60 @@
+"""What git tells a hook through the environment, and how that is kept from the programs that gates starts.
+
+A test that runs `git add` in a scratch repository would otherwise write to the index that is being committed.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+# `git rev-parse --local-env-vars` lists all but the last two, which git sets for the hooks of a server.
+REPOSITORY_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+        "GIT_NAMESPACE",
+        "GIT_QUARANTINE_PATH",
+    }
+)
+# Git lists these too. Without any of the others they are no hook's: a CI job sets `safe.directory` this way.
+_CONFIG_VARIABLES = frozenset({"GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"})
+# Tells a gates that a step starts which index is being committed. Git does not know this name.
+_INDEX_FOR_GATES = "GATES_INDEX_FILE"
+
+
+def is_started_by_git() -> bool:
+    return "GIT_PREFIX" in os.environ
+
+
+def is_committing() -> bool:
+    """Whether this is a hook of a commit or a merge, or a step of one."""
+    return "GIT_INDEX_FILE" in os.environ or _INDEX_FOR_GATES in os.environ
+
+
+def without_repository(env: Mapping[str, str]) -> dict[str, str]:
+    """`env` for the user's own programs, in which git finds its repository by its folder."""
+    if REPOSITORY_VARIABLES.isdisjoint(env):
+        return dict(env)
+    removed = REPOSITORY_VARIABLES | _CONFIG_VARIABLES
+    return {name: value for name, value in env.items() if name not in removed}
+
+
+def index_for_gates(root: Path) -> dict[str, str]:
+    """What lets `gates check --staged` in a step judge the index of `git commit -a`."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return {_INDEX_FOR_GATES: str(root / index)} if index else {}
+
+
+def is_pre_commit_without_a_commit() -> bool:
+    """`pre-commit run --all-files`, `--from-ref` and pre-push run the same hooks as a commit, but stage nothing."""
+    return os.environ.get("PRE_COMMIT") == "1" and not is_committing()

@@ -1,0 +1,84 @@
+//! What this clone still knows of commits that were rebased, amended, squashed or stashed.
+
+use bstr::ByteSlice;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::references::read_if_present;
+use super::{Oid, Repo};
+use crate::cache::Cache;
+use crate::error::{Result, unless_missing};
+
+/// Git packs loose objects long before one of their 256 folders has this many, unless that is turned off.
+const MAX_LOOSE_OBJECTS_IN_A_FOLDER: usize = 400;
+
+#[derive(Default)]
+pub struct Traces {
+    /// Where HEAD has been, oldest first.
+    pub visited: Vec<Oid>,
+    /// Where branches have been, and where a rebase in progress began.
+    pub others: Vec<Oid>,
+    /// Those that were popped too, for as long as git keeps them.
+    pub stashes: FxHashSet<Oid>,
+    /// What a plain `git commit` made in this worktree.
+    pub made_here: FxHashSet<Oid>,
+}
+
+impl Traces {
+    pub fn find(repo: &Repo, cache: &Cache) -> Result<Self> {
+        let mut traces = Self::default();
+        for entry in repo.reflog(b"HEAD")? {
+            traces.visited.push(entry.commit);
+            if entry.action.starts_with(b"commit: ") || entry.action.starts_with(b"commit (amend): ") {
+                traces.made_here.insert(entry.commit);
+            }
+        }
+        for (branch, _) in repo.references("refs/heads/")? {
+            let log = repo.reflog(&[b"refs/heads/", branch.as_bytes()].concat())?;
+            traces.others.extend(log.iter().map(|entry| entry.commit));
+        }
+        for rebase in ["rebase-merge", "rebase-apply"] {
+            let start = read_if_present(&repo.git_dir().join(rebase).join("orig-head"))?;
+            traces.others.extend(start.and_then(|text| Oid::from_hex(text.trim())));
+        }
+        traces.stashes.extend(repo.reflog(b"refs/stash")?.iter().map(|entry| entry.commit));
+        traces.stashes.extend(loose_stashes(repo, cache)?);
+        Ok(traces)
+    }
+
+    pub fn tips(&self) -> impl Iterator<Item = Oid> {
+        self.visited.iter().chain(&self.others).chain(&self.stashes).copied()
+    }
+}
+
+/// Nothing refers to a stash once it is popped, or to that of `--autostash`. It stays a loose object until `git gc`.
+fn loose_stashes(repo: &Repo, cache: &Cache) -> Result<Vec<Oid>> {
+    let objects = repo.common_dir().join("objects");
+    let in_folder = |first_byte: u8| {
+        let folder = format!("{first_byte:02x}");
+        let entries = std::fs::read_dir(objects.join(&folder)).into_iter().flatten().flatten();
+        let id = |entry: std::fs::DirEntry| {
+            Oid::from_hex(&[folder.as_bytes(), entry.file_name().as_encoded_bytes()].concat())
+        };
+        let mut ids: Vec<_> = entries.filter_map(id).take(MAX_LOOSE_OBJECTS_IN_A_FOLDER + 1).collect();
+        if ids.is_empty() || ids.len() > MAX_LOOSE_OBJECTS_IN_A_FOLDER {
+            return Ok(Vec::new());
+        }
+        ids.sort_unstable();
+        cache.memo(&("stashes", &ids), || {
+            let mut stashes = Vec::new();
+            for &id in &ids {
+                if repo.is_commit(id) && unless_missing(is_stash(repo, id))? == Some(true) {
+                    stashes.push(id);
+                }
+            }
+            Ok(stashes)
+        })
+    };
+    Ok((0..=u8::MAX).into_par_iter().map(in_folder).collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn is_stash(repo: &Repo, id: Oid) -> Result<bool> {
+    let Some(&index) = repo.commit(id)?.parents.get(1) else { return Ok(false) };
+    Ok(repo.subject(index)?.starts_with("index on "))
+}
