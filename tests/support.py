@@ -88,6 +88,12 @@ class Repo:
         self.git("clone", "-q", *options, self.root.as_uri(), str(target))
         return Repo(target)
 
+    def forget_other_commits(self):
+        """Leaves no branch but this one, and no reflog."""
+        for branch in self.git("branch", "--no-contains", "HEAD", "--format=%(refname:short)").split():
+            self.git("branch", "-D", branch)
+        self.git("reflog", "expire", "--expire=all", "--all")
+
     def hook(self, name, *arguments, folder="."):
         """Has git run gates with these arguments."""
         script = self.root / self.git("rev-parse", "--git-path", "hooks") / name

@@ -27,10 +27,20 @@ _Place: TypeAlias = tuple[str, int, int]
 # Line, column, end line, end column.
 _Span: TypeAlias = tuple[int, int, int, int]
 _Quote: TypeAlias = list[tuple[int, str]]
-# Citing file, written path, lines, context, target, anchor; if local, the lines replaced and a count.
-_Record: TypeAlias = tuple[str, str, _Lines, str, str, str, tuple[_Lines | None, int] | None]
-# Bytes before and after, the citations repaired with their records, and every citation's new span.
-_Rewrite: TypeAlias = tuple[bytes, bytes, list[tuple[int, _Record | None]], list[tuple[int, _Span]]]
+# The lines replaced, how often the citation has had its numbers, and the commit that was checked out.
+_Local: TypeAlias = tuple[_Lines | None, int, str | None]
+# The first lines that the items before and after one of a list cite.
+_Neighbours: TypeAlias = tuple[Sequence[int], Sequence[int]]
+# Citing file, written path, lines, context, target, anchor, neighbours, and what only a local record has.
+_Record: TypeAlias = tuple[str, str, _Lines, str, str, str, _Neighbours | None, _Local | None]
+# A citation, the record of its new anchor, and whether its committed record will still do.
+_Repaired: TypeAlias = tuple[int, _Record | None, bool]
+# Bytes before and after, the citations repaired, those given only a new path, every citation's new
+# span, and the new neighbours of those in lists.
+_Rewrite: TypeAlias = tuple[
+    bytes, bytes, list[_Repaired], list[int], list[tuple[int, _Span]], list[tuple[int, _Neighbours]]
+]
+_OnProgress: TypeAlias = Callable[[str, int, int], None]
 
 class _Selection(Protocol):
     @property
@@ -43,8 +53,22 @@ class _Selection(Protocol):
     def archive(self) -> Sequence[str]: ...
     @property
     def default_archive(self) -> Sequence[str]: ...
+
+class _Request(Protocol):
+    @property
+    def view(self) -> str: ...
+    @property
+    def selection(self) -> _Selection: ...
+    @property
+    def base(self) -> str | None: ...
+    @property
+    def records(self) -> Sequence[_Record]: ...
+    @property
+    def requires_records(self) -> bool: ...
     @property
     def urls(self) -> Sequence[str]: ...
+    @property
+    def message(self) -> tuple[str, bytes] | None: ...
 
 class _Folder(Protocol):
     def read(self, path: str, /) -> bytes | None: ...
@@ -81,17 +105,17 @@ class Repository:
     def files(self, view: str) -> Files: ...
     def source(self, path: str) -> Source | None: ...
     def changed_paths(self, view: str, since: str | None) -> list[str]: ...
-    def survey(
-        self,
-        *,
-        view: str,
-        selection: _Selection,
-        base: str | None,
-        records: Sequence[_Record],
-        message: tuple[str, bytes] | None,
-        on_progress: Callable[[str, int, int], None] | None,
-    ) -> Survey:
+    def unmerged_paths(self) -> list[str]: ...
+    def overlay(self, path: str, content: bytes | None) -> None:
+        """Has an unmerged file read as `content`, or with None from the disk again."""
+    def take_missing_objects(self) -> list[str]:
+        """Those that were found missing since this was last called."""
+    def survey(self, request: _Request, on_progress: _OnProgress | None) -> Survey:
         """Raises LookupError with the index of a malformed record."""
+    def settle_conflicts(
+        self, request: _Request, on_progress: _OnProgress | None
+    ) -> list[tuple[str, bytes, bytes, int, bool]]:
+        """Path, bytes before and after, the conflicts settled, and whether others remain. Nothing is written."""
 
 @final
 class Files:
@@ -126,6 +150,8 @@ class Survey:
         """Path, line, column, and the fault if it is malformed."""
     def drifted_submodules(self) -> list[tuple[str, str, str]]:
         """Path, gitlink, and the commit checked out."""
+    def wanted_objects(self) -> list[str]:
+        """What a partial clone should fetch. Empty if this survey lacked nothing."""
     def is_tracked(self, path: str) -> bool: ...
     def quotes(self, indices: list[int], margin: int) -> list[Quotes]:
         """The old text and the destination come with `margin` lines above and below."""
@@ -136,7 +162,7 @@ class Survey:
     def replacements(self, indices: list[int]) -> list[list[tuple[_Span, str]]]: ...
     def records(self, indices: list[int]) -> list[_Record | None]: ...
     def rewrites(
-        self, orders: list[tuple[int, _Place | None]]
+        self, orders: list[tuple[int, _Place | None]], renames: list[int]
     ) -> list[tuple[str, _Rewrite | None, str | None]]:
         """For each citing file, its rewrite or the reason for none. Nothing is written."""
 
@@ -167,9 +193,15 @@ class Citation:
     @property
     def context(self) -> str: ...
     @property
+    def neighbours(self) -> _Neighbours | None: ...
+    @property
     def identity(self) -> int: ...
     @property
     def record(self) -> int | None: ...
+    @property
+    def local_record(self) -> int | None: ...
+    @property
+    def is_by_record(self) -> bool: ...
     @property
     def record_agrees(self) -> bool: ...
     @property

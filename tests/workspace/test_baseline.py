@@ -71,14 +71,15 @@ def test_touching_a_file_can_revoke_its_debt(adopted):
 
 def test_a_finding_that_an_upgrade_caused_says_so(adopted):
     header = adopted.read(BASELINE).splitlines()[0]
-    adopted.commit({BASELINE: header.replace(__version__, "0.0.1") + "\n", "lib.py": lines(100, 130)})
+    adopted.commit({BASELINE: header.replace(__version__, "0.0.1") + "\n"})
+    adopted.commit({"lib.py": lines(100, 130)})
     outcome = adopted.cite()
     assert ["upgrade" in finding.message for finding in outcome.findings] == [True, False]
     assert "written by gates 0.0.1" in outcome.notes[0]
 
 
 def test_a_newer_baseline_is_refused(adopted):
-    adopted.write({BASELINE: adopted.read(BASELINE).replace('"version": 1', '"version": 2')})
+    adopted.write({BASELINE: adopted.read(BASELINE).replace('"version": 2', '"version": 3')})
     assert "upgrade gates" in adopted.refusal("check")
     assert "upgrade gates" in adopted.refusal("baseline")
 

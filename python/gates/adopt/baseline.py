@@ -28,4 +28,4 @@ def plan(workspace: Workspace) -> Part:
             reason = f"{outcome.gate} would record only part of its debt: {outcome.reason}"
             return Part(State.SKIPPED, PATH, reason)
     entries = [Entry(finding._debt) for outcome in outcomes for finding in outcome.findings]
-    return Part.of(Change(PATH, None, Baseline(entries, repo.find_commit("HEAD"), __version__).render()))
+    return Part.of(Change(PATH, None, Baseline(entries, __version__).render()))

@@ -9,8 +9,9 @@ from gates.checks.gate import Inspect, Scope
 from gates.checks.since import already_at
 from gates.errors import GatesError
 from gates.outcome import Debt, Finding, Outcome, Rule, Severity
+from gates.process.git import git
 from gates.wording import count, some
-from gates.workspace import Workspace
+from gates.workspace import Workspace, merging
 from gates.workspace.baseline import PATH, Baseline, Entry, Match
 from gates.workspace.repo import INDEX, WORKING_TREE
 
@@ -51,6 +52,12 @@ def apply(outcome: Outcome, inspect: Inspect, workspace: Workspace, scope: Scope
     )
 
 
+def known(outcome: Outcome, workspace: Workspace, scope: Scope) -> list[Finding]:
+    """The findings that the baseline lists."""
+    baseline = Baseline.read(workspace.repo, INDEX if scope.view == INDEX else WORKING_TREE)
+    return [finding for finding, _ in _match(baseline, outcome, workspace).known] if baseline else []
+
+
 def _match(baseline: Baseline, outcome: Outcome, workspace: Workspace) -> Match:
     own = [entry for entry in baseline.entries if entry.debt.family.startswith(f"{outcome.gate}/")]
     return replace(baseline, entries=own).match([*outcome._older, *outcome.findings], workspace.repo.has)
@@ -69,7 +76,8 @@ def _blame_upgrade(
     if not new or baseline.gates == __version__:
         return []
     upgrade = f"the baseline was written by gates {baseline.gates}, and this is {__version__}"
-    commit = baseline.commit and workspace.repo.find_commit(baseline.commit)
+    written = baseline.commit or git(workspace.repo.root, "rev-list", "-1", "HEAD", "--", PATH)
+    commit = written and workspace.repo.find_commit(written)
     if not commit:
         return [f"{upgrade}; its commit is not here, so what the upgrade caused cannot be told"]
     caused = already_at(commit, new, inspect, workspace)
@@ -91,7 +99,7 @@ def update(workspace: Workspace, outcomes: Sequence[Outcome], *, reason: str | N
     """Records the findings of `outcomes`. An existing baseline grows only with a `reason`."""
     repo = workspace.repo
     old = Baseline.read(repo, WORKING_TREE)
-    baseline = old or Baseline([], None, __version__)
+    baseline = old or Baseline([], __version__)
     ran = tuple(f"{outcome.gate}/" for outcome in outcomes)
     entries = [entry for entry in baseline.entries if not entry.debt.family.startswith(ran)]
     added: list[Finding] = []
@@ -107,8 +115,5 @@ def update(workspace: Workspace, outcomes: Sequence[Outcome], *, reason: str | N
     if reason is not None and not reason.strip():
         raise GatesError("the reason is empty; say why this debt is taken on")
     entries += [Entry(finding._debt, reason) for finding in added]
-    # Tightening leaves the header alone, so that two branches that both tighten still merge.
-    is_anew = added or not old or old.gates != __version__
-    commit = repo.find_commit("HEAD") if is_anew else baseline.commit
-    repo.write(PATH, Baseline(entries, commit, __version__).render())
+    merging.write(repo, PATH, Baseline(entries, __version__).render())
     return Update(len(entries), len(added), paid)

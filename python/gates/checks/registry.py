@@ -75,9 +75,16 @@ SCHEMA = Table(
 
 @contextmanager
 def open_workspace(
-    directory: Path, *, staged: bool = False, cache: bool = True, on_progress: OnProgress | None = None
+    directory: Path,
+    *,
+    staged: bool = False,
+    cache: bool = True,
+    fetch: bool = False,
+    on_progress: OnProgress | None = None,
 ) -> Iterator[Workspace]:
     repo = Repo.open(directory)
     repo = repo if cache else repo.without_cache()
+    if fetch:
+        repo.allow_fetching()
     yield Workspace(repo, config.load(repo, INDEX if staged else WORKING_TREE, SCHEMA), on_progress)
     repo.ask(lambda engine: engine.save_cache())

@@ -27,11 +27,12 @@ def baseline(
     ] = None,
     allow_skipped: options.AllowSkipped = False,
     no_cache: options.NoCache = False,
+    fetch: options.Fetch = False,
 ) -> None:
     """Record today's findings as known debt, so that only new ones fail."""
     if allow_increase != (reason is not None):
         raise GatesError("--allow-increase and --reason go together; give both")
-    with shared.workspace_here(no_cache=no_cache) as workspace:
+    with shared.workspace_here(no_cache=no_cache, fetch=fetch) as workspace:
         outcomes = [policy.examine(gate, workspace, Scope()) for gate in static_gates(workspace)]
         for outcome in outcomes:
             if outcome.verdict is Verdict.SKIPPED and not allow_skipped:

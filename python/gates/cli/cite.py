@@ -78,6 +78,7 @@ def cite(
     strict: options.Strict = False,
     allow_skipped: options.AllowSkipped = False,
     no_cache: options.NoCache = False,
+    fetch: options.Fetch = False,
 ) -> None:
     """Find path:line citations that have drifted, and repair them."""
     values: dict[str, object] = {
@@ -101,7 +102,7 @@ def cite(
             f"{'--resized' if resized else '--unsafe-fixes'} only widens a repair; add --fix or --diff"
         )
 
-    with shared.workspace_here(no_cache=no_cache, staged=staged) as workspace:
+    with shared.workspace_here(no_cache=no_cache, fetch=fetch, staged=staged) as workspace:
         if new is not None:
             return cite_modes.print_new(workspace, new)
         if why is not None:

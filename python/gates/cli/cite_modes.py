@@ -77,7 +77,16 @@ def review(run: Run) -> None:
 def patch(run: Run) -> bytes:
     from gates.report.diff import unified
 
-    return b"".join(unified(it.path, it.before, it.after) for it in run.edits.rewrites)
+    # A file whose conflicts are settled is repaired after that.
+    before: dict[str, bytes] = {}
+    after = {}
+    for path, old, new in [
+        *(edit[:3] for edit in run.settlements),
+        *(edit[:3] for edit in run.edits.rewrites),
+    ]:
+        before.setdefault(path, old)
+        after[path] = new
+    return b"".join(unified(path, before[path], after[path]) for path in sorted(before))
 
 
 def print_patch(text: bytes, outcome: Outcome) -> None:

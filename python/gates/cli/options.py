@@ -67,6 +67,9 @@ Since = Annotated[
         callback=_or_that_of_pre_commit,
     ),
 ]
+Fetch = Annotated[
+    bool, typer.Option("--fetch", help="In a partial clone, fetch the objects that are needed.")
+]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 TextOrJson = Annotated[
     Literal["text", "json"], typer.Option("--format", metavar="FORMAT", help="text or json.")

@@ -18,10 +18,10 @@ from gates.workspace.repo import here
 
 
 @contextmanager
-def workspace_here(*, no_cache: bool, staged: bool = False) -> Iterator[Workspace]:
+def workspace_here(*, no_cache: bool, staged: bool = False, fetch: bool = False) -> Iterator[Workspace]:
     with (
         ProgressBar() as bar,
-        open_workspace(here(), staged=staged, cache=not no_cache, on_progress=bar) as workspace,
+        open_workspace(here(), staged=staged, cache=not no_cache, fetch=fetch, on_progress=bar) as workspace,
     ):
         yield workspace
 

@@ -3,9 +3,13 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gates.errors import GatesError
 from gates.process.hook import REPOSITORY_VARIABLES
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 _LFS = ("git-lfs clean -- %f", "git-lfs filter-process", "git-lfs filter-process --skip")
 
@@ -19,15 +23,21 @@ def git(directory: Path, *arguments: str, environment: Mapping[str, str] | None 
 def git_output(
     directory: Path, *arguments: str, environment: Mapping[str, str] | None = None
 ) -> bytes | None:
+    done = run_git(directory, *arguments, environment=environment)
+    return done.stdout if done.returncode == 0 else None
+
+
+def run_git(
+    directory: Path, *arguments: str, environment: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> "CompletedProcess[bytes]":
     import subprocess
 
     try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=directory, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+        return subprocess.run(
+            ["git", *arguments], cwd=directory, env=environment, input=stdin, capture_output=True
         )
     except OSError as error:
         raise GatesError(f"cannot run git: {error.strerror}; install it, or put it on PATH") from error
-    return done.stdout if done.returncode == 0 else None
 
 
 def git_records(root: Path, env: Mapping[str, str] | None, *arguments: str) -> Iterator[str]:

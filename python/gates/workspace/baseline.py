@@ -1,6 +1,6 @@
 """`.gates/baseline`: findings that are known, and do not fail."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from gates.workspace import store
 from gates.workspace.repo import Repo
 
 PATH = ".gates/baseline"
-FORMAT = store.Format("gates-baseline", 1, "restore it from git, or delete it and run `gates baseline`")
+FORMAT = store.Format("gates-baseline", 2, "restore it from git, or delete it and run `gates baseline`")
 
 
 class Entry(NamedTuple):
@@ -36,9 +36,10 @@ class Match(NamedTuple):
 @dataclass(frozen=True)
 class Baseline:
     entries: Sequence[Entry]
-    # HEAD and the version of gates when debt was last added.
-    commit: str | None
+    # The version of gates that wrote it.
     gates: str
+    # Only in format 1: HEAD when debt was last added.
+    commit: str | None = None
 
     @classmethod
     def read(cls, repo: Repo, view: str) -> Self | None:
@@ -46,22 +47,35 @@ class Baseline:
         if data is None:
             return None
         header, lines = FORMAT.parse(data, PATH)
-        entries = []
+        entries: dict[tuple[Debt, object], Entry] = {}
         for number, line in lines:
-            fields = [line.get(key) for key in ("rule", "path", "subject")]
-            if not all(isinstance(value, str) for value in fields):
+            fields, occurrence = (
+                [line.get(key) for key in ("rule", "path", "subject")],
+                line.get("occurrence", 1),
+            )
+            if not all(isinstance(value, str) for value in fields) or type(occurrence) is not int:
                 raise FORMAT.damaged(PATH, number)
-            entries.append(Entry(Debt(*map(str, fields)), line.get("reason")))
+            debt = Debt(*map(str, fields))
+            # A merge can double a line. Format 1 could not tell that from two equal findings, and counted both.
+            entries.setdefault(
+                (debt, number if header["version"] == 1 else occurrence), Entry(debt, line.get("reason"))
+            )
         commit = header.get("commit")
-        return cls(entries, commit if isinstance(commit, str) else None, str(header.get("gates")))
+        return cls(
+            list(entries.values()), str(header.get("gates")), commit if isinstance(commit, str) else None
+        )
 
     def render(self) -> bytes:
-        lines = (
-            {"path": debt.path, "subject": debt.subject, "rule": debt.family}
-            | ({"reason": reason} if reason else {})
-            for debt, reason in self.entries
-        )
-        return FORMAT.render(lines, gates=self.gates, commit=self.commit)
+        lines, seen = [], Counter[Debt]()
+        for debt, reason in sorted(self.entries, key=lambda entry: entry.reason or ""):
+            seen[debt] += 1
+            line: dict[str, object] = {"path": debt.path, "subject": debt.subject, "rule": debt.family}
+            if seen[debt] > 1:
+                line["occurrence"] = seen[debt]
+            if reason:
+                line["reason"] = reason
+            lines.append(line)
+        return FORMAT.render(lines, gates=self.gates)
 
     def match(self, findings: Sequence[Finding], exists: Callable[[str], bool]) -> Match:
         """Each entry excuses one finding. The debt of a file that is gone may follow it to its new name."""

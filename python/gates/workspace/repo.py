@@ -1,7 +1,7 @@
 """The repository, as the engine reads it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePath
 from typing import Self, TypeVar
 
@@ -9,6 +9,7 @@ from gates._core import EngineError, Files, Repository
 from gates.errors import GatesError
 from gates.process.git import environment_without_repository, git_output
 from gates.workspace import store
+from gates.workspace.fetching import Fetcher
 
 T = TypeVar("T")
 
@@ -38,6 +39,7 @@ class Repo:
     def __init__(self, engine: Repository, directory: Path) -> None:
         self._engine = engine
         self._directory = directory
+        self._fetcher: Fetcher | None = None
         self.root = engine.root
         self.state = engine.git_dir.absolute() / "gates" / "state"
 
@@ -55,12 +57,21 @@ class Repo:
     def without_cache(self) -> Self:
         return type(self)(self._engine.without_cache(), self._directory)
 
+    def allow_fetching(self) -> None:
+        self._fetcher = Fetcher(self.root)
+
+    def fetch(self, wanted: Callable[[], Sequence[str]]) -> bool:
+        """Tells whether any objects were fetched. None are unless the user asked for that."""
+        return self._fetcher is not None and self._fetcher.fetch(wanted())
+
     def ask(self, question: Callable[[Repository], T]) -> T:
         """Calls the engine, and turns its errors into ours."""
-        try:
-            return question(self._engine)
-        except EngineError as error:
-            raise GatesError(str(error)) from None
+        while True:
+            try:
+                return question(self._engine)
+            except EngineError as error:
+                if not self.fetch(self._engine.take_missing_objects):
+                    raise GatesError(str(error)) from None
 
     def find_commit(self, revision: str) -> str | None:
         return self.ask(lambda engine: engine.find_commit(revision))
@@ -85,6 +96,10 @@ class Repo:
     def has(self, path: str) -> bool:
         """Whether something is at `path`, or would be if the checkout were not sparse."""
         return (self.root / path).exists() or self.ask(lambda engine: engine.is_left_out(path))
+
+    def overlay(self, path: str, content: bytes) -> None:
+        """For the rest of this run, an unmerged file is read as `content`."""
+        self._engine.overlay(path, content)
 
     def write(self, path: str, data: bytes) -> None:
         store.write(self.root / path, data, state=self.state)

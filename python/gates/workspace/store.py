@@ -159,7 +159,8 @@ class Format(NamedTuple):
             raise GatesError(
                 f"{file} has format version {version}, and this gates reads {self.version}; upgrade gates"
             )
-        return headers[0], [(number, entry) for number, entry in entries if "format" not in entry]
+        newest = next(header for header in headers if header["version"] == version)
+        return newest, [(number, entry) for number, entry in entries if "format" not in entry]
 
     def damaged(self, file: str, line: int) -> GatesError:
         return GatesError(f"{file}:{line}: this entry is damaged; {self.remedy}")

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use gates_core::cite::scan::lists::Neighbours;
 use gates_core::cite::scan::{Cited, Mention};
 use gates_core::cite::{self, Verdict, record};
 use pyo3::prelude::*;
 
-use crate::convert::{FsStr, PyPlace, pair, path_to_python, place_to_python};
+use crate::convert::{
+    FsStr, PyNeighbours, PyPlace, neighbours_to_python, pair, path_to_python, place_to_python,
+};
 use crate::errors::to_python;
 use crate::story::{Commit, Guess};
 
@@ -93,6 +96,12 @@ impl Citation {
     }
 
     #[getter]
+    fn neighbours(&self) -> Option<PyNeighbours> {
+        Neighbours::of(&self.survey.files[self.inner().file].scan.mentions, self.inner().mention)
+            .map(neighbours_to_python)
+    }
+
+    #[getter]
     fn identity(&self) -> u128 {
         self.inner().identity
     }
@@ -100,6 +109,16 @@ impl Citation {
     #[getter]
     fn record(&self) -> Option<usize> {
         self.inner().record
+    }
+
+    #[getter]
+    fn local_record(&self) -> Option<usize> {
+        self.inner().local_record
+    }
+
+    #[getter]
+    fn is_by_record(&self) -> bool {
+        self.verdict().is_by_record
     }
 
     #[getter]

@@ -5,15 +5,19 @@ use std::path::Path;
 use bstr::BString;
 use gates_core::cite::record::{self, Local, Record};
 use gates_core::cite::scan::Lines;
-use gates_core::cite::{Place, Selection};
+use gates_core::cite::scan::lists::Neighbours;
+use gates_core::cite::{Place, Request, Selection};
 use gates_core::git::{Oid, View};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyLookupError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
 pub type PyPlace = (FsStr, u32, u32);
-/// File, written path, lines, context, target, anchor; for a local record, the lines replaced and the count.
-pub type PyRecord = (FsStr, FsStr, (u32, u32), String, FsStr, String, Option<(Option<(u32, u32)>, u32)>);
+/// The lines replaced, how often the citation has had its numbers, and the commit that was checked out.
+type PyLocal = (Option<(u32, u32)>, u32, Option<String>);
+pub type PyNeighbours = (Vec<u32>, Vec<u32>);
+/// File, written path, lines, context, target, anchor, neighbours, and what only a local record has.
+pub type PyRecord = (FsStr, FsStr, (u32, u32), String, FsStr, String, Option<PyNeighbours>, Option<PyLocal>);
 
 /// `PyO3` decodes an `OsString` as UTF-8 where it can, but encodes it by the locale, so it may not come back.
 pub struct FsStr(BString);
@@ -91,13 +95,12 @@ pub fn view(name: &str) -> PyResult<View> {
 }
 
 #[derive(FromPyObject)]
-pub struct PySelection {
+struct PySelection {
     paths: Vec<FsStr>,
     include: Vec<String>,
     exclude: Vec<String>,
     archive: Vec<String>,
     default_archive: Vec<String>,
-    pub urls: Vec<String>,
 }
 
 impl From<PySelection> for Selection {
@@ -114,9 +117,41 @@ impl From<PySelection> for Selection {
     }
 }
 
+#[derive(FromPyObject)]
+pub struct PyRequest {
+    view: String,
+    selection: PySelection,
+    base: Option<String>,
+    records: Vec<PyRecord>,
+    requires_records: bool,
+    urls: Vec<String>,
+    message: Option<(FsStr, Vec<u8>)>,
+}
+
+impl TryFrom<PyRequest> for Request {
+    type Error = PyErr;
+
+    fn try_from(request: PyRequest) -> PyResult<Self> {
+        let records = request.records.into_iter().enumerate();
+        Ok(Self {
+            view: view(&request.view)?,
+            selection: request.selection.into(),
+            base: request.base.as_deref().map(oid).transpose()?,
+            records: records
+                .map(|(index, record)| {
+                    record_from_python(record).ok_or_else(|| PyLookupError::new_err(index))
+                })
+                .collect::<PyResult<_>>()?,
+            requires_records: request.requires_records,
+            urls: request.urls,
+            message: request.message.map(|(name, text)| (path_from_python(&name), text)),
+        })
+    }
+}
+
 /// `None` if it is malformed.
-pub fn record_from_python(
-    (file, written, cited, context, target, anchor, local): PyRecord,
+fn record_from_python(
+    (file, written, cited, context, target, anchor, neighbours, local): PyRecord,
 ) -> Option<Record> {
     let record = Record {
         file: path_from_python(&file),
@@ -125,13 +160,32 @@ pub fn record_from_python(
         context: record::parse_context(&context)?,
         target: path_from_python(&target),
         anchor,
-        local: local.map(|(replaced, times)| Local { replaced: replaced.map(lines), times }),
+        neighbours: neighbours.map(|(before, after)| Neighbours(before, after)),
+        local: local.map(|(replaced, times, head)| Local {
+            replaced: replaced.map(lines),
+            times,
+            head: head.and_then(|hex| Oid::from_hex(hex.as_bytes())),
+        }),
     };
     record.is_well_formed().then_some(record)
 }
 
 pub fn record_to_python(it: Record) -> PyRecord {
-    let local = it.local.map(|local| (local.replaced.map(pair), local.times));
+    let local =
+        it.local.map(|local| (local.replaced.map(pair), local.times, local.head.map(|id| id.to_string())));
     let [file, written, target] = [&it.file, &it.written, &it.target].map(|path| path_to_python(path));
-    (file, written, pair(it.lines), record::write_context(&it.context), target, it.anchor, local)
+    (
+        file,
+        written,
+        pair(it.lines),
+        record::write_context(&it.context),
+        target,
+        it.anchor,
+        it.neighbours.map(neighbours_to_python),
+        local,
+    )
+}
+
+pub fn neighbours_to_python(Neighbours(before, after): Neighbours) -> PyNeighbours {
+    (before, after)
 }

@@ -5,19 +5,22 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use gates_core::cache::Cache;
-use gates_core::cite::{self, Request};
+use gates_core::cite::{self, Request, Settlement};
 use gates_core::error::Error;
 use gates_core::git::{Repo, RunGit, Snapshot};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyLookupError};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
-use crate::convert::{self, FsStr, PyRecord, PySelection, path_from_python, path_to_python};
+use crate::convert::{self, FsStr, PyRequest, path_from_python, path_to_python};
 use crate::errors::{supervised, to_python};
 use crate::files::Files;
 use crate::source::Source;
 use crate::survey::Survey;
 
+type PySettlement = (FsStr, Vec<u8>, Vec<u8>, usize, bool);
+
 #[pyclass(frozen, module = "gates._core")]
+#[derive(Clone)]
 pub struct Repository {
     repo: Arc<Repo>,
     cache: Arc<OnceLock<Arc<Cache>>>,
@@ -117,34 +120,50 @@ impl Repository {
         })
     }
 
-    #[pyo3(signature = (*, view, selection, base, records, message, on_progress))]
+    fn unmerged_paths(&self) -> PyResult<Vec<FsStr>> {
+        Ok(self.repo.unmerged_paths().map_err(to_python)?.iter().map(|path| path_to_python(path)).collect())
+    }
+
+    fn overlay(&self, path: FsStr, content: Option<Vec<u8>>) {
+        self.repo.overlay(path_from_python(&path), content);
+    }
+
+    fn take_missing_objects(&self) -> Vec<String> {
+        self.repo.take_missing().iter().map(ToString::to_string).collect()
+    }
+
     fn survey(
-        slf: &Bound<'_, Self>,
-        view: &str,
-        mut selection: PySelection,
-        base: Option<&str>,
-        records: Vec<PyRecord>,
-        message: Option<(FsStr, Vec<u8>)>,
+        &self,
+        py: Python<'_>,
+        request: PyRequest,
         on_progress: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Survey> {
-        let records = records.into_iter().enumerate();
-        let request = Request {
-            view: convert::view(view)?,
-            urls: std::mem::take(&mut selection.urls),
-            selection: selection.into(),
-            base: base.map(convert::oid).transpose()?,
-            records: records
-                .map(|(at, it)| convert::record_from_python(it).ok_or_else(|| PyLookupError::new_err(at)))
-                .collect::<PyResult<_>>()?,
-            message: message.map(|(name, text)| (path_from_python(&name), text)),
-        };
-        let (repo, cache) = (slf.get().repo.clone(), slf.get().cache.clone());
-        let progress = repo.progress.clone();
-        let survey = supervised(slf.py(), &progress, on_progress, move || {
-            let cache =
-                cache.get_or_init(|| Arc::new(Cache::open(&repo.common_dir().join("gates/cache")))).clone();
-            cite::Survey::run(repo, cache, &request)
+        let (this, request, progress) =
+            (self.clone(), Request::try_from(request)?, self.repo.progress.clone());
+        let survey = supervised(py, &progress, on_progress, move || {
+            cite::Survey::run(this.repo.clone(), this.cache(), &request)
         })?;
         Ok(Survey { inner: Arc::new(survey), progress })
+    }
+
+    fn settle_conflicts(
+        &self,
+        py: Python<'_>,
+        request: PyRequest,
+        on_progress: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Vec<PySettlement>> {
+        let (this, request) = (self.clone(), Request::try_from(request)?);
+        let settle = move || cite::settle_conflicts(&this.repo, &this.cache(), &request);
+        let settlements = supervised(py, &self.repo.progress, on_progress, settle)?.into_iter();
+        let convert = |Settlement { path, before, after, settled, is_partial }| {
+            (path_to_python(&path), before, after, settled, is_partial)
+        };
+        Ok(settlements.map(convert).collect())
+    }
+}
+
+impl Repository {
+    fn cache(&self) -> Arc<Cache> {
+        self.cache.get_or_init(|| Arc::new(Cache::open(&self.repo.common_dir().join("gates/cache")))).clone()
     }
 }

@@ -3,19 +3,26 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use gates_core::cite::{self, Order, Quote, Rewrite};
+use gates_core::cite::{self, Destination, Order, Quote, Repaired, Rewrite};
 use gates_core::progress::Progress;
 use gates_core::text::Position;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
 use crate::citation::Citation;
-use crate::convert::{self, FsStr, PyPlace, PyRecord, path_from_python, path_to_python};
+use crate::convert::{self, FsStr, PyNeighbours, PyPlace, PyRecord, path_from_python, path_to_python};
 use crate::errors::supervised;
 use crate::story::{Chapter, Quotes};
 
 type Span = (u32, u32, u32, u32);
-type PyRewrite = (Vec<u8>, Vec<u8>, Vec<(usize, Option<PyRecord>)>, Vec<(usize, Span)>);
+type PyRewrite = (
+    Vec<u8>,
+    Vec<u8>,
+    Vec<(usize, Option<PyRecord>, bool)>,
+    Vec<usize>,
+    Vec<(usize, Span)>,
+    Vec<(usize, PyNeighbours)>,
+);
 type RewriteOrRefusal = (FsStr, Option<PyRewrite>, Option<&'static str>);
 type PyFigure = (FsStr, u32, u32, String, String, Vec<FsStr>, bool);
 
@@ -121,6 +128,10 @@ impl Survey {
         self.inner.census.unmatched_globs.clone()
     }
 
+    fn wanted_objects(&self) -> Vec<String> {
+        self.inner.wanted_objects().iter().map(ToString::to_string).collect()
+    }
+
     fn is_tracked(&self, path: FsStr) -> bool {
         self.inner.is_tracked(&path_from_python(&path))
     }
@@ -159,20 +170,40 @@ impl Survey {
         &self,
         py: Python<'_>,
         orders: Vec<(usize, Option<PyPlace>)>,
+        renames: Vec<usize>,
     ) -> PyResult<Vec<RewriteOrRefusal>> {
         let orders = orders.into_iter().map(|(citation, chosen)| Order {
             citation,
-            chosen: chosen.as_ref().map(convert::place_from_python),
+            to: chosen
+                .as_ref()
+                .map(convert::place_from_python)
+                .map_or(Destination::Proved, Destination::Chosen),
         });
+        let orders = orders
+            .chain(renames.into_iter().map(|citation| Order { citation, to: Destination::RenamedFile }));
         let (survey, orders) = (self.inner.clone(), orders.collect::<Vec<_>>());
         let rewrites = supervised(py, &self.progress, None, move || survey.rewrites(&orders))?;
         let converted = rewrites.into_iter().map(|(file, rewrite)| match rewrite {
-            Ok(Rewrite { before, after, repaired, positions }) => {
-                let repaired = repaired
+            Ok(Rewrite { before, after, repaired, renamed, positions, neighbours }) => {
+                let repaired = repaired.into_iter().map(|Repaired { citation, record, keeps_its_record }| {
+                    (citation, record.map(convert::record_to_python), keeps_its_record)
+                });
+                let neighbours = neighbours
                     .into_iter()
-                    .map(|(index, record)| (index, record.map(convert::record_to_python)));
+                    .map(|(index, items)| (index, convert::neighbours_to_python(items)));
                 let positions = positions.into_iter().map(|(index, start, end)| (index, span(start, end)));
-                (self.path(file), Some((before, after, repaired.collect(), positions.collect())), None)
+                (
+                    self.path(file),
+                    Some((
+                        before,
+                        after,
+                        repaired.collect(),
+                        renamed,
+                        positions.collect(),
+                        neighbours.collect(),
+                    )),
+                    None,
+                )
             }
             Err(refusal) => (self.path(file), None, Some(refusal.into())),
         });

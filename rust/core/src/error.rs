@@ -25,7 +25,9 @@ pub enum Error {
     UnknownRevision(String),
     #[error("`{0}` and HEAD share no commit; in a shallow clone, run `git fetch --unshallow`")]
     NoMergeBase(String),
-    #[error("git object {0} is missing or damaged; fetch it, or run `git fsck`")]
+    #[error(
+        "git object {0} is missing or damaged; in a partial clone pass `--fetch`, and otherwise run `git fsck`"
+    )]
     MissingObject(Oid),
     #[error("cannot read {}: {cause}; check its permissions", .path.display())]
     Unreadable { path: PathBuf, cause: std::io::Error },

@@ -12,11 +12,6 @@ const SNIFF_BYTES: usize = 8000;
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
-/// Whether the text has the lines that open and close a merge conflict.
-pub fn has_conflict_markers(text: &[u8]) -> bool {
-    [b"<<<<<<<", b">>>>>>>"].iter().any(|marker| text.lines().any(|line| line.starts_with(*marker)))
-}
-
 pub fn is_lfs_pointer(raw: &[u8]) -> bool {
     raw.starts_with(LFS_POINTER)
 }

@@ -104,6 +104,7 @@ def test_history_grafted_with_git_replace_counts(repo):
     old = repo.commit({SRC: lines(), "doc.md": DOC})
     repo.git("checkout", "-q", "--orphan", "imported")
     root = repo.commit({SRC: shifted(2)}, "import")
+    repo.forget_other_commits()
     assert repo.statuses() == ["fresh"]
     repo.git("replace", "--graft", root, old)
     assert repo.statuses() == ["moved"]

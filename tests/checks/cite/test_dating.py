@@ -176,6 +176,7 @@ def test_the_base_may_be_a_history_that_was_squashed_away(repo):
     old = repo.commit({SRC: lines(), "doc.md": SENTENCE})
     repo.git("checkout", "-q", "--orphan", "squashed")
     repo.commit({SRC: shifted(2)}, "squash")
+    repo.forget_other_commits()
     assert (repo.statuses(), repo.statuses(base=old)) == (["fresh"], ["moved"])
 
 

@@ -118,8 +118,7 @@ def imported(repo):
     old = repo.git("rev-parse", "HEAD")
     repo.git("checkout", "-q", "--orphan", "imported")
     new = repo.commit(message="import")
-    repo.git("branch", "-D", "main")
-    repo.git("reflog", "expire", "--expire=all", "--all")
+    repo.forget_other_commits()
     assert repo.statuses() == ["fresh"]
     return new, old
 

@@ -24,9 +24,9 @@ STATUSES = (
 # Reasons that mean evidence is missing, with the way to get it.
 MISSING_EVIDENCE = {
     "shallow-history": "this clone is shallow; run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout",
-    "missing-object": "this clone lacks git objects; fetch them (`git backfill`, or clone without `--filter`)",
+    "missing-object": "this clone lacks git objects; pass `--fetch` to have gates fetch them, or make a full clone",
     "submodule-absent": "a submodule is absent; run `git submodule update --init`",
-    "unmerged-file": "a cited file has merge conflicts; resolve them",
+    "unmerged-file": "a file has merge conflicts; resolve them",
 }
 _UNREAD = {
     "oversized-file": "too large to read, at over 64 MiB",

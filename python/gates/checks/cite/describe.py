@@ -19,6 +19,11 @@ _HELD_BACK = {
     "unmerged-file": "resolve the merge conflict in this file, then run `gates cite --fix`",
     "unstaged-target": "its numbers fit your unstaged edit of {home}; stage that file too",
 }
+# Why it is unclear which text the numbers were meant for.
+_DOUBTS: dict[str | None, str] = {
+    "stale-repair": "its numbers look like a repair for another version of that file, as a rebase or a conflict leaves them",
+    "amended": "the cited text moved when its commit was amended, and the numbers stayed",
+}
 
 
 def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixable: bool = False) -> Finding:
@@ -134,6 +139,10 @@ def in_untracked_file(found: Finding, path: str) -> Finding:
 
 
 def _ambiguous(citation: Citation) -> Finding:
+    if doubt := _DOUBTS.get(citation.reason):
+        message = f"`{citation.label}` may be stale: {doubt}"
+        remedy = _or_accept(citation, _with_guess(citation, "reread the sentence"))
+        return finding(citation, rules.AMBIGUOUS, message, remedy)
     places = [
         numbers(*place[1:]) if place[0] == citation.target else spell(*place) for place in citation.hints
     ]

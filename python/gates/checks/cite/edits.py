@@ -4,13 +4,16 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gates.evidence.citations import Citation, Place, Survey, records
 from gates.evidence.citations.records import Record
 from gates.outcome import Span
 from gates.workspace import Workspace, store
 from gates.workspace.repo import WORKING_TREE, Repo
+
+if TYPE_CHECKING:
+    from gates._core import _Neighbours
 
 # A rebase or a stash can need a local record again after history has come to agree with it.
 KEEP_LOCAL_SECONDS = 30 * 24 * 3600
@@ -30,6 +33,11 @@ class Rewrite(NamedTuple):
     # By citation index: the record of each new anchor, and where every citation of the file ends up.
     repaired: Mapping[int, Record | None]
     spans: Mapping[int, Span]
+    # The repaired citations whose committed record stays as it is, and those that got only a new path.
+    keep_their_record: frozenset[int]
+    renamed: Sequence[int]
+    # Of the citations in lists, once it is rewritten.
+    neighbours: "Mapping[int, _Neighbours]"
 
 
 @dataclass
@@ -44,27 +52,38 @@ class Edits:
     accepted: dict[int, Record] = field(default_factory=dict)
     dropped: list[Record] = field(default_factory=list)
 
-    def rewrite(self, orders: Iterable[tuple[Citation, Place | None]], repo: Repo) -> None:
-        """Plans to move citations: to their proved place, or to the one given."""
+    def rewrite(
+        self, orders: Iterable[tuple[Citation, Place | None]], repo: Repo, *, renames: Sequence[int] = ()
+    ) -> None:
+        """Plans to move citations: to their proved place, or to the one given. `renames` only follow their file."""
         indexed = [(citation.index, place) for citation, place in orders]
         now = int(time.time())
-        for path, planned, refusal in repo.ask(lambda _: self.survey.engine.rewrites(indexed)):
+        for path, planned, refusal in repo.ask(lambda _: self.survey.engine.rewrites(indexed, list(renames))):
             if planned:
-                before, after, repaired, spans = planned
-                made = {index: fields and Record(*fields, made=now) for index, fields in repaired}
+                before, after, repaired, renamed, spans, neighbours = planned
+                made = {index: fields and Record.of(fields, made=now) for index, fields, _ in repaired}
+                kept = frozenset(index for index, _, keeps_its_record in repaired if keeps_its_record)
+                positions = {index: Span(*span) for index, span in spans}
                 self.rewrites.append(
-                    Rewrite(path, before, after, made, {index: Span(*it) for index, it in spans})
+                    Rewrite(path, before, after, made, positions, kept, renamed, dict(neighbours))
                 )
             elif refusal:
                 self.refusals[path] = _REFUSALS[refusal]
 
     def accept(self, citations: Sequence[Citation], repo: Repo) -> list[Citation]:
         """Plans to record citations as they stand. Returns those that point at no line of today."""
-        made = repo.ask(lambda _: self.survey.engine.records([citation.index for citation in citations]))
         self.accepted |= {
-            it.index: Record(*fields) for it, fields in zip(citations, made, strict=True) if fields
+            index: record.as_committed() for index, record in self._records(citations, repo).items()
         }
         return [citation for citation in citations if citation.index not in self.accepted]
+
+    def _records(self, citations: Sequence[Citation], repo: Repo) -> dict[int, Record]:
+        """Local records of citations as they stand."""
+        indices, now = [citation.index for citation in citations], int(time.time())
+        made = repo.ask(lambda _: self.survey.engine.records(indices))
+        return {
+            index: Record.of(fields, made=now) for index, fields in zip(indices, made, strict=True) if fields
+        }
 
     @property
     def repaired(self) -> set[int]:
@@ -72,13 +91,14 @@ class Edits:
 
     def apply(self, workspace: Workspace) -> None:
         repo = workspace.repo
-        refreshed = self._refreshed()
-        if not (self.rewrites or self.accepted or self.dropped or refreshed):
+        local = [record for rewrite in self.rewrites for record in rewrite.repaired.values() if record]
+        local += self._records(list(filter(self._was_repaired_by_hand, self.survey.citations)), repo).values()
+        if not (self.rewrites or self.accepted or self.dropped or local or self._refreshed()):
             return
         with store.locked(repo.state):
             # Records go first: one without its rewrite does no harm, and a rewrite without one could drift unseen.
-            if self.rewrites:
-                self._save_local(repo)
+            if local:
+                self._save_local(repo, local)
             planned, self.rewrites = self.rewrites, []
             try:
                 for rewrite in planned:
@@ -88,45 +108,60 @@ class Edits:
                         self.refusals[rewrite.path] = _REFUSALS["changed-since"]
             finally:
                 record_all = bool(workspace.config.table("cite").get("record"))
-                self._save_committed(repo, refreshed, record_all=record_all)
+                self._save_committed(repo, record_all=record_all)
 
-    def _save_local(self, repo: Repo) -> None:
-        made = [record for rewrite in self.rewrites for record in rewrite.repaired.values() if record]
-        replaced = {record[:4] for record in made}
+    def _was_repaired_by_hand(self, citation: Citation) -> bool:
+        """Until it is committed, nothing but a local record shows that its new numbers met its committed record."""
+        record = self.survey.record_of(citation)
+        is_new = citation.status == "fresh" and citation.born is None and citation.local_record is None
+        return record is not None and is_new and record.lines != citation.lines
+
+    def _save_local(self, repo: Repo, made: Sequence[Record]) -> None:
+        replaced = {(*record[:4], record.neighbours) for record in made}
         # Only what this run saw to be of no use may expire: it may have looked at a few files only.
         survey = self.survey
-        idle = {*survey.orphans(), *(survey.record_of(it) for it in survey.citations if it.record_agrees)}
+        agreed = (citation.local_record for citation in survey.citations if citation.record_agrees)
+        idle = {*survey.orphans(), *(survey.records[index] for index in agreed if index is not None)}
         deadline = time.time() - KEEP_LOCAL_SECONDS
         kept = (
             it
             for it in records.read_local(repo)
-            if it[:4] not in replaced and (it.made > deadline or it not in idle)
+            if (*it[:4], it.neighbours) not in replaced and (it.made > deadline or it not in idle)
         )
         records.write_local(repo, [*kept, *made])
 
     def _committed_record(self, index: int) -> Record | None:
-        record = self.survey.record_of(self.survey.citations[index])
-        return record if record and not record.local else None
+        return self.survey.record_of(self.survey.citations[index])
 
     def _refreshed(self) -> dict[int, Record]:
         """Committed records that follow their citation into another file, path or wording."""
         refreshed = {}
-        for it in self.survey.citations if self.survey.records else ():
-            if (record := self._committed_record(it.index)) and not record.describes(it):
-                refreshed[it.index] = record._replace(file=it.path, written=it.written, context=it.context)
+        for citation in self.survey.citations if self.survey.records else ():
+            if (record := self.survey.record_of(citation)) and citation.reason != "unmerged-file":
+                following = record.following(citation)
+                if record.lines == citation.lines:
+                    following = following.among(citation.neighbours)
+                if following != record:
+                    refreshed[citation.index] = following
         return refreshed
 
-    def _save_committed(self, repo: Repo, refreshed: dict[int, Record], *, record_all: bool) -> None:
-        updates = refreshed | self.accepted
+    def _save_committed(self, repo: Repo, *, record_all: bool) -> None:
+        updates = self._refreshed() | self.accepted
         for rewrite in self.rewrites:
             for index, record in rewrite.repaired.items():
-                if record and (record_all or self._committed_record(index)):
-                    updates[index] = record._replace(local=None)
+                is_wanted = record_all or self._committed_record(index)
+                if record and is_wanted and index not in rewrite.keep_their_record:
+                    updates[index] = record.as_committed()
+            for index, neighbours in rewrite.neighbours.items():
+                if (record := updates.get(index) or self._committed_record(index)) and record.among(
+                    neighbours
+                ) != record:
+                    updates[index] = record.among(neighbours)
         outdated = [*self.dropped, *filter(None, map(self._committed_record, updates))]
         if updates or outdated:
             # Counted, since two citations can have equal records; and read anew, since another run may have written.
             on_disk = Counter(it._replace(line=0) for it in records.read_committed(repo, WORKING_TREE))
             surveyed = Counter(it._replace(line=0) for it in self.survey.records)
             kept = on_disk - Counter(it._replace(line=0) for it in outdated)
-            added = Counter(it._replace(line=0, made=0) for it in updates.values()) - (on_disk - surveyed)
+            added = Counter(it._replace(line=0) for it in updates.values()) - (on_disk - surveyed)
             records.write_committed(repo, (kept + added).elements())

@@ -40,12 +40,8 @@ def inspect(
 ) -> Inspection:
     config, settings = workspace.config, workspace.config.table("cite")
     revision = None if message else base or settings.get("base")
-    base_commit = workspace.repo.find_commit(revision) if revision else None
-    if revision and not base_commit:
-        raise GatesError(f"the base `{revision}` names no commit here; check the spelling, or fetch it")
-    found = survey(
-        workspace, _selection(workspace, scope), view=scope.view, base=base_commit, message=message
-    )
+    base_commit = find_base(workspace, revision)
+    found = survey(workspace, selection(workspace, scope), view=scope.view, base=base_commit, message=message)
     included = set(settings.get("include", ()))
     if included and scope.view in (WORKING_TREE, INDEX) and included <= set(found.engine.unmatched_globs):
         raise config.fault(
@@ -69,7 +65,7 @@ def inspect(
         others = [it for it in others if is_affected(it.path, it._source and it._source.file)]
     forgotten = untracked.holders(workspace.repo, citations) if scope.view in (WORKING_TREE, INDEX) else {}
     findings = [
-        *_findings(citations, found, workspace, forgotten, may_record=not message),
+        *_findings(citations, workspace, forgotten, may_record=not message),
         *(extras.figure(*figure[:6]) for figure in figures if not figure[6]),
         *others,
         *(() if message else extras.drifted_submodules(found)),
@@ -98,14 +94,21 @@ def inspect(
     return Inspection(found, citations, census, outcome)
 
 
-def _selection(workspace: Workspace, scope: Scope) -> Selection:
+def find_base(workspace: Workspace, revision: str | None) -> str | None:
+    commit = workspace.repo.find_commit(revision) if revision else None
+    if revision and not commit:
+        raise GatesError(f"the base `{revision}` names no commit here; check the spelling, or fetch it")
+    return commit
+
+
+def selection(workspace: Workspace, scope: Scope) -> Selection:
     """The list of pins is always read: `gates pins` counts on its repair."""
     repo, settings = workspace.repo, workspace.config.table("cite")
     include, exclude, archive = (settings.get(key, ()) for key in ("include", "exclude", "archive"))
     is_narrow = (include or exclude) and repo.read(scope.view, pin_list.PATH) is not None
     if is_narrow and repo.files(scope.view).blob_id(pin_list.PATH):
         include, exclude = include and [*include, pin_list.PATH], [*exclude, f"!{pin_list.PATH}"]
-    return Selection(scope.paths, include, exclude, archive, settings.get("urls", ()))
+    return Selection(scope.paths, include, exclude, archive)
 
 
 def _affected(workspace: Workspace) -> Callable[..., bool] | None:
@@ -119,7 +122,6 @@ def _affected(workspace: Workspace) -> Callable[..., bool] | None:
 
 def _findings(
     citations: Sequence[Citation],
-    found: Survey,
     workspace: Workspace,
     forgotten: Mapping[int, str],
     *,
@@ -137,10 +139,8 @@ def _findings(
             if citation.index in forgotten:
                 drift = describe.in_untracked_file(drift, forgotten[citation.index])
             yield describe.held_back_for_reading(drift) if wants_edits and citation.edited else drift
-        elif status == "fresh" and wants_records and citation.lines:
-            record = found.record_of(citation)
-            if record is None or record.local:
-                yield describe.unrecorded(citation)
+        elif status == "fresh" and wants_records and citation.lines and citation.record is None:
+            yield describe.unrecorded(citation)
         if wants_edits and citation.edited:
             yield describe.edited(citation)
         if (

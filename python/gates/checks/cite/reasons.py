@@ -21,7 +21,7 @@ _WORDS = {
     "indistinct": ("citation", "of text that is still at those lines, but perhaps by chance"),
     "ignored": ("citation", "under an inline ignore"),
     "undated-archive": ("citation", "in an archive, from a commit that this clone does not have"),
-    "unmerged-file": ("citation", "of a file that has merge conflicts"),
+    "unmerged-file": ("citation", "in or of a file that has merge conflicts"),
     "shallow-history": ("citation", "older than the history of this shallow clone"),
     "missing-object": ("citation or file", "for which this clone lacks git objects"),
     "submodule-absent": ("citation", "of a submodule that is not checked out"),

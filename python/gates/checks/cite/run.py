@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gates.checks import debt, policy
-from gates.checks.cite import canary, guesses, rules
+from gates.checks.cite import canary, conflicts, guesses, rules
 from gates.checks.cite.edits import Edits
 from gates.checks.cite.inspection import Inspection, inspect
 from gates.checks.cite.listing import entry
@@ -39,6 +39,11 @@ class Run:
     def __init__(self, workspace: Workspace, options: Options) -> None:
         canary.in_memory(workspace)
         self.workspace, self.options = workspace, options
+        self.settlements = (
+            conflicts.settle(workspace, options.scope, base=options.base, preview=options.preview)
+            if options.fix or options.preview
+            else []
+        )
         self.inspection: Inspection = inspect(
             workspace, options.scope, base=options.base, message=options.message
         )
@@ -84,7 +89,11 @@ class Run:
                 accepted.append(citation)
             else:
                 orders.append((citation, place))
-        self.edits.rewrite(orders, repo)
+        # Debt keeps its numbers, but a path that leads nowhere would leave its reader with nothing.
+        ordered = {citation.index for citation, _ in orders}
+        debts = (finding._source for finding in debt.known(self.outcome, self.workspace, options.scope))
+        renames = {source.index for source in debts if isinstance(source, Citation)} - ordered
+        self.edits.rewrite(orders, repo, renames=sorted(renames))
         self.edits.accept(accepted, repo)
         self.edits.dropped = sources(rules.UNUSED_RECORD.id)
 
@@ -96,12 +105,12 @@ class Run:
     def _after_repair(self, outcome: Outcome) -> Outcome:
         edits, census = self.edits, self.inspection.census
         repaired = edits.repaired
-        written = list(_what_was_written(edits))
+        written, settled = list(_what_was_written(edits)), list(conflicts.describe(self.settlements))
         outcome = replace(
             outcome,
-            notes=[*written, *outcome.notes],
+            notes=[*settled, *written, *outcome.notes],
             details={**outcome.details, "fixed": len(repaired)},
-            _opening=[*written[:1], *_each_repair(edits), *written[1:]]
+            _opening=[*settled, *written[:1], *_each_repair(edits), *written[1:]]
             or ["nothing was repaired"][: len(outcome.findings)],
         )
         if self.options.scope.view == INDEX:
@@ -153,10 +162,13 @@ def _each_repair(edits: Edits) -> Iterator[str]:
 
 
 def _what_was_written(edits: Edits) -> Iterator[str]:
-    if edits.rewrites:
+    if edits.repaired:
         guessed = sum(edits.survey.citations[index].guess is not None for index in edits.repaired)
-        done = f"repaired {count(len(edits.repaired), 'citation')} in {count(len(edits.rewrites), 'file')}"
+        files = sum(bool(rewrite.repaired) for rewrite in edits.rewrites)
+        done = f"repaired {count(len(edits.repaired), 'citation')} in {count(files, 'file')}"
         yield f"{done}, {guessed:,} of them by a guess; reread those sentences" if guessed else done
+    if renamed := sum(len(rewrite.renamed) for rewrite in edits.rewrites):
+        yield f"gave {count(renamed, 'citation')} in the baseline the new path of the cited file"
     if edits.accepted:
         yield f"recorded {count(len(edits.accepted), 'citation')}; commit {records.PATH}"
     if edits.dropped:

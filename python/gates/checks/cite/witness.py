@@ -79,7 +79,7 @@ def _lines(start: int, end: int) -> str:
 
 def _birth(citation: Citation) -> str:
     born, first = citation.born, citation.first_written
-    if citation.record is not None and not citation.record_agrees:
+    if citation.is_by_record:
         last = "when it was recorded"
     elif born and citation.rebased:
         last = f"at the base {dated(born)}"

@@ -23,7 +23,7 @@ def save(workspace: Workspace, entries: Sequence[Entry], written: Sequence[Entry
     found = survey(workspace, Selection(), message=(pin_list.PATH, data))
     new = {it.control for it in written}
     indices = [it.index for it in found.citations if it.lines and (it.target, it.lines[0]) in new]
-    made = [Record(*it) for it in repo.ask(lambda _: found.engine.records(indices)) if it]
+    made = [Record.of(it).as_committed() for it in repo.ask(lambda _: found.engine.records(indices)) if it]
     others = {it.control for it in entries if it not in written} - new
     kept = [it for it in before if it.file != pin_list.PATH or (it.target, it.lines[0]) in others]
     # Records go first: one without its entry does no harm.

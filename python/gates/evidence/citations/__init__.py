@@ -1,12 +1,14 @@
 """The citation engine's facade: one survey of a repository, with the records that speak for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gates._core import Chapter as Chapter
 from gates._core import Citation as Citation
 from gates._core import Commit as Commit
 from gates._core import Quotes as Quotes
+from gates._core import Repository
 from gates._core import Survey as EngineSurvey
 from gates.errors import GatesError
 from gates.evidence.citations import records
@@ -15,6 +17,10 @@ from gates.wording import some
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX, WORKING_TREE
 
+if TYPE_CHECKING:
+    from gates._core import _Record
+
+T = TypeVar("T")
 # A path, and the first and last line.
 Place = tuple[str, int, int]
 
@@ -40,8 +46,6 @@ class Selection:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     archive: Sequence[str] = ()
-    # Where a forge shows this project, so that links to there count as citations.
-    urls: Sequence[str] = ()
     default_archive: Sequence[str] = CHANGELOGS
 
 
@@ -53,11 +57,33 @@ class Survey:
     records: Sequence[Record]
 
     def record_of(self, citation: Citation) -> Record | None:
+        """Its committed record."""
         index = citation.record
         return None if index is None else self.records[index]
 
     def orphans(self) -> list[Record]:
         return [self.records[index] for index in self.engine.orphaned_records]
+
+
+class Settlement(NamedTuple):
+    """A file whose merge conflicts can be settled without a person."""
+
+    path: str
+    before: bytes
+    after: bytes
+    settled: int
+    # Other conflicts remain in it.
+    is_partial: bool = False
+
+
+class _Request(NamedTuple):
+    view: str
+    selection: Selection
+    base: str | None
+    records: "Sequence[_Record]"
+    requires_records: bool
+    urls: Sequence[str]
+    message: tuple[str, bytes] | None
 
 
 def survey(
@@ -68,27 +94,49 @@ def survey(
     base: str | None = None,
     message: tuple[str, bytes] | None = None,
 ) -> Survey:
-    repo = workspace.repo
-    known = []
-    if message is None:
-        known = records.read_committed(repo, view)
-        if view in (WORKING_TREE, INDEX):
-            known += records.read_local(repo)
-    try:
-        found = repo.ask(
-            lambda engine: engine.survey(
-                view=view,
-                selection=selection,
-                base=base,
-                records=[record.fields for record in known],
-                message=message,
-                on_progress=workspace.on_progress,
-            )
-        )
-    except LookupError as error:
-        raise records.damaged(repo, known[error.args[0]]) from None
+    def run(engine: Repository, request: _Request) -> EngineSurvey:
+        found = engine.survey(request, workspace.on_progress)
+        while workspace.repo.fetch(found.wanted_objects):
+            found = engine.survey(request, workspace.on_progress)
+        return found
+
+    found, known = _ask(workspace, run, selection, view, base, message)
     if found.unmatched_paths and view in (WORKING_TREE, INDEX):
         raise GatesError(
             f"{some(found.unmatched_paths)} matches no tracked file; check the path, or `git add` it"
         )
     return Survey(found, found.citations(), known)
+
+
+def settlements(workspace: Workspace, selection: Selection, base: str | None) -> list[Settlement]:
+    """For the conflicts whose sides differ only in the numbers and paths of citations. Nothing is written."""
+
+    def run(engine: Repository, request: _Request) -> list[Settlement]:
+        return [Settlement(*fields) for fields in engine.settle_conflicts(request, workspace.on_progress)]
+
+    return _ask(workspace, run, selection, WORKING_TREE, base, None)[0]
+
+
+def _ask(
+    workspace: Workspace,
+    question: Callable[[Repository, _Request], T],
+    selection: Selection,
+    view: str,
+    base: str | None,
+    message: tuple[str, bytes] | None,
+) -> tuple[T, list[Record]]:
+    """The engine's answer, and the records that it was given."""
+    repo, settings = workspace.repo, workspace.config.table("cite")
+    known = []
+    if message is None:
+        known = records.read_committed(repo, view)
+        if view in (WORKING_TREE, INDEX):
+            known += records.read_local(repo)
+    fields = [record.fields for record in known]
+    request = _Request(
+        view, selection, base, fields, bool(settings.get("record")), settings.get("urls", ()), message
+    )
+    try:
+        return repo.ask(lambda engine: question(engine, request)), known
+    except LookupError as error:
+        raise records.damaged(repo, known[error.args[0]]) from None

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gates.errors import GatesError
-from gates.workspace import store
+from gates.workspace import merging, store
 from gates.workspace.repo import Repo
 
 if TYPE_CHECKING:
-    from gates._core import Citation, _Lines, _Record
+    from gates._core import Citation, _Lines, _Local, _Neighbours, _Record
 
 PATH = ".gates/anchors"
 COMMITTED = store.Format("gates-anchors", 1, "restore the file from git, or delete that line")
@@ -27,25 +27,33 @@ class Record(NamedTuple):
     context: str
     target: str
     anchor: str
-    # Only in a local record: the committed numbers that it replaced, and how often it has had its own.
-    local: "tuple[_Lines | None, int] | None"
+    neighbours: "_Neighbours | None"
+    local: "_Local | None"
     # When a local record was made, in seconds since the epoch.
     made: int = 0
     # Where it stands in its file.
     line: int = 0
 
+    @classmethod
+    def of(cls, fields: "_Record", *, made: int = 0) -> Self:
+        return cls(*fields, made=made).among(fields[6])
+
     @property
     def fields(self) -> "_Record":
-        return self[:7]
+        return self[:8]
 
-    def describes(self, citation: "Citation") -> bool:
-        """Whether it has the citation's file, path and nearest words. Edits further off need not churn the file."""
+    def among(self, neighbours: "_Neighbours | None") -> Self:
+        """With other neighbours, as tuples, since records are counted and kept in sets."""
+        return self._replace(neighbours=neighbours and (tuple(neighbours[0]), tuple(neighbours[1])))
+
+    def as_committed(self) -> Self:
+        return self._replace(local=None, made=0)
+
+    def following(self, citation: "Citation") -> Self:
+        """With the citation's file, path and nearest words. Edits further off need not churn the file."""
         near = slice(-WIDE_DIGITS)
-        return (self.file, self.written, self.context[near]) == (
-            citation.path,
-            citation.written,
-            citation.context[near],
-        )
+        context = self.context if self.context[near] == citation.context[near] else citation.context
+        return self._replace(file=citation.path, written=citation.written, context=context)
 
 
 def _local_path(repo: Repo) -> Path:
@@ -66,7 +74,7 @@ def read_local(repo: Repo) -> list[Record]:
 
 
 def write_committed(repo: Repo, records: Iterable[Record]) -> None:
-    repo.write(PATH, COMMITTED.render(map(_entry, records)))
+    merging.write(repo, PATH, COMMITTED.render(map(_entry, records)))
 
 
 def write_local(repo: Repo, records: Iterable[Record]) -> None:
@@ -82,8 +90,8 @@ def damaged(repo: Repo, record: Record) -> GatesError:
 
 
 def _entry(record: Record) -> dict[str, Any]:
-    file, written, lines, context, target, anchor, local, made, _ = record
-    entry = {
+    file, written, lines, context, target, anchor, neighbours, local, made, _ = record
+    entry: dict[str, Any] = {
         "file": file,
         "path": written,
         "lines": lines,
@@ -91,7 +99,11 @@ def _entry(record: Record) -> dict[str, Any]:
         "context": context,
         "anchor": anchor,
     }
-    return entry | {"replaced": local[0], "times": local[1], "made": made} if local else entry
+    if neighbours:
+        entry["neighbours"] = neighbours
+    return (
+        entry | {"replaced": local[0], "times": local[1], "head": local[2], "made": made} if local else entry
+    )
 
 
 def _parse(layout: store.Format, data: bytes, name: str) -> list[Record]:
@@ -106,9 +118,7 @@ def _parse(layout: store.Format, data: bytes, name: str) -> list[Record]:
                 it["anchor"],
             )
             os.fsencode("".join(texts)), (context + anchor).encode("ascii")  # these raise unless all is text
-            local = (
-                (it["replaced"] and _lines(it["replaced"]), _number(it["times"])) if layout is LOCAL else None
-            )
+            local = _local(it) if layout is LOCAL else None
             records.append(
                 Record(
                     file,
@@ -117,6 +127,7 @@ def _parse(layout: store.Format, data: bytes, name: str) -> list[Record]:
                     context,
                     target,
                     anchor,
+                    _neighbours(it["neighbours"]) if "neighbours" in it else None,
                     local,
                     int(it.get("made", 0)),
                     number,
@@ -125,6 +136,16 @@ def _parse(layout: store.Format, data: bytes, name: str) -> list[Record]:
         except (KeyError, TypeError, ValueError):
             raise layout.damaged(name, number) from None
     return records
+
+
+def _local(entry: dict[str, Any]) -> "_Local":
+    head = entry.get("head")
+    return entry["replaced"] and _lines(entry["replaced"]), _number(entry["times"]), head and str(head)
+
+
+def _neighbours(value: Any) -> "_Neighbours":
+    before, after = value
+    return tuple(map(_number, before)), tuple(map(_number, after))
 
 
 def _lines(value: Any) -> "_Lines":

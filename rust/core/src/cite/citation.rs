@@ -9,7 +9,7 @@ use super::resolve::Respelling;
 use super::scan::Lines;
 use super::trail::Site;
 use crate::error::Result;
-use crate::git::Oid;
+use crate::git::{Node, Oid};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -56,6 +56,9 @@ pub enum Reason {
     PastTheEnd,
     RemovedFile,
     NearName,
+    // Why it is ambiguous, though the anchor was found.
+    StaleRepair,
+    Amended,
     // How it changed.
     Rewritten,
     FileDeleted,
@@ -157,8 +160,12 @@ pub struct Verdict {
     pub respelling: Option<Respelling>,
     /// History alone gives the anchor that its record holds.
     pub record_agrees: bool,
-    /// The record with its numbers turned out not to be its own.
+    /// Its anchor is that of a record, and not that of its history.
+    pub is_by_record: bool,
+    /// The committed record that seemed to be its own is not.
     pub(super) record_superseded: bool,
+    /// In a merge: the commit that chose what it points at, if only one side has that commit.
+    pub(super) aimed_in: Option<Node>,
     /// Where its trail began, so that it can be told in full on request.
     pub(super) origin: Option<(Site, Lines)>,
 }
@@ -170,6 +177,15 @@ impl Verdict {
 
     pub(super) fn unchecked(reason: Reason) -> Self {
         Self::because(Status::Unchecked, reason)
+    }
+
+    /// Turns a proved move into a guess.
+    pub(super) fn doubted(mut self, reason: Reason) -> Self {
+        if let Some(place) = self.now.take_if(|_| self.reason != Some(Reason::UnstagedTarget)) {
+            (self.status, self.reason, self.respelling) = (Status::Ambiguous, Some(reason), None);
+            (self.hints, self.guess) = (vec![place.clone()], Some(Guess { place, is_confident: true }));
+        }
+        self
     }
 
     pub fn is_repairable(&self) -> bool {
@@ -184,8 +200,9 @@ pub struct Citation {
     pub verdict: Verdict,
     /// The same for one citation in any later commit, wherever its paragraph goes.
     pub identity: u128,
-    /// The index of the request's record that speaks for it.
+    /// The indices among the request's records of the committed one that speaks for it, and of the local one.
     pub record: Option<usize>,
+    pub local_record: Option<usize>,
     /// The commit in which it was first written, whatever its numbers were then.
     pub first_written: Option<Commit>,
     /// The numbers that it has had, newest first, each with the commit that wrote them.

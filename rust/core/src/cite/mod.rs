@@ -3,6 +3,7 @@
 pub mod anchor;
 mod citation;
 mod compose;
+mod conflict;
 mod dating;
 mod edit;
 mod figure;
@@ -21,11 +22,13 @@ mod story;
 mod survey;
 mod timeline;
 mod trail;
+mod wanted;
 
 pub use citation::{Citation, Commit, Content, Guess, Place, Reason, Status, Verdict};
 pub use compose::Source;
+pub use conflict::{Settlement, settle_conflicts};
 pub use quote::{Quote, Quotes};
-pub use repair::{Order, Refusal, Rewrite};
+pub use repair::{Destination, Order, Refusal, Repaired, Rewrite};
 pub use select::{Glob, Selection, selects};
 pub use story::{Chapter, Turn};
 pub use survey::{Request, Survey};

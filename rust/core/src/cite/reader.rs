@@ -6,7 +6,7 @@ use quick_cache::Weighter;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::anchor::range::{self, Core, Difference};
+use super::anchor::range::{self, Core, Difference, Landing};
 use super::anchor::{self, Bond, Excerpt, Match, Matches, Naming, Sighting, Version};
 use super::quote::Quote;
 use super::scan::{self, Language, Lines, Mention, Names};
@@ -163,6 +163,25 @@ impl Reader {
         let core = self.core(old, lines)?;
         let found = self.matches(old, new)?.follow(core.lines).filter(|found| found.bond == Bond::Proved);
         found.map(|found| self.widen(&core, found.lines, new)).transpose()
+    }
+
+    /// `None` unless `then` of `old` became `now` of `new`, by proof or by any guess.
+    pub fn landing(&self, old: Blob, then: Lines, new: Blob, now: Lines) -> Result<Option<Landing>> {
+        if old.id == new.id {
+            return Ok((then == now).then_some(Landing::Same));
+        }
+        self.cache.memo(&("landing", old, then, new, now), || {
+            let Some((before, after)) = self.version(old)?.zip(self.version(new)?) else { return Ok(None) };
+            // Nearly every repair passes this, which costs far less than matching all the lines.
+            if range::is_same_and_unique(&before, then, &after, now) {
+                return Ok(Some(Landing::Same));
+            }
+            let core = self.core(old, then)?;
+            let Some(found) = self.matches(old, new)?.follow(core.lines) else { return Ok(None) };
+            let lines = self.widen(&core, found.lines, new)?;
+            let landing = if found.bond == Bond::Proved { Landing::Same } else { Landing::Edited };
+            Ok((lines == now || then.start == then.end && now == Lines::one(lines.start)).then_some(landing))
+        })
     }
 
     pub fn in_unchanged_block(&self, old: Blob, lines: Lines, new: Blob) -> Result<Option<Lines>> {

@@ -1,18 +1,19 @@
 //! Records tie one occurrence of a citation to its anchor, and outrank history.
 
 use std::fmt::Write;
+use std::hash::Hash;
 
 use bstr::BString;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anchor::Excerpt;
-use super::dating::Lineage;
+use super::dating::{Lineage, SAME_WORDS};
+use super::scan::lists::Neighbours;
 use super::scan::{Cited, Context, Lines, Mention, Spelling};
-use crate::git::path;
+use crate::git::{Oid, path};
 
 /// How alike the words around a citation must be to those that its record saw.
 const IN_ITS_FILE: f32 = 0.3;
-const IN_ANOTHER_FILE: f32 = 0.6;
 /// More records than this for one path and number are told apart by exact context alone.
 const MAX_RIVALS: usize = 64;
 
@@ -20,12 +21,15 @@ const MAX_RIVALS: usize = 64;
 pub struct Record {
     /// The citing file.
     pub file: BString,
-    /// The path as the citation spells it, and its numbers.
+    /// The path as the citation spells it.
     pub written: BString,
+    /// The citation's numbers when the record was made. A repair since then may have left the record as it was.
     pub lines: Lines,
     pub context: Context,
     pub target: BString,
     pub anchor: String,
+    /// For an item of a list, whose words do not tell it from the others. Early records lack them.
+    pub neighbours: Option<Neighbours>,
     /// Present in the records that `--fix` keeps of its own rewrites.
     pub local: Option<Local>,
 }
@@ -36,6 +40,8 @@ pub struct Local {
     pub replaced: Option<Lines>,
     /// How often the citation has had these numbers. Once more, and somebody else wrote them.
     pub times: u32,
+    /// The commit that was checked out. Numbers that it had already are not those of this rewrite.
+    pub head: Option<Oid>,
 }
 
 impl Local {
@@ -50,39 +56,76 @@ impl Record {
         Excerpt::parse(&self.anchor, self.lines).is_some()
     }
 
-    /// How well this fits a citation with the same file name and numbers; `None` if it does not.
-    fn fit(&self, subject: &Subject, may_have_moved: bool, has_rivals: bool) -> Option<f32> {
-        let Subject { file, mention, lineage } = subject;
-        let writings = lineage.numberings().next().unwrap_or_default();
-        let contexts = writings.iter().map(|it| &it.context).chain([&mention.context]);
+    /// Whether it was made for an item with just these neighbours.
+    pub(super) fn is_for_this_very_list(&self, neighbours: Option<&Neighbours>) -> bool {
+        self.neighbours.as_ref() == neighbours
+            && neighbours.is_some_and(|Neighbours(before, after)| before.len() + after.len() > 0)
+    }
+
+    /// How well this fits a citation with the same file name; `None` if it does not.
+    fn fit(&self, subject: &Subject, rivals: Rivals) -> Option<f32> {
+        let Subject { file, mention, lineage, neighbours } = subject;
+        let has_its_numbers = mention.lines() == Some(self.lines);
+        let has_its_neighbours = neighbours.is_some() && self.neighbours == *neighbours;
+        // An item of a list has only its numbers and its neighbours to be known by.
+        if (self.neighbours.is_some() || !self.context.has_words()) && !has_its_numbers
+            || self
+                .neighbours
+                .as_ref()
+                .zip(neighbours.as_ref())
+                .is_some_and(|(then, now)| !then.are_like(now))
+        {
+            return None;
+        }
+        let had_its_numbers =
+            lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
+        let writings =
+            if has_its_numbers { lineage.numberings().next().unwrap_or_default() } else { &lineage.writings };
+        let contexts = writings.iter().map(|writing| &writing.context).chain([&mention.context]);
         let words = contexts
-            .map(|it| if it.near == self.context.near { 1.0 } else { it.similarity(&self.context) })
+            .map(
+                |context| {
+                    if context.near == self.context.near { 1.0 } else { context.similarity(&self.context) }
+                },
+            )
             .fold(0.0, f32::max);
-        let is_home = self.file == **file || writings.iter().any(|it| it.file == self.file);
+        let has_its_words = self.context.near == mention.context.near;
+        let is_home = self.file == **file || writings.iter().any(|writing| writing.file == self.file);
         let is_recognised = match self.local {
             // However it was reworded, a citation is the one recorded if there is no other like it.
-            None => words >= IN_ITS_FILE || !has_rivals,
+            None if has_its_numbers => words >= IN_ITS_FILE || !rivals.share_its_numbers,
+            None => {
+                had_its_numbers && words >= IN_ITS_FILE || words >= SAME_WORDS && self.context.has_words()
+            }
+            Some(_) if has_its_words && self.is_for_this_very_list(neighbours.as_ref()) => true,
             // These outlive their citations, so similar words are not enough.
             Some(local) => {
-                local.is_for(subject)
-                    || self.context.near == mention.context.near
-                        && (self.context.wide == mention.context.wide
-                            || lineage.numberings().nth(1).is_some())
+                let times =
+                    lineage.numberings().filter(|writings| writings[0].cited == mention.cited).count();
+                let is_in_place =
+                    self.context.wide == mention.context.wide || lineage.numberings().nth(1).is_some();
+                times <= local.times as usize
+                    && if has_its_words {
+                        is_in_place
+                    } else {
+                        local.is_for(subject) && !rivals.have_its_words
+                    }
             }
         };
-        let has_moved = may_have_moved && words >= IN_ANOTHER_FILE && self.context.has_words();
-        let times = lineage.numberings().filter(|it| it[0].cited == mention.cited).count();
-        let fits =
-            is_recognised && (is_home || has_moved) && self.local.is_none_or(|it| times <= it.times as usize);
+        let has_moved = rivals.may_have_moved && words >= SAME_WORDS && self.context.has_words();
         let bonus = [
-            (self.local.is_none(), 8.0),
-            (is_home, 4.0),
-            (self.context == mention.context, 2.0),
-            (self.written == mention.spelling.path, 1.0),
+            (is_home, 8.0),
+            (has_its_words, 4.0),
+            (has_its_neighbours, 4.0),
             // In `a.py:2,4`, the record of the repair from 4 to 2 is not for the other 2.
             (self.local.is_some_and(|local| local.is_for(subject)), 3.0),
+            (has_its_numbers, if has_its_words { 2.0 } else { 0.3 }),
+            (self.context == mention.context, 1.0),
+            (self.written == mention.spelling.path, 0.5),
+            (had_its_numbers, 0.3),
         ];
-        fits.then(|| words + bonus.iter().filter(|(holds, _)| *holds).map(|(_, bonus)| bonus).sum::<f32>())
+        let bonus = bonus.iter().filter(|(holds, _)| *holds).map(|(_, bonus)| bonus).sum::<f32>();
+        (is_recognised && (is_home || has_moved)).then_some(words + bonus)
     }
 }
 
@@ -90,59 +133,113 @@ pub struct Subject<'a> {
     pub file: &'a BString,
     pub mention: &'a Mention,
     pub lineage: &'a Lineage,
+    pub neighbours: Option<Neighbours>,
 }
 
-/// The record for each subject, by index. `may_have_moved` tells whether a citing file's own
-/// citations are all among the subjects, so that a record left over there is free to go elsewhere.
-pub fn assign(
-    records: &[Record],
-    subjects: &[Subject],
-    may_have_moved: impl Fn(&[u8]) -> bool,
-) -> Vec<Option<usize>> {
-    let mut assigned = vec![None; subjects.len()];
-    if records.is_empty() {
-        return assigned;
-    }
-    let (mut by_key, mut by_context) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
-    for (index, record) in records.iter().enumerate() {
-        by_key.entry((path::file_name(&record.written), record.lines)).or_default().push(index);
-        by_context.entry((&record.file, record.lines, record.context.near)).or_default().push(index);
-    }
-    let mut alike = FxHashMap::<_, usize>::default();
-    for it in subjects {
-        *alike.entry((it.file, it.mention.key())).or_default() += 1;
-    }
-    let mut scored = Vec::new();
-    for (index, subject) in subjects.iter().enumerate() {
-        let Some(lines) = subject.mention.lines() else { continue };
-        let spellings = subject.lineage.numberings().next().unwrap_or_default().iter().map(|it| &it.spelling);
-        let mut names: Vec<_> =
-            spellings.chain([&subject.mention.spelling]).map(Spelling::file_name).collect();
+impl Subject<'_> {
+    /// The names that the cited file has had in this citation.
+    fn file_names(&self) -> Vec<&[u8]> {
+        let spellings = self.lineage.writings.iter().map(|writing| &writing.spelling);
+        let mut names: Vec<_> = spellings.chain([&self.mention.spelling]).map(Spelling::file_name).collect();
         names.sort_unstable();
         names.dedup();
-        let has_rivals = alike[&(subject.file, subject.mention.key())] > 1;
-        for rivals in names.iter().filter_map(|name| by_key.get(&(*name, lines))) {
-            let exact = by_context
-                .get(&(subject.file, lines, subject.mention.context.near))
-                .filter(|_| rivals.len() > MAX_RIVALS);
-            let tried = exact
-                .unwrap_or(rivals)
-                .iter()
-                .take(MAX_RIVALS)
-                .filter(|it| names.contains(&path::file_name(&records[**it].written)));
-            scored.extend(tried.filter_map(|it| {
-                Some((records[*it].fit(subject, may_have_moved(&records[*it].file), has_rivals)?, index, *it))
-            }));
-        }
+        names
     }
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-    let mut taken = vec![false; records.len()];
-    for (_, subject, record) in scored {
-        if assigned[subject].is_none() && !std::mem::replace(&mut taken[record], true) {
-            assigned[subject] = Some(record);
+}
+
+/// What the other citations say about whether a record is for one of them.
+#[derive(Clone, Copy)]
+struct Rivals {
+    share_its_numbers: bool,
+    have_its_words: bool,
+    /// All the citations of the record's file are known, so one that is left over may have gone elsewhere.
+    may_have_moved: bool,
+}
+
+/// Gives each subject at most one of the committed records, or of the local ones, by index.
+/// `is_accounted_for` tells whether a citing file's own citations are all among the subjects.
+pub fn assign(
+    records: &[Record],
+    are_local: bool,
+    subjects: &[Subject],
+    is_accounted_for: impl Fn(&[u8]) -> bool,
+) -> Vec<Option<usize>> {
+    let mut assigned = vec![None; subjects.len()];
+    let mut free: Vec<_> =
+        (0..records.len()).filter(|index| records[*index].local.is_some() == are_local).collect();
+    if free.is_empty() {
+        return assigned;
+    }
+    let mut alike = FxHashMap::<_, usize>::default();
+    for subject in subjects {
+        *alike.entry((subject.file, subject.mention.key())).or_default() += 1;
+    }
+    let sentences: FxHashSet<_> =
+        subjects.iter().map(|subject| (subject.file, subject.mention.context.near)).collect();
+    for round in [Round::ByWordsAndNumbers, Round::ByWords, Round::ByNumbers, Round::InItsFile] {
+        if are_local && matches!(round, Round::ByWords | Round::InItsFile) {
+            continue; // a local record is only for the very numbers that were written with it
         }
+        let mut groups = FxHashMap::<_, Vec<_>>::default();
+        for &index in &free {
+            let Record { file, written, lines, context, .. } = &records[index];
+            groups.entry(round.key(file, path::file_name(written), *lines, context)).or_default().push(index);
+        }
+        let mut scored = Vec::new();
+        for (position, subject) in
+            subjects.iter().enumerate().filter(|(position, _)| assigned[*position].is_none())
+        {
+            let Subject { file, mention, .. } = subject;
+            let Some(lines) = mention.lines() else { continue };
+            for name in subject.file_names() {
+                let group = groups.get(&round.key(file, name, lines, &mention.context));
+                for &index in group.into_iter().flatten().take(MAX_RIVALS) {
+                    let record = &records[index];
+                    let rivals = Rivals {
+                        share_its_numbers: alike[&(*file, mention.key())] > 1,
+                        have_its_words: sentences.contains(&(&record.file, record.context.near)),
+                        may_have_moved: is_accounted_for(&record.file),
+                    };
+                    scored.extend(record.fit(subject, rivals).map(|score| (score, position, index)));
+                }
+            }
+        }
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
+        let mut taken = FxHashSet::default();
+        for (_, subject, record) in scored {
+            if assigned[subject].is_none() && taken.insert(record) {
+                assigned[subject] = Some(record);
+            }
+        }
+        free.retain(|record| !taken.contains(record));
     }
     assigned
+}
+
+/// What a record and a citation must share to be compared, besides the name of the cited file. The surest comes first.
+#[derive(Clone, Copy)]
+enum Round {
+    ByWordsAndNumbers,
+    ByWords,
+    ByNumbers,
+    InItsFile,
+}
+
+impl Round {
+    fn key<'a>(
+        self,
+        file: &'a BString,
+        name: &'a [u8],
+        lines: Lines,
+        context: &Context,
+    ) -> impl Hash + Eq + use<'a> {
+        match self {
+            Self::ByWordsAndNumbers => (name, Some(file), Some(lines), Some(context.near)),
+            Self::ByWords => (name, None, None, Some(context.near)),
+            Self::ByNumbers => (name, None, Some(lines), None),
+            Self::InItsFile => (name, Some(file), None, None),
+        }
+    }
 }
 
 /// A context as records store it: hex digits, four a word and then eight for `wide`.

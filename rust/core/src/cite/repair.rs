@@ -4,31 +4,52 @@ use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::anchor::Excerpt;
+use super::anchor::{Excerpt, Sighting};
 use super::citation::{Citation, Content, Place, Reason, Verdict};
 use super::edit::{apply, edits_for};
 use super::inventory::CitingFile;
 use super::record::{Local, Record};
 use super::resolve::{Pattern, Respelling};
+use super::scan::lists::Neighbours;
 use super::scan::{self, Certainty, Lines, Mention};
 use super::survey::Survey;
 use crate::error::Result;
 use crate::git::View;
 use crate::text::{Position, Text};
 
-/// Asks for one citation to be rewritten: to its proved place, or to one that a person chose.
+/// Asks for one citation to be rewritten.
 pub struct Order {
     pub citation: usize,
-    pub chosen: Option<Place>,
+    pub to: Destination,
+}
+
+pub enum Destination {
+    Proved,
+    /// By a person, or by a guess that was asked for.
+    Chosen(Place),
+    /// The new path of its file, with the numbers as they are. That clears no finding.
+    RenamedFile,
+}
+
+/// A citation that was given its new place.
+pub struct Repaired {
+    pub citation: usize,
+    /// The record of its new anchor.
+    pub record: Option<Record>,
+    /// Its committed record still finds that anchor, and so need not be touched.
+    pub keeps_its_record: bool,
 }
 
 pub struct Rewrite {
     pub before: Vec<u8>,
     pub after: Vec<u8>,
-    /// The citations rewritten, each with the record of its new anchor.
-    pub repaired: Vec<(usize, Option<Record>)>,
+    pub repaired: Vec<Repaired>,
+    /// The citations that were given only the new path of their file.
+    pub renamed: Vec<usize>,
     /// Where each citation of the file now starts and ends.
     pub positions: Vec<(usize, Position, Position)>,
+    /// The items of its lists, each with the neighbours that it now has.
+    pub neighbours: Vec<(usize, Neighbours)>,
 }
 
 /// Why a file was left alone.
@@ -98,6 +119,7 @@ pub(super) struct Move<'a> {
     pub place: Place,
     pub respelling: Option<Respelling>,
     target: Content,
+    is_path_only: bool,
 }
 
 impl Survey {
@@ -130,7 +152,7 @@ impl Survey {
 
     /// The edits that repair one citation, by position in the text that was judged.
     pub fn replacements(&self, index: usize) -> Result<Vec<(Position, Position, BString)>> {
-        let Some(planned) = self.plan(&Order { citation: index, chosen: None })? else {
+        let Some(planned) = self.plan(&Order { citation: index, to: Destination::Proved })? else {
             return Ok(Vec::new());
         };
         let (mention, blob) = (self.mention(planned.citation), self.files[planned.citation.file].blob);
@@ -144,10 +166,13 @@ impl Survey {
             .collect())
     }
 
-    /// The record of a citation as it stands; `None` if it points at no line of today.
+    /// The local record of a citation as it stands; `None` if it points at no line of today.
     pub fn record(&self, index: usize) -> Result<Option<Record>> {
         let (citation, mention) = (&self.citations[index], self.mention(&self.citations[index]));
-        let Some(lines) = mention.lines().filter(|it| it.is_possible()) else { return Ok(None) };
+        let is_unmerged = self.snapshot.unmerged.contains(&self.files[citation.file].path);
+        let Some(lines) = mention.lines().filter(|it| it.is_possible() && !is_unmerged) else {
+            return Ok(None);
+        };
         let verdict = &citation.verdict;
         let (Some(resolver), citing) = (&self.resolver, &self.files[citation.file].path) else {
             return Ok(None);
@@ -162,7 +187,19 @@ impl Survey {
         let [site] = &sites[..] else { return Ok(None) };
         let content = Content { reader: site.timeline.reader.clone(), blob: site.blob };
         let target = site.timeline.full_path(site.path);
-        Ok(excerpt(&content, lines)?.map(|anchor| record_of(citing, mention, target, anchor, None)))
+        let (mentions, local) = (&self.files[citation.file].scan.mentions, self.local(citation, lines, 0));
+        Ok(excerpt(&content, lines)?
+            .map(|anchor| record_of(citing, mentions, citation.mention, target, anchor, local)))
+    }
+
+    /// For a citation that has `lines`, or is about to get them for one `more` time.
+    fn local(&self, citation: &Citation, lines: Lines, more: u32) -> Local {
+        let numbers = &citation.numbers;
+        Local {
+            replaced: numbers.iter().find(|(_, commit)| commit.is_some()).map(|(lines, _)| *lines),
+            times: more + numbers.iter().filter(|(had, _)| *had == lines).count() as u32,
+            head: self.snapshot.parents.first().copied(),
+        }
     }
 
     fn sharing_its_path(&self, index: usize) -> impl Iterator<Item = usize> {
@@ -174,15 +211,22 @@ impl Survey {
     fn plan(&self, order: &Order) -> Result<Option<Move<'_>>> {
         let (index, citation) = (order.citation, &self.citations[order.citation]);
         let verdict = &citation.verdict;
-        let Some(place) = order.chosen.clone() else {
-            let proved = verdict.now.clone().zip(verdict.today.clone()).filter(|_| verdict.is_repairable());
-            return Ok(proved.map(|(place, target)| Move {
-                index,
-                citation,
-                place,
-                respelling: verdict.respelling.clone(),
-                target,
-            }));
+        let place = match &order.to {
+            Destination::Chosen(place) => place.clone(),
+            Destination::RenamedFile => return self.plan_rename(index),
+            Destination::Proved => {
+                let proved =
+                    verdict.now.clone().zip(verdict.today.clone()).filter(|_| verdict.is_repairable());
+                let respelling = verdict.respelling.clone();
+                return Ok(proved.map(|(place, target)| Move {
+                    index,
+                    citation,
+                    place,
+                    respelling,
+                    target,
+                    is_path_only: false,
+                }));
+            }
         };
         let Some((resolver, target)) = self.resolver.as_ref().zip(self.content_today(&place.path)?) else {
             return Ok(None);
@@ -203,7 +247,52 @@ impl Survey {
         let old: Vec<_> = verdict.target.iter().cloned().chain([spelling.path.clone()]).collect();
         let respelling =
             (!is_spelled).then(|| resolver.respell(spelling, citing, &old, &place.path)).transpose()?;
-        Ok(Some(Move { index, citation, place, respelling, target }))
+        Ok(Some(Move { index, citation, place, respelling, target, is_path_only: false }))
+    }
+
+    fn plan_rename(&self, index: usize) -> Result<Option<Move<'_>>> {
+        let citation = &self.citations[index];
+        let (verdict, mention, file) =
+            (&citation.verdict, self.mention(citation), &self.files[citation.file]);
+        let (Some(resolver), Some(old), Some(lines)) = (&self.resolver, &verdict.target, mention.lines())
+        else {
+            return Ok(None);
+        };
+        let Some((path, target)) = verdict.home.clone().zip(verdict.today.clone()) else { return Ok(None) };
+        let is_spelled =
+            resolver.patterns(&mention.spelling, &file.path).iter().any(|pattern| pattern.matches(&path));
+        if is_spelled || verdict.left_its_file || file.is_archive || !scan::is_plain(&path) {
+            return Ok(None);
+        }
+        let old = [old.clone(), mention.spelling.path.clone()];
+        let respelling = Some(resolver.respell(&mention.spelling, &file.path, &old, &path)?);
+        Ok(Some(Move {
+            index,
+            citation,
+            place: Place { path, lines },
+            respelling,
+            target,
+            is_path_only: true,
+        }))
+    }
+
+    /// Two branches that both renumber a citation would conflict in its record too, so that is left alone
+    /// wherever it can be: it still finds the anchor, and its words alone tell which citation it is for.
+    fn keeps_its_record(&self, planned: &Move) -> Result<bool> {
+        let (citation, mention) = (planned.citation, self.mention(planned.citation));
+        let Some(record) = citation.record.map(|index| &self.records[index]) else { return Ok(false) };
+        let is_in_a_list =
+            Neighbours::of(&self.files[citation.file].scan.mentions, citation.mention).is_some();
+        let mut look_alikes = self.files[citation.file].scan.mentions.iter().filter(|other| {
+            other.context.near == mention.context.near
+                && other.spelling.file_name() == mention.spelling.file_name()
+        });
+        if planned.respelling.is_some() || is_in_a_list || look_alikes.nth(1).is_some() {
+            return Ok(false);
+        }
+        let seen = planned.target.reader.find_recorded(&record.anchor, record.lines, planned.target.blob)?;
+        let is_found = seen == Some(Sighting { lines: planned.place.lines, edited: false, is_sure: true });
+        Ok(is_found && record.target == planned.place.path)
     }
 
     fn rewrite(&self, moves: &[(Move, Option<String>)]) -> Result<std::result::Result<Rewrite, Refusal>> {
@@ -243,42 +332,63 @@ impl Survey {
         if !reread.iter().map(Mention::lines).eq(expected) {
             return Ok(Err(Refusal::Unreadable));
         }
-        let repaired = moves.iter().map(|(it, anchor)| {
-            let (mention, numbers) = (&reread[it.citation.mention], &it.citation.numbers);
-            let times = 1 + numbers.iter().filter(|(lines, _)| *lines == it.place.lines).count() as u32;
-            let local = Local {
-                replaced: numbers.iter().find(|(_, commit)| commit.is_some()).map(|(lines, _)| *lines),
-                times,
-            };
-            let anchor = anchor.clone().filter(|_| mention.lines().is_some());
-            (
-                it.index,
-                anchor
-                    .map(|anchor| record_of(&file.path, mention, it.place.path.clone(), anchor, Some(local))),
-            )
-        });
+        let (mut repaired, mut renamed) = (Vec::new(), Vec::new());
+        for (planned, anchor) in moves {
+            if planned.is_path_only {
+                renamed.push(planned.index);
+                continue;
+            }
+            let (at, local) =
+                (planned.citation.mention, self.local(planned.citation, planned.place.lines, 1));
+            let anchor = anchor.clone().filter(|_| reread[at].lines().is_some());
+            repaired.push(Repaired {
+                citation: planned.index,
+                record: anchor.map(|anchor| {
+                    record_of(&file.path, &reread, at, planned.place.path.clone(), anchor, local)
+                }),
+                keeps_its_record: self.keeps_its_record(planned)?,
+            });
+        }
         let first = self.citations.partition_point(|it| it.file < file_index);
         let in_file =
             self.citations.iter().enumerate().skip(first).take_while(|(_, it)| it.file == file_index);
+        let neighbours = in_file
+            .clone()
+            .filter_map(|(index, it)| Some((index, Neighbours::of(&reread, it.mention)?)))
+            .collect();
         let positions =
             in_file.map(|(index, it)| (index, reread[it.mention].start, reread[it.mention].end)).collect();
-        let (repaired, after) = (repaired.collect(), text.encode(edited));
-        Ok(Ok(Rewrite { before, after, repaired, positions }))
+        let after = text.encode(edited);
+        Ok(Ok(Rewrite { before, after, repaired, renamed, positions, neighbours }))
     }
 }
 
 fn excerpt(content: &Content, lines: Lines) -> Result<Option<String>> {
-    let version = content.reader.version(content.blob)?.filter(|it| lines.end <= it.line_count());
+    let version = content
+        .reader
+        .version(content.blob)?
+        .filter(|it| lines.is_possible() && lines.end <= it.line_count());
     Ok(version.map(|it| Excerpt::write(&it, lines)))
 }
 
+/// `mentions` are those of the citing file, and `index` the citation's position among them.
 fn record_of(
     file: &BString,
-    mention: &Mention,
+    mentions: &[Mention],
+    index: usize,
     target: BString,
     anchor: String,
-    local: Option<Local>,
+    local: Local,
 ) -> Record {
-    let (written, lines) = (mention.spelling.path.clone(), mention.lines().expect("a citation with numbers"));
-    Record { file: file.clone(), written, lines, context: mention.context, target, anchor, local }
+    let Mention { spelling, context, .. } = &mentions[index];
+    Record {
+        file: file.clone(),
+        written: spelling.path.clone(),
+        lines: mentions[index].lines().expect("a citation with numbers"),
+        context: *context,
+        target,
+        anchor,
+        neighbours: Neighbours::of(mentions, index),
+        local: Some(local),
+    }
 }

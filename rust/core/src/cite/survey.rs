@@ -15,6 +15,7 @@ use super::reader::Reader;
 use super::record::{self, Record, Subject};
 use super::repair;
 use super::resolve::{Resolver, Submodule};
+use super::scan::lists::Neighbours;
 use super::scan::{self, Ignore, Language, Mention};
 use super::select::{self, Selection};
 use super::timeline::Timeline;
@@ -22,11 +23,14 @@ use crate::cache::{self, Cache};
 use crate::error::{Result, unless_missing};
 use crate::git::{History, Oid, Repo, Snapshot, View, path};
 
+#[derive(Clone)]
 pub struct Request {
     pub view: View,
     pub selection: Selection,
     pub base: Option<Oid>,
-    pub records: Vec<Record>,
+    pub records: Arc<[Record]>,
+    /// Every citation must have a committed record.
+    pub requires_records: bool,
     /// Where a forge shows this project, besides the addresses of its remotes.
     pub urls: Vec<String>,
     /// A name and a text to check in place of the files, as just written.
@@ -36,6 +40,7 @@ pub struct Request {
 pub struct Survey {
     pub(super) reader: Arc<Reader>,
     pub(super) view: View,
+    pub(super) records: Arc<[Record]>,
     pub(super) snapshot: Snapshot,
     pub(super) resolver: Option<Resolver>,
     pub files: Vec<CitingFile>,
@@ -73,6 +78,7 @@ impl Survey {
         let mut survey = Self {
             drifted_submodules,
             view: request.view,
+            records: request.records.clone(),
             absent_submodules: submodules
                 .iter()
                 .filter(|it| it.is_absent())
@@ -162,11 +168,17 @@ impl Survey {
         let mention = |it: &Dated| &self.files[it.file].scan.mentions[it.mention];
         let subjects: Vec<_> = dated
             .iter()
-            .map(|it| Subject { file: &self.files[it.file].path, mention: mention(it), lineage: &it.lineage })
+            .map(|it| Subject {
+                file: &self.files[it.file].path,
+                mention: mention(it),
+                lineage: &it.lineage,
+                neighbours: Neighbours::of(&self.files[it.file].scan.mentions, it.mention),
+            })
             .collect();
         let is_accounted_for =
             |path: &[u8]| request.selection.is_asked_for(path) || self.snapshot.blob_of(path).is_none();
-        let records = record::assign(&request.records, &subjects, is_accounted_for);
+        let [records, local_records] = [false, true]
+            .map(|are_local| record::assign(&request.records, are_local, &subjects, is_accounted_for));
         let former_numbers: FxHashSet<_> = dated
             .iter()
             .filter_map(|it| {
@@ -176,7 +188,14 @@ impl Survey {
         let unstaged =
             (request.view == View::Index).then(|| Snapshot::of(repo, View::WorkingTree)).transpose()?;
         let base = request.base.map(|id| Base::new(&resolver.main, id)).transpose()?;
-        let judge = Judge { resolver, snapshot: &self.snapshot, unstaged: unstaged.as_ref(), base };
+        let judge = Judge {
+            resolver,
+            dater: &Dater::new(&resolver.main),
+            snapshot: &self.snapshot,
+            unstaged: unstaged.as_ref(),
+            base,
+            requires_records: request.requires_records,
+        };
 
         // By target and then by age, so that each version of a file is read once.
         let history = &resolver.main.history;
@@ -200,7 +219,9 @@ impl Survey {
                 is_archive: *is_archive,
                 mention,
                 lineage,
-                record: record.map(|it| &request.records[it]),
+                record: record.map(|index| &request.records[index]),
+                local_record: local_records[at].map(|index| &request.records[index]),
+                neighbours: subjects[at].neighbours.as_ref(),
                 numbers_changed_hands: former_numbers.contains(&(
                     it.file,
                     mention.spelling.file_name(),
@@ -212,6 +233,7 @@ impl Survey {
                 file: it.file,
                 mention: it.mention,
                 record: record.filter(|_| !verdict.record_superseded),
+                local_record: local_records[at],
                 verdict,
                 identity,
                 first_written: lineage
@@ -227,10 +249,12 @@ impl Survey {
     }
 
     fn find_orphans(&self, request: &Request) -> Vec<usize> {
-        let used: FxHashSet<_> = self.citations.iter().filter_map(|it| it.record).collect();
+        let used: FxHashSet<_> =
+            self.citations.iter().flat_map(|it| [it.record, it.local_record]).flatten().collect();
         let was_read = |path: &BString| {
             request.message.is_none()
                 && request.selection.is_asked_for(path)
+                && !self.snapshot.unmerged.contains(path)
                 && self.census.unread.binary_search_by(|(it, _)| it.cmp(path)).is_err()
         };
         (0..request.records.len())
@@ -296,6 +320,7 @@ fn just_written(file: &CitingFile, index: usize) -> Lineage {
         spelling,
         cited,
         context,
+        is_firmly_paired: false,
     };
     Lineage { writings: vec![writing], ..Lineage::default() }
 }

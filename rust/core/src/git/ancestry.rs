@@ -37,6 +37,11 @@ impl Ancestry {
         self.reach.push((last.start, runs.into()));
     }
 
+    /// Whether `commit` reaches every commit that was added before it.
+    pub fn reaches_all(&self, commit: u32) -> bool {
+        self.reach[commit as usize].0 == 0
+    }
+
     /// A commit reaches itself.
     pub fn reaches(&self, commit: u32, ancestor: u32) -> bool {
         let (start, earlier) = &self.reach[commit as usize];

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::{Oid, Repo};
+use crate::cache::Cache;
 use crate::error::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +28,10 @@ impl Repo {
         let bytes = self.read(id, gix::objs::Kind::Commit)?;
         let subject = bytes.split_once_str("\n\n").and_then(|(_, message)| message.lines().next());
         Ok(subject.unwrap_or_default().to_str_lossy().into_owned())
+    }
+
+    pub(super) fn cached_commit(&self, cache: &Cache, id: Oid) -> Result<CommitHeader> {
+        cache.memo(&("commit", self.shape, id), || self.commit(id))
     }
 
     pub fn commit(&self, id: Oid) -> Result<CommitHeader> {

@@ -165,8 +165,7 @@ impl History {
     }
 
     fn header(&self, id: Oid) -> Result<CommitHeader> {
-        let mut header: CommitHeader =
-            self.cache.memo(&("commit", self.repo.shape, id), || self.repo.commit(id))?;
+        let mut header = self.repo.cached_commit(&self.cache, id)?;
         if self.traces.stashes.contains(&id) {
             header.parents.truncate(1); // the others hold only what was staged, or untracked
         }
@@ -284,6 +283,11 @@ impl History {
         self.reaches(self.top(), commit)
     }
 
+    /// Whether any commit here does not lead to the snapshot.
+    pub fn has_other_lines(&self) -> bool {
+        !self.ancestry.reaches_all(self.top().0)
+    }
+
     /// Orders commits by when they were made. Within one second, the reflog knows which came first.
     pub fn was_made_before(&self, first: Node, second: Node) -> bool {
         let first_visit = |commit| {
@@ -294,10 +298,12 @@ impl History {
         by_time.then_with(|| first_visit(first).cmp(&first_visit(second))).is_lt()
     }
 
-    /// Whether a plain `git commit` in this worktree made `commit`, or is going to.
+    /// Whether `commit` holds what somebody had in this working tree. Without a reflog, any commit may.
     pub fn was_made_here(&self, commit: Node) -> bool {
-        let commit = self.commit(commit);
-        commit.id.map_or(commit.parents.len() < 2, |id| self.traces.made_here.contains(&id))
+        let Traces { visited, made_here, stashes, .. } = &self.traces;
+        self.commit(commit)
+            .id
+            .is_none_or(|id| visited.is_empty() || made_here.contains(&id) || stashes.contains(&id))
     }
 
     /// Every path that ever held a file, in the order of their ids.

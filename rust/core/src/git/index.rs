@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use gix::index::State;
-use gix::index::entry::Flags;
+use gix::index::entry::{Flags, Stage};
 
 use super::{Oid, Repo, path};
 use crate::error::{Error, Result};
@@ -84,6 +84,17 @@ impl Repo {
             }
         }
         Ok(None)
+    }
+
+    /// The paths that both sides of a merge have changed, and that are not staged yet.
+    pub fn unmerged_paths(&self) -> Result<Vec<BString>> {
+        let index = self.index()?;
+        let theirs = index.entries().iter().filter(|entry| entry.stage() == Stage::Theirs);
+        let paths = theirs.map(|entry| entry.path(&index));
+        Ok(paths
+            .filter(|path| index.entry_by_path_and_stage(path, Stage::Ours).is_some())
+            .map(Into::into)
+            .collect())
     }
 
     /// The blob of a tracked file that a sparse checkout leaves out.

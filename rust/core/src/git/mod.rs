@@ -4,6 +4,7 @@ mod ancestry;
 mod commit;
 mod conversion;
 mod history;
+pub mod hunks;
 mod index;
 mod oid;
 pub mod path;

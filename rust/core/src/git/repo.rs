@@ -243,6 +243,11 @@ impl Repo {
         self.lend(gix::objs::Kind::Commit, commit.into())
     }
 
+    /// Whether an object exists during this run only.
+    pub fn is_lent(&self, id: Oid) -> bool {
+        id.0.is_null() || self.unstored.read().unwrap().contains_key(&id)
+    }
+
     fn lend(&self, kind: gix::objs::Kind, bytes: Vec<u8>) -> Result<Oid> {
         let id = Oid(gix::objs::compute_hash(self.hash, kind, &bytes).map_err(Error::git("a file's hash"))?);
         self.unstored.write().unwrap().insert(id, bytes);

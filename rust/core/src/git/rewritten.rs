@@ -1,5 +1,7 @@
 //! What this clone still knows of commits that were rebased, amended, squashed or stashed.
 
+use std::cmp::Reverse;
+
 use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -12,15 +14,18 @@ use crate::error::{Result, unless_missing};
 /// Git packs loose objects long before one of their 256 folders has this many, unless that is turned off.
 const MAX_LOOSE_OBJECTS_IN_A_FOLDER: usize = 400;
 
+/// A large project has thousands, and nobody picks or squashes from the old ones.
+const MAX_REMOTE_BRANCHES: usize = 200;
+
 #[derive(Default)]
 pub struct Traces {
     /// Where HEAD has been, oldest first.
     pub visited: Vec<Oid>,
-    /// Where branches have been, and where a rebase in progress began.
+    /// Where branches have been, where those of remotes are, and where a rebase in progress began.
     pub others: Vec<Oid>,
     /// Those that were popped too, for as long as git keeps them.
     pub stashes: FxHashSet<Oid>,
-    /// What a plain `git commit` made in this worktree.
+    /// What `git commit` made in this worktree, as opposed to a rebase or a fetch.
     pub made_here: FxHashSet<Oid>,
 }
 
@@ -29,7 +34,7 @@ impl Traces {
         let mut traces = Self::default();
         for entry in repo.reflog(b"HEAD")? {
             traces.visited.push(entry.commit);
-            if entry.action.starts_with(b"commit: ") || entry.action.starts_with(b"commit (amend): ") {
+            if entry.action.starts_with(b"commit") {
                 traces.made_here.insert(entry.commit);
             }
         }
@@ -37,6 +42,7 @@ impl Traces {
             let log = repo.reflog(&[b"refs/heads/", branch.as_bytes()].concat())?;
             traces.others.extend(log.iter().map(|entry| entry.commit));
         }
+        traces.others.extend(newest_remote_branches(repo, cache)?);
         for rebase in ["rebase-merge", "rebase-apply"] {
             let start = read_if_present(&repo.git_dir().join(rebase).join("orig-head"))?;
             traces.others.extend(start.and_then(|text| Oid::from_hex(text.trim())));
@@ -49,6 +55,17 @@ impl Traces {
     pub fn tips(&self) -> impl Iterator<Item = Oid> {
         self.visited.iter().chain(&self.others).chain(&self.stashes).copied()
     }
+}
+
+fn newest_remote_branches(repo: &Repo, cache: &Cache) -> Result<Vec<Oid>> {
+    let mut dated = Vec::new();
+    for (_, tip) in repo.references("refs/remotes/")? {
+        dated.extend(
+            unless_missing(repo.cached_commit(cache, tip))?.map(|commit| (Reverse(commit.committed), tip)),
+        );
+    }
+    dated.sort_unstable();
+    Ok(dated.into_iter().take(MAX_REMOTE_BRANCHES).map(|(_, tip)| tip).collect())
 }
 
 /// Nothing refers to a stash once it is popped, or to that of `--autostash`. It stays a loose object until `git gc`.

@@ -1,6 +1,6 @@
 //! The files as they stand now: in the working tree, in the index, or in one commit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 
@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use super::conversion::{Converter, Stored};
 use super::references::read_if_present;
 use super::tree::Listing;
-use super::{Oid, Repo};
+use super::{Oid, Repo, hunks};
 use crate::error::{Error, Result, unless_missing};
-use crate::text::{self, MAX_BYTES, Text};
+use crate::text::{MAX_BYTES, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
@@ -140,9 +140,13 @@ impl Repo {
         fs::read(&location).map(Some).map_err(|cause| Error::Unreadable { path: location, cause })
     }
 
-    /// Has unmerged files, and files that gates stores, read as `contents` until this is called again.
-    pub fn set_overlay(&self, contents: BTreeMap<BString, Vec<u8>>) {
-        *self.overlay.write().unwrap() = contents;
+    /// Has an unmerged file read as `content`, or with `None` from the disk again.
+    pub fn overlay(&self, path: BString, content: Option<Vec<u8>>) {
+        let mut overlay = self.overlay.write().unwrap();
+        match content {
+            Some(content) => overlay.insert(path, content),
+            None => overlay.remove(&path),
+        };
     }
 
     /// `None` if no regular file is there. What a sparse checkout leaves out is read from the index.
@@ -196,8 +200,7 @@ fn being_merged(repo: &Repo) -> Vec<Oid> {
 /// Whether both sides changed the text of an unmerged file, and no conflict marker is left in it.
 fn is_resolved(repo: &Repo, index: &gix::index::State, path: &[u8], id: Oid) -> Result<bool> {
     let has_stage = |stage| index.entry_by_path_and_stage(path.as_bstr(), stage).is_some();
-    let is_clean =
-        |bytes: Vec<u8>| Text::decode(&bytes).is_some_and(|text| !text::has_conflict_markers(&text.bytes));
+    let is_clean = |bytes: Vec<u8>| Text::decode(&bytes).is_some_and(|text| !hunks::has_markers(&text.bytes));
     Ok(has_stage(Stage::Ours) && has_stage(Stage::Theirs) && repo.blob(id)?.is_some_and(is_clean))
 }
 

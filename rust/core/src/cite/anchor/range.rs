@@ -109,6 +109,19 @@ pub fn has_ends(old: &Version, lines: Lines, new: &Version) -> bool {
     [lines.start, lines.end].into_iter().all(|end| new.lines_with(old.hash(end - 1)).len() > 0)
 }
 
+/// How a range is the one that it was in an earlier version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Landing {
+    /// Both ends are proved.
+    Same,
+    Edited,
+}
+
+/// Whether two ranges have the same text, and start with a line that each version has once.
+pub fn is_same_and_unique(old: &Version, then: Lines, new: &Version, now: Lines) -> bool {
+    only_twin(old, then.start - 1, new) == Some(now.start - 1) && old.digest_of(then) == new.digest_of(now)
+}
+
 /// The innermost block around `lines`, branches and loops aside, whose header each version has
 /// once. Gives that header in `old` and in `new`.
 fn unique_block_around(old: &Version, lines: Lines, new: &Version) -> Option<(u32, u32)> {

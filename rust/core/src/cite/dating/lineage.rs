@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::cite::scan::{Cited, Context, Spelling};
 use crate::git::Oid;
 
-/// Earlier numbers are kept to tell a renumbering that was committed ahead of its code.
-const MAX_NUMBERINGS: usize = 4;
+/// Earlier numbers are kept to tell what a renumbering was meant for.
+const MAX_NUMBERINGS: usize = 12;
 
-/// A commit in which somebody wrote the citation's path or its numbers.
+/// A commit in which somebody wrote the citation's path or its numbers, or rewrote the list that it is in.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Writing {
     /// `None` if it is not committed yet.
@@ -21,6 +21,8 @@ pub struct Writing {
     pub spelling: Spelling,
     pub cited: Cited,
     pub context: Context,
+    /// Its words or its anchor say that it is the citation of the writing before, and not merely its position.
+    pub is_firmly_paired: bool,
 }
 
 /// What lies before the oldest writing.

@@ -8,7 +8,7 @@ use super::pair::{Link, Scope, pair};
 use crate::cite::scan::Mention;
 use crate::cite::timeline::{COMMITS_KEPT, Earlier, Timeline};
 use crate::error::Result;
-use crate::git::{Change, Node, Oid, PathId};
+use crate::git::{Change, Node, Oid, PathId, path};
 
 #[derive(Clone, Copy)]
 pub struct Source {
@@ -18,30 +18,52 @@ pub struct Source {
     pub is_unchanged: bool,
     /// The numbers are as they were.
     keeps_numbers: bool,
-    is_firm: bool,
+    pub is_firm: bool,
+    /// It is in a list that is just as it was. In any other, an equal number may be chance.
+    is_in_untouched_list: bool,
 }
 
 impl Source {
     fn new(file: Earlier, link: Link, old: &Mention, new: &Mention) -> Self {
         let (is_unchanged, keeps_numbers) = (old.key() == new.key(), old.cited == new.cited);
-        Self { file, index: link.old, is_unchanged, keeps_numbers, is_firm: link.is_firm }
+        Self {
+            file,
+            index: link.old,
+            is_unchanged,
+            keeps_numbers,
+            is_firm: link.is_firm,
+            is_in_untouched_list: false,
+        }
     }
 
-    fn rank(source: Option<Self>) -> Option<(bool, bool, bool)> {
-        source.map(|it| (it.is_unchanged, it.keeps_numbers, it.is_firm))
+    fn rank(source: Option<Self>) -> Option<[bool; 4]> {
+        source.map(|source| {
+            [source.is_in_untouched_list, source.is_unchanged, source.keeps_numbers, source.is_firm]
+        })
     }
+}
+
+/// Keeping both sides of a conflict can double a sentence or the items of a list. Outside a merge, an exact copy
+/// is more likely somebody's own, and only a whole sentence with other numbers is taken for a double.
+fn doubled(old: &[Mention], mention: &Mention, is_merge: bool) -> Option<Link> {
+    let mut alike = (0..old.len()).filter(|index| old[*index].context.near == mention.context.near);
+    if let Some(same) = alike.clone().find(|index| old[*index].key() == mention.key()) {
+        return is_merge.then_some(Link { old: same, is_firm: true });
+    }
+    let only = alike.next().filter(|_| alike.next().is_none() && mention.context.is_a_sentence())?;
+    Some(Link { old: only, is_firm: false })
 }
 
 /// The citations that one commit carried from file to file, by where they arrived.
 type Arrivals = FxHashMap<(PathId, usize), Source>;
 
 pub struct Stepper<'a> {
-    pub timeline: &'a Timeline,
+    pub timeline: &'a Arc<Timeline>,
     arrivals: quick_cache::sync::Cache<Node, Arc<Arrivals>>,
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(timeline: &'a Timeline) -> Self {
+    pub fn new(timeline: &'a Arc<Timeline>) -> Self {
         Self { timeline, arrivals: quick_cache::sync::Cache::new(COMMITS_KEPT) }
     }
 
@@ -52,13 +74,31 @@ impl<'a> Stepper<'a> {
     /// The source of each mention in `new` within the file's own past.
     pub fn within_file(&self, change: &Change, new: &[Mention]) -> Result<Vec<Option<Source>>> {
         let mut sources = vec![None; new.len()];
-        for file in self.timeline.sources(change)?.into_iter().chain(self.before_reverted(change)?) {
+        let earlier = self.timeline.sources(change)?;
+        let is_merge = earlier.len() > 1;
+        if earlier.is_empty()
+            && let Some(file) = self.before_deletion(change)
+        {
             let old = self.mentions(file.path, file.blob)?;
             let links = pair(&Vec::from_iter(&*old), &Vec::from_iter(new), Scope::OneFile);
-            for ((best, link), mention) in sources.iter_mut().zip(links).zip(new) {
-                let source = link.map(|link| Source::new(file, link, &old[link.old], mention));
-                if Source::rank(source) > Source::rank(*best) {
-                    *best = source;
+            for ((source, link), mention) in sources.iter_mut().zip(links).zip(new) {
+                // A new page of the same name may well cite the same numbers for another reason.
+                let link = link.filter(|link| old[link.old].context.near == mention.context.near);
+                *source = link.map(|link| Source::new(file, link, &old[link.old], mention));
+            }
+        }
+        for file in earlier.into_iter().chain(self.before_reverted(change)?) {
+            let old = self.mentions(file.path, file.blob)?;
+            let mut links = pair(&Vec::from_iter(&*old), &Vec::from_iter(new), Scope::OneFile);
+            let is_untouched = self.pair_lists(file, &old, change, new, &mut links)?;
+            for (index, mention) in new.iter().enumerate() {
+                let link = links[index].or_else(|| doubled(&old, mention, is_merge));
+                let source = link.map(|link| Source {
+                    is_in_untouched_list: is_untouched[index],
+                    ..Source::new(file, link, &old[link.old], mention)
+                });
+                if Source::rank(source) > Source::rank(sources[index]) {
+                    sources[index] = source;
                 }
             }
         }
@@ -67,13 +107,34 @@ impl<'a> Stepper<'a> {
 
     /// Prefers another file of the same commit to a weak source in the file itself.
     pub fn settle(&self, change: &Change, index: usize, own: Option<Source>) -> Result<Option<Source>> {
-        if own.is_some_and(|source| source.is_firm) {
+        if own.is_some_and(|source| source.is_firm || source.is_unchanged) {
             return Ok(own);
         }
         let arrivals = self
             .arrivals
             .get_or_insert_with(&change.commit, || self.find_arrivals(change.commit).map(Arc::new))?;
         Ok(arrivals.get(&(change.path, index)).copied().or(own))
+    }
+
+    /// The page that `change` may be restoring: the last that was deleted at its path, or with its name and content.
+    fn before_deletion(&self, change: &Change) -> Option<Earlier> {
+        let history = &self.timeline.history;
+        let last_version = |path: PathId| {
+            let mut earlier = history.changes_to(path).rev();
+            let last = earlier.find(|other| {
+                other.commit != change.commit && history.reaches(change.commit, other.commit)
+            })?;
+            let (parent, blob) = last.first_old().filter(|_| last.new.is_none())?;
+            Some(Earlier { commit: history.commit(last.commit).parents[parent], path, blob })
+        };
+        last_version(change.path).or_else(|| {
+            let namesakes = history.paths_named(path::file_name(history.path(change.path))).iter();
+            let gone = namesakes
+                .filter(|path| history.changes_to(**path).any(|other| other.old.contains(&change.new)));
+            gone.filter_map(|path| last_version(*path))
+                .filter(|file| Some(file.blob) == change.new)
+                .min_by_key(|file| history.path(file.path))
+        })
     }
 
     /// The file before the commit that this one reverts: a revert gives births back.

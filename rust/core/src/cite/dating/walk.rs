@@ -1,20 +1,25 @@
 //! Carries all the citations of a file back through its changes, together.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use super::originals::Versions;
 use super::step::{Source, Stepper};
 use super::{Lineage, Origin, Writing};
 use crate::cite::scan::Mention;
 use crate::cite::timeline::{Earlier, Timeline};
 use crate::error::{Error, Result};
-use crate::git::{ChangeId, History, Oid, PathId};
+use crate::git::{ChangeId, History, Node, Oid, PathId};
+
+const PAGES_KEPT: usize = 1 << 16;
 
 /// What is known of a file's version: a lineage for each mention that anybody asked about.
 type Known = BTreeMap<usize, Lineage>;
 
 pub struct Dater<'a> {
-    history: &'a History,
-    stepper: Stepper<'a>,
+    pub(super) history: &'a History,
+    pub(super) stepper: Stepper<'a>,
+    pub(super) versions: quick_cache::sync::Cache<PathId, Arc<Versions>>,
 }
 
 /// A citation on its way back: which lineage it fills, and its index in the version at hand.
@@ -42,16 +47,30 @@ impl Walk {
 }
 
 impl<'a> Dater<'a> {
-    pub fn new(timeline: &'a Timeline) -> Self {
-        Self { history: &timeline.history, stepper: Stepper::new(timeline) }
+    pub fn new(timeline: &'a Arc<Timeline>) -> Self {
+        Self {
+            history: &timeline.history,
+            stepper: Stepper::new(timeline),
+            versions: quick_cache::sync::Cache::new(PAGES_KEPT),
+        }
     }
 
     /// The lineages of the `wanted` mentions, by index, of a file in the snapshot.
     pub fn date(&self, path: PathId, blob: Oid, wanted: &[usize]) -> Result<Vec<Lineage>> {
+        self.date_from(self.history.top(), path, blob, wanted)
+    }
+
+    pub(super) fn date_from(
+        &self,
+        commit: Node,
+        path: PathId,
+        blob: Oid,
+        wanted: &[usize],
+    ) -> Result<Vec<Lineage>> {
         let carried: Vec<_> =
             wanted.iter().enumerate().map(|(slot, index)| Carried { slot, index: *index }).collect();
         let mut walk = Walk { lineages: vec![Lineage::default(); wanted.len()], pending: BTreeMap::new() };
-        self.enqueue(&mut walk, Earlier { commit: self.history.top(), path, blob }, carried)?;
+        self.enqueue(&mut walk, Earlier { commit, path, blob }, carried)?;
         let first = walk.pending.keys().next().copied();
         let mut learnt = false;
         while let Some((change, carried)) = walk.pending.pop_last() {
@@ -64,7 +83,10 @@ impl<'a> Dater<'a> {
         if learnt && let Some(key) = first.and_then(|change| self.key(change)) {
             let complete =
                 wanted.iter().zip(&walk.lineages).filter(|(_, it)| !matches!(it.origin, Origin::Missing(_)));
-            self.history.cache.put(&key, &complete.collect::<BTreeMap<_, _>>());
+            // An earlier run may have asked about other mentions of this version.
+            let mut known = self.history.cache.get::<Known>(&key).unwrap_or_default();
+            known.extend(complete.map(|(index, lineage)| (*index, lineage.clone())));
+            self.history.cache.put(&key, &known);
         }
         Ok(walk.lineages)
     }
@@ -117,8 +139,9 @@ impl<'a> Dater<'a> {
                 spelling: spelling.clone(),
                 cited: cited.clone(),
                 context: *context,
+                is_firmly_paired: source.is_some_and(|source| source.is_firm),
             };
-            if !source.is_some_and(|it| it.is_unchanged) {
+            if !source.is_some_and(|source| source.is_unchanged && source.is_firm) {
                 lineage.push(writing(&mentions[index]));
             }
             match source {

@@ -24,6 +24,26 @@ pub struct Anchor {
     pub name_held: bool,
     /// The name beside it, if that was elsewhere in the file.
     pub misnamed: Option<String>,
+    /// The commit in which its author had the citation's present numbers.
+    pub numbered_in: Node,
+    /// The commit in which somebody chose this anchor, as opposed to repairing the way to it. `None` if that is long ago.
+    pub chosen_in: Option<Node>,
+    pub basis: Basis,
+}
+
+/// Why some numbers are taken to mean an anchor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// It was at those lines when they were written.
+    AsWritten,
+    /// The same, and the numbers before them meant it too.
+    Repaired,
+    /// The same, but its text had been edited since.
+    FollowedAnEdit,
+    /// The numbers were made for another version of the file than their commit has.
+    OtherVersion,
+    /// They seem to have been, but a person may have meant the lines that they do point at.
+    Doubtful(Reason),
 }
 
 /// The file that a path meant when it was written.
@@ -55,20 +75,20 @@ impl Site {
     }
 
     /// The same file in another commit.
-    fn at(&self, commit: Node) -> Result<Option<Self>> {
+    pub(super) fn at(&self, commit: Node) -> Result<Option<Self>> {
         let id = self.timeline.history.blob_at(self.path, commit)?;
         Ok(id.map(|id| Self { commit, blob: self.timeline.blob(self.path, id), ..self.clone() }))
     }
 
     /// Its author may have counted lines before the commit's own edits.
-    fn in_parent(&self) -> Result<Option<Self>> {
+    pub(super) fn in_parent(&self) -> Result<Option<Self>> {
         self.timeline.history.commit(self.commit).parents.first().map_or(Ok(None), |parent| self.at(*parent))
     }
 }
 
 impl Judge<'_> {
-    /// The anchor of the numbers that the citation had `age` renumberings ago.
-    pub(super) fn anchor(&self, case: &Case, age: usize) -> Finding<Anchor> {
+    /// What was at the numbers that the citation had `age` renumberings ago, in the commit that wrote them.
+    pub(super) fn anchor(&self, case: &Case, age: usize, former: Option<&Anchor>) -> Finding<Anchor> {
         let Meaning { mut site, mut born, rebased } = match self.meaning(case, age)? {
             Ok(meaning) => meaning,
             Err(halt) => return Ok(Err(halt)),
@@ -78,7 +98,8 @@ impl Judge<'_> {
         };
         let reader = site.timeline.reader.clone();
         if lines.is_possible()
-            && let Some(later) = self.code_that_followed(case, age, &site, lines)?
+            && let Some(later) =
+                former.map_or(Ok(None), |former| Self::code_that_followed(former, &site, lines))?
         {
             born = if later.timeline.mount.is_empty() { later.commit } else { born };
             site = later;
@@ -116,7 +137,8 @@ impl Judge<'_> {
         }
         let name_held = naming.holds();
         let misnamed = if let Naming::Elsewhere(name) = naming { Some(name) } else { None };
-        Ok(Ok(Anchor { site, lines, born, rebased, name_held, misnamed }))
+        let (numbered_in, chosen_in, basis) = (born, Some(born), Basis::AsWritten);
+        Ok(Ok(Anchor { site, lines, born, rebased, name_held, misnamed, numbered_in, chosen_in, basis }))
     }
 
     /// The anchor that a renumbering replaced, where that can be told.
@@ -124,13 +146,19 @@ impl Judge<'_> {
         if case.lineage.numberings().nth(age + 1).is_none() {
             return Ok(None);
         }
-        Ok(unless_missing(self.anchor(case, age + 1))?.and_then(std::result::Result::ok))
+        Ok(unless_missing(self.anchor(case, age + 1, None))?.and_then(std::result::Result::ok))
     }
 
     /// For a renumbering committed ahead of its code, the file once the code had followed.
-    fn code_that_followed(&self, case: &Case, age: usize, site: &Site, lines: Lines) -> Result<Option<Site>> {
+    fn code_that_followed(former: &Anchor, site: &Site, lines: Lines) -> Result<Option<Site>> {
         let (timeline, reader) = (&site.timeline, &site.timeline.reader);
-        if case.lineage.numberings().nth(age + 1).is_none() {
+        let is_ordinary_repair = || {
+            Ok::<_, Error>(
+                reader.fits(site.blob, lines)?
+                    && reader.landing(former.site.blob, former.lines, site.blob, lines)?.is_some(),
+            )
+        };
+        if !Arc::ptr_eq(&former.site.timeline.reader, reader) || is_ordinary_repair()? {
             return Ok(None);
         }
         // The code may follow in a later commit, or come from a branch that is merged later.
@@ -143,17 +171,7 @@ impl Judge<'_> {
             if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, blob)? == Some(lines) {
                 continue; // either birth gives the same anchor
             }
-            let Some(former) =
-                self.former_anchor(case, age)?.filter(|it| Arc::ptr_eq(&it.site.timeline.reader, reader))
-            else {
-                break;
-            };
-            let lands_in =
-                |blob| reader.place(former.site.blob, former.lines, blob).map(|found| found == Some(lines));
-            if lands_in(site.blob)? {
-                break; // an ordinary repair
-            }
-            if lands_in(blob)? {
+            if reader.place(former.site.blob, former.lines, blob)? == Some(lines) {
                 return Ok(Some(Site { commit: change.commit, path: change.path, blob, ..site.clone() }));
             }
         }
@@ -172,27 +190,34 @@ impl Judge<'_> {
             origin => return self.undated(case, origin),
         }
         let writings = &all[..rebase.map_or(all.len(), |(_, position)| position + 1)];
-        let (mut sites, mut birth) = (Vec::<Site>::new(), None);
+        let (mut sites, mut birth) = (Vec::<Site>::new(), None::<(&Writing, Node, bool)>);
         for (position, writing) in writings.iter().enumerate().rev() {
             let patterns = resolver.patterns(&writing.spelling, &writing.file);
             let mut kept = Vec::new();
-            for site in sites {
+            for site in &sites {
                 if site.is_still_meant(&patterns, &writing.cited)? {
-                    kept.push(site);
+                    kept.push(site.clone());
                 }
             }
-            sites = kept;
-            if sites.is_empty() {
+            if kept.is_empty() {
                 let rebased = rebase.filter(|(_, oldest)| *oldest == position).map(|(base, _)| base);
                 let commit = rebased.or(history.node(writing.commit)).expect("a commit of this history");
                 let lines = if let Cited::Lines(lines) = writing.cited { Some(lines) } else { None };
                 for tree in std::iter::once(&commit).chain(history.commit(commit).parents.first()) {
-                    if sites.is_empty() {
-                        sites = resolver.candidates(&patterns, &writing.file, *tree, lines)?;
+                    if kept.is_empty() {
+                        kept = resolver.candidates(&patterns, &writing.file, *tree, lines)?;
                     }
+                }
+                // Replacing a folder's name everywhere does not bring back a file that was gone from it.
+                if let Some((earlier, ..)) = birth.filter(|_| kept.is_empty())
+                    && resolver.is_in_other_folder_of_ours(&patterns, &earlier.spelling, &writing.spelling)
+                    && !sites.iter().any(|site| site.timeline.blob_now(site.path).is_some())
+                {
+                    continue;
                 }
                 birth = Some((writing, commit, rebased.is_some()));
             }
+            sites = kept;
         }
         let Some((writing, born, rebased)) = birth else { return halt(Halt::NotACitation) };
         if sites.is_empty() {

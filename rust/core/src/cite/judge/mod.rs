@@ -4,17 +4,20 @@ mod base;
 mod birth;
 mod drift;
 mod guess;
+mod intent;
 mod pinned;
 mod recorded;
 mod symbol;
 
 pub use self::base::Base;
-use self::birth::Anchor;
+use self::birth::{Anchor, Basis};
+use self::recorded::Consulted;
 use super::citation::{Commit, Content, Reason, Status, Verdict};
-use super::dating::Lineage;
+use super::dating::{Dater, Lineage};
 use super::reader::Blob;
 use super::record::Record;
 use super::resolve::Resolver;
+use super::scan::lists::Neighbours;
 use super::scan::{self, Certainty, Cited, Language, Lines, Mention, Style};
 use super::timeline::Timeline;
 use crate::error::{Error, Result};
@@ -22,13 +25,17 @@ use crate::git::{Node, Oid, Snapshot};
 
 pub struct Judge<'a> {
     pub resolver: &'a Resolver,
+    pub dater: &'a Dater<'a>,
     pub snapshot: &'a Snapshot,
     /// The working tree, when the snapshot is the index.
     pub unstaged: Option<&'a Snapshot>,
     pub base: Option<Base>,
+    /// Every citation must have a committed record.
+    pub requires_records: bool,
 }
 
 /// A mention, and all that is known of it.
+#[derive(Clone, Copy)]
 pub struct Case<'a> {
     pub file: &'a [u8],
     pub blob: Oid,
@@ -36,6 +43,9 @@ pub struct Case<'a> {
     pub mention: &'a Mention,
     pub lineage: &'a Lineage,
     pub record: Option<&'a Record>,
+    /// The record that `--fix` kept when it wrote these numbers.
+    pub local_record: Option<&'a Record>,
+    pub neighbours: Option<&'a Neighbours>,
     /// Another citation in its file had its numbers before.
     pub numbers_changed_hands: bool,
 }
@@ -99,30 +109,42 @@ impl Judge<'_> {
     }
 
     fn numbered(&self, case: &Case, lines: Lines) -> Finding<Verdict> {
-        let anchor = match self.anchor(case, 0) {
+        let anchor = match self.intended(case) {
             Err(Error::MissingObject(_)) => Err(Verdict::unchecked(Reason::MissingObject).into()),
             other => other?,
         };
-        let (mut record_agrees, mut record_superseded) = (false, false);
-        if let Some(record) = case.record {
-            record_agrees = anchor.as_ref().map_or(Ok(false), |anchor| Self::agrees(record, anchor))?;
-            if let (Ok(anchor), false) = (&anchor, record_agrees) {
-                record_superseded = self.is_superseded(case, record, anchor)?;
-            }
-            if !record_agrees && !record_superseded {
-                return self.recorded(case, record, lines, anchor.ok().and_then(|it| self.born(it.born)));
-            }
+        // Between conflict markers each sentence stands twice, and one of the two seems just typed.
+        let is_new = case.lineage.writings.first().is_some_and(|writing| writing.commit.is_none());
+        if is_new && self.snapshot.unmerged.contains(bstr::BStr::new(case.file)) && anchor.is_ok() {
+            return halt(Verdict::unchecked(Reason::UnmergedFile));
         }
-        let anchor = match anchor {
-            Ok(anchor) => anchor,
-            Err(halt) => return Ok(Err(halt)),
+        let aimed_in = self.aimed_on_one_side(case, anchor.as_ref().ok());
+        let Consulted { verdict, record_agrees, record_superseded } =
+            self.consult_records(case, lines, anchor.as_ref().ok())?;
+        let verdict = match (verdict, anchor) {
+            (Some(verdict), _) => verdict,
+            (None, Err(Halt::NotACitation)) => return halt(Halt::NotACitation),
+            (None, Err(Halt::Verdict(verdict))) => *verdict,
+            (None, Ok(anchor)) if case.is_archive && anchor.misnamed.is_none() => {
+                Verdict { status: Status::Archived, ..self.at_birth(&anchor) }
+            }
+            (None, Ok(anchor)) => {
+                let verdict = self.drift(case, &anchor, self.at_birth(&anchor))?;
+                match anchor.basis {
+                    Basis::Doubtful(reason) => verdict.doubted(reason),
+                    _ => verdict,
+                }
+            }
         };
-        let mut verdict = Verdict { record_agrees, record_superseded, ..self.at_birth(&anchor) };
-        if case.is_archive && anchor.misnamed.is_none() {
-            verdict.status = Status::Archived;
-            return Ok(Ok(verdict));
-        }
-        self.drift(case, &anchor, verdict).map(Ok)
+        Ok(Ok(Verdict { record_agrees, record_superseded, aimed_in, ..verdict }))
+    }
+
+    fn aimed_on_one_side(&self, case: &Case, anchor: Option<&Anchor>) -> Option<Node> {
+        let history = &self.resolver.main.history;
+        let written_in = || history.node(case.lineage.writings.first()?.commit);
+        let chosen_in = anchor.map_or_else(written_in, |anchor| anchor.chosen_in);
+        let parents = &history.commit(history.top()).parents;
+        chosen_in.filter(|commit| parents.iter().any(|parent| !history.reaches(*parent, *commit)))
     }
 
     fn at_birth(&self, anchor: &Anchor) -> Verdict {
@@ -132,6 +154,7 @@ impl Judge<'_> {
             rebased: anchor.rebased,
             target: Some(site.timeline.full_path(site.path)),
             then: Some(content(&site.timeline, site.blob)),
+            lines_then: Some(anchor.lines),
             name_held: anchor.name_held,
             ..Verdict::default()
         }
@@ -163,7 +186,8 @@ fn doubt(case: &Case, verdict: Verdict) -> Option<Verdict> {
     let (path, certainty) = (&case.mention.spelling.path, case.mention.certainty);
     let (is_invalid, has_file) = (verdict.status == Status::Invalid, verdict.target.is_some());
     let names_nothing = verdict.reason.is_some_and(Reason::means_no_file) || is_invalid && !has_file;
-    let was_renumbered = case.lineage.numberings().nth(1).is_some() || case.record.is_some();
+    let was_renumbered =
+        case.lineage.numberings().nth(1).is_some() || case.record.or(case.local_record).is_some();
     let is_port = case.mention.lines().is_some_and(scan::is_usual_port);
     let is_word = !path.is_empty() && !Language::recognises(path);
     let is_bare = !path.contains(&b'/');

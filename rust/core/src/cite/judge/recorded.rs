@@ -1,28 +1,192 @@
-//! Citations whose record says something else than history does, or whose history is missing.
+//! Weighs a citation's records against its history. A record decides only for the citation that it was made for.
 
-use super::{Anchor, Case, Finding, Judge, content, halt};
+use bstr::BString;
+
+use super::{Anchor, Basis, Case, Judge, content};
 use crate::cite::anchor::{Excerpt, Sighting};
 use crate::cite::citation::{Commit, Guess, Place, Reason, Status, Verdict};
+use crate::cite::dating::SAME_WORDS;
 use crate::cite::record::Record;
 use crate::cite::scan::Lines;
 use crate::cite::trail::{End, Placement, Site};
 use crate::error::{Error, Result, unless_missing};
-use crate::git::path;
+use crate::git::{Node, path};
 
 /// The versions of a target in which a lost anchor is looked for.
 const MAX_VERSIONS: usize = 200;
-const SAME_WORDS: f32 = 0.6;
+
+#[derive(Default)]
+pub(super) struct Consulted {
+    /// `None` if history decides.
+    pub verdict: Option<Verdict>,
+    pub record_agrees: bool,
+    pub record_superseded: bool,
+}
 
 impl Judge<'_> {
-    pub(super) fn agrees(record: &Record, anchor: &Anchor) -> Result<bool> {
+    /// `anchor` is the one that history gives.
+    pub(super) fn consult_records(
+        &self,
+        case: &Case,
+        written: Lines,
+        anchor: Option<&Anchor>,
+    ) -> Result<Consulted> {
+        // In a list, history itself can only guess which item is which.
+        let is_certain = |record: &Record| record.is_for_this_very_list(case.neighbours);
+        let is_its_own = |record: &Record| {
+            let doubter = anchor.filter(|_| record.lines == written && !is_certain(record));
+            Ok::<_, Error>(
+                self.is_for_its_file(case, record, anchor)?
+                    && !doubter.map_or(Ok(false), |anchor| self.is_superseded(case, record, anchor))?,
+            )
+        };
+        let record = match case.record {
+            Some(record) if is_its_own(record)? => Some(record),
+            _ => None,
+        };
+        let record_superseded = record.is_none() && case.record.is_some();
+        let sure = anchor.filter(|anchor| !matches!(anchor.basis, Basis::Doubtful(_)));
+        let agrees = |record| sure.map_or(Ok(false), |anchor| Self::agrees(record, anchor, written));
+        let by_history = |record_agrees| Consulted { verdict: None, record_agrees, record_superseded };
+        let by_record =
+            |verdict| Consulted { verdict: Some(verdict), record_agrees: false, record_superseded };
+        let born = anchor.and_then(|anchor| self.born(anchor.born));
+
+        // Numbers that the citation has had twice may be those of the record by chance.
+        let are_back =
+            case.lineage.numberings().skip(1).any(|writings| writings[0].cited == case.mention.cited);
+        if let Some(record) =
+            record.filter(|record| record.lines == written && (!are_back || record.neighbours.is_some()))
+        {
+            return Ok(if agrees(record)? {
+                by_history(true)
+            } else {
+                by_record(self.recorded(case, record, written, born)?)
+            });
+        }
+        if let Some(repair) = case.local_record
+            && !agrees(repair)?
+            && is_its_own(repair)?
+            && anchor
+                .filter(|_| !is_certain(repair))
+                .map_or(Ok(true), |anchor| self.may_have_written(repair, anchor))?
+        {
+            let verdict = self.recorded(case, repair, written, born)?;
+            let is_doubtful = anchor.map_or(Ok(false), |anchor| self.may_be_discarded(repair, anchor))?;
+            return Ok(by_record(if is_doubtful { verdict.doubted(Reason::StaleRepair) } else { verdict }));
+        }
+        match record {
+            Some(record) if agrees(record)? => Ok(by_history(true)),
+            Some(record) => self.after_renumbering(case, record, written, anchor),
+            None => Ok(by_history(case.local_record.map_or(Ok(false), agrees)?)),
+        }
+    }
+
+    /// A repair leaves a committed record as it is. So other numbers than the record's are either a repair,
+    /// and then they land on its anchor, or a person's new choice.
+    fn after_renumbering(
+        &self,
+        case: &Case,
+        record: &Record,
+        written: Lines,
+        anchor: Option<&Anchor>,
+    ) -> Result<Consulted> {
+        let history = &self.resolver.main.history;
+        let verdict =
+            self.recorded(case, record, written, anchor.and_then(|anchor| self.born(anchor.born)))?;
+        let decided = |verdict| Ok(Consulted { verdict: Some(verdict), ..Consulted::default() });
+        if matches!(verdict.status, Status::Fresh | Status::Archived) {
+            return decided(verdict);
+        }
+        // A shallow clone does not know when the numbers were written, but may see a version in which they were right.
+        if let Some((site, _)) = &verdict.origin
+            && let Some(commit) =
+                case.lineage.writings.first().and_then(|writing| history.node(writing.commit))
+            && let Some(then) = site.at(commit).ok().flatten().filter(|_| site.timeline.mount.is_empty())
+            && site
+                .timeline
+                .reader
+                .find_recorded(&record.anchor, record.lines, then.blob)?
+                .is_some_and(|seen| seen.lines == written)
+        {
+            return decided(verdict);
+        }
+        let is_a_choice = anchor.is_some_and(|anchor| {
+            let is_typed_here = anchor.chosen_in.is_some_and(|commit| history.was_made_here(commit));
+            match anchor.basis {
+                Basis::Doubtful(_) => false,
+                Basis::FollowedAnEdit => is_typed_here,
+                Basis::Repaired
+                    if anchor.chosen_in.is_none()
+                        || anchor.chosen_in == history.node(case.lineage.first_commit) =>
+                {
+                    false
+                }
+                _ => is_typed_here || !self.requires_records,
+            }
+        });
+        if is_a_choice {
+            return Ok(Consulted { record_superseded: true, ..Consulted::default() });
+        }
+        decided(verdict.doubted(Reason::StaleRepair))
+    }
+
+    /// Whether the record holds `anchor`. A repair is a new birth, so an edit inside a range counts only without one.
+    fn agrees(record: &Record, anchor: &Anchor, written: Lines) -> Result<bool> {
         let site = &anchor.site;
         let sighting = site.timeline.reader.find_recorded(&record.anchor, record.lines, site.blob)?;
-        let is_there = sighting.is_some_and(|seen| seen.lines == anchor.lines && !seen.edited);
+        let is_there = sighting
+            .is_some_and(|seen| seen.lines == anchor.lines && (!seen.edited || record.lines != written));
         Ok(is_there && anchor.misnamed.is_none() && site.paths()?.contains(&record.target))
     }
 
+    /// Whether the citation's path still means the record's target. Somebody may have corrected it to another file.
+    fn is_for_its_file(&self, case: &Case, record: &Record, anchor: Option<&Anchor>) -> Result<bool> {
+        let spelling = &case.mention.spelling;
+        if spelling.path == record.written
+            || anchor
+                .map_or(Ok(false), |anchor| anchor.site.paths().map(|paths| paths.contains(&record.target)))?
+        {
+            return Ok(true);
+        }
+        let paths = self.resolver.latest(&record.target)?.map(|site| site.paths()).transpose()?;
+        let patterns = self.resolver.patterns(spelling, case.file);
+        let is_spelled = |path: &BString| patterns.iter().any(|pattern| pattern.matches(path));
+        Ok(paths.map_or(is_spelled(&record.target), |paths| paths.iter().any(is_spelled)))
+    }
+
+    /// Whether the repair that left this local record can be what wrote the numbers of `anchor`.
+    fn may_have_written(&self, record: &Record, anchor: &Anchor) -> Result<bool> {
+        let (history, site) = (&self.resolver.main.history, &anchor.site);
+        let is_older = self.head_of(record).is_some_and(|head| history.reaches(head, anchor.numbered_in));
+        if is_older || !history.was_made_here(anchor.numbered_in) {
+            return Ok(false);
+        }
+        // History may prove them a repair to other text than the record holds, which stands elsewhere.
+        let seen = site.timeline.reader.find_recorded(&record.anchor, record.lines, site.blob)?;
+        Ok(anchor.basis != Basis::Repaired
+            || seen.is_none_or(|seen| seen.lines == anchor.lines || !seen.is_sure))
+    }
+
+    /// Numbers that were committed while their file stayed as it was at the repair may be somebody's own choice,
+    /// made after the repair was thrown away.
+    fn may_be_discarded(&self, record: &Record, anchor: &Anchor) -> Result<bool> {
+        let history = &self.resolver.main.history;
+        let Some(head) = self.head_of(record) else { return Ok(false) };
+        if anchor.numbered_in == history.top() || !anchor.site.timeline.mount.is_empty() {
+            return Ok(false);
+        }
+        let version = |commit| history.blob_at(anchor.site.path, commit);
+        Ok(version(head)? == version(history.top())?)
+    }
+
+    /// The commit that was checked out when a local record was made.
+    fn head_of(&self, record: &Record) -> Option<Node> {
+        self.resolver.main.history.node(Some(record.local?.head?))
+    }
+
     /// Whether a record that has the citation's numbers was made for numbers that are gone.
-    pub(super) fn is_superseded(&self, case: &Case, record: &Record, anchor: &Anchor) -> Result<bool> {
+    fn is_superseded(&self, case: &Case, record: &Record, anchor: &Anchor) -> Result<bool> {
         let (site, reader) = (&anchor.site, &anchor.site.timeline.reader);
         let is_own_file = |it: &Site| it.timeline.blob_now(it.path).is_some();
         if !self.resolver.latest(&record.target)?.as_ref().is_some_and(is_own_file)
@@ -42,12 +206,10 @@ impl Judge<'_> {
             return Ok(true);
         }
         // A repair by hand gave this citation the numbers of its neighbour, whose record this is.
-        let former = self
-            .former_anchor(case, 0)?
-            .filter(|_| record.local.is_none() && case.numbers_changed_hands && at_birth != anchor.lines);
-        former.map_or(Ok(false), |it| {
-            Ok(it.site.timeline.reader.place(it.site.blob, it.lines, site.blob)? == Some(anchor.lines))
-        })
+        Ok(record.local.is_none()
+            && case.numbers_changed_hands
+            && at_birth != anchor.lines
+            && anchor.basis == Basis::Repaired)
     }
 
     /// Where history leads from the numbers that the citation had before its last repair.
@@ -99,16 +261,17 @@ impl Judge<'_> {
         Ok(None)
     }
 
-    pub(super) fn recorded(
+    fn recorded(
         &self,
         case: &Case,
         record: &Record,
         written: Lines,
         born: Option<Commit>,
-    ) -> Finding<Verdict> {
-        let mut verdict = Verdict { born, target: Some(record.target.clone()), ..Verdict::default() };
+    ) -> Result<Verdict> {
+        let mut verdict =
+            Verdict { born, target: Some(record.target.clone()), is_by_record: true, ..Verdict::default() };
         if case.is_archive {
-            return Ok(Ok(Verdict { status: Status::Archived, ..verdict }));
+            return Ok(Verdict { status: Status::Archived, ..verdict });
         }
         let Some(site) = self.resolver.latest(&record.target)? else {
             let absent = self
@@ -121,11 +284,11 @@ impl Judge<'_> {
             } else {
                 (Status::Changed, Reason::FileDeleted)
             };
-            return halt(Verdict { status, reason: Some(reason), ..verdict });
+            return Ok(Verdict { status, reason: Some(reason), ..verdict });
         };
         let (timeline, reader) = (&site.timeline, &site.timeline.reader);
         let find = |blob| {
-            Ok::<_, Error>(reader.find_recorded(&record.anchor, written, blob)?.map(|seen| seen.lines))
+            Ok::<_, Error>(reader.find_recorded(&record.anchor, record.lines, blob)?.map(|seen| seen.lines))
         };
         if let Some((version, seen)) = self.last_seen(case, &site, record)? {
             let mut end = version.locate(seen.lines)?;
@@ -152,6 +315,6 @@ impl Judge<'_> {
         {
             verdict.reason = Some(Reason::UnstagedTarget);
         }
-        Ok(Ok(verdict))
+        Ok(verdict)
     }
 }

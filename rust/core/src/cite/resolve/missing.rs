@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::{Pattern, Resolver};
+use crate::cite::scan::Spelling;
 use crate::error::Result;
 use crate::git::{Node, PathId, path};
 
@@ -53,6 +54,29 @@ impl Resolver {
                 Missing::Unknown
             },
         )
+    }
+
+    /// Whether `new` is `old` with some folders replaced by others that this repository has, and names no file of it.
+    pub fn is_in_other_folder_of_ours(&self, patterns: &[Pattern], old: &Spelling, new: &Spelling) -> bool {
+        let history = &self.main.history;
+        let [old, new] = [old, new].map(|spelling| self.forge.path_in(spelling).unwrap_or(&spelling.path));
+        let shared =
+            path::segments(old).rev().zip(path::segments(new).rev()).take_while(|(a, b)| a == b).count();
+        let replaced = path::segments(new).take(path::segments(new).count() - shared);
+        let folders: Vec<_> = replaced.filter(|name| !matches!(*name, b"." | b"..")).collect();
+        let has_them = |known: &[u8]| {
+            path::segments(path::folder(known))
+                .collect::<Vec<_>>()
+                .windows(folders.len())
+                .any(|run| run == folders)
+        };
+        let is_named = |id: &PathId| {
+            history.blob_now(*id).is_some()
+                && patterns.iter().any(|pattern| pattern.matches(history.path(*id)))
+        };
+        shared > 0
+            && !history.paths_named(path::file_name(new)).iter().any(is_named)
+            && (folders.is_empty() || history.paths().any(has_them))
     }
 
     /// A file in the very folder that was written, whose name is a slip of the finger away.

@@ -62,6 +62,11 @@ impl Context {
         self.near != Self::default().near
     }
 
+    /// Whether it has too many words to be the same for two citations by chance.
+    pub fn is_a_sentence(&self) -> bool {
+        self.near.as_flattened().iter().filter(|word| **word != 0).count() >= WORDS
+    }
+
     /// From 0 to 1. Near words count for more, and a word on the other side for less.
     pub fn similarity(&self, other: &Self) -> f32 {
         const WEIGHTS: [f32; WORDS] = [6.0, 4.0, 3.0, 2.0, 2.0, 1.0];

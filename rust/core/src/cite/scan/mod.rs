@@ -9,6 +9,7 @@ mod grammar;
 mod ignores;
 mod language;
 mod links;
+pub mod lists;
 mod lookalikes;
 mod mention;
 mod names;

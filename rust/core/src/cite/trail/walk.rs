@@ -69,6 +69,7 @@ impl<'a> Walk<'a> {
     pub fn along(&mut self, route: &Route, purpose: Purpose) -> Result<State<'a>> {
         let (site, timeline) = (self.site, &self.site.timeline);
         timeline.history.require_complete_since(site.commit)?;
+        let is_rewritten = !timeline.history.is_current(site.commit);
         let (mut without_file, mut deleted) = (None::<State>, State::default());
         for (count, change) in site.changes(route).enumerate() {
             let mut steps = Vec::new();
@@ -78,7 +79,13 @@ impl<'a> Walk<'a> {
             }
             let state =
                 if steps.is_empty() { without_file.unwrap_or_default() } else { self.join(&steps, change)? };
-            let state = self.after_revert(state, change)?;
+            let mut state = self.after_revert(state, change)?;
+            // Code that a rewritten commit added is added again by its copy.
+            if let Some(id) =
+                change.new.filter(|_| is_rewritten && state.found.is_none() && state.deletion.is_none())
+            {
+                state = self.state_in(timeline.blob(change.path, id))?;
+            }
             let has_moved = state
                 .found
                 .is_some_and(|found| found.is_sure() && found.lines.start != self.start.lines.start);

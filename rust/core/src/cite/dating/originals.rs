@@ -1,0 +1,228 @@
+//! Finds where a citation was written before its commit was rebased, amended, squashed, picked or stashed.
+//!
+//! Such a commit seems to write the citation, but only copies it onto a file that may have shifted. The
+//! original is an earlier commit, on another line of history, that has the same numbers in the same sentence.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bstr::BString;
+use rustc_hash::FxHashMap;
+
+use super::{Dater, Lineage, Writing};
+use crate::cite::scan::{Cited, Context, Mention, lists};
+use crate::error::{Result, unless_missing};
+use crate::git::{Change, Node, PathId};
+
+/// Words around a citation that are at least this similar are the same sentence, a little reworded.
+pub const SAME_WORDS: f32 = 0.6;
+
+pub struct Original {
+    pub lineage: Lineage,
+    /// The copy has its author date, as it does after a rebase, an amend or a cherry-pick.
+    pub is_same_commit: bool,
+    pub likeness: Likeness,
+    /// The commits that took its place without changing its parents. The copy itself may be one.
+    pub amendments: Vec<Node>,
+}
+
+/// What the original has in common with the copy, besides the numbers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    MostOfItsList,
+    Sentence,
+    WholeList,
+}
+
+/// A mention in the version of a page that one commit made.
+#[derive(Clone, Copy)]
+struct Twin {
+    commit: Node,
+    page: PathId,
+    index: usize,
+    likeness: Likeness,
+}
+
+/// All that is known of the commits that changed one page.
+#[derive(Default)]
+pub(super) struct Versions {
+    /// The commits that no longer lead to the snapshot, by each file name and numbers that they wrote or reworded.
+    lost: FxHashMap<(BString, Cited), Vec<(Node, PathId)>>,
+    by_author_date: FxHashMap<i64, Vec<(Node, PathId)>>,
+}
+
+impl Dater<'_> {
+    /// The original of the numbers that `lineage` had `age` renumberings ago.
+    pub fn original(&self, lineage: &Lineage, age: usize) -> Result<Option<Original>> {
+        let Some((oldest, newer)) = lineage.numberings().nth(age).and_then(<[_]>::split_last) else {
+            return Ok(None);
+        };
+        // A list that came from another commit may have had a number in common with the one it replaced.
+        for writing in newer.iter().filter(|writing| !writing.is_firmly_paired) {
+            let original = self.original_of(writing, &[])?;
+            if original.as_ref().is_some_and(|original| original.likeness == Likeness::WholeList) {
+                return Ok(original);
+            }
+        }
+        let older =
+            lineage.numberings().skip(age + 1).flatten().filter(|writing| writing.cited == oldest.cited);
+        self.original_of(
+            oldest,
+            &older.filter_map(|writing| self.history.node(writing.commit)).collect::<Vec<_>>(),
+        )
+    }
+
+    /// `earlier` are the commits in which the citation got the same numbers before.
+    fn original_of(&self, writing: &Writing, earlier: &[Node]) -> Result<Option<Original>> {
+        let history = self.history;
+        let Some((copy, page)) = history.node(writing.commit).zip(history.path_id(&writing.file)) else {
+            return Ok(None);
+        };
+        let versions = self.versions.get_or_insert_with(&page, || self.versions_of(page).map(Arc::new))?;
+        let with_date_of =
+            |commit: Node| versions.by_author_date.get(&history.commit(commit).time).into_iter().flatten();
+        let twins_in = |commits: &mut dyn Iterator<Item = &(Node, PathId)>| -> Result<Vec<Twin>> {
+            let before = commits.filter(|(commit, _)| {
+                !history.reaches(copy, *commit) && history.was_made_before(*commit, copy)
+            });
+            let twins =
+                before.map(|(commit, path)| unless_missing(self.twin_in(*commit, *path, page, writing)));
+            twins.filter_map(|twin| twin.map(Option::flatten).transpose()).collect()
+        };
+
+        let mut twins = twins_in(&mut with_date_of(copy).filter(|_| writing.commit.is_some()))?;
+        let is_same_commit = !twins.is_empty();
+        if !is_same_commit {
+            // A commit whose copy is in this history already is not being copied again.
+            let is_used_up = |lost: Node| {
+                let mut copies = with_date_of(lost).map(|(commit, _)| commit).chain(earlier);
+                copies.any(|other| {
+                    *other != copy && history.reaches(copy, *other) && history.was_made_before(lost, *other)
+                })
+            };
+            let lost = versions.lost.get(&(writing.spelling.file_name().into(), writing.cited.clone()));
+            twins = twins_in(&mut lost.into_iter().flatten().filter(|(commit, _)| !is_used_up(*commit)))?;
+        }
+        // Of the versions of one commit, the first is what its author saw. Of unrelated ones, the last is the likeliest.
+        let best = twins.iter().reduce(|best, twin| {
+            let is_preferred = history.was_made_before(twin.commit, best.commit) == is_same_commit;
+            if (twin.likeness, is_preferred) > (best.likeness, false) { twin } else { best }
+        });
+        let Some(&Twin { commit, page, index, likeness }) = best else { return Ok(None) };
+        let Some(blob) = history.blob_at(page, commit)? else { return Ok(None) };
+        let later =
+            twins.iter().map(|twin| twin.commit).filter(|other| history.was_made_before(commit, *other));
+        let is_amendment = |other: &Node| history.commit(*other).parents == history.commit(commit).parents;
+        let amendments = later.chain([copy]).filter(is_amendment).collect();
+        let lineage = self.date_from(commit, page, blob, &[index])?.remove(0);
+        Ok(Some(Original { lineage, is_same_commit, likeness, amendments }))
+    }
+
+    /// The mention that is `writing`, of `own_page`, in the version of `page` that another commit has.
+    fn twin_in(
+        &self,
+        commit: Node,
+        page: PathId,
+        own_page: PathId,
+        writing: &Writing,
+    ) -> Result<Option<Twin>> {
+        let Some(blob) = self.history.blob_at(page, commit)? else { return Ok(None) };
+        let (theirs, ours) =
+            (self.stepper.mentions(page, blob)?, self.stepper.mentions(own_page, writing.blob)?);
+        let (own, own_list) =
+            (&ours[writing.index as usize], &ours[lists::around(&ours, writing.index as usize, usize::MAX)]);
+        let is_alike = |a: &Mention, b: &Mention| {
+            (a.spelling.file_name(), &a.cited) == (b.spelling.file_name(), &b.cited)
+        };
+        let likeness = |index: usize| {
+            let (Context { near, wide }, list) =
+                (theirs[index].context, &theirs[lists::around(&theirs, index, usize::MAX)]);
+            let shared =
+                list.iter().filter(|item| own_list.iter().any(|other| is_alike(item, other))).count();
+            if own.context.has_words() {
+                (near == own.context.near || theirs[index].context.similarity(&own.context) >= SAME_WORDS)
+                    .then_some(Likeness::Sentence)
+            } else if lists::are_same(list, own_list) && (list.len() > 1 || wide == own.context.wide) {
+                Some(Likeness::WholeList)
+            } else {
+                (near == own.context.near && 2 * shared > list.len()).then_some(Likeness::MostOfItsList)
+            }
+        };
+        let candidates = (0..theirs.len()).filter(|index| is_alike(&theirs[*index], own));
+        let twins =
+            candidates.filter_map(|index| Some(Twin { commit, page, index, likeness: likeness(index)? }));
+        Ok(twins.max_by_key(|twin| {
+            let context = theirs[twin.index].context;
+            (
+                twin.likeness,
+                context.near == own.context.near,
+                context == own.context,
+                Reverse(twin.index.abs_diff(writing.index as usize)),
+            )
+        }))
+    }
+
+    fn versions_of(&self, page: PathId) -> Result<Versions> {
+        let history = self.history;
+        let mut versions = Versions::default();
+        for page in self.former_paths(page)? {
+            for change in history.changes_to(page).filter(|change| change.new.is_some()) {
+                let commit = change.commit;
+                versions.by_author_date.entry(history.commit(commit).time).or_default().push((commit, page));
+                if !history.is_current(commit) {
+                    for key in unless_missing(self.written_in(change))?.unwrap_or_default() {
+                        versions.lost.entry(key).or_default().push((commit, page));
+                    }
+                }
+            }
+        }
+        Ok(versions)
+    }
+
+    /// `page`, and the paths that it had before. A branch may be rebased over the renaming of its page.
+    fn former_paths(&self, page: PathId) -> Result<Vec<PathId>> {
+        let (mut paths, mut next) = (vec![page], 0);
+        while let Some(&path) = paths.get(next).filter(|_| self.history.has_other_lines()) {
+            let additions =
+                self.history.changes_to(path).filter(|change| change.old.iter().all(Option::is_none));
+            for change in additions.filter(|change| change.new.is_some()) {
+                for source in unless_missing(self.stepper.timeline.sources(change))?.unwrap_or_default() {
+                    paths.extend(Some(source.path).filter(|path| !paths.contains(path)));
+                }
+            }
+            next += 1;
+        }
+        Ok(paths)
+    }
+
+    /// The file name and numbers of each citation that a change wrote or reworded, or whose list it changed.
+    fn written_in(&self, change: &Change) -> Result<BTreeSet<(BString, Cited)>> {
+        let history = self.history;
+        let key = ("written", history.shape, history.commit(change.commit).id, history.path(change.path));
+        history.cache.memo(&key, || {
+            let new =
+                self.stepper.mentions(change.path, change.new.expect("a change that wrote the file"))?;
+            let mut written: Vec<_> = lists::all(&new).map(|list| &new[list]).collect();
+            for blob in change.old.iter().flatten() {
+                let old = self.stepper.mentions(change.path, *blob)?;
+                let mut by_first_item = FxHashMap::<_, Vec<_>>::default();
+                lists::all(&old).for_each(|list| {
+                    by_first_item.entry(old[list.start].key()).or_default().push(&old[list])
+                });
+                written.retain(|list| {
+                    !by_first_item
+                        .get(&list[0].key())
+                        .into_iter()
+                        .flatten()
+                        .any(|other| lists::are_same(list, other))
+                });
+            }
+            Ok(written
+                .into_iter()
+                .flatten()
+                .map(|mention| (mention.spelling.file_name().into(), mention.cited.clone()))
+                .collect())
+        })
+    }
+}

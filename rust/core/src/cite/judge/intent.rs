@@ -1,0 +1,319 @@
+//! Which anchor some numbers were meant for, when the commit that has them may not be the one they were written in.
+//!
+//! A rebase, a squash or a conflict can put numbers onto another version of their file. The evidence, best first:
+//! they land on the anchor that the citation had before; the original commit is still here; or they are the
+//! earlier numbers plus a shift that the file really had.
+
+use std::sync::Arc;
+
+use super::birth::Basis;
+use super::{Anchor, Case, Finding, Halt, Judge};
+use crate::cite::anchor::Naming;
+use crate::cite::anchor::range::Landing;
+use crate::cite::citation::Reason;
+use crate::cite::dating::{Likeness, Original, SAME_WORDS};
+use crate::cite::reader::Blob;
+use crate::cite::scan::{Cited, Lines};
+use crate::cite::trail::{Placement, Site};
+use crate::error::{Error, Result};
+
+/// How many renumberings in a row are checked to be repairs. Each costs one more version of the file.
+const MAX_RENUMBERINGS: usize = 4;
+/// How many versions of a file are searched for the shift that a repair was made for.
+const MAX_VERSIONS: usize = 16;
+
+/// How far each end of a range has moved.
+fn shift(from: Lines, to: Lines) -> (i64, i64) {
+    (i64::from(to.start) - i64::from(from.start), i64::from(to.end) - i64::from(from.end))
+}
+
+/// What the numbers of a renumbering are, if they miss the anchor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Miss {
+    /// The numbers before them, plus the shift that their own commit made.
+    OwnShift,
+    /// Earlier numbers, plus some of the shifts that the file has had.
+    SomeShifts,
+}
+
+impl Anchor {
+    /// Where it is proved to be in another version of its file.
+    fn place_in(&self, blob: Blob) -> Result<Option<Lines>> {
+        self.site.timeline.reader.place(self.site.blob, self.lines, blob)
+    }
+
+    /// `None` unless `later` is this anchor, edited or not.
+    fn landing_on(&self, later: &Self) -> Result<Option<Landing>> {
+        let reader = &self.site.timeline.reader;
+        if !Arc::ptr_eq(reader, &later.site.timeline.reader) {
+            return Ok(None);
+        }
+        reader.landing(self.site.blob, self.lines, later.site.blob, later.lines)
+    }
+}
+
+impl Judge<'_> {
+    /// The anchor of the citation's numbers.
+    pub(super) fn intended(&self, case: &Case) -> Finding<Anchor> {
+        self.intended_at(case, 0, MAX_RENUMBERINGS)
+    }
+
+    /// That of the numbers that it had `age` renumberings ago, judged by at most `depth` earlier ones.
+    fn intended_at(&self, case: &Case, age: usize, depth: usize) -> Finding<Anchor> {
+        let former =
+            depth.checked_sub(1).map_or(Ok(None), |depth| self.known_intent(case, age + 1, depth))?;
+        let literal = self.anchor(case, age, former.as_ref())?;
+        if matches!(literal, Ok(Anchor { rebased: true, .. }) | Err(Halt::NotACitation)) {
+            return Ok(literal);
+        }
+        let landing = match (&literal, &former) {
+            (Ok(literal), Some(former)) => former.landing_on(literal)?.map(|landing| match landing {
+                Landing::Same => {
+                    Anchor { chosen_in: former.chosen_in, basis: Basis::Repaired, ..literal.clone() }
+                }
+                Landing::Edited => Anchor { basis: Basis::FollowedAnEdit, ..literal.clone() },
+            }),
+            _ => None,
+        };
+        // Where it is not sure which citation came before this one, the landing may be chance.
+        let writings = case.lineage.numberings().nth(age).unwrap_or_default();
+        let is_firm = writings.iter().all(|writing| writing.is_firmly_paired && writing.context.has_words());
+        if let Some(anchor) = landing.as_ref().filter(|_| is_firm) {
+            return Ok(Ok(anchor.clone()));
+        }
+        let miss = match (&literal, &former) {
+            (Ok(literal), Some(former)) if landing.is_none() => self.miss(case, age, literal, former)?,
+            _ => None,
+        };
+        let original = self.dater.original(case.lineage, age)?;
+        if let Some(original) =
+            original.filter(|original| landing.is_none() || original.likeness > Likeness::MostOfItsList)
+        {
+            // Equal numbers in another commit could be chance too, where a person renumbered a citation.
+            let is_first_writing = former.is_none() || !is_firm && original.likeness == Likeness::Sentence;
+            let is_sure = original.is_same_commit
+                || original.likeness == Likeness::WholeList
+                || is_first_writing
+                || miss.is_some();
+            if let Some(anchor) = self.of_original(case, &original, literal.as_ref().ok(), is_sure)? {
+                return Ok(Ok(anchor));
+            }
+        }
+        Ok(match (landing, literal, miss) {
+            (Some(anchor), ..) => Ok(anchor),
+            (_, Ok(literal), Some((miss, missed))) => {
+                let is_proved = miss == Miss::OwnShift
+                    && is_firm
+                    && !matches!(missed.basis, Basis::Doubtful(_))
+                    && !self.resolver.main.history.was_made_here(literal.born)
+                    && has_kept_its_words(case, age);
+                let basis =
+                    if is_proved { Basis::OtherVersion } else { Basis::Doubtful(Reason::StaleRepair) };
+                Ok(Anchor { basis, numbered_in: literal.born, ..missed })
+            }
+            (_, Ok(literal), _) if depth == 0 && case.lineage.numberings().nth(age + 1).is_some() => {
+                Ok(Anchor { chosen_in: None, ..literal })
+            }
+            (_, literal, _) => literal,
+        })
+    }
+
+    fn known_intent(&self, case: &Case, age: usize, depth: usize) -> Result<Option<Anchor>> {
+        if case.lineage.numberings().nth(age).is_none() {
+            return Ok(None);
+        }
+        Ok(self.intended_at(case, age, depth)?.ok())
+    }
+
+    /// The anchor that the numbers had in their original commit, unless the sentence speaks against that.
+    fn of_original(
+        &self,
+        case: &Case,
+        original: &Original,
+        literal: Option<&Anchor>,
+        is_sure: bool,
+    ) -> Result<Option<Anchor>> {
+        let Ok(anchor) = self.intended_at(&Case { lineage: &original.lineage, ..*case }, 0, 1)? else {
+            return Ok(None);
+        };
+        if let Some(literal) = literal {
+            if anchor.landing_on(literal)? == Some(Landing::Same) {
+                let Anchor { numbered_in, chosen_in, .. } = anchor;
+                return Ok(Some(Anchor { numbered_in, chosen_in, ..literal.clone() }));
+            }
+            let is_wordless = |of: &Anchor| {
+                of.site.timeline.reader.core(of.site.blob, of.lines).map(|core| core.is_wordless)
+            };
+            if Self::name_prefers(case, literal, &anchor)? || is_wordless(&anchor)? && !is_wordless(literal)?
+            {
+                return Ok(None);
+            }
+        }
+        let basis = match anchor.basis {
+            Basis::Doubtful(reason) => Basis::Doubtful(reason),
+            _ if self.was_shifted_by_an_amendment(case, original, &anchor)? => {
+                Basis::Doubtful(Reason::Amended)
+            }
+            _ if !is_sure && literal.is_some() => Basis::Doubtful(Reason::StaleRepair),
+            _ => Basis::OtherVersion,
+        };
+        Ok(Some(Anchor { basis, ..anchor }))
+    }
+
+    /// An amendment may bring in the very edit that the numbers were written for, which its author forgot to stage.
+    fn was_shifted_by_an_amendment(&self, case: &Case, original: &Original, anchor: &Anchor) -> Result<bool> {
+        let (site, history) = (&anchor.site, &self.resolver.main.history);
+        if !site.timeline.mount.is_empty() || anchor.basis != Basis::AsWritten {
+            return Ok(false);
+        }
+        let is_named =
+            site.timeline.reader.naming(site.blob, &case.mention.names, anchor.lines)? == Naming::Exact;
+        for amendment in original.amendments.iter().filter(|_| !is_named) {
+            let Some(amended) = site.at(*amendment)? else { continue };
+            let mut later =
+                history.changes_to(site.path).filter(|change| history.reaches(change.commit, site.commit));
+            let is_squash = later.any(|change| change.new == Some(amended.blob.id));
+            if !is_squash && anchor.place_in(amended.blob)? != Some(anchor.lines) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the name beside the citation is right at `literal`, and not at `other`.
+    fn name_prefers(case: &Case, literal: &Anchor, other: &Anchor) -> Result<bool> {
+        let is_named = |Anchor { site, lines, .. }: &Anchor| {
+            site.timeline
+                .reader
+                .naming(site.blob, &case.mention.names, *lines)
+                .map(|naming| naming == Naming::Exact)
+        };
+        Ok(is_named(literal)? && !is_named(other)? || other.misnamed.is_some() && literal.misnamed.is_none())
+    }
+
+    /// If the numbers of `literal` look like a repair that misses its anchor: how they came about, and that anchor.
+    fn miss(
+        &self,
+        case: &Case,
+        age: usize,
+        literal: &Anchor,
+        former: &Anchor,
+    ) -> Result<Option<(Miss, Anchor)>> {
+        let site = &literal.site;
+        let is_of_same_file = |other: &Anchor| {
+            Ok::<_, Error>(
+                Arc::ptr_eq(&site.timeline, &other.site.timeline)
+                    && other.site.paths()?.contains(&site.timeline.full_path(site.path)),
+            )
+        };
+        let versions = self.versions_since_former_numbers(case, age, site)?;
+        let mut found = None;
+        // A conflict that is settled with one side's line can bring back any earlier numbers.
+        for (older, writings) in case.lineage.numberings().enumerate().skip(age + 1) {
+            let is_former = older == age + 1;
+            let anchor = if is_former { Some(former.clone()) } else { self.known_intent(case, older, 0)? };
+            let (Some(anchor), Cited::Lines(numbers)) = (anchor, &writings[0].cited) else { continue };
+            if !is_of_same_file(&anchor)? || Self::name_prefers(case, literal, &anchor)? {
+                continue;
+            }
+            if anchor.landing_on(literal)?.is_some() {
+                return Ok(None); // going back to what the citation once meant is a choice, and no repair
+            }
+            let is_given_up = !is_former
+                && self.resolver.main.history.was_made_here(literal.born)
+                && anchor.landing_on(former)?.is_none();
+            if found.is_none() && !is_given_up {
+                found = Self::explain(literal, &anchor, *numbers, &versions, is_former)?
+                    .map(|miss| (miss, anchor));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The versions of a file before each change since the numbers before these were written, newest first. Each
+    /// comes with whether `site` itself made that change.
+    fn versions_since_former_numbers(
+        &self,
+        case: &Case,
+        age: usize,
+        site: &Site,
+    ) -> Result<Vec<(Blob, bool)>> {
+        let (timeline, history) = (&site.timeline, &site.timeline.history);
+        let before =
+            case.lineage.numberings().nth(age + 1).and_then(|writings| history.node(writings.last()?.commit));
+        let is_since = |commit| {
+            history.reaches(site.commit, commit)
+                && before.is_none_or(|before| !history.reaches(before, commit))
+        };
+        let mut versions = Vec::new();
+        for change in
+            history.changes_to(site.path).rev().filter(|change| is_since(change.commit)).take(MAX_VERSIONS)
+        {
+            let sources = timeline.sources(change)?.into_iter();
+            versions.extend(
+                sources.map(|source| (timeline.blob(source.path, source.blob), change.commit == site.commit)),
+            );
+        }
+        Ok(versions)
+    }
+
+    /// How `numbers`, which meant `anchor`, became those of `literal`, if shifts of that anchor explain it.
+    fn explain(
+        literal: &Anchor,
+        anchor: &Anchor,
+        numbers: Lines,
+        versions: &[(Blob, bool)],
+        is_former: bool,
+    ) -> Result<Option<Miss>> {
+        let Some(now) = anchor.place_in(literal.site.blob)? else {
+            let is_repair = is_former && Self::follows_a_deleted_anchor(literal, anchor, numbers)?;
+            return Ok(if is_repair {
+                Some(Miss::OwnShift)
+            } else {
+                (numbers == literal.lines).then_some(Miss::SomeShifts)
+            });
+        };
+        let mut places = vec![now];
+        for (blob, is_own) in versions {
+            let place = anchor.place_in(*blob)?;
+            if is_former
+                && *is_own
+                && place.is_some_and(|place| shift(numbers, literal.lines) == shift(place, now))
+            {
+                return Ok(Some(Miss::OwnShift));
+            }
+            places.extend(place.filter(|place| !places.contains(place)));
+        }
+        // The repair saw the newest shifts, and perhaps the oldest too, but not those between them.
+        let is_explained = places.iter().enumerate().any(|(newer, place)| {
+            let mut starts = std::iter::once(&numbers).chain(&places[newer + 1..]);
+            starts.any(|start| shift(*start, literal.lines) == shift(*place, now))
+        });
+        Ok(is_explained.then_some(Miss::SomeShifts))
+    }
+
+    /// Whether the anchor had been deleted, and the numbers merely went along with what took its place.
+    fn follows_a_deleted_anchor(literal: &Anchor, former: &Anchor, before: Lines) -> Result<bool> {
+        let (reader, history) = (&literal.site.timeline.reader, &literal.site.timeline.history);
+        let Some(parent) = literal.site.in_parent()?.filter(|_| before.is_possible()) else {
+            return Ok(false);
+        };
+        let Site { blob, .. } = parent;
+        if !reader.fits(blob, before)?
+            || reader.place(blob, before, literal.site.blob)? != Some(literal.lines)
+        {
+            return Ok(false);
+        }
+        let end = former.site.locate(former.lines)?;
+        let deletion = end.events.iter().find(|event| event.found.is_none());
+        Ok(end.placement == Placement::Changed
+            && deletion.is_some_and(|event| history.reaches(parent.commit, event.commit)))
+    }
+}
+
+/// Whoever rewrote the sentence along with its numbers may have meant other lines by them.
+fn has_kept_its_words(case: &Case, age: usize) -> bool {
+    let mut numberings = case.lineage.numberings().skip(age);
+    let (Some([.., new]), Some([old, ..])) = (numberings.next(), numberings.next()) else { return false };
+    new.context.near == old.context.near || new.context.similarity(&old.context) >= SAME_WORDS
+}
