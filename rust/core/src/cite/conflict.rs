@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bstr::BString;
 
 use super::citation::{Place, Status, Verdict};
-use super::scan::{self, Language, Lines, Mention};
+use super::scan::{self, Language, Lines, Mention, lists};
 use super::survey::{Request, Survey};
 use crate::cache::Cache;
 use crate::error::Result;
@@ -151,9 +151,11 @@ impl Conflicted {
                 (ours.1.len() == theirs.1.len()).then_some(())?;
                 // Several citations can share a path, and then they must all go one way.
                 for pair in ours.1.iter().zip(&theirs.1) {
+                    let is_in_a_list = lists::around(&self.sides[OURS].mentions, *pair.0, 1).len() > 1;
                     let chosen = choose(
                         self.verdict(OURS, *pair.0, surveys)?,
                         self.verdict(THEIRS, *pair.1, surveys)?,
+                        is_in_a_list,
                     )?;
                     (*side.get_or_insert(chosen) == chosen).then_some(())?;
                 }
@@ -182,7 +184,11 @@ impl Conflicted {
 }
 
 /// Which side's citation to keep. Each comes with its verdict and its numbers.
-fn choose(ours: (&Verdict, Option<Lines>), theirs: (&Verdict, Option<Lines>)) -> Option<usize> {
+fn choose(
+    ours: (&Verdict, Option<Lines>),
+    theirs: (&Verdict, Option<Lines>),
+    is_in_a_list: bool,
+) -> Option<usize> {
     let destination = |(verdict, written): (&Verdict, Option<Lines>)| match verdict.status {
         Status::Fresh => Some(Place { path: verdict.home.clone()?, lines: written.unwrap_or(Lines::one(1)) }),
         _ => verdict.now.clone(),
@@ -190,6 +196,8 @@ fn choose(ours: (&Verdict, Option<Lines>), theirs: (&Verdict, Option<Lines>)) ->
     let is_anchored = |verdict: &Verdict| verdict.origin.is_some();
     match (destination(ours), destination(theirs), ours.0.aimed_in, theirs.0.aimed_in) {
         (Some(one), Some(other), ..) if one == other => Some(OURS),
+        // One side may have reordered the list, and then these are two different items.
+        (one, other, ..) if is_in_a_list && (one.is_some() || other.is_some()) => None,
         // One side only repaired the citation, and the other pointed it at something else.
         (.., Some(_), None) if is_anchored(theirs.0) => Some(OURS),
         (.., None, Some(_)) if is_anchored(ours.0) => Some(THEIRS),

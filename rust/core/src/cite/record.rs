@@ -93,7 +93,10 @@ impl Record {
         let is_home = self.file == **file || writings.iter().any(|writing| writing.file == self.file);
         let is_recognised = match self.local {
             // However it was reworded, a citation is the one recorded if there is no other like it.
-            None if has_its_numbers => words >= IN_ITS_FILE || !rivals.share_its_numbers,
+            None if has_its_numbers => {
+                words >= IN_ITS_FILE
+                    || rivals.are_all_served && !rivals.share_its_numbers && !subject.was_just_renumbered()
+            }
             None => {
                 had_its_numbers && words >= IN_ITS_FILE || words >= SAME_WORDS && self.context.has_words()
             }
@@ -137,6 +140,12 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn was_just_renumbered(&self) -> bool {
+        let mut numberings = self.lineage.numberings();
+        numberings.next().is_some_and(|writings| writings.iter().all(|writing| writing.commit.is_none()))
+            && numberings.next().is_some()
+    }
+
     /// The names that the cited file has had in this citation.
     fn file_names(&self) -> Vec<&[u8]> {
         let spellings = self.lineage.writings.iter().map(|writing| &writing.spelling);
@@ -149,9 +158,12 @@ impl Subject<'_> {
 
 /// What the other citations say about whether a record is for one of them.
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 struct Rivals {
     share_its_numbers: bool,
     have_its_words: bool,
+    /// Every record whose words fit a citation has been given to it.
+    are_all_served: bool,
     /// All the citations of the record's file are known, so one that is left over may have gone elsewhere.
     may_have_moved: bool,
 }
@@ -176,8 +188,10 @@ pub fn assign(
     }
     let sentences: FxHashSet<_> =
         subjects.iter().map(|subject| (subject.file, subject.mention.context.near)).collect();
-    for round in [Round::ByWordsAndNumbers, Round::ByWords, Round::ByNumbers, Round::InItsFile] {
-        if are_local && matches!(round, Round::ByWords | Round::InItsFile) {
+    for round in
+        [Round::ByWordsAndNumbers, Round::ByWords, Round::ByNumbers, Round::InItsFile, Round::ByNumbersAlone]
+    {
+        if are_local && matches!(round, Round::ByWords | Round::InItsFile | Round::ByNumbersAlone) {
             continue; // a local record is only for the very numbers that were written with it
         }
         let mut groups = FxHashMap::<_, Vec<_>>::default();
@@ -198,6 +212,7 @@ pub fn assign(
                     let rivals = Rivals {
                         share_its_numbers: alike[&(*file, mention.key())] > 1,
                         have_its_words: sentences.contains(&(&record.file, record.context.near)),
+                        are_all_served: matches!(round, Round::ByNumbersAlone),
                         may_have_moved: is_accounted_for(&record.file),
                     };
                     scored.extend(record.fit(subject, rivals).map(|score| (score, position, index)));
@@ -223,6 +238,7 @@ enum Round {
     ByWords,
     ByNumbers,
     InItsFile,
+    ByNumbersAlone,
 }
 
 impl Round {
@@ -236,7 +252,7 @@ impl Round {
         match self {
             Self::ByWordsAndNumbers => (name, Some(file), Some(lines), Some(context.near)),
             Self::ByWords => (name, None, None, Some(context.near)),
-            Self::ByNumbers => (name, None, Some(lines), None),
+            Self::ByNumbers | Self::ByNumbersAlone => (name, None, Some(lines), None),
             Self::InItsFile => (name, Some(file), None, None),
         }
     }

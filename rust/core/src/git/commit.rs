@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Oid, Repo};
 use crate::cache::Cache;
@@ -13,6 +14,8 @@ pub struct CommitHeader {
     pub parents: Vec<Oid>,
     /// The author's clock: seconds since the epoch, in the author's time zone.
     pub time: i64,
+    /// A hash of the author's name and address.
+    pub author: u64,
     /// When this very commit was made, in seconds since the epoch. A rebase changes it.
     pub committed: i64,
     /// The commit named by "This reverts commit …".
@@ -47,6 +50,10 @@ impl Repo {
             tree: field("tree ").find_map(Oid::from_hex).ok_or(Error::MissingObject(id))?,
             parents: self.grafts.get(&id).cloned().unwrap_or_else(parents),
             time: time_of("author ").map_or(0, |time| time.seconds.saturating_add(time.offset.into())),
+            author: field("author ")
+                .next()
+                .and_then(|author| author.rsplit_once_str("> "))
+                .map_or(0, |(name, _)| xxh3_64(name)),
             committed: time_of("committer ").map_or(0, |time| time.seconds),
             reverts: self.ids_after("This reverts commit ", message).next(),
             says_revert: message.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"revert")),

@@ -40,6 +40,7 @@ pub struct Commit {
     pub tree: Option<Oid>,
     pub parents: Vec<Node>,
     pub time: i64,
+    author: u64,
     committed: i64,
     pub reverts: Option<Oid>,
     pub says_revert: bool,
@@ -149,6 +150,7 @@ impl History {
             tree: None,
             parents: snapshot.parents.iter().map(|parent| self.nodes[parent]).collect(),
             time: 0,
+            author: 0,
             committed: i64::MAX,
             reverts: snapshot.reverts,
             says_revert: false,
@@ -195,6 +197,7 @@ impl History {
                 id: Some(id),
                 tree: Some(header.tree),
                 time: header.time,
+                author: header.author,
                 committed: header.committed,
                 reverts: header.reverts,
                 says_revert: header.says_revert,
@@ -296,6 +299,14 @@ impl History {
         };
         let by_time = self.commit(first).committed.cmp(&self.commit(second).committed);
         by_time.then_with(|| first_visit(first).cmp(&first_visit(second))).is_lt()
+    }
+
+    pub fn have_one_author(&self, earlier: Node, later: Node) -> bool {
+        if later == self.top() {
+            self.was_made_here(earlier)
+        } else {
+            self.commit(earlier).author == self.commit(later).author
+        }
     }
 
     /// Whether `commit` holds what somebody had in this working tree. Without a reflog, any commit may.

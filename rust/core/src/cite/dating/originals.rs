@@ -30,7 +30,7 @@ pub struct Original {
 /// What the original has in common with the copy, besides the numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
-    MostOfItsList,
+    PartOfItsList,
     Sentence,
     WholeList,
 }
@@ -130,14 +130,18 @@ impl Dater<'_> {
         let Some(blob) = self.history.blob_at(page, commit)? else { return Ok(None) };
         let (theirs, ours) =
             (self.stepper.mentions(page, blob)?, self.stepper.mentions(own_page, writing.blob)?);
-        let (own, own_list) =
-            (&ours[writing.index as usize], &ours[lists::around(&ours, writing.index as usize, usize::MAX)]);
+        let around = lists::around(&ours, writing.index as usize, usize::MAX);
+        let (own, position) = (&ours[writing.index as usize], writing.index as usize - around.start);
+        let own_list = &ours[around];
         let is_alike = |a: &Mention, b: &Mention| {
             (a.spelling.file_name(), &a.cited) == (b.spelling.file_name(), &b.cited)
         };
         let likeness = |index: usize| {
-            let (Context { near, wide }, list) =
-                (theirs[index].context, &theirs[lists::around(&theirs, index, usize::MAX)]);
+            let (Context { near, wide }, around) =
+                (theirs[index].context, lists::around(&theirs, index, usize::MAX));
+            let is_in_its_place =
+                (index - around.start, around.len()) == (position, own_list.len()) && around.len() > 1;
+            let list = &theirs[around];
             let shared =
                 list.iter().filter(|item| own_list.iter().any(|other| is_alike(item, other))).count();
             if own.context.has_words() {
@@ -146,7 +150,8 @@ impl Dater<'_> {
             } else if lists::are_same(list, own_list) && (list.len() > 1 || wide == own.context.wide) {
                 Some(Likeness::WholeList)
             } else {
-                (near == own.context.near && 2 * shared > list.len()).then_some(Likeness::MostOfItsList)
+                (near == own.context.near && (2 * shared > list.len() || is_in_its_place))
+                    .then_some(Likeness::PartOfItsList)
             }
         };
         let candidates = (0..theirs.len()).filter(|index| is_alike(&theirs[*index], own));

@@ -43,12 +43,12 @@ impl Source {
     }
 }
 
-/// Keeping both sides of a conflict can double a sentence or the items of a list. Outside a merge, an exact copy
-/// is more likely somebody's own, and only a whole sentence with other numbers is taken for a double.
+/// Keeping both sides of a conflict can double a sentence or the items of a list. Outside a merge, only a whole
+/// sentence is taken for a double, since a few words or none may well be typed again.
 fn doubled(old: &[Mention], mention: &Mention, is_merge: bool) -> Option<Link> {
     let mut alike = (0..old.len()).filter(|index| old[*index].context.near == mention.context.near);
     if let Some(same) = alike.clone().find(|index| old[*index].key() == mention.key()) {
-        return is_merge.then_some(Link { old: same, is_firm: true });
+        return (is_merge || mention.context.is_a_sentence()).then_some(Link { old: same, is_firm: true });
     }
     let only = alike.next().filter(|_| alike.next().is_none() && mention.context.is_a_sentence())?;
     Some(Link { old: only, is_firm: false })

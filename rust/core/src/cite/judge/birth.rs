@@ -171,7 +171,11 @@ impl Judge<'_> {
             if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, blob)? == Some(lines) {
                 continue; // either birth gives the same anchor
             }
-            if reader.place(former.site.blob, former.lines, blob)? == Some(lines) {
+            // Whoever committed a part of an edit commits the rest. Another person's shift fits only by chance.
+            let history = &timeline.history;
+            let may_be_the_rest = history.change_in(site.commit, site.path).is_none()
+                || history.have_one_author(site.commit, change.commit);
+            if may_be_the_rest && reader.place(former.site.blob, former.lines, blob)? == Some(lines) {
                 return Ok(Some(Site { commit: change.commit, path: change.path, blob, ..site.clone() }));
             }
         }

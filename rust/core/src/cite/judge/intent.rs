@@ -87,7 +87,7 @@ impl Judge<'_> {
         };
         let original = self.dater.original(case.lineage, age)?;
         if let Some(original) =
-            original.filter(|original| landing.is_none() || original.likeness > Likeness::MostOfItsList)
+            original.filter(|original| landing.is_none() || original.likeness > Likeness::PartOfItsList)
         {
             // Equal numbers in another commit could be chance too, where a person renumbered a citation.
             let is_first_writing = former.is_none() || !is_firm && original.likeness == Likeness::Sentence;

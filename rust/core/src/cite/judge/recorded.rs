@@ -69,7 +69,7 @@ impl Judge<'_> {
             && is_its_own(repair)?
             && anchor
                 .filter(|_| !is_certain(repair))
-                .map_or(Ok(true), |anchor| self.may_have_written(repair, anchor))?
+                .is_none_or(|anchor| self.may_have_written(repair, anchor))
         {
             let verdict = self.recorded(case, repair, written, born)?;
             let is_doubtful = anchor.map_or(Ok(false), |anchor| self.may_be_discarded(repair, anchor))?;
@@ -156,16 +156,14 @@ impl Judge<'_> {
     }
 
     /// Whether the repair that left this local record can be what wrote the numbers of `anchor`.
-    fn may_have_written(&self, record: &Record, anchor: &Anchor) -> Result<bool> {
-        let (history, site) = (&self.resolver.main.history, &anchor.site);
+    fn may_have_written(&self, record: &Record, anchor: &Anchor) -> bool {
+        let history = &self.resolver.main.history;
         let is_older = self.head_of(record).is_some_and(|head| history.reaches(head, anchor.numbered_in));
         if is_older || !history.was_made_here(anchor.numbered_in) {
-            return Ok(false);
+            return false;
         }
-        // History may prove them a repair to other text than the record holds, which stands elsewhere.
-        let seen = site.timeline.reader.find_recorded(&record.anchor, record.lines, site.blob)?;
-        Ok(anchor.basis != Basis::Repaired
-            || seen.is_none_or(|seen| seen.lines == anchor.lines || !seen.is_sure))
+        // An early record does not say when it was made, so numbers that history proves a repair outrank it.
+        self.head_of(record).is_some() || anchor.basis != Basis::Repaired
     }
 
     /// Numbers that were committed while their file stayed as it was at the repair may be somebody's own choice,
