@@ -120,3 +120,36 @@ def test_unnamed_debt_survives_a_repair(repo):
     repo.gates("baseline")
     repo.commit({SRC: shifted(2)})
     assert (repo.fix(), repo.rules()) == ("app.py:11", [])
+
+
+def test_a_doubled_entry_excuses_one_finding(repo):
+    repo.commit({SRC: lines(), "doc.md": "See src/app.py:97.\n"})
+    repo.gates("baseline")
+    repo.commit(
+        {BASELINE: repo.read(BASELINE) * 2, "doc.md": "See src/app.py:97.\n\nOr else src/app.py:97.\n"}
+    )
+    assert repo.rules() == ["cite/invalid"]
+    repo.gates("baseline", "--allow-increase", "--reason", "two of a kind")
+    assert repo.rules() == []
+
+
+def test_equal_entries_of_format_1_each_count_and_are_migrated(repo):
+    entry = '{"path": "doc.md", "subject": "src/app.py:97", "rule": "cite/drift"}\n'
+    head = repo.commit({SRC: lines(), "doc.md": "See src/app.py:97.\n\nOr else src/app.py:97.\n"})
+    header = f'{{"format": "gates-baseline", "version": 1, "gates": "{__version__}", "commit": "{head}"}}\n'
+    repo.commit({BASELINE: header + entry * 2})
+    assert repo.rules() == []
+    assert repo.gates("baseline").returncode == 0
+    assert '"version": 2' in repo.read(BASELINE)
+    assert (repo.rules(), repo.cite().exempted["baseline"]) == ([], 2)
+
+
+@pytest.mark.parametrize("number", [10, 97], ids=["changed", "invalid"])
+def test_debt_gets_the_new_path_of_its_file_and_stays_debt(repo, number):
+    repo.commit({SRC: lines(), "doc.md": f"See src/app.py:{number}.\n"})
+    repo.commit({SRC: lines(1, 9) + lines(11)})
+    repo.gates("baseline")
+    repo.git("mv", "src", "lib")
+    assert repo.fix() == f"See lib/app.py:{number}.\n"
+    repo.commit()
+    assert (repo.rules(), repo.cite().exempted["baseline"]) == ([], 1)

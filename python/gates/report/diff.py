@@ -1,5 +1,6 @@
 """Repairs as a patch that `git apply` takes."""
 
+import difflib
 import os
 from collections.abc import Iterator
 
@@ -7,13 +8,16 @@ CONTEXT = 3
 
 
 def unified(path: str, before: bytes, after: bytes) -> bytes:
-    """A repair adds and removes no line, so lines pair by position and no search is needed."""
     old, new = _lines(before), _lines(after)
+    header = b"--- %s\n+++ %s\n" % (_name(f"a/{path}"), _name(f"b/{path}"))
+    if len(old) != len(new):
+        _, _, *lines = difflib.diff_bytes(difflib.unified_diff, old, new, n=CONTEXT)
+        return header + b"".join(lines)
+    # A repair adds and removes no line, unlike a settled conflict. Pairing lines by position saves a slow search.
     hunks: list[range] = []
-    for at in (at for at, (was, now) in enumerate(zip(old, new, strict=False)) if was != now):
+    for at in (at for at, (was, now) in enumerate(zip(old, new, strict=True)) if was != now):
         start, end = max(at - CONTEXT, 0), min(at + CONTEXT + 1, len(old))
         hunks.append(range(hunks.pop().start if hunks and hunks[-1].stop >= start else start, end))
-    header = b"--- %s\n+++ %s\n" % (_name(f"a/{path}"), _name(f"b/{path}"))
     return header + b"".join(line for hunk in hunks for line in _hunk(hunk, old, new))
 
 

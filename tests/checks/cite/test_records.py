@@ -164,3 +164,94 @@ def test_an_archive_does_not_keep_a_shallow_clone_from_passing(repo):
     repo.commit()
     outcome = repo.clone("--depth", "1").cite()
     assert (outcome.verdict, outcome.unchecked) == ("passed", {"undated-archive": 1})
+
+
+RECORD = {"gates.toml": "[cite]\nrecord = true\n"}
+PAIR = "The read limit is set in `src/app.py:{}`.\n\nThe write limit is set in `src/app.py:{}`.\n"
+
+
+def items(*numbers):
+    return "Callers:\n\n" + "".join(f"- `{SRC}:{number}`\n" for number in numbers)
+
+
+@pytest.mark.parametrize("config", [{}, RECORD], ids=["local", "committed"])
+def test_a_record_does_not_change_back_a_corrected_path(repo, config):
+    repo.commit({SRC: lines(), "src/job.py": lines(101, 130), "doc.md": DOC, **config})
+    repo.write({SRC: shifted(2)})
+    corrected = repo.fix().replace("app", "job")
+    repo.commit()
+    repo.commit({"doc.md": corrected})
+    assert repo.fix() == corrected
+    assert repo.rules() == []
+
+
+@pytest.mark.parametrize("page", [PAIR.format, items], ids=["sentences", "list"])
+@pytest.mark.parametrize("undo", [["stash"], ["checkout", "."]], ids=["stash", "checkout"])
+def test_a_discarded_repair_does_not_attach_to_a_neighbour(repo, page, undo):
+    repo.commit({SRC: lines(), "doc.md": page(12, 14)})
+    repo.commit({SRC: shifted(2), "doc.md": page(14, 16)})
+    repo.write({SRC: shifted(4)})
+    assert repo.fix() == page(16, 18)
+    repo.git(*undo)
+    assert repo.fix() == page(14, 16)
+    assert repo.rules() == []
+
+
+def test_a_discarded_repair_does_not_overrule_the_same_numbers_typed_later(repo):
+    repo.commit({SRC: lines(), "doc.md": DOC})
+    repo.write({SRC: shifted(2)})
+    repaired = repo.fix()
+    repo.git("checkout", ".")
+    repo.commit({"doc.md": repaired})
+    assert repo.fix() == repaired
+
+
+@pytest.mark.parametrize(
+    "after",
+    [(12, 14, 25), (25, 12, 14), (14, 12), (12, 14), (14,)],
+    ids=["extended", "prepended", "swapped", "same", "cut"],
+)
+def test_a_repaired_list_is_not_repaired_again_in_another_clone(repo, after):
+    repo.commit({SRC: lines(), "doc.md": items(10, 12)})
+    repo.commit({SRC: shifted(2), "doc.md": items(*after)})
+    assert repo.statuses() == ["fresh"] * len(after)
+
+
+def test_a_list_that_was_only_extended_is_still_repaired(repo):
+    repo.commit({SRC: lines(), "doc.md": items(10, 12)})
+    repo.commit({SRC: shifted(2), "doc.md": items(10, 12, 25)})
+    assert repo.fix() == items(12, 14, 25)
+
+
+def test_a_record_that_kept_its_old_numbers_is_not_a_neighbours(repo):
+    repo.stage({SRC: lines(), "doc.md": PAIR.format(10, 8), **RECORD})
+    repo.fix()
+    repo.commit({SRC: shifted(2)})
+    assert repo.fix() == PAIR.format(12, 10)
+    repo.commit()
+    assert repo.clone("--depth=1").rules() == []
+
+
+def test_a_shallow_clone_doubts_numbers_that_miss_their_record(repo):
+    repo.stage({SRC: lines(), "doc.md": DOC, **RECORD})
+    repo.fix()
+    repo.commit({SRC: shifted(2)})
+    repaired = repo.fix()
+    repo.commit()
+    repo.commit({SRC: shifted(5)})
+    clone = repo.clone("--depth=1")
+    assert clone.fix() == repaired
+    assert [(citation["status"], citation["guess"]["start"]) for citation in clone.citations()] == [
+        ("ambiguous", 15)
+    ]
+
+
+def test_a_new_choice_replaces_the_record(repo):
+    repo.stage({SRC: lines(), "doc.md": DOC, **RECORD})
+    repo.fix()
+    repo.commit()
+    repo.commit({"doc.md": DOC.replace("10", "20")})
+    assert repo.clone().statuses() == ["ambiguous"]
+    assert repo.fix() == DOC.replace("10", "20")
+    repo.commit({SRC: shifted(2)})
+    assert repo.fix() == DOC.replace("10", "22")

@@ -40,6 +40,11 @@ class Rewrite(NamedTuple):
     neighbours: "Mapping[int, _Neighbours]"
 
 
+def _is_surely_for(record: Record, citation: Citation) -> bool:
+    """Only such a record is given the citation's neighbours, since they make it outrank history."""
+    return record.lines == citation.lines and citation.reason != "stale-repair"
+
+
 @dataclass
 class Edits:
     """What is to be written. `apply` leaves in `rewrites` those that were."""
@@ -139,7 +144,7 @@ class Edits:
         for citation in self.survey.citations if self.survey.records else ():
             if (record := self.survey.record_of(citation)) and citation.reason != "unmerged-file":
                 following = record.following(citation)
-                if record.lines == citation.lines:
+                if _is_surely_for(record, citation):
                     following = following.among(citation.neighbours)
                 if following != record:
                     refreshed[citation.index] = following
@@ -153,9 +158,15 @@ class Edits:
                 if record and is_wanted and index not in rewrite.keep_their_record:
                     updates[index] = record.as_committed()
             for index, neighbours in rewrite.neighbours.items():
-                if (record := updates.get(index) or self._committed_record(index)) and record.among(
-                    neighbours
-                ) != record:
+                citation, record = (
+                    self.survey.citations[index],
+                    updates.get(index) or self._committed_record(index),
+                )
+                if (
+                    record
+                    and (index in rewrite.repaired or _is_surely_for(record, citation))
+                    and record.among(neighbours) != record
+                ):
                     updates[index] = record.among(neighbours)
         outdated = [*self.dropped, *filter(None, map(self._committed_record, updates))]
         if updates or outdated:

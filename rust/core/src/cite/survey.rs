@@ -177,8 +177,11 @@ impl Survey {
             .collect();
         let is_accounted_for =
             |path: &[u8]| request.selection.is_asked_for(path) || self.snapshot.blob_of(path).is_none();
-        let [records, local_records] = [false, true]
+        let [mut records, local_records] = [false, true]
             .map(|are_local| record::assign(&request.records, are_local, &subjects, is_accounted_for));
+        if request.requires_records {
+            record::share_with_doubles(&mut records, &subjects);
+        }
         let former_numbers: FxHashSet<_> = dated
             .iter()
             .filter_map(|it| {

@@ -291,14 +291,20 @@ impl History {
         !self.ancestry.reaches_all(self.top().0)
     }
 
-    /// Orders commits by when they were made. Within one second, the reflog knows which came first.
+    /// Orders commits by when they were made. Within one second the reflog decides, and
+    /// failing that, a commit that was left behind is the earlier.
     pub fn was_made_before(&self, first: Node, second: Node) -> bool {
         let first_visit = |commit| {
             let mut visited = self.traces.visited.iter().filter_map(|id| self.nodes.get(id));
             visited.position(|tip| self.reaches(*tip, commit))
         };
         let by_time = self.commit(first).committed.cmp(&self.commit(second).committed);
-        by_time.then_with(|| first_visit(first).cmp(&first_visit(second))).is_lt()
+        let order = |commit| (first_visit(commit), self.is_current(commit));
+        by_time.then_with(|| order(first).cmp(&order(second))).is_lt()
+    }
+
+    pub fn is_stash(&self, commit: Node) -> bool {
+        self.commit(commit).id.is_some_and(|id| self.traces.stashes.contains(&id))
     }
 
     pub fn have_one_author(&self, earlier: Node, later: Node) -> bool {

@@ -11,10 +11,12 @@ use gix::index::entry::{Flags, Stage};
 use super::{Oid, Repo, path};
 use crate::error::{Error, Result};
 
+/// When a file was written, and its size.
+type Stamp = (SystemTime, u64);
+
 pub(super) struct IndexFile {
     location: PathBuf,
-    /// With the time and the size that the file had then.
-    loaded: Mutex<Option<((SystemTime, u64), Arc<State>)>>,
+    loaded: Mutex<Option<(Stamp, Arc<State>)>>,
 }
 
 impl IndexFile {

@@ -16,6 +16,8 @@ use crate::git::{Change, Node, PathId, path};
 
 /// How many versions of the page are looked through for the one in which an item got its numbers.
 const MAX_VERSIONS: usize = 16;
+/// More lists than this that start alike are paired item by item.
+const MAX_EQUAL_LISTS: usize = 64;
 
 /// The positions of the citations that have one path and the same words around them, before and after a change.
 #[derive(Default)]
@@ -53,19 +55,29 @@ fn is_in_list(mention: &Mention, first: &Mention) -> bool {
 /// Links the lists that are as they were, and tells which new mentions are in them.
 fn link_untouched_lists(old: &[Mention], new: &[Mention], links: &mut [Option<Link>]) -> Vec<bool> {
     let mut is_untouched = vec![false; new.len()];
-    let mut before: Vec<_> = lists::all(old).filter(|list| list.len() > 1).collect();
+    let mut before = FxHashMap::<_, Vec<_>>::default();
+    for list in lists::all(old).filter(|list| list.len() > 1) {
+        before.entry(old[list.start].key()).or_default().push(list);
+    }
+    let mut pairs = Vec::new();
     for list in lists::all(new).filter(|list| list.len() > 1) {
-        if let Some(position) =
-            before.iter().position(|other| lists::are_same(&old[other.clone()], &new[list.clone()]))
-        {
-            let same = before.remove(position);
-            for link in links.iter_mut().filter(|link| link.is_some_and(|link| same.contains(&link.old))) {
-                *link = None;
-            }
-            for (old, new) in same.zip(list) {
-                (links[new], is_untouched[new]) = (Some(Link { old, is_firm: true }), true);
+        let alike = before.get(&new[list.start].key()).into_iter().flatten().take(MAX_EQUAL_LISTS);
+        let same = alike.filter(|other| lists::are_same(&old[(*other).clone()], &new[list.clone()]));
+        pairs.extend(same.map(|other| (other.clone(), list.clone())));
+    }
+    // Of equal lists, each is the one that stood nearest.
+    pairs.sort_by_key(|(old, new)| old.start.abs_diff(new.start));
+    let mut is_taken = vec![false; old.len()];
+    for (before, after) in pairs {
+        if !is_taken[before.start] && !is_untouched[after.start] {
+            for (old, new) in before.zip(after) {
+                (links[new], is_taken[old], is_untouched[new]) =
+                    (Some(Link { old, is_firm: true }), true, true);
             }
         }
+    }
+    for (link, _) in links.iter_mut().zip(&is_untouched).filter(|(_, is_untouched)| !**is_untouched) {
+        link.take_if(|link| is_taken[link.old]);
     }
     is_untouched
 }
@@ -82,10 +94,12 @@ impl Stepper<'_> {
         links: &mut [Option<Link>],
     ) -> Result<Vec<bool>> {
         let is_untouched = link_untouched_lists(old, new, links);
-        let kept: FxHashSet<_> = (0..new.len())
-            .filter(|index| is_untouched[*index])
-            .filter_map(|index| Some(links[index]?.old))
-            .collect();
+        let settled = links.iter().enumerate().filter_map(|(index, link)| {
+            let (before, after) = (&old[link.as_ref()?.old].context, &new[index].context);
+            let was_reworded = before.has_words() && after.has_words() && before.near != after.near;
+            link.filter(|link| is_untouched[index] || was_reworded && link.is_firm).map(|link| link.old)
+        });
+        let kept: FxHashSet<_> = settled.collect();
         let mut groups = FxHashMap::<_, Items>::default();
         let mut renamed = FxHashMap::default();
         for (index, mention) in old
@@ -121,9 +135,8 @@ impl Stepper<'_> {
             };
             let Some(places) = self.places(file, old, &items.old, &target)? else { continue };
             let (reading, is_firm) = best_reading(&before, &places, &after);
-            for link in links.iter_mut().filter(|link| link.is_some_and(|link| items.old.contains(&link.old)))
-            {
-                *link = None;
+            for link in &mut *links {
+                link.take_if(|link| items.old.binary_search(&link.old).is_ok());
             }
             for (item, successor) in items.old.iter().zip(reading) {
                 if let Some(successor) = successor {

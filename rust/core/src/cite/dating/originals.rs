@@ -96,7 +96,9 @@ impl Dater<'_> {
         if !is_same_commit {
             // A commit whose copy is in this history already is not being copied again.
             let is_used_up = |lost: Node| {
-                let mut copies = with_date_of(lost).map(|(commit, _)| commit).chain(earlier);
+                let same_date = with_date_of(lost)
+                    .filter(|(other, _)| !history.is_stash(lost) && !history.reaches(lost, *other));
+                let mut copies = same_date.map(|(commit, _)| commit).chain(earlier);
                 copies.any(|other| {
                     *other != copy && history.reaches(copy, *other) && history.was_made_before(lost, *other)
                 })
@@ -212,9 +214,9 @@ impl Dater<'_> {
             for blob in change.old.iter().flatten() {
                 let old = self.stepper.mentions(change.path, *blob)?;
                 let mut by_first_item = FxHashMap::<_, Vec<_>>::default();
-                lists::all(&old).for_each(|list| {
-                    by_first_item.entry(old[list.start].key()).or_default().push(&old[list])
-                });
+                for list in lists::all(&old) {
+                    by_first_item.entry(old[list.start].key()).or_default().push(&old[list]);
+                }
                 written.retain(|list| {
                     !by_first_item
                         .get(&list[0].key())

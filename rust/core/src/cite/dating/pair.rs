@@ -182,6 +182,7 @@ impl<'a> Pairing<'a> {
             // In another folder, a bare name may well mean another file.
             Scope::AcrossFiles => {
                 old.key() == new.key()
+                    && old.context.has_words() == new.context.has_words()
                     && (words > 0.1 || !old.context.has_words() || old.spelling.path.contains(&b'/'))
             }
         };

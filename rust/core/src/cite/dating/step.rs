@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::git::{Change, Node, Oid, PathId, path};
 
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Source {
     pub file: Earlier,
     pub index: usize,

@@ -173,8 +173,9 @@ impl Judge<'_> {
             }
             // Whoever committed a part of an edit commits the rest. Another person's shift fits only by chance.
             let history = &timeline.history;
-            let may_be_the_rest = history.change_in(site.commit, site.path).is_none()
-                || history.have_one_author(site.commit, change.commit);
+            let is_from_a_branch = !history.reaches(change.commit, site.commit)
+                && history.change_in(site.commit, site.path).is_none();
+            let may_be_the_rest = is_from_a_branch || history.have_one_author(site.commit, change.commit);
             if may_be_the_rest && reader.place(former.site.blob, former.lines, blob)? == Some(lines) {
                 return Ok(Some(Site { commit: change.commit, path: change.path, blob, ..site.clone() }));
             }

@@ -7,43 +7,27 @@
 use std::sync::Arc;
 
 use super::birth::Basis;
+use super::miss::Miss;
 use super::{Anchor, Case, Finding, Halt, Judge};
 use crate::cite::anchor::Naming;
 use crate::cite::anchor::range::Landing;
 use crate::cite::citation::Reason;
 use crate::cite::dating::{Likeness, Original, SAME_WORDS};
 use crate::cite::reader::Blob;
-use crate::cite::scan::{Cited, Lines};
-use crate::cite::trail::{Placement, Site};
-use crate::error::{Error, Result};
+use crate::cite::scan::Lines;
+use crate::error::Result;
 
 /// How many renumberings in a row are checked to be repairs. Each costs one more version of the file.
 const MAX_RENUMBERINGS: usize = 4;
-/// How many versions of a file are searched for the shift that a repair was made for.
-const MAX_VERSIONS: usize = 16;
-
-/// How far each end of a range has moved.
-fn shift(from: Lines, to: Lines) -> (i64, i64) {
-    (i64::from(to.start) - i64::from(from.start), i64::from(to.end) - i64::from(from.end))
-}
-
-/// What the numbers of a renumbering are, if they miss the anchor.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Miss {
-    /// The numbers before them, plus the shift that their own commit made.
-    OwnShift,
-    /// Earlier numbers, plus some of the shifts that the file has had.
-    SomeShifts,
-}
 
 impl Anchor {
     /// Where it is proved to be in another version of its file.
-    fn place_in(&self, blob: Blob) -> Result<Option<Lines>> {
+    pub(super) fn place_in(&self, blob: Blob) -> Result<Option<Lines>> {
         self.site.timeline.reader.place(self.site.blob, self.lines, blob)
     }
 
     /// `None` unless `later` is this anchor, edited or not.
-    fn landing_on(&self, later: &Self) -> Result<Option<Landing>> {
+    pub(super) fn landing_on(&self, later: &Self) -> Result<Option<Landing>> {
         let reader = &self.site.timeline.reader;
         if !Arc::ptr_eq(reader, &later.site.timeline.reader) {
             return Ok(None);
@@ -181,7 +165,7 @@ impl Judge<'_> {
     }
 
     /// Whether the name beside the citation is right at `literal`, and not at `other`.
-    fn name_prefers(case: &Case, literal: &Anchor, other: &Anchor) -> Result<bool> {
+    pub(super) fn name_prefers(case: &Case, literal: &Anchor, other: &Anchor) -> Result<bool> {
         let is_named = |Anchor { site, lines, .. }: &Anchor| {
             site.timeline
                 .reader
@@ -189,125 +173,6 @@ impl Judge<'_> {
                 .map(|naming| naming == Naming::Exact)
         };
         Ok(is_named(literal)? && !is_named(other)? || other.misnamed.is_some() && literal.misnamed.is_none())
-    }
-
-    /// If the numbers of `literal` look like a repair that misses its anchor: how they came about, and that anchor.
-    fn miss(
-        &self,
-        case: &Case,
-        age: usize,
-        literal: &Anchor,
-        former: &Anchor,
-    ) -> Result<Option<(Miss, Anchor)>> {
-        let site = &literal.site;
-        let is_of_same_file = |other: &Anchor| {
-            Ok::<_, Error>(
-                Arc::ptr_eq(&site.timeline, &other.site.timeline)
-                    && other.site.paths()?.contains(&site.timeline.full_path(site.path)),
-            )
-        };
-        let versions = self.versions_since_former_numbers(case, age, site)?;
-        let mut found = None;
-        // A conflict that is settled with one side's line can bring back any earlier numbers.
-        for (older, writings) in case.lineage.numberings().enumerate().skip(age + 1) {
-            let is_former = older == age + 1;
-            let anchor = if is_former { Some(former.clone()) } else { self.known_intent(case, older, 0)? };
-            let (Some(anchor), Cited::Lines(numbers)) = (anchor, &writings[0].cited) else { continue };
-            if !is_of_same_file(&anchor)? || Self::name_prefers(case, literal, &anchor)? {
-                continue;
-            }
-            if anchor.landing_on(literal)?.is_some() {
-                return Ok(None); // going back to what the citation once meant is a choice, and no repair
-            }
-            let is_given_up = !is_former
-                && self.resolver.main.history.was_made_here(literal.born)
-                && anchor.landing_on(former)?.is_none();
-            if found.is_none() && !is_given_up {
-                found = Self::explain(literal, &anchor, *numbers, &versions, is_former)?
-                    .map(|miss| (miss, anchor));
-            }
-        }
-        Ok(found)
-    }
-
-    /// The versions of a file before each change since the numbers before these were written, newest first. Each
-    /// comes with whether `site` itself made that change.
-    fn versions_since_former_numbers(
-        &self,
-        case: &Case,
-        age: usize,
-        site: &Site,
-    ) -> Result<Vec<(Blob, bool)>> {
-        let (timeline, history) = (&site.timeline, &site.timeline.history);
-        let before =
-            case.lineage.numberings().nth(age + 1).and_then(|writings| history.node(writings.last()?.commit));
-        let is_since = |commit| {
-            history.reaches(site.commit, commit)
-                && before.is_none_or(|before| !history.reaches(before, commit))
-        };
-        let mut versions = Vec::new();
-        for change in
-            history.changes_to(site.path).rev().filter(|change| is_since(change.commit)).take(MAX_VERSIONS)
-        {
-            let sources = timeline.sources(change)?.into_iter();
-            versions.extend(
-                sources.map(|source| (timeline.blob(source.path, source.blob), change.commit == site.commit)),
-            );
-        }
-        Ok(versions)
-    }
-
-    /// How `numbers`, which meant `anchor`, became those of `literal`, if shifts of that anchor explain it.
-    fn explain(
-        literal: &Anchor,
-        anchor: &Anchor,
-        numbers: Lines,
-        versions: &[(Blob, bool)],
-        is_former: bool,
-    ) -> Result<Option<Miss>> {
-        let Some(now) = anchor.place_in(literal.site.blob)? else {
-            let is_repair = is_former && Self::follows_a_deleted_anchor(literal, anchor, numbers)?;
-            return Ok(if is_repair {
-                Some(Miss::OwnShift)
-            } else {
-                (numbers == literal.lines).then_some(Miss::SomeShifts)
-            });
-        };
-        let mut places = vec![now];
-        for (blob, is_own) in versions {
-            let place = anchor.place_in(*blob)?;
-            if is_former
-                && *is_own
-                && place.is_some_and(|place| shift(numbers, literal.lines) == shift(place, now))
-            {
-                return Ok(Some(Miss::OwnShift));
-            }
-            places.extend(place.filter(|place| !places.contains(place)));
-        }
-        // The repair saw the newest shifts, and perhaps the oldest too, but not those between them.
-        let is_explained = places.iter().enumerate().any(|(newer, place)| {
-            let mut starts = std::iter::once(&numbers).chain(&places[newer + 1..]);
-            starts.any(|start| shift(*start, literal.lines) == shift(*place, now))
-        });
-        Ok(is_explained.then_some(Miss::SomeShifts))
-    }
-
-    /// Whether the anchor had been deleted, and the numbers merely went along with what took its place.
-    fn follows_a_deleted_anchor(literal: &Anchor, former: &Anchor, before: Lines) -> Result<bool> {
-        let (reader, history) = (&literal.site.timeline.reader, &literal.site.timeline.history);
-        let Some(parent) = literal.site.in_parent()?.filter(|_| before.is_possible()) else {
-            return Ok(false);
-        };
-        let Site { blob, .. } = parent;
-        if !reader.fits(blob, before)?
-            || reader.place(blob, before, literal.site.blob)? != Some(literal.lines)
-        {
-            return Ok(false);
-        }
-        let end = former.site.locate(former.lines)?;
-        let deletion = end.events.iter().find(|event| event.found.is_none());
-        Ok(end.placement == Placement::Changed
-            && deletion.is_some_and(|event| history.reaches(parent.commit, event.commit)))
     }
 }
 

@@ -5,6 +5,7 @@ mod birth;
 mod drift;
 mod guess;
 mod intent;
+mod miss;
 mod pinned;
 mod recorded;
 mod symbol;

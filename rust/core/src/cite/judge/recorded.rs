@@ -52,6 +52,25 @@ impl Judge<'_> {
             |verdict| Consulted { verdict: Some(verdict), record_agrees: false, record_superseded };
         let born = anchor.and_then(|anchor| self.born(anchor.born));
 
+        // The record of a list that was quite different may be for any item, so it only casts doubt on
+        // numbers that nothing else speaks for.
+        if let Some(record) = record.filter(|record| record.is_for_another_list(case.neighbours)) {
+            if agrees(record)? {
+                return Ok(by_history(true));
+            }
+            let history = &self.resolver.main.history;
+            let is_unproved = |anchor: &Anchor| {
+                anchor.basis == Basis::AsWritten && !history.was_made_here(anchor.numbered_in)
+            };
+            if anchor.is_some_and(is_unproved) && case.local_record.is_none() {
+                let verdict = self.recorded(case, record, written, born)?;
+                if verdict.status != Status::Fresh {
+                    return Ok(by_record(verdict.doubted(Reason::StaleRepair)));
+                }
+            }
+            let consulted = self.consult_records(&Case { record: None, ..*case }, written, anchor)?;
+            return Ok(Consulted { record_superseded: true, ..consulted });
+        }
         // Numbers that the citation has had twice may be those of the record by chance.
         let are_back =
             case.lineage.numberings().skip(1).any(|writings| writings[0].cited == case.mention.cited);

@@ -1,48 +1,20 @@
-//! Records tie one occurrence of a citation to its anchor, and outrank history.
+//! Tells which citation each record was made for.
 
-use std::fmt::Write;
 use std::hash::Hash;
 
 use bstr::BString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::anchor::Excerpt;
-use super::dating::{Lineage, SAME_WORDS};
-use super::scan::lists::Neighbours;
-use super::scan::{Cited, Context, Lines, Mention, Spelling};
-use crate::git::{Oid, path};
+use super::{Local, Record};
+use crate::cite::dating::{Lineage, SAME_WORDS};
+use crate::cite::scan::lists::Neighbours;
+use crate::cite::scan::{Cited, Context, Lines, Mention, Spelling};
+use crate::git::path;
 
 /// How alike the words around a citation must be to those that its record saw.
 const IN_ITS_FILE: f32 = 0.3;
 /// More records than this for one path and number are told apart by exact context alone.
 const MAX_RIVALS: usize = 64;
-
-#[derive(Clone, Debug)]
-pub struct Record {
-    /// The citing file.
-    pub file: BString,
-    /// The path as the citation spells it.
-    pub written: BString,
-    /// The citation's numbers when the record was made. A repair since then may have left the record as it was.
-    pub lines: Lines,
-    pub context: Context,
-    pub target: BString,
-    pub anchor: String,
-    /// For an item of a list, whose words do not tell it from the others. Early records lack them.
-    pub neighbours: Option<Neighbours>,
-    /// Present in the records that `--fix` keeps of its own rewrites.
-    pub local: Option<Local>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Local {
-    /// The committed numbers that the rewrite replaced.
-    pub replaced: Option<Lines>,
-    /// How often the citation has had these numbers. Once more, and somebody else wrote them.
-    pub times: u32,
-    /// The commit that was checked out. Numbers that it had already are not those of this rewrite.
-    pub head: Option<Oid>,
-}
 
 impl Local {
     fn is_for(self, subject: &Subject) -> bool {
@@ -52,33 +24,19 @@ impl Local {
 }
 
 impl Record {
-    pub fn is_well_formed(&self) -> bool {
-        Excerpt::parse(&self.anchor, self.lines).is_some()
-    }
-
-    /// Whether it was made for an item with just these neighbours.
-    pub(super) fn is_for_this_very_list(&self, neighbours: Option<&Neighbours>) -> bool {
-        self.neighbours.as_ref() == neighbours
-            && neighbours.is_some_and(|Neighbours(before, after)| before.len() + after.len() > 0)
-    }
-
     /// How well this fits a citation with the same file name; `None` if it does not.
     fn fit(&self, subject: &Subject, rivals: Rivals) -> Option<f32> {
         let Subject { file, mention, lineage, neighbours } = subject;
         let has_its_numbers = mention.lines() == Some(self.lines);
         let has_its_neighbours = neighbours.is_some() && self.neighbours == *neighbours;
         // An item of a list has only its numbers and its neighbours to be known by.
-        if (self.neighbours.is_some() || !self.context.has_words()) && !has_its_numbers
-            || self
-                .neighbours
-                .as_ref()
-                .zip(neighbours.as_ref())
-                .is_some_and(|(then, now)| !then.are_like(now))
+        let is_an_item = self.neighbours.is_some() || !self.context.has_words();
+        if is_an_item && !has_its_numbers
+            || self.is_for_another_list(neighbours.as_ref()) && !rivals.are_all_served
         {
             return None;
         }
-        let had_its_numbers =
-            lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
+        let is_in_its_past = lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
         let writings =
             if has_its_numbers { lineage.numberings().next().unwrap_or_default() } else { &lineage.writings };
         let contexts = writings.iter().map(|writing| &writing.context).chain([&mention.context]);
@@ -97,16 +55,15 @@ impl Record {
                 words >= IN_ITS_FILE
                     || rivals.are_all_served && !rivals.share_its_numbers && !subject.was_just_renumbered()
             }
-            None => {
-                had_its_numbers && words >= IN_ITS_FILE || words >= SAME_WORDS && self.context.has_words()
-            }
+            None => is_in_its_past && words >= IN_ITS_FILE || words >= SAME_WORDS && self.context.has_words(),
             Some(_) if has_its_words && self.is_for_this_very_list(neighbours.as_ref()) => true,
             // These outlive their citations, so similar words are not enough.
             Some(local) => {
                 let times =
                     lineage.numberings().filter(|writings| writings[0].cited == mention.cited).count();
-                let is_in_place =
-                    self.context.wide == mention.context.wide || lineage.numberings().nth(1).is_some();
+                let is_in_place = self.context.is_a_sentence()
+                    || self.context.wide == mention.context.wide
+                    || lineage.numberings().nth(1).is_some();
                 times <= local.times as usize
                     && if has_its_words {
                         is_in_place
@@ -125,7 +82,7 @@ impl Record {
             (has_its_numbers, if has_its_words { 2.0 } else { 0.3 }),
             (self.context == mention.context, 1.0),
             (self.written == mention.spelling.path, 0.5),
-            (had_its_numbers, 0.3),
+            (is_in_its_past, 0.3),
         ];
         let bonus = bonus.iter().filter(|(holds, _)| *holds).map(|(_, bonus)| bonus).sum::<f32>();
         (is_recognised && (is_home || has_moved)).then_some(words + bonus)
@@ -231,6 +188,26 @@ pub fn assign(
     assigned
 }
 
+/// Keeping both sides of a conflict doubles a sentence, and not its record. Both copies mean what that holds.
+pub fn share_with_doubles(assigned: &mut [Option<usize>], subjects: &[Subject]) {
+    let sentence = |subject: &Subject<'_>| {
+        let Subject { file, mention, neighbours, .. } = subject;
+        (mention.context.is_a_sentence() && neighbours.is_none())
+            .then(|| ((*file).clone(), mention.spelling.file_name().to_vec(), mention.context.near))
+    };
+    let recorded = subjects
+        .iter()
+        .zip(&*assigned)
+        .filter_map(|(subject, record)| record.and_then(|record| Some((sentence(subject)?, record))));
+    let recorded: FxHashMap<_, _> = recorded.collect();
+    for (subject, record) in subjects.iter().zip(assigned).filter(|(_, record)| record.is_none()) {
+        // One that is not committed yet may be a new sentence in the same words.
+        if subject.lineage.first_commit.is_some() {
+            *record = sentence(subject).and_then(|sentence| recorded.get(&sentence)).copied();
+        }
+    }
+}
+
 /// What a record and a citation must share to be compared, besides the name of the cited file. The surest comes first.
 #[derive(Clone, Copy)]
 enum Round {
@@ -256,25 +233,4 @@ impl Round {
             Self::InItsFile => (name, Some(file), None, None),
         }
     }
-}
-
-/// A context as records store it: hex digits, four a word and then eight for `wide`.
-pub fn write_context(context: &Context) -> String {
-    let mut text = String::new();
-    context
-        .near
-        .as_flattened()
-        .iter()
-        .for_each(|word| write!(text, "{word:04x}").expect("writing to a string"));
-    format!("{text}{:08x}", context.wide)
-}
-
-pub fn parse_context(text: &str) -> Option<Context> {
-    let mut context = Context::default();
-    let words = context.near.as_flattened_mut();
-    let (near, wide) = text.split_at_checked(4 * words.len())?;
-    for (at, word) in words.iter_mut().enumerate() {
-        *word = u16::from_str_radix(near.get(4 * at..4 * at + 4)?, 16).ok()?;
-    }
-    Some(Context { wide: u32::from_str_radix(wide, 16).ok()?, ..context })
 }
