@@ -89,10 +89,13 @@ class Repo:
         return Repo(target)
 
     def forget_other_commits(self):
-        """Leaves no branch but this one, and no reflog."""
+        """Leaves no branch but this one, no reflog and no loose object. The commits can still be named."""
         for branch in self.git("branch", "--no-contains", "HEAD", "--format=%(refname:short)").split():
             self.git("branch", "-D", branch)
         self.git("reflog", "expire", "--expire=all", "--all")
+        loose = [path.parent.name + path.name for path in self.root.glob(".git/objects/??/*")]
+        self.git("pack-objects", "-q", ".git/objects/pack/pack", stdin="\n".join([*loose, ""]).encode())
+        self.git("prune-packed")
 
     def hook(self, name, *arguments, folder="."):
         """Has git run gates with these arguments."""

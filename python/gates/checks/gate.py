@@ -6,9 +6,11 @@ from os import PathLike
 from typing import Self
 
 from gates.outcome import Outcome, Rule
+from gates.process import hook
 from gates.workspace import Workspace
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
 from gates.workspace.schema import Named, Shape
+from gates.workspace.since import judged_range
 from gates.workspace.since import resolve as resolve_since
 
 
@@ -33,11 +35,11 @@ class Scope:
     ) -> Self:
         """From what the user typed."""
         relative = [repo.relative(path) for path in paths]
-        return cls(
-            INDEX if staged else WORKING_TREE,
-            () if "" in relative else relative,
-            *resolve_since(repo, since),
-        )
+        chosen = () if "" in relative else relative
+        if (ends := hook.range_of_pre_commit()) and since == ends[0]:
+            view, base = judged_range(repo, *ends)
+            return cls(view, chosen, base)
+        return cls(INDEX if staged else WORKING_TREE, chosen, *resolve_since(repo, since))
 
     @property
     def is_whole(self) -> bool:

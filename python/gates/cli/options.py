@@ -1,6 +1,5 @@
 """The options that several commands have. It imports nothing that a command may not need."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,7 +9,7 @@ from gates import report
 from gates.process import hook
 from gates.wording import DURATION_EXAMPLES, parse_duration
 
-_FROM_REF = "PRE_COMMIT_FROM_REF"
+_RANGE = "gates.range"
 
 
 def duration(flag: str, description: str) -> Any:
@@ -25,13 +24,14 @@ def duration(flag: str, description: str) -> Any:
 def _unless_nothing_is_staged(context: typer.Context, staged: bool) -> bool:
     """Where pre-commit runs a hook and stages nothing, the hook judges the working tree."""
     if staged and hook.is_pre_commit_without_a_commit():
-        context.meta[_FROM_REF] = os.environ.get(_FROM_REF)
+        context.meta[_RANGE] = hook.range_of_pre_commit()
         return False
     return staged
 
 
 def _or_that_of_pre_commit(context: typer.Context, since: str | None) -> str | None:
-    return context.meta.get(_FROM_REF) if since is None else since
+    ends = context.meta.get(_RANGE)
+    return ends[0] if ends and since is None else since
 
 
 Timeout = Annotated[

@@ -55,6 +55,12 @@ def index_for_gates(root: Path) -> dict[str, str]:
     return {_INDEX_FOR_GATES: str(root / index)} if index else {}
 
 
+def range_of_pre_commit() -> tuple[str, str] | None:
+    """The two ends of what pre-commit is asked about by `--from-ref`, or before a push."""
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    return (start, end) if start and end and is_pre_commit_without_a_commit() else None
+
+
 def is_pre_commit_without_a_commit() -> bool:
     """`pre-commit run --all-files`, `--from-ref` and pre-push run the same hooks as a commit, but stage nothing."""
     return os.environ.get("PRE_COMMIT") == "1" and not is_committing()

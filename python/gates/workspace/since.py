@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gates.errors import GatesError
+from gates.process.git import git
 from gates.workspace.repo import WORKING_TREE, Repo
 
 
@@ -37,6 +38,15 @@ def resolve(repo: Repo, revision: str | None) -> Since:
     return Since(
         None, f"{revision} already has this commit and nothing is uncommitted, so everything is checked"
     )
+
+
+def judged_range(repo: Repo, start: str, end: str) -> tuple[str, str]:
+    """What to judge for a range of commits, and the commit to compare it with. A push may be of any branch."""
+    tip, base = repo.find_commit(end), git(repo.root, "merge-base", "--end-of-options", start, end)
+    if not (tip and base):
+        raise GatesError(f"`{start}` and `{end}` share no commit here; fetch the history of both")
+    is_checked_out = tip == repo.find_commit("HEAD") and not repo.changed_paths(WORKING_TREE)
+    return WORKING_TREE if is_checked_out else tip, base
 
 
 def _before_the_push(repo: Repo, head: str) -> str | None:

@@ -153,3 +153,35 @@ def test_fix_keeps_both_sides_where_git_does_not(grown, style):
     done = grown.gates("cite", "--fix")
     assert f"settled 2 merge conflicts in {ANCHORS}" in done.stdout
     assert "3 hidden by the baseline" in done.stdout
+
+
+def test_two_choices_stay_in_conflict_however_often_one_was_repaired(repo):
+    diverge(repo, PAGE.format(5, 25), ours=(":27", ":20"), theirs=(":29", ":8"))
+    for count in range(3, 9):
+        repo.write({SRC: shifted(count)})
+        repo.fix()
+        repo.commit()
+    before = conflict(repo)
+    assert repo.fix() == before
+
+
+def test_a_path_that_one_side_spelled_out_stays_so(repo):
+    diverge(repo, "See `app.py:25`.\n", theirs=("app.py", SRC))
+    conflict(repo)
+    assert repo.fix() == "See `src/app.py:31`.\n"
+
+
+@pytest.mark.parametrize("page", ["See src/app.py:{}.", "At src/app.py:{0}\n=======\nOr src/app.py:{0}.\n"])
+def test_no_final_newline_and_a_heading_like_a_marker(repo, page):
+    diverge(repo, page.format(25))
+    conflict(repo)
+    assert repo.fix() == page.format(31)
+
+
+def test_a_stash_that_conflicts_when_popped(repo):
+    repo.commit({SRC: lines(), "doc.md": PAGE.format(5, 25)})
+    repo.write({"doc.md": PAGE.format(5, 18)})
+    repo.git("stash")
+    repo.commit({SRC: shifted(2), "doc.md": PAGE.format(7, 27)})
+    conflict(repo, "stash", "pop")
+    assert repo.fix() == PAGE.format(7, 20)

@@ -144,3 +144,15 @@ def test_a_push_is_compared_with_what_was_there_before(cited, tmp_path, monkeypa
 def test_run_since_the_branch_itself_runs_every_step(cited):
     cited.commit({"gates.toml": "[steps.unit]\nrun = 'false'\npaths = ['src/']\n"})
     assert cited.clone().gates("run", "--since", "origin/main").returncode == 1
+
+
+@requires("pre-commit")
+def test_a_push_is_judged_by_its_commits_and_not_by_the_checkout(cited, tmp_path):
+    cited.git("clone", "-q", "--bare", ".", str(tmp_path / "origin"))
+    cited.git("remote", "add", "origin", str(tmp_path / "origin"))
+    cited.git("fetch", "-q", "origin")
+    cited.git("checkout", "-qb", "topic")
+    cited.commit({SRC: shifted(2)})
+    cited.git("checkout", "-q", "main")
+    assert cited.attempt("pre-commit", "install", "-t", "pre-push").returncode == 0
+    assert finds_drift(cited.attempt("git", "push", "origin", "topic"))

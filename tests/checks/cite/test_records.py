@@ -255,3 +255,22 @@ def test_a_new_choice_replaces_the_record(repo):
     assert repo.fix() == DOC.replace("10", "20")
     repo.commit({SRC: shifted(2)})
     assert repo.fix() == DOC.replace("10", "22")
+
+
+def test_a_discarded_repair_does_not_overrule_a_choice_after_another_commit(repo):
+    repo.commit({SRC: lines(), "doc.md": DOC})
+    repo.write({SRC: shifted(1)})
+    repaired = repo.fix()
+    repo.git("reset", "--hard")
+    repo.commit({"notes.txt": ""})
+    repo.write({"doc.md": repaired})
+    assert repo.fix() == repaired
+
+
+def test_a_record_that_is_left_over_does_not_take_a_new_sentence(repo):
+    repo.stage({SRC: lines(), "doc.md": PAIR.format(10, 20), **RECORD})
+    repo.fix()
+    repo.commit()
+    repo.commit({SRC: shifted(2), "doc.md": ""})
+    repo.commit({"doc.md": "Quite another thing: src/app.py:10.\n"})
+    assert repo.statuses() == ["fresh"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import SRC, lines, rewritten, shifted
+from tests.support import SRC, Repo, lines, rewritten, shifted
 
 # Main adds three lines in the middle, so that it never conflicts with a branch that adds some at the top.
 WIDER = lines(1, 5) + lines(101, 103) + lines(6)
@@ -221,3 +221,63 @@ def test_replacing_a_folder_does_not_clear_a_dead_citation(repo, path, status):
     repo.git("mv", "old", "new")
     repo.commit({"doc.md": cite(10, path)})
     assert repo.statuses() == [status]
+
+
+def test_a_corrected_folder_is_not_changed_back(repo):
+    repo.commit({"client/net.py": lines(), "server/net.py": lines(101, 130)})
+    repo.commit({"doc.md": cite(10, "client/net.py")})
+    repo.stage({"doc.md": cite(10, "server/net.py")})
+    repo.git("commit", "--amend", "--no-edit")
+    assert repo.statuses() == ["fresh"]
+
+
+def test_a_row_in_like_words_on_another_branch_is_no_original(repo, monkeypatch):
+    row = "| The handler for {} is implemented at | src/app.py:10 |\n"
+    fork(repo, {}, [{"doc.md": row.format("receiving")}], {SRC: WIDER})
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2026-02-02T00:00:00Z")
+    repo.commit({"doc.md": row.format("sending")})
+    assert repo.clone().statuses() == ["fresh"]
+
+
+def test_a_choice_that_another_branch_reached_by_a_repair_stands(repo):
+    fork(repo, {"doc.md": cite(10)}, [{SRC: shifted(1), "doc.md": cite(11)}], {"notes.txt": ""})
+    repo.commit({"doc.md": cite(11)})
+    assert repo.statuses() == ["fresh"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "page"),
+    [
+        ({"doc.md": "Quite other words for `src/app.py:10`.\n"}, "doc.md"),
+        ({"doc.md": None, "guide.md": cite(10)}, "guide.md"),
+        ({SRC: None, "lib/core.py": WIDER, "doc.md": cite(10, "lib/core.py")}, "doc.md"),
+    ],
+    ids=["words", "page", "path"],
+)
+def test_an_amendment_does_not_clear_a_finding(repo, edit, page):
+    fork(repo, {}, [{"doc.md": cite(10)}], {SRC: WIDER})
+    repo.git("rebase", "main", "topic")
+    repo.stage(edit)
+    repo.git("commit", "--amend", "--no-edit")
+    assert ".py:13`" in repo.fix(page)
+
+
+def test_the_reflog_of_another_worktree_counts(repo, tmp_path):
+    repo.commit({SRC: lines()})
+    repo.git("worktree", "add", "-q", "--detach", str(tmp_path / "linked"))
+    original = Repo(tmp_path / "linked").commit({"doc.md": cite(10)})
+    Repo(tmp_path / "linked").git("checkout", "-q", "HEAD~1")
+    repo.commit({SRC: WIDER})
+    repo.git("cherry-pick", original)
+    repo.git("repack", "-q", "-a", "-d")
+    assert repo.fix() == cite(13)
+
+
+def test_a_damaged_original_is_not_taken_for_none(repo):
+    fork(repo, {}, [{"doc.md": cite(10)}], {SRC: WIDER})
+    original = repo.git("rev-parse", "topic")
+    repo.git("rebase", "main", "topic")
+    name = f".git/objects/{original[:2]}/{original[2:]}"
+    repo.write({name: None})
+    repo.write({name: "damaged"})
+    assert f"git object {original} is missing or damaged" in repo.refusal("cite")

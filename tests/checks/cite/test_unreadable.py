@@ -180,3 +180,16 @@ def test_files_in_git_lfs_are_counted(repo):
     repo.write({"big.md": DOC, "big.py": lines()})
     outcome = repo.cite()
     assert (outcome.unchecked, outcome.findings) == ({"in-git-lfs": 5}, [])  # three files, and two citations
+
+
+@pytest.mark.parametrize(
+    ("attribute", "encoding"), [("ident", "utf-8"), ("working-tree-encoding=SHIFT-JIS", "shift-jis")]
+)
+def test_a_converted_page_is_repaired_as_it_is_on_disk(repo, attribute, encoding):
+    repo.commit({".gitattributes": f"*.md {attribute}\n"})
+    repo.drift(f"$Id$ 予算\n\n{DOC}".encode(encoding))
+    repo.write({"doc.md": None})
+    repo.git("checkout", "-q", ".")
+    before = (repo.root / "doc.md").read_bytes()
+    repo.cite(fix=True)
+    assert (repo.root / "doc.md").read_bytes() == before.replace(b":10", b":12")

@@ -21,6 +21,7 @@ _REFUSALS = {
     "not-on-disk": "it is not a regular file in this checkout",
     "changed-since": "it changed during the run, or a git filter converts it; run again, or edit it by hand",
     "unstaged-edits": "it has edits that are not staged; stage them, or run `gates cite --fix` without `--staged`",
+    "other-encoding": "it is checked out as UTF-16 without a byte order mark, which gates does not write; edit it by hand",
     "unmerged": "it has merge conflicts",
     "unreadable": "the result would not read back as the intended citations; edit it by hand",
 }

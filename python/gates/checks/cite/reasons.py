@@ -12,7 +12,7 @@ _WORDS = {
     "other-branch": ("link", "to another branch"),
     "other-project": (
         "link",
-        "to another project that has a file of the same path; if that is this one, name it under `urls` in [cite]",
+        "to a project that may be this one, which the config key urls would settle",
     ),
     "in-git-lfs": ("citation or file", "whose text is in Git LFS, where gates does not read it"),
     "unknown-commit": ("citation", "of a commit or tag that this clone does not have"),

@@ -120,6 +120,15 @@ pub struct Commit {
     pub time: i64,
 }
 
+/// In a merge, what one side did to a citation that the other did not.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OneSided {
+    /// The commit that pointed it at other code.
+    pub aimed_in: Option<Node>,
+    /// It was given another path.
+    pub is_respelled: bool,
+}
+
 #[derive(Clone, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Verdict {
@@ -164,8 +173,7 @@ pub struct Verdict {
     pub is_by_record: bool,
     /// The committed record that seemed to be its own is not.
     pub(super) record_superseded: bool,
-    /// In a merge: the commit that chose what it points at, if only one side has that commit.
-    pub(super) aimed_in: Option<Node>,
+    pub(super) one_sided: OneSided,
     /// Where its trail began, so that it can be told in full on request.
     pub(super) origin: Option<(Site, Lines)>,
 }

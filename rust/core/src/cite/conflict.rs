@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use bstr::BString;
 
-use super::citation::{Place, Status, Verdict};
+use super::citation::{Place, Reason, Status, Verdict};
 use super::scan::{self, Language, Lines, Mention, lists};
 use super::survey::{Request, Survey};
 use crate::cache::Cache;
 use crate::error::Result;
-use crate::git::Repo;
 use crate::git::hunks::{self, Hunk};
+use crate::git::{Repo, View};
 use crate::text::{Span, Text};
 
 const OURS: usize = 0;
@@ -96,6 +96,8 @@ struct Conflicted {
     path: BString,
     before: Vec<u8>,
     hunks: Vec<Hunk>,
+    /// Git ends the last line of a hunk, even where our file did not.
+    had_no_final_newline: bool,
     sides: [Side; 2],
 }
 
@@ -106,7 +108,10 @@ impl Conflicted {
         let Some(text) = Text::decode(&before) else { return Ok(None) };
         let hunks = hunks::find(&text.bytes);
         let sides = [OURS, THEIRS].map(|side| Side::new(&text.bytes, &hunks, side, Language::of(&path)));
-        let file = Self { path, before, hunks, sides };
+        let had_no_final_newline = repo
+            .read_file(View::Index, &path)?
+            .is_some_and(|ours| Text::decode(&ours).is_some_and(|ours| !ours.bytes.ends_with(b"\n")));
+        let file = Self { path, before, hunks, had_no_final_newline, sides };
         Ok((0..file.hunks.len()).any(|hunk| file.slots(hunk).is_some()).then_some(file))
     }
 
@@ -194,8 +199,18 @@ fn choose(
         _ => verdict.now.clone(),
     };
     let is_anchored = |verdict: &Verdict| verdict.origin.is_some();
-    match (destination(ours), destination(theirs), ours.0.aimed_in, theirs.0.aimed_in) {
-        (Some(one), Some(other), ..) if one == other => Some(OURS),
+    if [ours, theirs]
+        .iter()
+        .any(|(verdict, _)| matches!(verdict.reason, Some(Reason::StaleRepair | Reason::Amended)))
+    {
+        // What one side means is in doubt. It is the same doubt only if both sides have the same guess.
+        return (ours.0.guess.is_some() && ours.0.guess == theirs.0.guess).then_some(OURS);
+    }
+    let (our_edits, their_edits) = (ours.0.one_sided, theirs.0.one_sided);
+    match (destination(ours), destination(theirs), our_edits.aimed_in, their_edits.aimed_in) {
+        (Some(one), Some(other), ..) if one == other => {
+            Some(if their_edits.is_respelled && !our_edits.is_respelled { THEIRS } else { OURS })
+        }
         // One side may have reordered the list, and then these are two different items.
         (one, other, ..) if is_in_a_list && (one.is_some() || other.is_some()) => None,
         // One side only repaired the citation, and the other pointed it at something else.
@@ -233,6 +248,10 @@ pub fn settle_conflicts(repo: &Arc<Repo>, cache: &Arc<Cache>, request: &Request)
                 after.extend(replacement);
                 (copied, settled) = (hunk.whole.end, settled + 1);
             }
+        }
+        if copied == text.bytes.len() && file.had_no_final_newline {
+            let ending = if after.ends_with(b"\r\n") { 2 } else { 1 };
+            after.truncate(after.len() - ending);
         }
         after.extend_from_slice(&text.bytes[copied..]);
         let (path, before, is_partial) = (file.path.clone(), file.before.clone(), hunks::has_markers(&after));

@@ -60,6 +60,8 @@ pub enum Refusal {
     ChangedSince,
     /// The index was judged, and the working tree has another text.
     UnstagedEdits,
+    /// Only git, by its attributes, knows that the file on disk is text.
+    OtherEncoding,
     Unmerged,
     /// The result would not read back as the intended citations.
     Unreadable,
@@ -304,17 +306,22 @@ impl Survey {
         let Some(before) = self.reader.repo.read_from_disk(&file.path)? else {
             return Ok(Err(Refusal::NotOnDisk));
         };
-        // The checkout may have other line endings than the blob that was judged, and so other offsets.
-        let text = Text::decode(&before);
-        let is_as_judged =
-            |judged: &[u8]| text.as_ref().is_some_and(|it| it.bytes.lines().eq(judged.lines()));
-        let (Some(true), Some(text)) = (self.reader.with_text(file.blob.id, is_as_judged)?, &text) else {
+        // The checkout may have other line endings or another encoding than the blob that was judged, and so other offsets.
+        let is_as_judged = |bytes: &[u8]| {
+            let is_same =
+                |judged: &[u8]| Text::decode(bytes).is_some_and(|text| text.bytes.lines().eq(judged.lines()));
+            self.reader.with_text(file.blob.id, is_same).map(|is_same| is_same == Some(true))
+        };
+        if !is_as_judged(&before)?
+            && !is_as_judged(&self.reader.repo.as_git_stores(&file.path, before.clone())?)?
+        {
             return Ok(Err(if self.view == View::Index {
                 Refusal::UnstagedEdits
             } else {
                 Refusal::ChangedSince
             }));
-        };
+        }
+        let Some(text) = &Text::decode(&before) else { return Ok(Err(Refusal::OtherEncoding)) };
         let mentions = scan::mentions(file.blob.language, &text.bytes);
         let judged = &file.scan.mentions;
         if !mentions.iter().map(Mention::key).eq(judged.iter().map(Mention::key)) {

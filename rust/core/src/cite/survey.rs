@@ -222,6 +222,7 @@ impl Survey {
                 is_archive: *is_archive,
                 mention,
                 lineage,
+                copies: 0,
                 record: record.map(|index| &request.records[index]),
                 local_record: local_records[at].map(|index| &request.records[index]),
                 neighbours: subjects[at].neighbours.as_ref(),

@@ -20,6 +20,15 @@ pub(super) enum Stored {
     Unknown(Vec<u8>),
 }
 
+impl Repo {
+    /// The bytes of one working-tree file, as git would store them where that is known.
+    pub fn as_git_stores(&self, path: &[u8], bytes: Vec<u8>) -> Result<Vec<u8>> {
+        let (Stored::As(stored) | Stored::Unknown(stored)) =
+            Converter::new(&self.local(), &*self.index()?)?.convert(self, path, bytes)?;
+        Ok(stored)
+    }
+}
+
 impl<'repo> Converter<'repo> {
     pub fn new(repository: &'repo gix::Repository, index: &gix::index::State) -> Result<Self> {
         let attributes = repository.attributes_only(index, Source::WorktreeThenIdMapping);

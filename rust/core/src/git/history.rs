@@ -109,7 +109,13 @@ impl History {
             let mut tips = Vec::from_iter(history.repo.stored(wanted.drain(..)));
             tips.sort_unstable();
             for tip in tips {
-                unless_missing(history.add_commits(tip, &boundary, &mut wanted))?;
+                let added = history.add_commits(tip, &boundary, &mut wanted);
+                // A damaged commit that HEAD was at may be an original. Anything else need not be a commit at all.
+                if added.is_err() && history.traces.visited.contains(&tip) {
+                    added?;
+                } else {
+                    unless_missing(added)?;
+                }
             }
         }
         history.shape = shape;
@@ -301,6 +307,20 @@ impl History {
         let by_time = self.commit(first).committed.cmp(&self.commit(second).committed);
         let order = |commit| (first_visit(commit), self.is_current(commit));
         by_time.then_with(|| order(first).cmp(&order(second))).is_lt()
+    }
+
+    /// Whether a plain `git commit` made `commit` here, so that it is no copy of another.
+    pub fn is_new_work(&self, commit: Node) -> bool {
+        self.commit(commit).id.is_none_or(|id| self.traces.new_work.contains(&id))
+    }
+
+    pub fn have_same_parents(&self, one: Node, other: Node) -> bool {
+        let (one, other) = (self.commit(one), self.commit(other));
+        one.parents == other.parents && !one.is_boundary && !other.is_boundary
+    }
+
+    pub fn commits(&self) -> impl Iterator<Item = Node> + use<> {
+        (0..self.commits.len() as u32).map(Node)
     }
 
     pub fn is_stash(&self, commit: Node) -> bool {

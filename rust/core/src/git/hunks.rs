@@ -27,29 +27,46 @@ pub fn has_markers(text: &[u8]) -> bool {
     text.lines().filter_map(marker).any(|(sign, _)| matches!(sign, b'<' | b'>'))
 }
 
-/// The hunks whose parts are clear. A line of equals signs under a heading can look just like a marker.
+/// A marker, with the number and the bytes of its line.
+struct Marker {
+    sign: u8,
+    number: usize,
+    line: Range<usize>,
+}
+
+/// The hunks whose parts are clear.
 pub fn find(text: &[u8]) -> Vec<Hunk> {
-    let (mut hunks, mut markers, mut offset) = (Vec::new(), Vec::<(u8, Range<usize>)>::new(), 0);
-    let mut size = 0;
-    for line in text.lines_with_terminator() {
-        let range = offset..offset + line.len();
-        offset = range.end;
+    let (mut hunks, mut markers, mut offset, mut size) = (Vec::new(), Vec::new(), 0, 0);
+    for (number, line) in text.lines_with_terminator().enumerate() {
+        offset += line.len();
         let Some((sign, length)) = marker(line) else { continue };
         if markers.is_empty() && sign == b'<' {
             size = length;
         }
         if length == size && (sign == b'<' || !markers.is_empty()) {
-            markers.push((sign, range));
+            markers.push(Marker { sign, number, line: offset - line.len()..offset });
         }
         if length == size && sign == b'>' {
-            if let [(b'<', open), end_of_ours @ (b'=', middle), (b'>', close)]
-            | [(b'<', open), end_of_ours @ (b'|', _), (b'=', middle), (b'>', close)] = &markers[..]
-            {
-                let sides = [open.end..end_of_ours.1.start, middle.end..close.start];
-                hunks.push(Hunk { whole: open.start..close.end, sides });
-            }
+            hunks.extend(split(&markers));
             markers.clear();
         }
     }
     hunks
+}
+
+fn split(markers: &[Marker]) -> Option<Hunk> {
+    let [open, inner @ .., close] = markers else { return None };
+    if inner.iter().any(|marker| marker.sign == b'<') {
+        return None;
+    }
+    let base = inner.iter().find(|marker| marker.sign == b'|');
+    let middles: Vec<_> = inner.iter().filter(|marker| marker.sign == b'=').collect();
+    // A heading's underline can look just like the marker. Then only sides of equal length tell which is which.
+    middles.iter().find_map(|middle| {
+        let end_of_ours = base.unwrap_or(middle);
+        let is_the_marker = end_of_ours.number <= middle.number
+            && (middles.len() == 1 || end_of_ours.number - open.number == close.number - middle.number);
+        let sides = [open.line.end..end_of_ours.line.start, middle.line.end..close.line.start];
+        is_the_marker.then_some(Hunk { whole: open.line.start..close.line.end, sides })
+    })
 }

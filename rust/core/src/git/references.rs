@@ -148,18 +148,43 @@ impl Repo {
 
     /// Where a reference has been, oldest first. A damaged line is passed over, as it is by git.
     pub(super) fn reflog(&self, name: &[u8]) -> Result<Vec<LogEntry>> {
-        let entry =
-            |id: &[u8], action: &[u8]| Some(LogEntry { commit: Oid::from_hex(id)?, action: action.into() });
         if self.program.is_reftable {
             let arguments =
                 ["log", "-g", "--no-show-signature", "--format=%H %gs", &name.to_str_lossy(), "--"];
             let listed = self.program.ask(&arguments)?.unwrap_or_default();
             let lines = listed.lines().rev().filter_map(|line| line.split_once_str(" "));
-            return Ok(lines.filter_map(|(id, action)| entry(id, action)).collect());
+            return Ok(lines.filter_map(|(id, action)| LogEntry::new(id, action)).collect());
         }
         let folder = if name == b"HEAD" { self.git_dir() } else { self.common_dir() };
-        let log = read_if_present(&folder.join("logs").join(name.to_path_lossy()))?.unwrap_or_default();
-        let lines = gix::refs::file::log::iter::forward(&log).flatten();
-        Ok(lines.filter_map(|line| entry(line.new_oid, line.message)).collect())
+        log_at(&folder.join("logs").join(name.to_path_lossy()))
     }
+
+    /// Every commit that one of `branches`, or the HEAD of any worktree, has been at.
+    pub(super) fn commits_in_reflogs(&self, branches: &[BString]) -> Result<Vec<Oid>> {
+        if self.program.is_reftable {
+            let listed = self.program.ask(&["rev-list", "--walk-reflogs", "--all"])?.unwrap_or_default();
+            return Ok(listed.lines().filter_map(Oid::from_hex).collect());
+        }
+        let common = self.common_dir();
+        let worktrees = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+        let heads = worktrees
+            .map(|worktree| worktree.path())
+            .chain([common.clone()])
+            .map(|folder| folder.join("logs/HEAD"));
+        let logs = branches.iter().map(|name| common.join("logs").join(name.to_path_lossy())).chain(heads);
+        let logs = logs.map(|location| log_at(&location)).collect::<Result<Vec<_>>>()?;
+        Ok(logs.iter().flatten().map(|entry| entry.commit).collect())
+    }
+}
+
+impl LogEntry {
+    fn new(id: &[u8], action: &[u8]) -> Option<Self> {
+        Some(Self { commit: Oid::from_hex(id)?, action: action.into() })
+    }
+}
+
+fn log_at(location: &Path) -> Result<Vec<LogEntry>> {
+    let log = read_if_present(location)?.unwrap_or_default();
+    let lines = gix::refs::file::log::iter::forward(&log).flatten();
+    Ok(lines.filter_map(|line| LogEntry::new(line.new_oid, line.message)).collect())
 }

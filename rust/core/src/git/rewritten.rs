@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -21,12 +21,14 @@ const MAX_REMOTE_BRANCHES: usize = 200;
 pub struct Traces {
     /// Where HEAD has been, oldest first.
     pub visited: Vec<Oid>,
-    /// Where branches have been, where those of remotes are, and where a rebase in progress began.
+    /// Where branches and other worktrees have been, where a rebase in progress began, and loose commits.
     pub others: Vec<Oid>,
     /// Those that were popped too, for as long as git keeps them.
     pub stashes: FxHashSet<Oid>,
     /// What `git commit` made in this worktree, as opposed to a rebase or a fetch.
     pub made_here: FxHashSet<Oid>,
+    /// Those of them that neither amend nor pick another commit.
+    pub new_work: FxHashSet<Oid>,
 }
 
 impl Traces {
@@ -37,18 +39,26 @@ impl Traces {
             if entry.action.starts_with(b"commit") {
                 traces.made_here.insert(entry.commit);
             }
+            if entry.action.starts_with(b"commit: ") {
+                traces.new_work.insert(entry.commit);
+            }
         }
-        for (branch, _) in repo.references("refs/heads/")? {
-            let log = repo.reflog(&[b"refs/heads/", branch.as_bytes()].concat())?;
-            traces.others.extend(log.iter().map(|entry| entry.commit));
+        let mut branches: Vec<_> =
+            repo.references("refs/heads/")?.iter().map(|(name, _)| full_name("refs/heads/", name)).collect();
+        for (name, tip) in newest_remote_branches(repo, cache)? {
+            branches.push(full_name("refs/remotes/", &name));
+            traces.others.push(tip);
         }
-        traces.others.extend(newest_remote_branches(repo, cache)?);
+        traces.others.extend(repo.commits_in_reflogs(&branches)?);
         for rebase in ["rebase-merge", "rebase-apply"] {
             let start = read_if_present(&repo.git_dir().join(rebase).join("orig-head"))?;
             traces.others.extend(start.and_then(|text| Oid::from_hex(text.trim())));
         }
         traces.stashes.extend(repo.reflog(b"refs/stash")?.iter().map(|entry| entry.commit));
-        traces.stashes.extend(loose_stashes(repo, cache)?);
+        for (commit, is_stash) in loose_commits(repo, cache)? {
+            traces.others.push(commit);
+            traces.stashes.extend(is_stash.then_some(commit));
+        }
         Ok(traces)
     }
 
@@ -57,19 +67,25 @@ impl Traces {
     }
 }
 
-fn newest_remote_branches(repo: &Repo, cache: &Cache) -> Result<Vec<Oid>> {
+fn full_name(prefix: &str, name: &[u8]) -> BString {
+    [prefix.as_bytes(), name].concat().into()
+}
+
+fn newest_remote_branches(repo: &Repo, cache: &Cache) -> Result<Vec<(BString, Oid)>> {
     let mut dated = Vec::new();
-    for (_, tip) in repo.references("refs/remotes/")? {
+    for (name, tip) in repo.references("refs/remotes/")? {
         dated.extend(
-            unless_missing(repo.cached_commit(cache, tip))?.map(|commit| (Reverse(commit.committed), tip)),
+            unless_missing(repo.cached_commit(cache, tip))?
+                .map(|commit| (Reverse(commit.committed), name, tip)),
         );
     }
     dated.sort_unstable();
-    Ok(dated.into_iter().take(MAX_REMOTE_BRANCHES).map(|(_, tip)| tip).collect())
+    Ok(dated.into_iter().take(MAX_REMOTE_BRANCHES).map(|(_, name, tip)| (name, tip)).collect())
 }
 
-/// Nothing refers to a stash once it is popped, or to that of `--autostash`. It stays a loose object until `git gc`.
-fn loose_stashes(repo: &Repo, cache: &Cache) -> Result<Vec<Oid>> {
+/// Each comes with whether it is a stash. Nothing refers to a stash once it is popped, nor to a fetched branch once it
+/// is deleted, but they stay loose objects until `git gc`.
+fn loose_commits(repo: &Repo, cache: &Cache) -> Result<Vec<(Oid, bool)>> {
     let objects = repo.common_dir().join("objects");
     let in_folder = |first_byte: u8| {
         let folder = format!("{first_byte:02x}");
@@ -82,14 +98,9 @@ fn loose_stashes(repo: &Repo, cache: &Cache) -> Result<Vec<Oid>> {
             return Ok(Vec::new());
         }
         ids.sort_unstable();
-        cache.memo(&("stashes", &ids), || {
-            let mut stashes = Vec::new();
-            for &id in &ids {
-                if repo.is_commit(id) && unless_missing(is_stash(repo, id))? == Some(true) {
-                    stashes.push(id);
-                }
-            }
-            Ok(stashes)
+        cache.memo(&("loose commits", &ids), || {
+            let commits = ids.iter().filter(|id| repo.is_commit(**id));
+            commits.map(|&id| Ok((id, unless_missing(is_stash(repo, id))? == Some(true)))).collect()
         })
     };
     Ok((0..=u8::MAX).into_par_iter().map(in_folder).collect::<Result<Vec<_>>>()?.concat())

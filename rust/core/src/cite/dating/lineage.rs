@@ -9,7 +9,7 @@ use crate::git::Oid;
 /// Earlier numbers are kept to tell what a renumbering was meant for.
 const MAX_NUMBERINGS: usize = 12;
 
-/// A commit in which somebody wrote the citation's path or its numbers, or rewrote the list that it is in.
+/// A commit in which somebody wrote the citation's path or its numbers, or replaced its words or its list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Writing {
     /// `None` if it is not committed yet.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use bstr::BString;
 use rustc_hash::FxHashMap;
 
+use super::pair::{Scope, pair};
 use super::{Dater, Lineage, Writing};
 use crate::cite::scan::{Cited, Context, Mention, lists};
 use crate::error::{Result, unless_missing};
@@ -22,6 +23,8 @@ pub struct Original {
     pub lineage: Lineage,
     /// The copy has its author date, as it does after a rebase, an amend or a cherry-pick.
     pub is_same_commit: bool,
+    /// The commit that holds it.
+    pub commit: Node,
     pub likeness: Likeness,
     /// The commits that took its place without changing its parents. The copy itself may be one.
     pub amendments: Vec<Node>,
@@ -31,6 +34,7 @@ pub struct Original {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
     PartOfItsList,
+    SimilarWords,
     Sentence,
     WholeList,
 }
@@ -58,10 +62,10 @@ impl Dater<'_> {
         let Some((oldest, newer)) = lineage.numberings().nth(age).and_then(<[_]>::split_last) else {
             return Ok(None);
         };
-        // A list that came from another commit may have had a number in common with the one it replaced.
+        // A list or a sentence that came from another commit may have had numbers in common with the one it replaced.
         for writing in newer.iter().filter(|writing| !writing.is_firmly_paired) {
             let original = self.original_of(writing, &[])?;
-            if original.as_ref().is_some_and(|original| original.likeness == Likeness::WholeList) {
+            if original.as_ref().is_some_and(|original| original.likeness > Likeness::PartOfItsList) {
                 return Ok(original);
             }
         }
@@ -82,18 +86,28 @@ impl Dater<'_> {
         let versions = self.versions.get_or_insert_with(&page, || self.versions_of(page).map(Arc::new))?;
         let with_date_of =
             |commit: Node| versions.by_author_date.get(&history.commit(commit).time).into_iter().flatten();
+        let is_before = |commit: Node| {
+            !history.reaches(copy, commit)
+                && !history.reaches(commit, copy)
+                && history.was_made_before(commit, copy)
+        };
         let twins_in = |commits: &mut dyn Iterator<Item = &(Node, PathId)>| -> Result<Vec<Twin>> {
-            let before = commits.filter(|(commit, _)| {
-                !history.reaches(copy, *commit) && history.was_made_before(*commit, copy)
-            });
-            let twins =
-                before.map(|(commit, path)| unless_missing(self.twin_in(*commit, *path, page, writing)));
-            twins.filter_map(|twin| twin.map(Option::flatten).transpose()).collect()
+            let before = commits.filter(|(commit, _)| is_before(*commit));
+            let twins = before
+                .map(|&(commit, path)| self.if_fetched(commit, self.twin_in(commit, path, page, writing)));
+            twins.filter_map(Result::transpose).collect()
         };
 
         let mut twins = twins_in(&mut with_date_of(copy).filter(|_| writing.commit.is_some()))?;
-        let is_same_commit = !twins.is_empty();
-        if !is_same_commit {
+        for &amended in self.amended_by(copy).iter().filter(|commit| is_before(**commit)) {
+            if twins.is_empty() {
+                twins.extend(
+                    self.if_fetched(amended, self.twin_before_amendment(amended, copy, page, writing))?,
+                );
+            }
+        }
+        let has_same_date = !twins.is_empty();
+        if !has_same_date {
             // A commit whose copy is in this history already is not being copied again.
             let is_used_up = |lost: Node| {
                 let same_date = with_date_of(lost)
@@ -108,17 +122,71 @@ impl Dater<'_> {
         }
         // Of the versions of one commit, the first is what its author saw. Of unrelated ones, the last is the likeliest.
         let best = twins.iter().reduce(|best, twin| {
-            let is_preferred = history.was_made_before(twin.commit, best.commit) == is_same_commit;
+            let is_preferred = history.was_made_before(twin.commit, best.commit) == has_same_date;
             if (twin.likeness, is_preferred) > (best.likeness, false) { twin } else { best }
         });
         let Some(&Twin { commit, page, index, likeness }) = best else { return Ok(None) };
         let Some(blob) = history.blob_at(page, commit)? else { return Ok(None) };
         let later =
             twins.iter().map(|twin| twin.commit).filter(|other| history.was_made_before(commit, *other));
-        let is_amendment = |other: &Node| history.commit(*other).parents == history.commit(commit).parents;
-        let amendments = later.chain([copy]).filter(is_amendment).collect();
+        let amendments =
+            later.chain([copy]).filter(|other| history.have_same_parents(*other, commit)).collect();
         let lineage = self.date_from(commit, page, blob, &[index])?.remove(0);
-        Ok(Some(Original { lineage, is_same_commit, likeness, amendments }))
+        let is_same_commit = has_same_date && !history.is_new_work(copy);
+        Ok(Some(Original { lineage, is_same_commit, commit, likeness, amendments }))
+    }
+
+    /// A partial clone need not have the files of other people's branches. It must have those of its own commits.
+    fn if_fetched<T: Default>(&self, commit: Node, read: Result<T>) -> Result<T> {
+        if self.history.was_made_here(commit) {
+            read
+        } else {
+            unless_missing(read).map(Option::unwrap_or_default)
+        }
+    }
+
+    /// The commits that `copy` may have taken the place of: they have its parents and its author date.
+    fn amended_by(&self, copy: Node) -> Vec<Node> {
+        let history = self.history;
+        let by_date = self.left_behind.get_or_init(|| {
+            let mut by_date = FxHashMap::<_, Vec<_>>::default();
+            for commit in history.commits().filter(|commit| !history.is_current(*commit)) {
+                by_date.entry(history.commit(commit).time).or_default().push(commit);
+            }
+            by_date
+        });
+        let same_date = by_date.get(&history.commit(copy).time).into_iter().flatten().copied();
+        same_date
+            .filter(|other| history.have_same_parents(*other, copy) && !history.is_new_work(copy))
+            .collect()
+    }
+
+    /// An amendment is an edit like any other. It may have reworded the sentence, respelled its path or renamed its page.
+    fn twin_before_amendment(
+        &self,
+        amended: Node,
+        copy: Node,
+        own_page: PathId,
+        writing: &Writing,
+    ) -> Result<Option<Twin>> {
+        let ours = self.stepper.mentions(own_page, writing.blob)?;
+        for change in self.history.changes_in(amended) {
+            let Some(blob) = change.new else { continue };
+            let scope = match self.history.blob_at(change.path, copy)? {
+                _ if change.path == own_page => Scope::OneFile,
+                None => Scope::AcrossFiles,
+                Some(_) => continue,
+            };
+            let theirs = self.stepper.mentions(change.path, blob)?;
+            let link =
+                pair(&Vec::from_iter(&*theirs), &Vec::from_iter(&*ours), scope)[writing.index as usize];
+            if let Some(link) = link.filter(|link| link.is_firm && theirs[link.old].cited == writing.cited) {
+                let likeness =
+                    if writing.context.has_words() { Likeness::Sentence } else { Likeness::PartOfItsList };
+                return Ok(Some(Twin { commit: amended, page: change.path, index: link.old, likeness }));
+            }
+        }
+        Ok(None)
     }
 
     /// The mention that is `writing`, of `own_page`, in the version of `page` that another commit has.
@@ -147,8 +215,12 @@ impl Dater<'_> {
             let shared =
                 list.iter().filter(|item| own_list.iter().any(|other| is_alike(item, other))).count();
             if own.context.has_words() {
-                (near == own.context.near || theirs[index].context.similarity(&own.context) >= SAME_WORDS)
-                    .then_some(Likeness::Sentence)
+                let is_similar = theirs[index].context.similarity(&own.context) >= SAME_WORDS;
+                if near == own.context.near {
+                    Some(Likeness::Sentence)
+                } else {
+                    is_similar.then_some(Likeness::SimilarWords)
+                }
             } else if lists::are_same(list, own_list) && (list.len() > 1 || wide == own.context.wide) {
                 Some(Likeness::WholeList)
             } else {
@@ -178,7 +250,7 @@ impl Dater<'_> {
                 let commit = change.commit;
                 versions.by_author_date.entry(history.commit(commit).time).or_default().push((commit, page));
                 if !history.is_current(commit) {
-                    for key in unless_missing(self.written_in(change))?.unwrap_or_default() {
+                    for key in self.if_fetched(commit, self.written_in(change))? {
                         versions.lost.entry(key).or_default().push((commit, page));
                     }
                 }

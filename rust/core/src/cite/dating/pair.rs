@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::cite::scan::Mention;
 
 /// Contexts at least this similar are taken for the same sentence.
-const SAME_SENTENCE: f32 = 0.4;
+pub const SAME_SENTENCE: f32 = 0.4;
 /// More rivals than this are told apart by their numbers and their order alone.
 const MAX_RIVALS: usize = 64;
 

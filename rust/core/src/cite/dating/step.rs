@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::pair::{Link, Scope, pair};
+use super::pair::{Link, SAME_SENTENCE, Scope, pair};
 use crate::cite::scan::Mention;
 use crate::cite::timeline::{COMMITS_KEPT, Earlier, Timeline};
 use crate::error::Result;
@@ -26,15 +26,23 @@ pub struct Source {
 
 impl Source {
     fn new(file: Earlier, link: Link, old: &Mention, new: &Mention) -> Self {
+        // A conflict can put another sentence with the same numbers in its place.
+        let is_other_sentence =
+            old.context.near != new.context.near && old.context.similarity(&new.context) < SAME_SENTENCE;
         let (is_unchanged, keeps_numbers) = (old.key() == new.key(), old.cited == new.cited);
         Self {
             file,
             index: link.old,
             is_unchanged,
             keeps_numbers,
-            is_firm: link.is_firm,
+            is_firm: link.is_firm && !(is_unchanged && is_other_sentence),
             is_in_untouched_list: false,
         }
+    }
+
+    /// Whether it is good enough not to look in the commit's other files.
+    fn is_settled(self) -> bool {
+        self.is_firm || self.is_unchanged
     }
 
     fn rank(source: Option<Self>) -> Option<[bool; 4]> {
@@ -47,12 +55,10 @@ impl Source {
 /// Keeping both sides of a conflict can double a sentence or the items of a list. Outside a merge, only a whole
 /// sentence is taken for a double, since a few words or none may well be typed again.
 fn doubled(old: &[Mention], mention: &Mention, is_merge: bool) -> Option<Link> {
-    let mut alike = (0..old.len()).filter(|index| old[*index].context.near == mention.context.near);
-    if let Some(same) = alike.clone().find(|index| old[*index].key() == mention.key()) {
-        return (is_merge || mention.context.is_a_sentence()).then_some(Link { old: same, is_firm: true });
-    }
-    let only = alike.next().filter(|_| alike.next().is_none() && mention.context.is_a_sentence())?;
-    Some(Link { old: only, is_firm: false })
+    let is_same =
+        |other: &Mention| (other.context.near, other.key()) == (mention.context.near, mention.key());
+    let may_be_doubled = is_merge || mention.context.is_a_sentence();
+    may_be_doubled.then(|| old.iter().position(is_same))?.map(|old| Link { old, is_firm: true })
 }
 
 /// The citations that one commit carried from file to file, by where they arrived.
@@ -108,7 +114,7 @@ impl<'a> Stepper<'a> {
 
     /// Prefers another file of the same commit to a weak source in the file itself.
     pub fn settle(&self, change: &Change, index: usize, own: Option<Source>) -> Result<Option<Source>> {
-        if own.is_some_and(|source| source.is_firm || source.is_unchanged) {
+        if own.is_some_and(Source::is_settled) {
             return Ok(own);
         }
         let arrivals = self
@@ -208,7 +214,7 @@ impl<'a> Stepper<'a> {
                 change.new.map(|blob| self.mentions(change.path, blob)).transpose()?.unwrap_or_default();
             let sources = if new.is_empty() { Vec::new() } else { self.within_file(change, &new)? };
             let unexplained =
-                sources.iter().enumerate().filter(|(_, source)| !source.is_some_and(|it| it.is_firm));
+                sources.iter().enumerate().filter(|(_, source)| !source.is_some_and(Source::is_settled));
             entered.extend(unexplained.map(|(index, _)| (change.path, index, new.clone())));
         }
         let old: Vec<_> = left.iter().map(|(.., mention)| *mention).collect();

@@ -1,7 +1,9 @@
 //! Carries all the citations of a file back through its changes, together.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use super::originals::Versions;
 use super::step::{Source, Stepper};
@@ -20,6 +22,8 @@ pub struct Dater<'a> {
     pub(super) history: &'a History,
     pub(super) stepper: Stepper<'a>,
     pub(super) versions: quick_cache::sync::Cache<PathId, Arc<Versions>>,
+    /// The commits that do not lead to the snapshot, by their author date.
+    pub(super) left_behind: OnceLock<FxHashMap<i64, Vec<Node>>>,
 }
 
 /// A citation on its way back: which lineage it fills, and its index in the version at hand.
@@ -52,6 +56,7 @@ impl<'a> Dater<'a> {
             history: &timeline.history,
             stepper: Stepper::new(timeline),
             versions: quick_cache::sync::Cache::new(PAGES_KEPT),
+            left_behind: OnceLock::new(),
         }
     }
 

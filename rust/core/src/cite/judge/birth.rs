@@ -26,8 +26,9 @@ pub struct Anchor {
     pub misnamed: Option<String>,
     /// The commit in which its author had the citation's present numbers.
     pub numbered_in: Node,
-    /// The commit in which somebody chose this anchor, as opposed to repairing the way to it. `None` if that is long ago.
-    pub chosen_in: Option<Node>,
+    /// The commit in which somebody chose this anchor, as opposed to repairing the way to it. If that was many
+    /// repairs ago, the oldest of them that was looked at.
+    pub chosen_in: Node,
     pub basis: Basis,
 }
 
@@ -60,7 +61,7 @@ impl Site {
     }
 
     /// Whether a new spelling names this file by any of its paths, or the one that the cited code went to.
-    fn is_still_meant(&self, patterns: &[Pattern], cited: &Cited) -> Result<bool> {
+    pub(super) fn is_still_meant(&self, patterns: &[Pattern], cited: &Cited) -> Result<bool> {
         let is_spelled = |path: &BString| patterns.iter().any(|pattern| pattern.matches(path));
         if self.paths()?.iter().any(is_spelled) {
             return Ok(true);
@@ -137,7 +138,7 @@ impl Judge<'_> {
         }
         let name_held = naming.holds();
         let misnamed = if let Naming::Elsewhere(name) = naming { Some(name) } else { None };
-        let (numbered_in, chosen_in, basis) = (born, Some(born), Basis::AsWritten);
+        let (numbered_in, chosen_in, basis) = (born, born, Basis::AsWritten);
         Ok(Ok(Anchor { site, lines, born, rebased, name_held, misnamed, numbered_in, chosen_in, basis }))
     }
 

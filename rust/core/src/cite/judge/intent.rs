@@ -14,11 +14,13 @@ use crate::cite::anchor::range::Landing;
 use crate::cite::citation::Reason;
 use crate::cite::dating::{Likeness, Original, SAME_WORDS};
 use crate::cite::reader::Blob;
-use crate::cite::scan::Lines;
+use crate::cite::scan::{Cited, Lines};
 use crate::error::Result;
 
 /// How many renumberings in a row are checked to be repairs. Each costs one more version of the file.
 const MAX_RENUMBERINGS: usize = 4;
+/// An original can have an original. Clocks that disagree could make that go round in a circle.
+const MAX_COPIES: usize = 8;
 
 impl Anchor {
     /// Where it is proved to be in another version of its file.
@@ -69,19 +71,13 @@ impl Judge<'_> {
             (Ok(literal), Some(former)) if landing.is_none() => self.miss(case, age, literal, former)?,
             _ => None,
         };
-        let original = self.dater.original(case.lineage, age)?;
+        let original = if case.copies < MAX_COPIES { self.dater.original(case.lineage, age)? } else { None };
         if let Some(original) =
             original.filter(|original| landing.is_none() || original.likeness > Likeness::PartOfItsList)
+            && let Some(anchor) =
+                self.of_original(case, age, &original, literal.as_ref().ok(), miss.is_some())?
         {
-            // Equal numbers in another commit could be chance too, where a person renumbered a citation.
-            let is_first_writing = former.is_none() || !is_firm && original.likeness == Likeness::Sentence;
-            let is_sure = original.is_same_commit
-                || original.likeness == Likeness::WholeList
-                || is_first_writing
-                || miss.is_some();
-            if let Some(anchor) = self.of_original(case, &original, literal.as_ref().ok(), is_sure)? {
-                return Ok(Ok(anchor));
-            }
+            return Ok(Ok(anchor));
         }
         Ok(match (landing, literal, miss) {
             (Some(anchor), ..) => Ok(anchor),
@@ -95,9 +91,6 @@ impl Judge<'_> {
                     if is_proved { Basis::OtherVersion } else { Basis::Doubtful(Reason::StaleRepair) };
                 Ok(Anchor { basis, numbered_in: literal.born, ..missed })
             }
-            (_, Ok(literal), _) if depth == 0 && case.lineage.numberings().nth(age + 1).is_some() => {
-                Ok(Anchor { chosen_in: None, ..literal })
-            }
             (_, literal, _) => literal,
         })
     }
@@ -110,16 +103,26 @@ impl Judge<'_> {
     }
 
     /// The anchor that the numbers had in their original commit, unless the sentence speaks against that.
+    /// `is_a_miss` tells whether they look like a stale repair by themselves.
     fn of_original(
         &self,
         case: &Case,
+        age: usize,
         original: &Original,
         literal: Option<&Anchor>,
-        is_sure: bool,
+        is_a_miss: bool,
     ) -> Result<Option<Anchor>> {
-        let Ok(anchor) = self.intended_at(&Case { lineage: &original.lineage, ..*case }, 0, 1)? else {
+        let Ok(anchor) =
+            self.intended_at(&Case { lineage: &original.lineage, copies: case.copies + 1, ..*case }, 0, 1)?
+        else {
             return Ok(None);
         };
+        // Somebody may have corrected the path since, to another file of the same name.
+        let writing = &case.lineage.numberings().nth(age).expect("the numbers that have an original")[0];
+        let patterns = self.resolver.patterns(&writing.spelling, &writing.file);
+        if !anchor.site.is_still_meant(&patterns, &Cited::Lines(anchor.lines))? {
+            return Ok(None);
+        }
         if let Some(literal) = literal {
             if anchor.landing_on(literal)? == Some(Landing::Same) {
                 let Anchor { numbered_in, chosen_in, .. } = anchor;
@@ -133,15 +136,42 @@ impl Judge<'_> {
                 return Ok(None);
             }
         }
+        let Some(is_sure) = self.is_surely_a_copy(original, &anchor, literal, is_a_miss) else {
+            return Ok(None);
+        };
         let basis = match anchor.basis {
             Basis::Doubtful(reason) => Basis::Doubtful(reason),
             _ if self.was_shifted_by_an_amendment(case, original, &anchor)? => {
                 Basis::Doubtful(Reason::Amended)
             }
-            _ if !is_sure && literal.is_some() => Basis::Doubtful(Reason::StaleRepair),
-            _ => Basis::OtherVersion,
+            _ if is_sure => Basis::OtherVersion,
+            _ => Basis::Doubtful(Reason::StaleRepair),
         };
         Ok(Some(Anchor { basis, ..anchor }))
+    }
+
+    /// Two commits can have the same numbers by chance. `None` if that is the likelier reason here.
+    fn is_surely_a_copy(
+        &self,
+        original: &Original,
+        anchor: &Anchor,
+        literal: Option<&Anchor>,
+        is_a_miss: bool,
+    ) -> Option<bool> {
+        let history = &self.resolver.main.history;
+        if original.is_same_commit || original.likeness == Likeness::WholeList || is_a_miss {
+            return Some(true);
+        }
+        match original.likeness {
+            // Rows that are made from one template differ in a word or two.
+            Likeness::SimilarWords => history.was_made_here(original.commit).then_some(false),
+            // A person's new choice may well be the numbers that another branch got by a repair, if it is a line or two
+            // away. A copy of that repair would have brought its shift along.
+            _ if anchor.basis == Basis::Repaired => literal.map_or(Some(true), |Anchor { site, .. }| {
+                site.timeline.history.change_in(site.commit, site.path).map(|_| false)
+            }),
+            likeness => Some(likeness == Likeness::Sentence),
+        }
     }
 
     /// An amendment may bring in the very edit that the numbers were written for, which its author forgot to stage.

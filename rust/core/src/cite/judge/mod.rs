@@ -13,7 +13,7 @@ mod symbol;
 pub use self::base::Base;
 use self::birth::{Anchor, Basis};
 use self::recorded::Consulted;
-use super::citation::{Commit, Content, Reason, Status, Verdict};
+use super::citation::{Commit, Content, OneSided, Reason, Status, Verdict};
 use super::dating::{Dater, Lineage};
 use super::reader::Blob;
 use super::record::Record;
@@ -43,6 +43,8 @@ pub struct Case<'a> {
     pub is_archive: bool,
     pub mention: &'a Mention,
     pub lineage: &'a Lineage,
+    /// How many copies lie between the citation and `lineage`, which is that of an original unless this is 0.
+    pub copies: usize,
     pub record: Option<&'a Record>,
     /// The record that `--fix` kept when it wrote these numbers.
     pub local_record: Option<&'a Record>,
@@ -119,7 +121,7 @@ impl Judge<'_> {
         if is_new && self.snapshot.unmerged.contains(bstr::BStr::new(case.file)) && anchor.is_ok() {
             return halt(Verdict::unchecked(Reason::UnmergedFile));
         }
-        let aimed_in = self.aimed_on_one_side(case, anchor.as_ref().ok());
+        let one_sided = self.one_sided(case, anchor.as_ref().ok());
         let Consulted { verdict, record_agrees, record_superseded } =
             self.consult_records(case, lines, anchor.as_ref().ok())?;
         let verdict = match (verdict, anchor) {
@@ -137,15 +139,22 @@ impl Judge<'_> {
                 }
             }
         };
-        Ok(Ok(Verdict { record_agrees, record_superseded, aimed_in, ..verdict }))
+        Ok(Ok(Verdict { record_agrees, record_superseded, one_sided, ..verdict }))
     }
 
-    fn aimed_on_one_side(&self, case: &Case, anchor: Option<&Anchor>) -> Option<Node> {
-        let history = &self.resolver.main.history;
-        let written_in = || history.node(case.lineage.writings.first()?.commit);
-        let chosen_in = anchor.map_or_else(written_in, |anchor| anchor.chosen_in);
+    /// In a merge, what only one side did to the citation.
+    fn one_sided(&self, case: &Case, anchor: Option<&Anchor>) -> OneSided {
+        let (history, writings) = (&self.resolver.main.history, &case.lineage.writings);
         let parents = &history.commit(history.top()).parents;
-        chosen_in.filter(|commit| parents.iter().any(|parent| !history.reaches(*parent, *commit)))
+        let is_common = |commit: &Node| parents.iter().all(|parent| history.reaches(*parent, *commit));
+        let chosen_in =
+            anchor.map(|anchor| anchor.chosen_in).or_else(|| history.node(writings.first()?.commit));
+        let common =
+            writings.iter().find(|writing| history.node(writing.commit).as_ref().is_some_and(is_common));
+        OneSided {
+            aimed_in: chosen_in.filter(|commit| !is_common(commit)),
+            is_respelled: common.is_some_and(|writing| writing.spelling.path != case.mention.spelling.path),
+        }
     }
 
     fn at_birth(&self, anchor: &Anchor) -> Verdict {

@@ -52,24 +52,15 @@ impl Judge<'_> {
             |verdict| Consulted { verdict: Some(verdict), record_agrees: false, record_superseded };
         let born = anchor.and_then(|anchor| self.born(anchor.born));
 
-        // The record of a list that was quite different may be for any item, so it only casts doubt on
-        // numbers that nothing else speaks for.
-        if let Some(record) = record.filter(|record| record.is_for_another_list(case.neighbours)) {
-            if agrees(record)? {
-                return Ok(by_history(true));
-            }
-            let history = &self.resolver.main.history;
-            let is_unproved = |anchor: &Anchor| {
-                anchor.basis == Basis::AsWritten && !history.was_made_here(anchor.numbered_in)
+        if let Some(record) =
+            record.filter(|record| record.may_be_for_any_item(Some(written), case.neighbours))
+        {
+            let others = self.consult_records(&Case { record: None, ..*case }, written, anchor)?;
+            let doubt = match anchor.filter(|_| others.verdict.is_none() && !others.record_agrees) {
+                Some(anchor) => self.doubt_of_an_item(case, record, written, anchor)?,
+                None => None,
             };
-            if anchor.is_some_and(is_unproved) && case.local_record.is_none() {
-                let verdict = self.recorded(case, record, written, born)?;
-                if verdict.status != Status::Fresh {
-                    return Ok(by_record(verdict.doubted(Reason::StaleRepair)));
-                }
-            }
-            let consulted = self.consult_records(&Case { record: None, ..*case }, written, anchor)?;
-            return Ok(Consulted { record_superseded: true, ..consulted });
+            return Ok(doubt.map_or(Consulted { record_superseded: true, ..others }, by_record));
         }
         // Numbers that the citation has had twice may be those of the record by chance.
         let are_back =
@@ -91,7 +82,8 @@ impl Judge<'_> {
                 .is_none_or(|anchor| self.may_have_written(repair, anchor))
         {
             let verdict = self.recorded(case, repair, written, born)?;
-            let is_doubtful = anchor.map_or(Ok(false), |anchor| self.may_be_discarded(repair, anchor))?;
+            let is_doubtful =
+                anchor.map_or(Ok(false), |anchor| self.may_be_discarded(repair, anchor, &verdict))?;
             return Ok(by_record(if is_doubtful { verdict.doubted(Reason::StaleRepair) } else { verdict }));
         }
         match record {
@@ -99,6 +91,29 @@ impl Judge<'_> {
             Some(record) => self.after_renumbering(case, record, written, anchor),
             None => Ok(by_history(case.local_record.map_or(Ok(false), agrees)?)),
         }
+    }
+
+    /// A record that is left over from a list casts doubt on an item that has none, and whose numbers came from
+    /// elsewhere. A conflict may have brought back an old version of the list.
+    fn doubt_of_an_item(
+        &self,
+        case: &Case,
+        record: &Record,
+        written: Lines,
+        anchor: &Anchor,
+    ) -> Result<Option<Verdict>> {
+        let is_from_elsewhere = !self.resolver.main.history.was_made_here(anchor.numbered_in);
+        if anchor.basis != Basis::AsWritten
+            || !is_from_elsewhere
+            || !self.requires_records
+            || Self::agrees(record, anchor, written)?
+        {
+            return Ok(None);
+        }
+        let mut verdict =
+            self.recorded(case, record, written, self.born(anchor.born))?.doubted(Reason::StaleRepair);
+        verdict.guess = verdict.guess.map(|guess| Guess { is_confident: false, ..guess });
+        Ok(Some(verdict).filter(|verdict| verdict.status != Status::Fresh))
     }
 
     /// A repair leaves a committed record as it is. So other numbers than the record's are either a repair,
@@ -131,16 +146,10 @@ impl Judge<'_> {
             return decided(verdict);
         }
         let is_a_choice = anchor.is_some_and(|anchor| {
-            let is_typed_here = anchor.chosen_in.is_some_and(|commit| history.was_made_here(commit));
+            let is_typed_here = history.was_made_here(anchor.chosen_in);
             match anchor.basis {
-                Basis::Doubtful(_) => false,
+                Basis::Doubtful(_) | Basis::Repaired => false,
                 Basis::FollowedAnEdit => is_typed_here,
-                Basis::Repaired
-                    if anchor.chosen_in.is_none()
-                        || anchor.chosen_in == history.node(case.lineage.first_commit) =>
-                {
-                    false
-                }
                 _ => is_typed_here || !self.requires_records,
             }
         });
@@ -185,16 +194,43 @@ impl Judge<'_> {
         self.head_of(record).is_some() || anchor.basis != Basis::Repaired
     }
 
-    /// Numbers that were committed while their file stayed as it was at the repair may be somebody's own choice,
-    /// made after the repair was thrown away.
-    fn may_be_discarded(&self, record: &Record, anchor: &Anchor) -> Result<bool> {
+    /// Whether the repair may have been thrown away, along with the version of the file that it was made for. Then the
+    /// same numbers are somebody's own choice.
+    fn may_be_discarded(&self, record: &Record, anchor: &Anchor, verdict: &Verdict) -> Result<bool> {
         let history = &self.resolver.main.history;
-        let Some(head) = self.head_of(record) else { return Ok(false) };
-        if anchor.numbered_in == history.top() || !anchor.site.timeline.mount.is_empty() {
+        let Some(head) = self.head_of(record).filter(|_| anchor.site.timeline.mount.is_empty()) else {
             return Ok(false);
+        };
+        if verdict.origin.as_ref().map_or(Ok(false), |(site, _)| Self::is_made_from(record, site))? {
+            return Ok(false);
+        }
+        if anchor.numbered_in == history.top() {
+            return Ok(history.commit(history.top()).parents.first() != Some(&head));
         }
         let version = |commit| history.blob_at(anchor.site.path, commit);
         Ok(version(head)? == version(history.top())?)
+    }
+
+    /// Whether the record was made from a version that had been replaced before the commit of `site`.
+    fn is_older_than(record: &Record, site: &Site) -> Result<bool> {
+        let (timeline, history) = (&site.timeline, &site.timeline.history);
+        let earlier = history
+            .changes_to(site.path)
+            .rev()
+            .filter(|change| change.commit != site.commit && history.reaches(site.commit, change.commit));
+        for id in earlier.filter_map(|change| Some(change.first_old()?.1)).take(MAX_VERSIONS) {
+            if Self::is_made_from(record, &Site { blob: timeline.blob(site.path, id), ..site.clone() })? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether `site` is the very version of its file that the record was made from.
+    fn is_made_from(record: &Record, site: &Site) -> Result<bool> {
+        let (digest, excerpt) =
+            (site.timeline.reader.digest(site.blob)?, Excerpt::parse(&record.anchor, record.lines));
+        Ok(digest.zip(excerpt).is_some_and(|(digest, excerpt)| excerpt.is_of(digest)))
     }
 
     /// The commit that was checked out when a local record was made.
@@ -210,6 +246,13 @@ impl Judge<'_> {
             && !site.timeline.mount.is_empty()
         {
             return Ok(true); // its submodule has moved
+        }
+        // With none of its words, it is this citation's only if it was made when the citation was written.
+        if record.local.is_none()
+            && !record.has_words_of(case.mention, case.lineage)
+            && (case.lineage.numberings().nth(1).is_some() || Self::is_older_than(record, site)?)
+        {
+            return Ok(true);
         }
         let Some(Sighting { lines: at_birth, .. }) =
             reader.find_recorded(&record.anchor, record.lines, site.blob)?

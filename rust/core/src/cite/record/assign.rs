@@ -24,17 +24,25 @@ impl Local {
 }
 
 impl Record {
+    /// Whether its words are like any that the citation has had.
+    pub(crate) fn has_words_of(&self, mention: &Mention, lineage: &Lineage) -> bool {
+        let mut contexts = lineage.writings.iter().map(|writing| &writing.context).chain([&mention.context]);
+        contexts.any(|context| {
+            context.near == self.context.near || context.similarity(&self.context) >= IN_ITS_FILE
+        })
+    }
+
     /// How well this fits a citation with the same file name; `None` if it does not.
     fn fit(&self, subject: &Subject, rivals: Rivals) -> Option<f32> {
         let Subject { file, mention, lineage, neighbours } = subject;
         let has_its_numbers = mention.lines() == Some(self.lines);
         let has_its_neighbours = neighbours.is_some() && self.neighbours == *neighbours;
-        // An item of a list has only its numbers and its neighbours to be known by.
-        let is_an_item = self.neighbours.is_some() || !self.context.has_words();
-        if is_an_item && !has_its_numbers
-            || self.is_for_another_list(neighbours.as_ref()) && !rivals.are_all_served
-        {
-            return None;
+        if self.may_be_for_any_item(mention.lines(), neighbours.as_ref()) {
+            let is_near =
+                rivals.are_all_served && self.file == **file && self.context.near == mention.context.near;
+            let is_in_its_past =
+                lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
+            return is_near.then_some(f32::from(u8::from(has_its_numbers) + u8::from(is_in_its_past)));
         }
         let is_in_its_past = lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
         let writings =
@@ -53,7 +61,7 @@ impl Record {
             // However it was reworded, a citation is the one recorded if there is no other like it.
             None if has_its_numbers => {
                 words >= IN_ITS_FILE
-                    || rivals.are_all_served && !rivals.share_its_numbers && !subject.was_just_renumbered()
+                    || rivals.are_all_served && !rivals.share_its_numbers && self.context.has_words()
             }
             None => is_in_its_past && words >= IN_ITS_FILE || words >= SAME_WORDS && self.context.has_words(),
             Some(_) if has_its_words && self.is_for_this_very_list(neighbours.as_ref()) => true,
@@ -97,12 +105,6 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    fn was_just_renumbered(&self) -> bool {
-        let mut numberings = self.lineage.numberings();
-        numberings.next().is_some_and(|writings| writings.iter().all(|writing| writing.commit.is_none()))
-            && numberings.next().is_some()
-    }
-
     /// The names that the cited file has had in this citation.
     fn file_names(&self) -> Vec<&[u8]> {
         let spellings = self.lineage.writings.iter().map(|writing| &writing.spelling);
@@ -145,10 +147,15 @@ pub fn assign(
     }
     let sentences: FxHashSet<_> =
         subjects.iter().map(|subject| (subject.file, subject.mention.context.near)).collect();
-    for round in
-        [Round::ByWordsAndNumbers, Round::ByWords, Round::ByNumbers, Round::InItsFile, Round::ByNumbersAlone]
-    {
-        if are_local && matches!(round, Round::ByWords | Round::InItsFile | Round::ByNumbersAlone) {
+    for round in [
+        Round::ByWordsAndNumbers,
+        Round::ByWords,
+        Round::ByNumbers,
+        Round::InItsFile,
+        Round::ByNumbersAlone,
+        Round::Leftovers,
+    ] {
+        if are_local && !matches!(round, Round::ByWordsAndNumbers | Round::ByNumbers) {
             continue; // a local record is only for the very numbers that were written with it
         }
         let mut groups = FxHashMap::<_, Vec<_>>::default();
@@ -169,7 +176,7 @@ pub fn assign(
                     let rivals = Rivals {
                         share_its_numbers: alike[&(*file, mention.key())] > 1,
                         have_its_words: sentences.contains(&(&record.file, record.context.near)),
-                        are_all_served: matches!(round, Round::ByNumbersAlone),
+                        are_all_served: matches!(round, Round::ByNumbersAlone | Round::Leftovers),
                         may_have_moved: is_accounted_for(&record.file),
                     };
                     scored.extend(record.fit(subject, rivals).map(|score| (score, position, index)));
@@ -216,6 +223,7 @@ enum Round {
     ByNumbers,
     InItsFile,
     ByNumbersAlone,
+    Leftovers,
 }
 
 impl Round {
@@ -230,7 +238,7 @@ impl Round {
             Self::ByWordsAndNumbers => (name, Some(file), Some(lines), Some(context.near)),
             Self::ByWords => (name, None, None, Some(context.near)),
             Self::ByNumbers | Self::ByNumbersAlone => (name, None, Some(lines), None),
-            Self::InItsFile => (name, Some(file), None, None),
+            Self::InItsFile | Self::Leftovers => (name, Some(file), None, None),
         }
     }
 }

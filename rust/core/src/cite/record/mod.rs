@@ -50,9 +50,11 @@ impl Record {
             && neighbours.is_some_and(|Neighbours(before, after)| before.len() + after.len() > 0)
     }
 
-    /// Whether it was made for an item whose neighbours were quite different.
-    pub(super) fn is_for_another_list(&self, neighbours: Option<&Neighbours>) -> bool {
-        self.neighbours.as_ref().zip(neighbours).is_some_and(|(then, now)| !then.are_like(now))
+    /// An item of a list has only its numbers and its neighbours to be known by. This tells whether they differ.
+    pub(super) fn may_be_for_any_item(&self, lines: Option<Lines>, neighbours: Option<&Neighbours>) -> bool {
+        let is_for_an_item = self.neighbours.is_some() || !self.context.has_words();
+        is_for_an_item && lines != Some(self.lines)
+            || self.neighbours.as_ref().zip(neighbours).is_some_and(|(then, now)| !then.are_like(now))
     }
 }
 
