@@ -240,7 +240,12 @@ def test_a_row_in_like_words_on_another_branch_is_no_original(repo, monkeypatch)
 
 
 def test_a_choice_that_another_branch_reached_by_a_repair_stands(repo):
-    fork(repo, {"doc.md": cite(10)}, [{SRC: shifted(1), "doc.md": cite(11)}], {"notes.txt": ""})
+    repo.commit({SRC: lines(), "doc.md": cite(10)})
+    repo.git("checkout", "-qb", "topic")
+    repo.write({SRC: shifted(1)})
+    assert repo.fix() == cite(11)
+    repo.commit()
+    repo.git("checkout", "-q", "main")
     repo.commit({"doc.md": cite(11)})
     assert repo.statuses() == ["fresh"]
 

@@ -183,6 +183,9 @@ fn parents(repo: &Repo) -> Result<Vec<Oid>> {
     let squashed =
         read_if_present(&git_dir.join("SQUASH_MSG"))?.and_then(|message| repo.squashed_tip(&message));
     parents.extend(repo.stored(squashed));
+    if parents.len() == 1 {
+        parents.extend(being_popped(repo)?);
+    }
     parents.dedup();
     Ok(parents)
 }
@@ -195,6 +198,20 @@ fn being_merged(repo: &Repo) -> Vec<Oid> {
     let mut incoming = Vec::from_iter(repo.stored(std::env::vars_os().filter_map(id)));
     incoming.sort_unstable();
     incoming
+}
+
+/// The stash whose conflicts are in the index. Git keeps no other note of it.
+fn being_popped(repo: &Repo) -> Result<Option<Oid>> {
+    let index = repo.index()?;
+    let Some(theirs) = index.entries().iter().find(|entry| entry.stage() == Stage::Theirs) else {
+        return Ok(None);
+    };
+    for stash in repo.reflog(b"refs/stash")?.iter().rev() {
+        if repo.file_in(repo.commit(stash.commit)?.tree, theirs.path(&index))? == Some(Oid(theirs.id)) {
+            return Ok(Some(stash.commit));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether both sides changed the text of an unmerged file, and no conflict marker is left in it.

@@ -23,6 +23,13 @@ pub(super) struct Consulted {
     pub record_superseded: bool,
 }
 
+/// What became of the repair that left a local record. Unless it was kept, equal numbers may be somebody's own choice.
+enum Fate {
+    Kept,
+    MayBeDiscarded,
+    OnAnotherBranch,
+}
+
 impl Judge<'_> {
     /// `anchor` is the one that history gives.
     pub(super) fn consult_records(
@@ -82,9 +89,11 @@ impl Judge<'_> {
                 .is_none_or(|anchor| self.may_have_written(repair, anchor))
         {
             let verdict = self.recorded(case, repair, written, born)?;
-            let is_doubtful =
-                anchor.map_or(Ok(false), |anchor| self.may_be_discarded(repair, anchor, &verdict))?;
-            return Ok(by_record(if is_doubtful { verdict.doubted(Reason::StaleRepair) } else { verdict }));
+            match anchor.map_or(Ok(Fate::Kept), |anchor| self.fate_of(repair, anchor, &verdict))? {
+                Fate::Kept => return Ok(by_record(verdict)),
+                Fate::MayBeDiscarded => return Ok(by_record(verdict.doubted(Reason::StaleRepair))),
+                Fate::OnAnotherBranch => {}
+            }
         }
         match record {
             Some(record) if agrees(record)? => Ok(by_history(true)),
@@ -194,21 +203,30 @@ impl Judge<'_> {
         self.head_of(record).is_some() || anchor.basis != Basis::Repaired
     }
 
-    /// Whether the repair may have been thrown away, along with the version of the file that it was made for. Then the
-    /// same numbers are somebody's own choice.
-    fn may_be_discarded(&self, record: &Record, anchor: &Anchor, verdict: &Verdict) -> Result<bool> {
-        let history = &self.resolver.main.history;
+    /// `verdict` is the one that this local record gives.
+    fn fate_of(&self, record: &Record, anchor: &Anchor, verdict: &Verdict) -> Result<Fate> {
+        let (history, numbered_in) = (&self.resolver.main.history, anchor.numbered_in);
         let Some(head) = self.head_of(record).filter(|_| anchor.site.timeline.mount.is_empty()) else {
-            return Ok(false);
+            return Ok(Fate::Kept);
         };
-        if verdict.origin.as_ref().map_or(Ok(false), |(site, _)| Self::is_made_from(record, site))? {
-            return Ok(false);
+        if let Some((site, _)) = &verdict.origin
+            && Self::is_made_from(record, site)?
+        {
+            let is_related =
+                history.reaches(numbered_in, site.commit) || history.reaches(site.commit, numbered_in);
+            let is_elsewhere = !is_related
+                && anchor.basis == Basis::AsWritten
+                && anchor.born == numbered_in
+                && !history.is_stash(site.commit);
+            return Ok(if is_elsewhere { Fate::OnAnotherBranch } else { Fate::Kept });
         }
-        if anchor.numbered_in == history.top() {
-            return Ok(history.commit(history.top()).parents.first() != Some(&head));
-        }
-        let version = |commit| history.blob_at(anchor.site.path, commit);
-        Ok(version(head)? == version(history.top())?)
+        // The version that it was made for is gone. Either that was edited further, or the edit was thrown away.
+        let was_edited_further = if numbered_in == history.top() {
+            history.commit(numbered_in).parents.first() == Some(&head)
+        } else {
+            history.blob_at(anchor.site.path, head)? != history.blob_at(anchor.site.path, history.top())?
+        };
+        Ok(if was_edited_further { Fate::Kept } else { Fate::MayBeDiscarded })
     }
 
     /// Whether the record was made from a version that had been replaced before the commit of `site`.
