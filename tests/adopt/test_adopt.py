@@ -246,11 +246,11 @@ def test_a_failure_or_ctrl_c_half_way_leaves_the_tree_as_it_was(repo, monkeypatc
     repo.commit(DOCS)
     before, real, written = snapshot(repo), store.write, []
 
-    def write(path, data):
+    def write(path, data, **options):
         written.append(path)
         if len(written) > after and fault is GatesError:
             raise GatesError("disk full")
-        real(path, data)
+        real(path, data, **options)
         if len(written) > after:
             signal.raise_signal(signal.SIGINT)
 
@@ -272,3 +272,12 @@ def test_a_file_that_changes_meanwhile_is_not_overwritten(repo):
     with pytest.raises(GatesError, match=r"AGENTS\.md changed"):
         write_changes(Repo.open(repo.root), plan.changes)
     assert snapshot(repo) == before
+
+
+def test_a_file_that_a_sparse_checkout_leaves_out_is_not_overwritten(repo):
+    repo.commit(DOCS)
+    adopt(repo)
+    repo.commit({"go.mod": "module demo\n\ngo 1.21\n", "demo.go": "package demo\n"})
+    repo.git("sparse-checkout", "set", "src")
+    assert "is outside this sparse checkout" in repo.refusal("adopt")
+    assert repo.git("status", "--porcelain") == ""

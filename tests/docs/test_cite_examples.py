@@ -117,5 +117,6 @@ def test_the_steps_for_the_action_pass_actionlint(repo, example):
 @covers("recipes.md", "sh", 1)
 def test_commands_for_ci(drifted, example):
     clone = drifted.clone()
+    clone.commit({"notes.txt": "A branch that breaks nothing.\n"})
     assert "::error " in run_lines(clone, example, 1, 0, 1)[0]
     assert json.loads(clone.read("gates.sarif"))["runs"][0]["results"][0]["fixes"]

@@ -19,6 +19,11 @@ def write(repo: Repo, changes: Sequence[Change]) -> None:
     with store.locked(repo.state), _held_signals() as received:
         try:
             for path, change in zip(paths, changes, strict=True):
+                if not path.exists() and repo.has(change.path):
+                    raise GatesError(
+                        f"{change.path} is outside this sparse checkout, so nothing was written; "
+                        "add its folder with `git sparse-checkout add`"
+                    )
                 if _content(path) != change.before:
                     raise _raced(change)
                 started.append(change)

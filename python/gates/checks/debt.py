@@ -1,5 +1,6 @@
 """The baseline at work: hides known debt, reports paid debt, and lets it grow only for a reason."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -76,7 +77,10 @@ def _blame_upgrade(
     if not new or baseline.gates == __version__:
         return []
     upgrade = f"the baseline was written by gates {baseline.gates}, and this is {__version__}"
-    written = baseline.commit or git(workspace.repo.root, "rev-list", "-1", "HEAD", "--", PATH)
+    offline = {**os.environ, "GIT_NO_LAZY_FETCH": "1"}
+    written = baseline.commit or git(
+        workspace.repo.root, "rev-list", "-1", "HEAD", "--", PATH, environment=offline
+    )
     commit = written and workspace.repo.find_commit(written)
     if not commit:
         return [f"{upgrade}; its commit is not here, so what the upgrade caused cannot be told"]

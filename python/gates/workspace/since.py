@@ -26,7 +26,8 @@ def resolve(repo: Repo, revision: str | None) -> Since:
     if revision is None:
         return Since(None)
     base = repo.merge_base(revision)
-    if revision in ("HEAD", "@") or base != repo.find_commit("HEAD"):
+    is_meant_literally = revision in ("HEAD", "@") or base.startswith(revision)
+    if is_meant_literally or base != repo.find_commit("HEAD"):
         return Since(base)
     if before := _before_the_push(repo, base):
         return Since(

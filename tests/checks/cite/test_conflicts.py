@@ -185,3 +185,16 @@ def test_a_stash_that_conflicts_when_popped(repo):
     repo.commit({SRC: shifted(2), "doc.md": PAGE.format(7, 27)})
     conflict(repo, "stash", "pop")
     assert repo.fix() == PAGE.format(7, 20)
+
+
+def test_a_choice_that_the_other_side_once_had_as_a_repair_wins(repo):
+    repo.commit({SRC: lines(), "doc.md": "See src/app.py:10.\n"})
+    repo.git("checkout", "-qb", "topic")
+    for count in (1, 2):
+        repo.write({SRC: shifted(count)})
+        repo.fix()
+        repo.commit()
+    repo.git("checkout", "-q", "main")
+    repo.commit({"doc.md": "See src/app.py:11.\n"})
+    conflict(repo)
+    assert repo.fix() == "See src/app.py:13.\n"

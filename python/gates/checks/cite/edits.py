@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gates.evidence.citations import Citation, Place, Survey, records
 from gates.evidence.citations.records import Record
 from gates.outcome import Span
-from gates.workspace import Workspace, store
+from gates.workspace import Workspace, pin_list, store
 from gates.workspace.repo import WORKING_TREE, Repo
 
 if TYPE_CHECKING:
@@ -68,7 +68,10 @@ class Edits:
             if planned:
                 before, after, repaired, renamed, spans, neighbours = planned
                 made = {index: fields and Record.of(fields, made=now) for index, fields, _ in repaired}
-                kept = frozenset(index for index, _, keeps_its_record in repaired if keeps_its_record)
+                # `gates pins` finds the records of its list by their numbers.
+                kept = frozenset(
+                    index for index, _, may_stay in repaired if may_stay and path != pin_list.PATH
+                )
                 positions = {index: Span(*span) for index, span in spans}
                 self.rewrites.append(
                     Rewrite(path, before, after, made, positions, kept, renamed, dict(neighbours))

@@ -21,7 +21,9 @@ def read_note(root: Path, commit: str) -> str | None:
     if int(objects.ask(root, "cat-file", "-s", blob)) > MAX_BYTES:
         raise _too_large(f"the note of {commit[:12]}")
     # Anyone who can push may add lines, and those must not keep the others from being read.
-    return (git_output(root, "cat-file", "blob", blob, environment=env) or b"").decode(errors="replace")
+    if (note := git_output(root, "cat-file", "blob", blob, environment=env)) is None:
+        raise GatesError(f"cannot read the receipts of {commit[:12]}; fetch {NOTES} again, or run `git fsck`")
+    return note.decode(errors="replace")
 
 
 def add_to_note(root: Path, commit: str, line: str) -> None:

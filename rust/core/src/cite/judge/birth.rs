@@ -100,7 +100,7 @@ impl Judge<'_> {
         let reader = site.timeline.reader.clone();
         if lines.is_possible()
             && let Some(later) =
-                former.map_or(Ok(None), |former| Self::code_that_followed(former, &site, lines))?
+                former.map_or(Ok(None), |former| Self::code_that_followed(case, former, &site, lines))?
         {
             born = if later.timeline.mount.is_empty() { later.commit } else { born };
             site = later;
@@ -151,7 +151,7 @@ impl Judge<'_> {
     }
 
     /// For a renumbering committed ahead of its code, the file once the code had followed.
-    fn code_that_followed(former: &Anchor, site: &Site, lines: Lines) -> Result<Option<Site>> {
+    fn code_that_followed(case: &Case, former: &Anchor, site: &Site, lines: Lines) -> Result<Option<Site>> {
         let (timeline, reader) = (&site.timeline, &site.timeline.reader);
         let is_ordinary_repair = || {
             Ok::<_, Error>(
@@ -172,11 +172,16 @@ impl Judge<'_> {
             if reader.fits(site.blob, lines)? && reader.place(site.blob, lines, blob)? == Some(lines) {
                 continue; // either birth gives the same anchor
             }
-            // Whoever committed a part of an edit commits the rest. Another person's shift fits only by chance.
             let history = &timeline.history;
-            let is_from_a_branch = !history.reaches(change.commit, site.commit)
-                && history.change_in(site.commit, site.path).is_none();
-            let may_be_the_rest = is_from_a_branch || history.have_one_author(site.commit, change.commit);
+            let changes =
+                |commit, path: Option<_>| path.and_then(|path| history.change_in(commit, path)).is_some();
+            let may_be_the_rest = if history.reaches(change.commit, site.commit) {
+                // Whoever committed a part of an edit commits the rest. Another person's shift fits only by chance.
+                history.have_one_author(site.commit, change.commit)
+            } else {
+                // A branch that edits the page itself was not waiting for somebody else to renumber it.
+                !changes(site.commit, Some(site.path)) && !changes(change.commit, history.path_id(case.file))
+            };
             if may_be_the_rest && reader.place(former.site.blob, former.lines, blob)? == Some(lines) {
                 return Ok(Some(Site { commit: change.commit, path: change.path, blob, ..site.clone() }));
             }
