@@ -9,10 +9,9 @@ from textwrap import indent
 
 from gates.adopt.graft import graft
 from gates.adopt.model import File, Part, State, is_ignored
-from gates.errors import GatesError
 from gates.evidence.adoption import blocks, files, record
 from gates.evidence.project.document import listed, table
-from gates.process.git import git
+from gates.process.git import git_or_refuse
 from gates.workspace.repo import Repo
 
 PRE_COMMIT = ".pre-commit-config.yaml"
@@ -159,6 +158,4 @@ def _users_own(path: str) -> Part:
 
 
 def _git_path(repo: Repo, *question: str) -> Path:
-    if (answer := git(repo.root, "rev-parse", *question)) is None:
-        raise GatesError(f"`git rev-parse` fails in {repo.root}; run it there to see why")
-    return (repo.root / answer).resolve()
+    return (repo.root / git_or_refuse(repo.root, "rev-parse", *question)).resolve()

@@ -20,6 +20,13 @@ def git(directory: Path, *arguments: str, environment: Mapping[str, str] | None 
     return None if printed is None else os.fsdecode(printed).strip()
 
 
+def git_or_refuse(directory: Path, *arguments: str) -> str:
+    """For a question where no answer must not be taken for an empty one."""
+    if (printed := git(directory, *arguments)) is None:
+        raise GatesError(f"`git {arguments[0]}` fails in {directory}; run it there to see why")
+    return printed
+
+
 def git_output(
     directory: Path, *arguments: str, environment: Mapping[str, str] | None = None
 ) -> bytes | None:

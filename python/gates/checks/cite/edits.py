@@ -162,15 +162,10 @@ class Edits:
                 if record and is_wanted and index not in rewrite.keep_their_record:
                     updates[index] = record.as_committed()
             for index, neighbours in rewrite.neighbours.items():
-                citation, record = (
-                    self.survey.citations[index],
-                    updates.get(index) or self._committed_record(index),
-                )
-                if (
-                    record
-                    and (index in rewrite.repaired or _is_surely_for(record, citation))
-                    and record.among(neighbours) != record
-                ):
+                record = updates.get(index) or self._committed_record(index)
+                if record is None or record.among(neighbours) == record:
+                    continue
+                if index in rewrite.repaired or _is_surely_for(record, self.survey.citations[index]):
                     updates[index] = record.among(neighbours)
         outdated = [*self.dropped, *filter(None, map(self._committed_record, updates))]
         if updates or outdated:

@@ -10,7 +10,7 @@ from gates.checks.tests.runs import Clock, Runs, renewal
 from gates.checks.witness import SourceWitness
 from gates.evidence.testing import exceptions
 from gates.outcome import Finding, Outcome, Verdict
-from gates.process.git import git
+from gates.process.git import git_or_refuse
 from gates.wording import count, some
 from gates.workspace import Workspace, schema
 from gates.workspace.repo import WORKING_TREE
@@ -83,7 +83,7 @@ class Inspection:
         key = f"[\"']?{re.escape(name)}[\"']?"
         pattern = rf"exceptions\.{key} *[].]|^ *{key} *(= *\{{ *|\.)(tests|who|where|run)"
         file = self.workspace.config.file
-        times = git(
+        times = self.workspace.repo.find_commit("HEAD") and git_or_refuse(
             self.workspace.repo.root,
             "log",
             "--no-show-signature",

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from gates.evidence.testing import manifest
 from gates.evidence.testing.manifest import Manifest
-from gates.process.git import git
+from gates.process.git import git_or_refuse
 from gates.workspace import Workspace
 from gates.workspace.steps import Step, seconds
 
@@ -23,7 +23,10 @@ class Clock(NamedTuple):
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
-        committed = git(workspace.repo.root, "log", "-1", "--no-show-signature", "--format=%ct")
+        repo = workspace.repo
+        committed = repo.find_commit("HEAD") and git_or_refuse(
+            repo.root, "log", "-1", "--no-show-signature", "--format=%ct"
+        )
         max_age = seconds(workspace.config.table("tests"), "max-age")
         return cls(min(int(committed or 0), time.time()), DEFAULT_MAX_AGE if max_age is None else max_age)
 
