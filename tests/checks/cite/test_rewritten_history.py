@@ -286,3 +286,11 @@ def test_a_damaged_original_is_not_taken_for_none(repo):
     repo.write({name: None})
     repo.write({name: "damaged"})
     assert f"git object {original} is missing or damaged" in repo.refusal("cite")
+
+
+def test_a_repair_outlives_a_shift_and_an_amendment(repo):
+    repo.drift(cite(10))
+    repo.fix()
+    repo.stage({SRC: shifted(5)})
+    repo.git("commit", "--amend", "--no-edit")
+    assert repo.fix() == cite(15)

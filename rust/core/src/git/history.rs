@@ -44,6 +44,8 @@ pub struct Commit {
     committed: i64,
     pub reverts: Option<Oid>,
     pub says_revert: bool,
+    /// The commits that its message says it was made from.
+    pub originals: Box<[Oid]>,
     /// It has parents that this clone lacks, so it seems to add every file.
     pub is_boundary: bool,
     generation: u32,
@@ -160,6 +162,7 @@ impl History {
             committed: i64::MAX,
             reverts: snapshot.reverts,
             says_revert: false,
+            originals: Box::default(),
             is_boundary: false,
             generation: u32::MAX,
             changes: 0..0,
@@ -207,6 +210,7 @@ impl History {
                 committed: header.committed,
                 reverts: header.reverts,
                 says_revert: header.says_revert,
+                originals: header.originals.into(),
                 is_boundary: cut && !header.parents.is_empty(),
                 generation: parents.iter().map(|it| self.commit(*it).generation + 1).max().unwrap_or(0),
                 parents,

@@ -21,7 +21,7 @@ pub const SAME_WORDS: f32 = 0.6;
 
 pub struct Original {
     pub lineage: Lineage,
-    /// The copy has its author date, as it does after a rebase, an amend or a cherry-pick.
+    /// The copy's message names it, or the copy has its author date, as after a rebase, an amend or a cherry-pick.
     pub is_same_commit: bool,
     /// The commit that holds it.
     pub commit: Node,
@@ -98,7 +98,13 @@ impl Dater<'_> {
             twins.filter_map(Result::transpose).collect()
         };
 
-        let mut twins = twins_in(&mut with_date_of(copy).filter(|_| writing.commit.is_some()))?;
+        let named: Vec<_> = history
+            .commit(copy)
+            .originals
+            .iter()
+            .filter_map(|id| Some((history.node(Some(*id))?, page)))
+            .collect();
+        let mut twins = twins_in(&mut with_date_of(copy).filter(|_| writing.commit.is_some()).chain(&named))?;
         for &amended in self.amended_by(copy).iter().filter(|commit| is_before(**commit)) {
             if twins.is_empty() {
                 twins.extend(
@@ -106,9 +112,9 @@ impl Dater<'_> {
                 );
             }
         }
-        let has_same_date = !twins.is_empty();
-        if !has_same_date {
-            // A commit whose copy is in this history already is not being copied again.
+        let is_a_version = !twins.is_empty();
+        if !is_a_version {
+            // A commit whose copy is in this history already is not what a citation here was renumbered from.
             let is_used_up = |lost: Node| {
                 let same_date = with_date_of(lost)
                     .filter(|(other, _)| !history.is_stash(lost) && !history.reaches(lost, *other));
@@ -118,11 +124,16 @@ impl Dater<'_> {
                 })
             };
             let lost = versions.lost.get(&(writing.spelling.file_name().into(), writing.cited.clone()));
-            twins = twins_in(&mut lost.into_iter().flatten().filter(|(commit, _)| !is_used_up(*commit)))?;
+            twins = twins_in(
+                &mut lost
+                    .into_iter()
+                    .flatten()
+                    .filter(|(commit, _)| !writing.is_firmly_paired || !is_used_up(*commit)),
+            )?;
         }
         // Of the versions of one commit, the first is what its author saw. Of unrelated ones, the last is the likeliest.
         let best = twins.iter().reduce(|best, twin| {
-            let is_preferred = history.was_made_before(twin.commit, best.commit) == has_same_date;
+            let is_preferred = history.was_made_before(twin.commit, best.commit) == is_a_version;
             if (twin.likeness, is_preferred) > (best.likeness, false) { twin } else { best }
         });
         let Some(&Twin { commit, page, index, likeness }) = best else { return Ok(None) };
@@ -132,7 +143,7 @@ impl Dater<'_> {
         let amendments =
             later.chain([copy]).filter(|other| history.have_same_parents(*other, commit)).collect();
         let lineage = self.date_from(commit, page, blob, &[index])?.remove(0);
-        let is_same_commit = has_same_date && !history.is_new_work(copy);
+        let is_same_commit = is_a_version && (!history.is_new_work(copy) || named.contains(&(commit, page)));
         Ok(Some(Original { lineage, is_same_commit, commit, likeness, amendments }))
     }
 

@@ -212,8 +212,10 @@ impl Judge<'_> {
         if let Some((site, _)) = &verdict.origin
             && Self::is_made_from(record, site)?
         {
-            let is_related =
-                history.reaches(numbered_in, site.commit) || history.reaches(site.commit, numbered_in);
+            // A version that was there before the repair says nothing of where that was committed.
+            let is_related = history.reaches(head, site.commit)
+                || history.reaches(numbered_in, site.commit)
+                || history.reaches(site.commit, numbered_in);
             let is_elsewhere = !is_related
                 && anchor.basis == Basis::AsWritten
                 && anchor.born == numbered_in

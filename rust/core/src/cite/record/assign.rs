@@ -69,8 +69,11 @@ impl Record {
             Some(local) => {
                 let times =
                     lineage.numberings().filter(|writings| writings[0].cited == mention.cited).count();
-                let is_in_place = self.context.is_a_sentence()
-                    || self.context.wide == mention.context.wide
+                let is_in_a_list = neighbours
+                    .as_ref()
+                    .is_some_and(|Neighbours(before, after)| before.len() + after.len() > 0);
+                let is_in_place = !is_in_a_list
+                    && (self.context.is_a_sentence() || self.context.wide == mention.context.wide)
                     || lineage.numberings().nth(1).is_some();
                 times <= local.times as usize
                     && if has_its_words {
