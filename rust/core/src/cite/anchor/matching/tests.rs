@@ -106,6 +106,10 @@ fn a_common_line_needs_a_neighbour_that_vouches_for_it() {
     assert_proved("a.py", old, "flush()\nstart()\nread_input(path)\n>flush()\nsend(packet)\nstop()");
     let edited = "flush()\nstart()\nconnect(host)\n>flush(all)\nsend(packet)\nstop()";
     assert_bond(Bond::Edited, "a.py", &edited.replace("(all)", "(all, now)"), edited);
+    // A neighbour vouches even after a small edit, and with new code on both sides of the two.
+    let old = "flush()\nlock(door)\nread(path, mode, size, limit)\n>flush()\nparse_all(text)";
+    let new = "flush()\nconnect(host)\nread(path, mode, size, limit, 0)\n>flush()\nsend(packet)";
+    assert_proved("a.py", old, new);
 }
 
 #[test]
