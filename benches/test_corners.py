@@ -49,6 +49,17 @@ def many_citations(size):
     )
 
 
+def doubled_page(size):
+    """Each of its citations has a sentence of its own, and then it gains as many again."""
+    count = 25_000 // size
+
+    def sentences(numbers):
+        return "".join(f"Rule r{n} of part p{n} is kept by a.py:{n} in all c{n} cases.\n\n" for n in numbers)
+
+    yield [], {"a.py": source(2 * count), "doc.md": sentences(range(1, count))}
+    yield [1], {"doc.md": sentences(range(1, 2 * count))}
+
+
 def mass_rename(size):
     files = range(20_000 // size)
     yield (
@@ -97,7 +108,7 @@ def build(root, commits):
 
 @pytest.mark.parametrize("divisor", [10, 1])
 @pytest.mark.parametrize(
-    "corner", [long_file, identical_lines, long_line, many_citations, mass_rename, half_merges]
+    "corner", [long_file, identical_lines, long_line, many_citations, doubled_page, mass_rename, half_merges]
 )
 def test_corner(timed, tmp_path, corner, divisor):
     build(tmp_path, corner(divisor))

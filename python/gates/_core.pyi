@@ -106,8 +106,8 @@ class Repository:
     def source(self, path: str) -> Source | None: ...
     def changed_paths(self, view: str, since: str | None) -> list[str]: ...
     def unmerged_paths(self) -> list[str]: ...
-    def overlay(self, path: str, content: bytes | None) -> None:
-        """Has an unmerged file read as `content`, or with None from the disk again."""
+    def overlay(self, path: str, content: bytes) -> None:
+        """Has an unmerged file read as `content`."""
     def take_missing_objects(self) -> list[str]:
         """Those that were found missing since this was last called."""
     def survey(self, request: _Request, on_progress: _OnProgress | None) -> Survey:

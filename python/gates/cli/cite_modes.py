@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from gates import report
 from gates.checks.cite import listing
+from gates.checks.cite.edits import Rewrite
 from gates.checks.cite.run import Run
 from gates.errors import GatesError
-from gates.evidence.citations import records
+from gates.evidence.citations import Settlement, records
 from gates.outcome import Outcome
 from gates.report.progress import ProgressBar
 from gates.report.terminal import Painter, printable
@@ -80,12 +81,10 @@ def patch(run: Run) -> bytes:
     # A file whose conflicts are settled is repaired after that.
     before: dict[str, bytes] = {}
     after = {}
-    for path, old, new in [
-        *(edit[:3] for edit in run.settlements),
-        *(edit[:3] for edit in run.edits.rewrites),
-    ]:
-        before.setdefault(path, old)
-        after[path] = new
+    edits: list[Settlement | Rewrite] = [*run.settlements, *run.edits.rewrites]
+    for edit in edits:
+        before.setdefault(edit.path, edit.before)
+        after[edit.path] = edit.after
     return b"".join(unified(path, before[path], after[path]) for path in sorted(before))
 
 

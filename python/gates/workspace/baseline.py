@@ -49,10 +49,8 @@ class Baseline:
         header, lines = FORMAT.parse(data, PATH)
         entries: dict[tuple[Debt, object], Entry] = {}
         for number, line in lines:
-            fields, occurrence = (
-                [line.get(key) for key in ("rule", "path", "subject")],
-                line.get("occurrence", 1),
-            )
+            fields = [line.get(key) for key in ("rule", "path", "subject")]
+            occurrence = line.get("occurrence", 1)
             if not all(isinstance(value, str) for value in fields) or type(occurrence) is not int:
                 raise FORMAT.damaged(PATH, number)
             debt = Debt(*map(str, fields))

@@ -124,8 +124,8 @@ impl Repository {
         Ok(self.repo.unmerged_paths().map_err(to_python)?.iter().map(|path| path_to_python(path)).collect())
     }
 
-    fn overlay(&self, path: FsStr, content: Option<Vec<u8>>) {
-        self.repo.overlay(path_from_python(&path), content);
+    fn overlay(&self, path: FsStr, content: Vec<u8>) {
+        self.repo.overlay(path_from_python(&path), Some(content));
     }
 
     fn take_missing_objects(&self) -> Vec<String> {

@@ -102,7 +102,8 @@ class Edits:
         repo = workspace.repo
         local = [record for rewrite in self.rewrites for record in rewrite.repaired.values() if record]
         local += self._records(list(filter(self._was_repaired_by_hand, self.survey.citations)), repo).values()
-        if not (self.rewrites or self.accepted or self.dropped or local or self._refreshed()):
+        refreshed = self._refreshed()
+        if not (self.rewrites or self.accepted or self.dropped or local or refreshed):
             return
         with store.locked(repo.state):
             # Records go first: one without its rewrite does no harm, and a rewrite without one could drift unseen.
@@ -117,7 +118,7 @@ class Edits:
                         self.refusals[rewrite.path] = _REFUSALS["changed-since"]
             finally:
                 record_all = bool(workspace.config.table("cite").get("record"))
-                self._save_committed(repo, record_all=record_all)
+                self._save_committed(repo, refreshed, record_all=record_all)
 
     def _was_repaired_by_hand(self, citation: Citation) -> bool:
         """Until it is committed, nothing but a local record shows that its new numbers met its committed record."""
@@ -154,8 +155,8 @@ class Edits:
                     refreshed[citation.index] = following
         return refreshed
 
-    def _save_committed(self, repo: Repo, *, record_all: bool) -> None:
-        updates = self._refreshed() | self.accepted
+    def _save_committed(self, repo: Repo, refreshed: dict[int, Record], *, record_all: bool) -> None:
+        updates = refreshed | self.accepted
         for rewrite in self.rewrites:
             for index, record in rewrite.repaired.items():
                 is_wanted = record_all or self._committed_record(index)

@@ -36,6 +36,8 @@ struct Side {
     text: Vec<u8>,
     hunks: Vec<Range<usize>>,
     mentions: Vec<Mention>,
+    /// Those that have their path or a number in each hunk.
+    mentions_by_hunk: Vec<Vec<usize>>,
 }
 
 /// The paths and numbers in one side of a hunk, in order, each with the mentions that it belongs to.
@@ -51,13 +53,27 @@ impl Side {
             copied = hunk.whole.end;
         }
         chosen.extend_from_slice(&text[copied..]);
-        Self { mentions: scan::mentions(language, &chosen), text: chosen, hunks: ranges }
+        let mentions = scan::mentions(language, &chosen);
+        let mut mentions_by_hunk = vec![Vec::new(); ranges.len()];
+        for (index, mention) in mentions.iter().enumerate() {
+            for span in mention.repairable_spans() {
+                let hunk = ranges.partition_point(|hunk| hunk.end < span.end as usize);
+                if let Some(known) =
+                    mentions_by_hunk.get_mut(hunk).filter(|known| known.last() != Some(&index))
+                    && ranges[hunk].start <= span.start as usize
+                {
+                    known.push(index);
+                }
+            }
+        }
+        Self { text: chosen, hunks: ranges, mentions, mentions_by_hunk }
     }
 
-    fn slots(&self, hunk: usize) -> Slots {
-        let hunk = &self.hunks[hunk];
+    fn slots(&self, hunk_index: usize) -> Slots {
+        let hunk = &self.hunks[hunk_index];
         let mut spans = Vec::new();
-        for (index, mention) in self.mentions.iter().enumerate() {
+        for &index in &self.mentions_by_hunk[hunk_index] {
+            let mention = &self.mentions[index];
             // One side may have a single line where the other has a range.
             let with_its_end = |start: Span| {
                 let end = mention

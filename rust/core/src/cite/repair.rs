@@ -11,7 +11,7 @@ use super::inventory::CitingFile;
 use super::record::{Local, Record};
 use super::resolve::{Pattern, Respelling};
 use super::scan::lists::Neighbours;
-use super::scan::{self, Certainty, Lines, Mention};
+use super::scan::{self, Certainty, Lines, Mention, Sentence};
 use super::survey::Survey;
 use crate::error::Result;
 use crate::git::View;
@@ -280,16 +280,12 @@ impl Survey {
 
     /// Two branches that both renumber a citation would conflict in its record too, so that is left alone
     /// wherever it can be: it still finds the anchor, and its words alone tell which citation it is for.
-    fn keeps_its_record(&self, planned: &Move) -> Result<bool> {
+    fn keeps_its_record(&self, planned: &Move, sentences: &FxHashMap<Sentence, usize>) -> Result<bool> {
         let (citation, mention) = (planned.citation, self.mention(planned.citation));
         let Some(record) = citation.record.map(|index| &self.records[index]) else { return Ok(false) };
         let is_in_a_list =
             Neighbours::of(&self.files[citation.file].scan.mentions, citation.mention).is_some();
-        let mut look_alikes = self.files[citation.file].scan.mentions.iter().filter(|other| {
-            other.context.near == mention.context.near
-                && other.spelling.file_name() == mention.spelling.file_name()
-        });
-        if planned.respelling.is_some() || is_in_a_list || look_alikes.nth(1).is_some() {
+        if planned.respelling.is_some() || is_in_a_list || sentences[&mention.sentence()] > 1 {
             return Ok(false);
         }
         let seen = planned.target.reader.find_recorded(&record.anchor, record.lines, planned.target.blob)?;
@@ -339,6 +335,10 @@ impl Survey {
         if !reread.iter().map(Mention::lines).eq(expected) {
             return Ok(Err(Refusal::Unreadable));
         }
+        let mut sentences = FxHashMap::default();
+        for mention in judged {
+            *sentences.entry(mention.sentence()).or_default() += 1;
+        }
         let (mut repaired, mut renamed) = (Vec::new(), Vec::new());
         for (planned, anchor) in moves {
             if planned.is_path_only {
@@ -353,7 +353,7 @@ impl Survey {
                 record: anchor.map(|anchor| {
                     record_of(&file.path, &reread, at, planned.place.path.clone(), anchor, local)
                 }),
-                keeps_its_record: self.keeps_its_record(planned)?,
+                keeps_its_record: self.keeps_its_record(planned, &sentences)?,
             });
         }
         let first = self.citations.partition_point(|it| it.file < file_index);

@@ -48,10 +48,6 @@ fn numbers(mentions: &[Mention], items: &[usize]) -> Vec<Lines> {
     items.iter().filter_map(|item| mentions[*item].lines()).collect()
 }
 
-fn is_in_list(mention: &Mention, first: &Mention) -> bool {
-    (mention.spelling.file_name(), mention.context.near) == (first.spelling.file_name(), first.context.near)
-}
-
 /// Links the lists that are as they were, and tells which new mentions are in them.
 fn link_untouched_lists(old: &[Mention], new: &[Mention], links: &mut [Option<Link>]) -> Vec<bool> {
     let mut is_untouched = vec![false; new.len()];
@@ -107,14 +103,14 @@ impl Stepper<'_> {
             .enumerate()
             .filter(|(index, mention)| mention.lines().is_some() && !kept.contains(index))
         {
-            groups.entry((mention.spelling.file_name(), mention.context.near)).or_default().old.push(index);
+            groups.entry(mention.sentence()).or_default().old.push(index);
         }
         for (index, mention) in new
             .iter()
             .enumerate()
             .filter(|(index, mention)| mention.lines().is_some() && !is_untouched[*index])
         {
-            let (name, near) = (mention.spelling.file_name(), mention.context.near);
+            let (name, near) = mention.sentence();
             // The cited file may have been renamed, and then `links` knows its old name.
             if let Some(link) = links[index].filter(|_| !groups.contains_key(&(name, near))) {
                 renamed.entry((name, near)).or_insert(old[link.old].spelling.file_name());
@@ -125,6 +121,7 @@ impl Stepper<'_> {
             }
         }
         let groups = groups.into_values().flat_map(|items| items.by_list(old, new));
+        let (mut paired_anew, mut new_links) = (FxHashSet::default(), Vec::new());
         for items in groups.filter(|items| items.old.len() + items.new.len() > 2 && !items.new.is_empty()) {
             let (before, after) = (numbers(old, &items.old), numbers(new, &items.new));
             if before == after {
@@ -135,14 +132,16 @@ impl Stepper<'_> {
             };
             let Some(places) = self.places(file, old, &items.old, &target)? else { continue };
             let (reading, is_firm) = best_reading(&before, &places, &after);
-            for link in &mut *links {
-                link.take_if(|link| items.old.binary_search(&link.old).is_ok());
+            for (&old, successor) in items.old.iter().zip(reading) {
+                paired_anew.insert(old);
+                new_links.extend(successor.map(|successor| (items.new[successor], Link { old, is_firm })));
             }
-            for (item, successor) in items.old.iter().zip(reading) {
-                if let Some(successor) = successor {
-                    links[items.new[successor]] = Some(Link { old: *item, is_firm });
-                }
-            }
+        }
+        for link in &mut *links {
+            link.take_if(|link| paired_anew.contains(&link.old));
+        }
+        for (new, link) in new_links {
+            links[new] = Some(link);
         }
         Ok(is_untouched)
     }
@@ -175,7 +174,7 @@ impl Stepper<'_> {
             let mentions = self.mentions(file.path, file.blob)?;
             Ok(mentions
                 .iter()
-                .filter(|mention| is_in_list(mention, first))
+                .filter(|mention| mention.sentence() == first.sentence())
                 .filter_map(Mention::lines)
                 .collect())
         };

@@ -54,11 +54,17 @@ impl Source {
 
 /// Keeping both sides of a conflict can double a sentence or the items of a list. Outside a merge, only a whole
 /// sentence is taken for a double, since a few words or none may well be typed again.
-fn doubled(old: &[Mention], mention: &Mention, is_merge: bool) -> Option<Link> {
-    let is_same =
-        |other: &Mention| (other.context.near, other.key()) == (mention.context.near, mention.key());
-    let may_be_doubled = is_merge || mention.context.is_a_sentence();
-    may_be_doubled.then(|| old.iter().position(is_same))?.map(|old| Link { old, is_firm: true })
+fn link_doubles(old: &[Mention], new: &[Mention], links: &mut [Option<Link>], is_merge: bool) {
+    let mut first = None::<FxHashMap<_, _>>;
+    for (link, mention) in links.iter_mut().zip(new) {
+        if link.is_none() && (is_merge || mention.context.is_a_sentence()) {
+            let last_first = old.iter().enumerate().rev();
+            let first = first.get_or_insert_with(|| {
+                last_first.map(|(index, old)| ((old.context.near, old.key()), index)).collect()
+            });
+            *link = first.get(&(mention.context.near, mention.key())).map(|&old| Link { old, is_firm: true });
+        }
+    }
 }
 
 /// The citations that one commit carried from file to file, by where they arrived.
@@ -98,9 +104,9 @@ impl<'a> Stepper<'a> {
             let old = self.mentions(file.path, file.blob)?;
             let mut links = pair(&Vec::from_iter(&*old), &Vec::from_iter(new), Scope::OneFile);
             let is_untouched = self.pair_lists(file, &old, change, new, &mut links)?;
+            link_doubles(&old, new, &mut links, is_merge);
             for (index, mention) in new.iter().enumerate() {
-                let link = links[index].or_else(|| doubled(&old, mention, is_merge));
-                let source = link.map(|link| Source {
+                let source = links[index].map(|link| Source {
                     is_in_untouched_list: is_untouched[index],
                     ..Source::new(file, link, &old[link.old], mention)
                 });

@@ -37,14 +37,12 @@ impl Record {
         let Subject { file, mention, lineage, neighbours } = subject;
         let has_its_numbers = mention.lines() == Some(self.lines);
         let has_its_neighbours = neighbours.is_some() && self.neighbours == *neighbours;
+        let is_in_its_past = lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
         if self.may_be_for_any_item(mention.lines(), neighbours.as_ref()) {
             let is_near =
                 rivals.are_all_served && self.file == **file && self.context.near == mention.context.near;
-            let is_in_its_past =
-                lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
             return is_near.then_some(f32::from(u8::from(has_its_numbers) + u8::from(is_in_its_past)));
         }
-        let is_in_its_past = lineage.writings.iter().any(|writing| writing.cited == Cited::Lines(self.lines));
         let writings =
             if has_its_numbers { lineage.numberings().next().unwrap_or_default() } else { &lineage.writings };
         let contexts = writings.iter().map(|writing| &writing.context).chain([&mention.context]);
@@ -69,9 +67,7 @@ impl Record {
             Some(local) => {
                 let times =
                     lineage.numberings().filter(|writings| writings[0].cited == mention.cited).count();
-                let is_in_a_list = neighbours
-                    .as_ref()
-                    .is_some_and(|Neighbours(before, after)| before.len() + after.len() > 0);
+                let is_in_a_list = neighbours.as_ref().is_some_and(Neighbours::are_any);
                 let is_in_place = !is_in_a_list
                     && (self.context.is_a_sentence() || self.context.wide == mention.context.wide)
                     || lineage.numberings().nth(1).is_some();

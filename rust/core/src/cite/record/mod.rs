@@ -46,8 +46,7 @@ impl Record {
 
     /// Whether it was made for an item with just these neighbours.
     pub(super) fn is_for_this_very_list(&self, neighbours: Option<&Neighbours>) -> bool {
-        self.neighbours.as_ref() == neighbours
-            && neighbours.is_some_and(|Neighbours(before, after)| before.len() + after.len() > 0)
+        self.neighbours.as_ref() == neighbours && neighbours.is_some_and(Neighbours::are_any)
     }
 
     /// An item of a list has only its numbers and its neighbours to be known by. This tells whether they differ.

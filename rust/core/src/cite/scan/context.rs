@@ -10,10 +10,12 @@ const WORDS: usize = 6;
 /// Letters hashed on each side for `wide`.
 const WIDE_LETTERS: usize = 80;
 
+/// Hashes of the words before and after a citation in its block, nearest first; 0 where there is none.
+pub type NearWords = [[u16; WORDS]; 2];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Context {
-    /// Hashes of the words before and after it in its block, nearest first; 0 where there is none.
-    pub near: [[u16; WORDS]; 2],
+    pub near: NearWords,
     /// A hash of the letters around it, across blocks.
     pub wide: u32,
 }

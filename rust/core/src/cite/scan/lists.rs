@@ -46,6 +46,11 @@ impl Neighbours {
             .then(|| Self(starts(&mentions[list.start..index]), starts(&mentions[index + 1..list.end])))
     }
 
+    /// A citation without words has none if it stands alone.
+    pub fn are_any(&self) -> bool {
+        !self.0.is_empty() || !self.1.is_empty()
+    }
+
     /// Whether the list may be the same one after a few items were added, removed, swapped or changed.
     pub fn are_like(&self, other: &Self) -> bool {
         let [own, theirs] = [self, other].map(|Self(before, after)| [&before[..], after].concat());

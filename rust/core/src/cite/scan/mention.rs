@@ -4,7 +4,7 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use super::Context;
+use super::context::{Context, NearWords};
 use crate::git::path;
 use crate::text::{Position, Span};
 
@@ -99,6 +99,9 @@ pub struct Names {
     pub bystanders: Vec<String>,
 }
 
+/// The name of the cited file, and the nearest words. Citations that share these differ only in their numbers.
+pub type Sentence<'a> = (&'a [u8], NearWords);
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mention {
     pub text: String,
@@ -128,6 +131,10 @@ impl Mention {
     /// What makes two mentions the same citation, wherever they stand.
     pub fn key(&self) -> (&BString, &Cited) {
         (&self.spelling.path, &self.cited)
+    }
+
+    pub fn sentence(&self) -> Sentence<'_> {
+        (self.spelling.file_name(), self.context.near)
     }
 
     /// The bytes that a repair may rewrite.

@@ -30,7 +30,7 @@ pub use self::figures::Figure;
 pub use self::ignores::{Fault, Ignore};
 pub use self::language::Language;
 pub(crate) use self::lookalikes::{is_placeholder, is_usual_port};
-pub use self::mention::{Certainty, Cited, Lines, Mention, Names, Spelling, Style};
+pub use self::mention::{Certainty, Cited, Lines, Mention, Names, Sentence, Spelling, Style};
 pub(crate) use self::paths::is_plain;
 use self::syntax::Syntax;
 pub(crate) use self::urls::project_and_branch;
