@@ -29,6 +29,12 @@ impl Citation {
         self.survey.mention(self.inner())
     }
 
+    /// "Line 10 above" is shown with the path of its own file.
+    fn written_path(&self) -> &[u8] {
+        let spelling = &self.mention().spelling;
+        if spelling.is_own_file() { &self.survey.files[self.inner().file].path } else { &spelling.path }
+    }
+
     fn spelled_with(&self, path: &[u8]) -> FsStr {
         let cited = match &self.mention().cited {
             Cited::Lines(lines) => format!(":{lines}"),
@@ -67,7 +73,7 @@ impl Citation {
 
     #[getter]
     fn label(&self) -> FsStr {
-        self.spelled_with(&self.mention().spelling.path)
+        self.spelled_with(self.written_path())
     }
 
     #[getter]
@@ -87,7 +93,7 @@ impl Citation {
 
     #[getter]
     fn is_named(&self) -> bool {
-        !self.mention().names.subjects.is_empty()
+        !self.mention().evidence.subjects.is_empty()
     }
 
     #[getter]
@@ -209,6 +215,21 @@ impl Citation {
     #[getter]
     fn detail(&self) -> Option<&str> {
         self.verdict().detail.as_deref()
+    }
+
+    #[getter]
+    fn lead(&self) -> Option<&'static str> {
+        self.verdict().lead.map(Into::into)
+    }
+
+    #[getter]
+    fn is_in_archive(&self) -> bool {
+        self.survey.files[self.inner().file].is_archive
+    }
+
+    #[getter]
+    fn is_in_generated_file(&self) -> bool {
+        self.survey.files[self.inner().file].provenance == cite::Provenance::Generated
     }
 
     #[getter]

@@ -24,7 +24,7 @@ type PyRewrite = (
     Vec<(usize, PyNeighbours)>,
 );
 type RewriteOrRefusal = (FsStr, Option<PyRewrite>, Option<&'static str>);
-type PyFigure = (FsStr, u32, u32, String, String, Vec<FsStr>, bool);
+type PyFigure = (FsStr, u32, u32, String, String, Vec<FsStr>, bool, bool);
 
 fn span(start: Position, end: Position) -> Span {
     (start.line, start.column, end.line, end.column)
@@ -73,7 +73,16 @@ impl Survey {
     fn figures(&self) -> Vec<PyFigure> {
         let figures = self.inner.figures.iter().map(|it| {
             let cite::scan::Figure { at, number, unit, .. } = it.figure.clone();
-            (self.path(it.file), at.line, at.column, number, unit, paths(&it.documents), it.is_there)
+            (
+                self.path(it.file),
+                at.line,
+                at.column,
+                number,
+                unit,
+                paths(&it.documents),
+                it.is_there,
+                it.is_gone,
+            )
         });
         figures.collect()
     }

@@ -28,6 +28,10 @@ impl Span {
         Self { start: start as u32, end: end as u32 }
     }
 
+    pub fn shift(&mut self, by: usize) {
+        *self = Self::new(self.start as usize + by, self.end as usize + by);
+    }
+
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -146,6 +150,11 @@ pub fn is_word_byte(byte: u8) -> bool {
 
 pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty())
+}
+
+/// Whether `word` is one of `known`, in any case.
+pub fn is_among(known: &[&str], word: &[u8]) -> bool {
+    known.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 #[cfg(test)]

@@ -45,6 +45,8 @@ class Census:
     exempted: dict[str, int]
     named: int
     edited: int
+    # Those in generated files, which are checked and never rewritten.
+    generated: int
     # `path::Name` references that were checked.
     symbols: int
     figures: int
@@ -72,6 +74,7 @@ class Census:
             exempted={name: number for name, number in exempted.items() if number},
             named=sum(citation.is_named for citation in numbered),
             edited=sum(citation.edited for citation in numbered),
+            generated=sum(citation.is_in_generated_file for citation in numbered),
             symbols=len(citations)
             - len(numbered)
             - sum(citation.symbol is not None for citation in undecided),
@@ -125,7 +128,12 @@ class Census:
     def details(self) -> dict[str, Any]:
         found = self.statuses.total()
         statuses = {status: self.statuses[status] for status in STATUSES}
-        counts = {"named": self.named, "bare": found - self.named, "edited": self.edited}
+        counts = {
+            "named": self.named,
+            "bare": found - self.named,
+            "edited": self.edited,
+            "generated": self.generated,
+        }
         others = {"symbols": self.symbols, "figures": self.figures, "files": self.files}
         return {"census": {"citations": found, **statuses, **counts, **others}}
 
@@ -138,6 +146,8 @@ class Census:
         ]
         if self.edited:
             parts.append(f"{count(self.edited, 'range')} edited inside")
+        if self.generated:
+            parts.append(f"{self.generated:,} in generated files, which are never rewritten")
         parts += [
             f"{count(number, noun)} checked"
             for number, noun in ((self.symbols, "name"), (self.figures, "figure"))

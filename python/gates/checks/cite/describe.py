@@ -17,6 +17,8 @@ _HELD_BACK = {
     "shared-path": "it shares its path with a citation that does not go along; give it a path of its own",
     "unwritable-path": "the new path cannot be written without quoting; update it by hand, in backticks",
     "unmerged-file": "resolve the merge conflict in this file, then run `gates cite --fix`",
+    "generated": "this file is generated, so correct what it is generated from, and generate it again",
+    "left-its-own-file": "that code has gone to another file; write the path of that file",
     "unstaged-target": "its numbers fit your unstaged edit of {home}; stage that file too",
 }
 # Why it is unclear which text the numbers were meant for.
@@ -138,6 +140,12 @@ def in_untracked_file(found: Finding, path: str) -> Finding:
     return found
 
 
+def in_generated_file(found: Finding) -> Finding:
+    """Nothing that is done to this file would last, so it does not fail the run."""
+    found.severity, found.fixable, found.help = Severity.WARNING, False, _HELD_BACK["generated"]
+    return found
+
+
 def _ambiguous(citation: Citation) -> Finding:
     if doubt := _DOUBTS.get(citation.reason):
         message = f"`{citation.label}` may be stale: {doubt}"
@@ -189,13 +197,24 @@ def _invalid(citation: Citation) -> Finding:
 
 
 def _misnamed(citation: Citation) -> Finding:
-    name, hints, has_drifted = citation.detail, citation.hints, citation.reason is not None
-    message = f"`{citation.label}` was not at `{name}` {_when_written(citation)}"
-    if has_drifted:
-        message += ", and has drifted since"
-    advice = f"`{name}` is defined at {spell(*hints[0])}" if hints else f"`{name}` is no longer in that file"
+    text, when = clipped(citation.detail or "", MAX_QUOTED), _when_written(citation)
+    place = spell(*citation.hints[0]) if citation.hints else None
+    match citation.lead:
+        case "words":
+            fault = f"had nothing to do with its sentence {when}"
+            advice = f"the words {text} {'are there' if place else 'were elsewhere in that file'}"
+        case "quotation":
+            fault = f"was not at the quoted `{text}` {when}"
+            advice = "the quotation is there" if place else "the quotation was elsewhere in that file"
+        case _:
+            fault = f"was not at `{text}` {when}"
+            advice = (
+                f"`{text}` is defined at {place}" if place else f"`{text}` was defined elsewhere in that file"
+            )
+    has_drifted = citation.reason is not None
+    message = f"`{citation.label}` {fault}{', and has drifted since' if has_drifted else ''}"
     found = finding(citation, rules.MISNAMED, message, _or_accept(citation, _with_guess(citation, advice)))
-    if has_drifted:
+    if has_drifted or (citation.lead == "signature" and not citation.is_in_archive):
         found.severity = Severity.ERROR
     return found
 
@@ -246,6 +265,13 @@ def unnamed(citation: Citation) -> Finding:
     found = finding(citation, rules.UNNAMED, message, f"`gates cite --new {place}` prints a named one")
     # A repair changes its numbers and leaves it the same debt.
     found._debt, found._identity = found._debt._replace(subject=citation.written), None
+    return found
+
+
+def without_a_file(citation: Citation) -> Finding:
+    message = f"it is not clear which file `{citation.text}` is about"
+    found = finding(citation, rules.UNNAMED, message, "write the path, and the name of what it points at")
+    found._identity = None
     return found
 
 

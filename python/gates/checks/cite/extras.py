@@ -1,6 +1,7 @@
 """The findings of `gates cite` that are not about one citation."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from gates.checks.cite import rules
 from gates.checks.cite.describe import FIX
@@ -21,13 +22,32 @@ _IGNORE_FAULTS = {
 _DIRECTIVE_WIDTH = len("gates: ignore")
 
 
-def figure(path: str, line: int, column: int, number: str, unit: str, documents: list[str]) -> Finding:
-    message = f"{number} {unit} is credited to {' or '.join(documents)}, which does not have that figure"
-    debt, remedy = (
-        Debt(rules.FIGURE.id, path, f"{number} {unit}"),
-        "correct the figure, or record the measurement there",
+class Figure(NamedTuple):
+    path: str
+    line: int
+    column: int
+    number: str
+    unit: str
+    documents: list[str]
+    is_there: bool
+    # Its documents have all been deleted.
+    is_gone: bool
+
+
+def missing_figure(figure: Figure) -> Finding:
+    amount = f"{figure.number} {figure.unit}"
+    if figure.is_gone:
+        fault, remedy = (
+            "has been deleted",
+            "credit the page that has the measurement now, or remove the claim",
+        )
+    else:
+        fault, remedy = "does not have that figure", "correct the figure, or record the measurement there"
+    message = f"{amount} is credited to {' or '.join(figure.documents)}, which {fault}"
+    debt = Debt(rules.FIGURE.id, figure.path, amount)
+    return Finding._about(
+        rules.FIGURE, debt, message, remedy, (figure.line, figure.column, len(figure.number))
     )
-    return Finding._about(rules.FIGURE, debt, message, remedy, (line, column, len(number)))
 
 
 def idle_ignores(survey: Survey) -> Iterator[Finding]:

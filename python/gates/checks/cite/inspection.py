@@ -53,7 +53,7 @@ def inspect(
         return scope.view == WORKING_TREE and (repo.has(path) or repo.read(INDEX, path) is None)
 
     is_affected = _affected(workspace) if scope.view == INDEX and not message else None
-    citations, figures = found.citations, found.engine.figures()
+    citations, figures = found.citations, [extras.Figure(*fields) for fields in found.engine.figures()]
     others = [
         *extras.idle_ignores(found),
         *extras.idle_patterns(found, config),
@@ -61,12 +61,12 @@ def inspect(
     ]
     if is_affected:
         citations = [it for it in citations if is_affected(it.path, it.home, it.target)]
-        figures = [it for it in figures if is_affected(it[0], *it[5])]
+        figures = [figure for figure in figures if is_affected(figure.path, *figure.documents)]
         others = [it for it in others if is_affected(it.path, it._source and it._source.file)]
     forgotten = untracked.holders(workspace.repo, citations) if scope.view in (WORKING_TREE, INDEX) else {}
     findings = [
         *_findings(citations, workspace, forgotten, may_record=not message),
-        *(extras.figure(*figure[:6]) for figure in figures if not figure[6]),
+        *(extras.missing_figure(figure) for figure in figures if not figure.is_there),
         *others,
         *(() if message else extras.drifted_submodules(found)),
     ]
@@ -134,6 +134,10 @@ def _findings(
     wants_edits, wants_names = is_on(rules.EDITED), is_on(rules.UNNAMED)
     for citation in citations:
         status = citation.status
+        if citation.is_in_generated_file:
+            if put_into_words := describe.BY_STATUS.get(status):
+                yield describe.in_generated_file(put_into_words(citation))
+            continue
         if put_into_words := describe.BY_STATUS.get(status):
             drift = put_into_words(citation)
             if citation.index in forgotten:
@@ -143,10 +147,8 @@ def _findings(
             yield describe.unrecorded(citation)
         if wants_edits and citation.edited:
             yield describe.edited(citation)
-        if (
-            wants_names
-            and status not in ("unchecked", "archived")
-            and citation.lines
-            and not citation.is_named
-        ):
-            yield describe.unnamed(citation)
+        if wants_names and citation.lines and not citation.is_in_archive:
+            if citation.reason == "no-owner":
+                yield describe.without_a_file(citation)
+            elif status not in ("unchecked", "archived") and not citation.is_named:
+                yield describe.unnamed(citation)

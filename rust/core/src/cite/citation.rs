@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 
+use super::anchor::LeadKind;
 use super::reader::{Blob, Reader};
 use super::resolve::Respelling;
 use super::scan::Lines;
@@ -39,6 +40,12 @@ pub enum Reason {
     NoOwner,
     OtherBranch,
     OtherProject,
+    OtherRepository,
+    UnclearCommit,
+    AbsolutePath,
+    Example,
+    Vendored,
+    Migration,
     InGitLfs,
     UnknownCommit,
     NotText,
@@ -68,11 +75,17 @@ pub enum Reason {
     SharedPath,
     UnwritablePath,
     UnstagedTarget,
+    Generated,
+    LeftItsOwnFile,
     // A misnamed citation whose anchor has moved or changed too.
     Drifted,
 }
 
 impl Reason {
+    pub(super) fn means_missing_history(self) -> bool {
+        matches!(self, Self::ShallowHistory | Self::MissingObject)
+    }
+
     pub(super) fn means_no_file(self) -> bool {
         matches!(
             self,
@@ -161,8 +174,9 @@ pub struct Verdict {
     pub guess: Option<Guess>,
     /// Why the guess cannot be written, however confident it is.
     pub guess_obstacle: Option<Reason>,
-    /// The lost text, or the name that is elsewhere.
+    /// The lost text; or the name, the quotation or the words that are elsewhere, and which of these they are.
     pub detail: Option<String>,
+    pub lead: Option<LeadKind>,
     /// The name beside it held at birth.
     pub name_held: bool,
     /// A repair must write this path too.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use bstr::BString;
 
 use super::citation::{Place, Reason, Status, Verdict};
+use super::provenance::Provenance;
 use super::scan::{self, Language, Lines, Mention, lists};
 use super::survey::{Request, Survey};
 use crate::cache::Cache;
@@ -119,11 +120,11 @@ struct Conflicted {
 
 impl Conflicted {
     /// `None` unless some conflict in the file is about citations alone.
-    fn read(repo: &Repo, path: BString) -> Result<Option<Self>> {
+    fn read(repo: &Repo, path: BString, language: Language) -> Result<Option<Self>> {
         let Some(before) = repo.read_from_disk(&path)? else { return Ok(None) };
         let Some(text) = Text::decode(&before) else { return Ok(None) };
         let hunks = hunks::find(&text.bytes);
-        let sides = [OURS, THEIRS].map(|side| Side::new(&text.bytes, &hunks, side, Language::of(&path)));
+        let sides = [OURS, THEIRS].map(|side| Side::new(&text.bytes, &hunks, side, language));
         let had_no_final_newline = repo
             .read_file(View::Index, &path)?
             .is_some_and(|ours| Text::decode(&ours).is_some_and(|ours| !ours.bytes.ends_with(b"\n")));
@@ -196,7 +197,10 @@ impl Conflicted {
         surveys: &'a [Survey; 2],
     ) -> Option<(&'a Verdict, Option<Lines>)> {
         let survey = &surveys[side];
-        let file = survey.files.iter().position(|file| file.path == self.path)?;
+        let file = survey
+            .files
+            .iter()
+            .position(|file| file.path == self.path && file.provenance == Provenance::Own)?;
         let found = survey
             .citations
             .binary_search_by_key(&(file, mention), |citation| (citation.file, citation.mention));
@@ -245,7 +249,8 @@ pub fn settle_conflicts(repo: &Arc<Repo>, cache: &Arc<Cache>, request: &Request)
     let mut files = Vec::new();
     for path in repo.unmerged_paths()? {
         if selection.is_asked_for(&path) && !selection.is_excluded(&path) && !selection.is_archive(&path) {
-            files.extend(Conflicted::read(repo, path)?);
+            let language = selection.language_of(&path);
+            files.extend(Conflicted::read(repo, path, language)?);
         }
     }
     if files.is_empty() {

@@ -1,7 +1,8 @@
-//! The bytes that one repair changes: digits and paths, and no others.
+//! The bytes that one repair changes: digits, paths and the padding of a table, and no others.
 
 use bstr::{BString, ByteSlice};
 
+use super::alignment;
 use super::repair::Move;
 use super::resolve::Respelling;
 use super::scan::{Lines, Mention};
@@ -12,12 +13,24 @@ use crate::text::Span;
 pub fn edits_for(text: &[u8], mention: &Mention, judged: &Mention, to: &Move) -> Vec<(Span, BString)> {
     let Lines { start, end } = to.place.lines;
     let mut edits = Vec::new();
+    // Whoever wrote `1,010` gets `1,012`.
+    let spelled = |line: u32, at: usize| {
+        let mut ends =
+            [&mention.start_digits, &mention.end_digits].into_iter().filter_map(|digits| digits.get(at));
+        let is_grouped = line >= 1000 && ends.any(|digits| text[digits.range()].contains(&b','));
+        if is_grouped { format!("{},{:03}", line / 1000, line % 1000) } else { line.to_string() }
+    };
     for (at, digits) in mention.start_digits.iter().enumerate() {
         let prefix = if text[..digits.start as usize].ends_with(b"#L") { "L" } else { "" };
         let became_range = mention.end_digits.is_empty() && start != end;
         edits.push((
             *digits,
-            if became_range { format!("{start}-{prefix}{end}") } else { start.to_string() }.into(),
+            if became_range {
+                format!("{}-{prefix}{}", spelled(start, at), spelled(end, at))
+            } else {
+                spelled(start, at)
+            }
+            .into(),
         ));
         if became_range && text[..digits.start as usize].ends_with_str("ine ") {
             edits.push((Span { start: digits.start - 1, end: digits.start }, "s ".into()));
@@ -31,7 +44,8 @@ pub fn edits_for(text: &[u8], mention: &Mention, judged: &Mention, to: &Move) ->
             edits.push((Span { start: digits.end, end: last.end }, BString::default()));
         }
     }
-    edits.extend(mention.end_digits.iter().map(|digits| (*digits, end.to_string().into())));
+    edits
+        .extend(mention.end_digits.iter().enumerate().map(|(at, digits)| (*digits, spelled(end, at).into())));
     if let Some(Respelling { reading, path }) = &to.respelling {
         let spelling = &mention.spelling;
         let mut readings = judged.spelling.readings.iter().zip(&spelling.readings);
@@ -74,16 +88,23 @@ fn respell_wrapped(text: &[u8], span: Span, new: &[u8]) -> (Span, BString) {
     (span, [&new[..split], &written[head..tail], &new[split..]].concat().into())
 }
 
-/// An edit inside an earlier one is dropped: several citations may ask for the same path.
-pub fn apply(text: &[u8], mut edits: Vec<(Span, BString)>) -> Vec<u8> {
+/// Sorts the edits, and adds those that keep tables aligned. One that changes nothing is dropped, and so is one inside
+/// an earlier one: several citations may ask for the same path.
+pub fn complete(text: &[u8], mut edits: Vec<(Span, BString)>) -> Vec<(Span, BString)> {
     edits.sort();
+    edits.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
+    edits.retain(|(span, new)| text[span.range()] != **new);
+    edits.extend(alignment::padding(text, &edits));
+    edits.sort();
+    edits
+}
+
+pub fn apply(text: &[u8], edits: &[(Span, BString)]) -> Vec<u8> {
     let (mut edited, mut copied) = (Vec::with_capacity(text.len() + 16), 0);
     for (span, replacement) in edits {
-        if let Some(untouched) = text.get(copied..span.start as usize) {
-            edited.extend_from_slice(untouched);
-            edited.extend_from_slice(&replacement);
-            copied = span.end as usize;
-        }
+        edited.extend_from_slice(&text[copied..span.start as usize]);
+        edited.extend_from_slice(replacement);
+        copied = span.end as usize;
     }
     edited.extend_from_slice(&text[copied..]);
     edited

@@ -4,6 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::resolve::{Pattern, Resolver};
 use super::scan::Figure;
+use super::trail::Site;
 use crate::error::Result;
 use crate::git::path;
 use crate::text::Span;
@@ -13,25 +14,40 @@ pub struct CheckedFigure {
     pub figure: Figure,
     pub documents: Vec<BString>,
     pub is_there: bool,
+    /// Its documents have all been deleted.
+    pub is_gone: bool,
 }
 
-/// `None` unless every document that the paragraph names is one file of this repository.
+/// `None` unless every document that the paragraph names is, or was, one file of this repository.
 pub fn check(
     resolver: &Resolver,
     file: usize,
     citing: &[u8],
     figure: &Figure,
 ) -> Result<Option<CheckedFigure>> {
-    let (mut documents, mut is_there) = (Vec::new(), false);
+    let (mut documents, mut is_there, mut is_gone) = (Vec::new(), false, true);
     for written in &figure.documents {
-        let pattern = Pattern::plain(written, Span::default(), path::folder(citing));
-        let mut sites = resolver.candidates(&[pattern], citing, resolver.main.history.top(), None)?;
+        let patterns = [Pattern::plain(written, Span::default(), path::folder(citing))];
+        let mut sites = resolver.candidates(&patterns, citing, resolver.main.history.top(), None)?;
         // Documents link to their neighbours by bare name.
         let beside = path::join(path::folder(citing), written);
         if sites.len() > 1 {
             sites.retain(|site| Some(site.timeline.full_path(site.path)) == beside);
         }
+        if sites.is_empty() {
+            let mut paths = beside.iter().chain(&patterns[0].exact);
+            let Some(last) = paths.find_map(|path| resolver.latest(path).transpose()).transpose()? else {
+                return Ok(None);
+            };
+            let path = last.route()?.last();
+            let Some(blob) = last.timeline.blob_now(path) else {
+                documents.push(last.timeline.full_path(last.path));
+                continue;
+            };
+            sites.push(Site { path, blob, ..last }); // it was renamed
+        }
         let [site] = &sites[..] else { return Ok(None) };
+        is_gone = false;
         let reader = &site.timeline.reader;
         let search =
             || Ok(reader.with_text(site.blob.id, |text| states(text, &figure.number))?.unwrap_or(false));
@@ -40,7 +56,7 @@ pub fn check(
     }
     documents.sort();
     documents.dedup();
-    Ok(Some(CheckedFigure { file, figure: figure.clone(), documents, is_there }))
+    Ok(Some(CheckedFigure { file, figure: figure.clone(), documents, is_there, is_gone }))
 }
 
 /// Whether `text` holds the figure, or one that rounds to it. Either decimal mark will do.

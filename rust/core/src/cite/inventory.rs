@@ -4,6 +4,7 @@ use bstr::BString;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::provenance::{self, Provenance};
 use super::reader::{Blob, Reader};
 use super::scan::{self, Language, Scan};
 use super::select;
@@ -16,6 +17,7 @@ pub struct CitingFile {
     pub path: BString,
     pub(super) blob: Blob,
     pub is_archive: bool,
+    pub provenance: Provenance,
     pub scan: Scan,
 }
 
@@ -63,6 +65,7 @@ pub fn scan_files(
             path: name.clone(),
             blob,
             is_archive: false,
+            provenance: Provenance::Own,
             scan: scan_blob(blob)?.unwrap_or_default(),
         };
         return Ok((vec![file], Census { scanned: 1, ..Census::default() }));
@@ -90,7 +93,7 @@ pub fn scan_files(
     reader.repo.progress.begin("scanning files", chosen.len());
     let scans = chosen.par_iter().map(|(path, id)| {
         reader.repo.progress.tick()?;
-        let blob = Blob::new(*id, path);
+        let blob = Blob { id: *id, language: selection.language_of(path) };
         if blob.language == Language::Data {
             return Ok(None);
         }
@@ -107,11 +110,13 @@ pub fn scan_files(
                         path: path.clone(),
                         blob,
                         is_archive: selection.is_archive(path),
+                        provenance: Provenance::Own,
                         scan,
                     });
                 }
             }
         }
     }
+    provenance::assign(&reader.repo, request.view, &mut files)?;
     Ok((files, census))
 }

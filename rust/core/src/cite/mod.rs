@@ -1,5 +1,6 @@
 //! Citations: scan, date, resolve, place, repair. `Survey` runs them in that order.
 
+mod alignment;
 pub mod anchor;
 mod citation;
 mod compose;
@@ -10,6 +11,7 @@ mod figure;
 mod imports;
 mod inventory;
 mod judge;
+mod provenance;
 mod quote;
 mod reader;
 pub mod record;
@@ -27,6 +29,7 @@ mod wanted;
 pub use citation::{Citation, Commit, Content, Guess, Place, Reason, Status, Verdict};
 pub use compose::Source;
 pub use conflict::{Settlement, settle_conflicts};
+pub use provenance::Provenance;
 pub use quote::{Quote, Quotes};
 pub use repair::{Destination, Order, Refusal, Repaired, Rewrite};
 pub use select::{Glob, Selection, selects};

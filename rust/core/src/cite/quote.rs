@@ -82,7 +82,7 @@ impl Survey {
 fn runs_on(version: &Version, language: Language, line: u32) -> bool {
     let (above, below) = (version.line(line).trim_ascii(), version.line(line + 1).trim_ascii());
     let is_comment = |text: &[u8]| matches!(text, [b'/' | b'#' | b'*' | b';', ..] | [b'-', b'-', ..]);
-    let is_parted = if language == Language::Prose {
+    let is_parted = if language.is_prose() {
         let is_alone = |text: &[u8]| matches!(text, [b'#' | b'|', ..] | [b'`', b'`', b'`', ..]);
         let item = below.trim_start_with(|mark| mark.is_ascii_digit());
         is_alone(above) || is_alone(below) || matches!(item, [b'-' | b'*' | b'+' | b'.', b' ', ..])

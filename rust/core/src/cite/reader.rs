@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::anchor::range::{self, Core, Difference, Landing};
-use super::anchor::{self, Bond, Excerpt, Match, Matches, Naming, Sighting, Version};
+use super::anchor::{self, Bond, Excerpt, Fit, Match, Matches, Sighting, Version};
 use super::quote::Quote;
-use super::scan::{self, Language, Lines, Mention, Names};
+use super::scan::{self, Evidence, Language, Lines, Mention};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
@@ -114,7 +114,7 @@ impl Reader {
             && self.repo.blob(blob.id)?.is_some_and(|raw| text::is_lfs_pointer(&raw)))
     }
 
-    pub fn fits(&self, blob: Blob, lines: Lines) -> Result<bool> {
+    pub fn has_lines(&self, blob: Blob, lines: Lines) -> Result<bool> {
         Ok(self.line_count(blob)?.is_some_and(|count| lines.end <= count))
     }
 
@@ -248,23 +248,29 @@ impl Reader {
         })
     }
 
-    pub fn naming(&self, blob: Blob, names: &Names, lines: Lines) -> Result<Naming> {
-        if names.subjects.is_empty() || !lines.is_possible() {
-            return Ok(Naming::Silent);
+    pub fn fit(&self, blob: Blob, evidence: &Evidence, lines: Lines) -> Result<Fit> {
+        if !lines.is_possible() {
+            return Ok(Fit::Unknown);
         }
-        self.cache.memo(&("naming", blob, names, lines), || {
-            let version = self.version(blob)?.filter(|it| lines.end <= it.line_count());
-            Ok(version.map_or(Naming::Silent, |version| anchor::naming(&version, names, lines)))
+        self.cache.memo(&("fit", blob, evidence, lines), || {
+            let version = self.version(blob)?.filter(|version| lines.end <= version.line_count());
+            Ok(version.map_or(Fit::Unknown, |version| anchor::fit(&version, evidence, lines)))
         })
     }
 
     /// The one place in `new` with the text of `lines` and a name beside it, if `old` had only one too.
-    pub fn place_by_name(&self, old: Blob, lines: Lines, new: Blob, names: &Names) -> Result<Option<Lines>> {
-        self.cache.memo(&("place by name", old, lines, new, names), || {
+    pub fn place_by_name(
+        &self,
+        old: Blob,
+        lines: Lines,
+        new: Blob,
+        evidence: &Evidence,
+    ) -> Result<Option<Lines>> {
+        self.cache.memo(&("place by name", old, lines, new, evidence), || {
             let (Some(old), Some(new)) = (self.version(old)?, self.version(new)?) else { return Ok(None) };
             let (before, after) = (
-                anchor::named_twins(&old, lines, &old, names),
-                anchor::named_twins(&old, lines, &new, names),
+                anchor::named_twins(&old, lines, &old, evidence),
+                anchor::named_twins(&old, lines, &new, evidence),
             );
             Ok(after.first().copied().filter(|_| before == [lines] && after.len() == 1))
         })

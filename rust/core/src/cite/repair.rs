@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::anchor::{Excerpt, Sighting};
 use super::citation::{Citation, Content, Place, Reason, Verdict};
-use super::edit::{apply, edits_for};
+use super::edit::{apply, complete, edits_for};
 use super::inventory::CitingFile;
+use super::provenance::Provenance;
 use super::record::{Local, Record};
 use super::resolve::{Pattern, Respelling};
 use super::scan::lists::Neighbours;
-use super::scan::{self, Certainty, Lines, Mention, Sentence};
+use super::scan::{self, Certainty, Lines, Mention, Owner, Sentence};
 use super::survey::Survey;
 use crate::error::Result;
 use crate::git::View;
@@ -69,29 +70,32 @@ pub enum Refusal {
 
 /// Citations that share a written path can only move together.
 pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) {
-    let mention = |it: &Citation| &files[it.file].scan.mentions[it.mention];
-    for group in citations
-        .chunk_by_mut(|a, b| a.file == b.file && mention(a).spelling.span == mention(b).spelling.span)
-    {
+    let mention = |citation: &Citation| &files[citation.file].scan.mentions[citation.mention];
+    let path_of = |citation: &Citation| (citation.file, mention(citation).spelling.span);
+    let mut sorted: Vec<_> = citations.iter_mut().collect();
+    sorted.sort_by_key(|citation| path_of(citation));
+    for group in sorted.chunk_by_mut(|a, b| path_of(a) == path_of(b)) {
         let confident = |citation: &Citation| {
             Some(citation.verdict.guess.as_ref().filter(|guess| guess.is_confident)?.place.path.clone())
         };
         let is_parted = if group.iter().any(|it| it.verdict.left_its_file) {
-            group.iter().any(|it| confident(it) != confident(&group[0]))
+            group.iter().any(|it| confident(it) != confident(group[0]))
         } else {
             group.iter().any(|it| it.verdict.home != group[0].verdict.home)
         };
         for citation in &mut *group {
-            citation.verdict.guess_obstacle =
-                obstacle_to_guess(mention(citation), &citation.verdict, is_parted);
+            let (file, mention, verdict) = (&files[citation.file], mention(citation), &mut citation.verdict);
+            verdict.guess_obstacle = obstacle_to_guess(file, mention, verdict, is_parted);
+            if file.provenance == Provenance::Generated && verdict.is_repairable() {
+                verdict.reason = Some(Reason::Generated);
+            }
         }
         let Some(mover) = group.iter().find(|it| it.verdict.respelling.is_some()) else { continue };
         let (home, respelling) = (mover.verdict.home.clone(), mover.verdict.respelling.clone());
         let together = group.iter().all(|it| it.verdict.home.is_none() || it.verdict.home == home);
         // Numbers left as they were keep their birth if the file was renamed, but not in another file.
         let all_follow = !group.iter().any(|it| it.verdict.left_its_file)
-            || group.iter().all(|it| it.verdict.is_repairable())
-                && mention(&group[0]).certainty != Certainty::Continuation;
+            || group.iter().all(|it| it.verdict.is_repairable()) && mention(group[0]).owner == Owner::Written;
         for verdict in group.iter_mut().map(|it| &mut it.verdict).filter(|it| it.respelling.is_some()) {
             if together && all_follow {
                 verdict.respelling.clone_from(&respelling);
@@ -102,11 +106,18 @@ pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) 
     }
 }
 
-fn obstacle_to_guess(mention: &Mention, verdict: &Verdict, is_parted: bool) -> Option<Reason> {
+fn obstacle_to_guess(
+    file: &CitingFile,
+    mention: &Mention,
+    verdict: &Verdict,
+    is_parted: bool,
+) -> Option<Reason> {
     let path = &verdict.guess.as_ref()?.place.path;
     match verdict.target.as_ref() == Some(path) {
         _ if mention.certainty == Certainty::Approximate => Some(Reason::Approximate),
-        false if is_parted || mention.certainty == Certainty::Continuation && verdict.left_its_file => {
+        _ if file.provenance == Provenance::Generated => Some(Reason::Generated),
+        _ if mention.spelling.is_own_file() => (*path != file.path).then_some(Reason::LeftItsOwnFile),
+        false if is_parted || mention.owner != Owner::Written && verdict.left_its_file => {
             Some(Reason::SharedPath)
         }
         false if !scan::is_plain(path) => Some(Reason::UnwritablePath),
@@ -131,6 +142,13 @@ impl Survey {
             orders.iter().filter_map(|order| self.plan(order).transpose()).collect::<Result<Vec<_>>>()?;
         moves.sort_by_key(|it| it.index);
         let ordered: FxHashMap<_, _> = moves.iter().map(|it| (it.index, it.place.path.clone())).collect();
+        let path_of =
+            |index: usize| (self.citations[index].file, self.mention(&self.citations[index]).spelling.span);
+        let mut sharers = FxHashMap::<_, Vec<_>>::default();
+        if moves.iter().any(|planned| planned.respelling.is_some()) {
+            (0..self.citations.len())
+                .for_each(|index| sharers.entry(path_of(index)).or_default().push(index));
+        }
         // A path that several citations share is only changed if that is right for all of them.
         moves.retain(|it| {
             let verdict = &it.citation.verdict;
@@ -139,7 +157,7 @@ impl Survey {
                 let home = self.citations[other].verdict.home.as_ref().filter(|_| is_renamed);
                 ordered.get(&other).or(home).map_or(is_renamed, |path| *path == it.place.path)
             };
-            it.respelling.is_none() || self.sharing_its_path(it.index).all(goes_along)
+            it.respelling.is_none() || sharers[&path_of(it.index)].iter().copied().all(goes_along)
         });
         // By target, so that each is read once.
         let mut by_target: Vec<_> = moves.iter().enumerate().collect();
@@ -159,9 +177,7 @@ impl Survey {
         };
         let (mention, blob) = (self.mention(planned.citation), self.files[planned.citation.file].blob);
         let Some(version) = self.reader.version(blob)? else { return Ok(Vec::new()) };
-        let mut edits = edits_for(version.text(), mention, mention, &planned);
-        edits.retain(|(span, new)| version.text()[span.range()] != **new);
-        edits.sort();
+        let edits = complete(version.text(), edits_for(version.text(), mention, mention, &planned));
         Ok(edits
             .into_iter()
             .map(|(span, new)| (version.position(span.start), version.position(span.end), new))
@@ -204,15 +220,12 @@ impl Survey {
         }
     }
 
-    fn sharing_its_path(&self, index: usize) -> impl Iterator<Item = usize> {
-        let key = |at: usize| (self.citations[at].file, self.mention(&self.citations[at]).spelling.span);
-        let shares = move |other: &usize| key(*other) == key(index);
-        (0..index).rev().take_while(shares).chain((index + 1..self.citations.len()).take_while(shares))
-    }
-
     fn plan(&self, order: &Order) -> Result<Option<Move<'_>>> {
         let (index, citation) = (order.citation, &self.citations[order.citation]);
         let verdict = &citation.verdict;
+        if self.files[citation.file].provenance != Provenance::Own {
+            return Ok(None);
+        }
         let place = match &order.to {
             Destination::Chosen(place) => place.clone(),
             Destination::RenamedFile => return self.plan_rename(index),
@@ -235,7 +248,7 @@ impl Survey {
         };
         if !place.lines.is_possible()
             || self.files[citation.file].is_archive
-            || !target.reader.fits(target.blob, place.lines)?
+            || !target.reader.has_lines(target.blob, place.lines)?
         {
             return Ok(None);
         }
@@ -246,6 +259,9 @@ impl Survey {
             pattern.matches(&place.path) && (is_same_file || pattern.exact.contains(&place.path))
         };
         let is_spelled = resolver.patterns(spelling, citing).iter().any(spells);
+        if spelling.is_own_file() && !is_spelled {
+            return Ok(None);
+        }
         let old: Vec<_> = verdict.target.iter().cloned().chain([spelling.path.clone()]).collect();
         let respelling =
             (!is_spelled).then(|| resolver.respell(spelling, citing, &old, &place.path)).transpose()?;
@@ -330,7 +346,7 @@ impl Survey {
             edits.extend(edits_for(&text.bytes, &mentions[at], &judged[at], it));
             expected[at] = expected[at].and(Some(it.place.lines));
         }
-        let edited = apply(&text.bytes, edits);
+        let edited = apply(&text.bytes, &complete(&text.bytes, edits));
         let reread = scan::mentions(file.blob.language, &edited);
         if !reread.iter().map(Mention::lines).eq(expected) {
             return Ok(Err(Refusal::Unreadable));

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use bstr::{BString, ByteSlice};
 use gix::glob::wildmatch::Mode;
 
+use super::scan::Language;
 use crate::git::path;
 
 #[derive(Clone)]
@@ -56,6 +57,16 @@ impl Selection {
 
     pub fn is_excluded(&self, path: &[u8]) -> bool {
         !(self.include.is_empty() || selects(&self.include, path)) || selects(&self.exclude, path)
+    }
+
+    /// How a citing file is read. A data file is read only if `include` names it, with no wildcard.
+    pub fn language_of(&self, path: &[u8]) -> Language {
+        let language = Language::of(path);
+        let names_it = |glob: &Glob| {
+            let written = glob.written.trim_start_matches("./").trim_start_matches('/').as_bytes();
+            written == path || written == path::file_name(path)
+        };
+        if language.has_data() && self.include.iter().any(names_it) { Language::Strings } else { language }
     }
 
     pub fn is_archive(&self, path: &[u8]) -> bool {

@@ -11,6 +11,7 @@ use super::dating::{Dater, Lineage, Writing};
 use super::figure::{self, CheckedFigure};
 use super::inventory::{Census, CitingFile, scan_files};
 use super::judge::{Base, Case, Judge};
+use super::provenance::Provenance;
 use super::reader::Reader;
 use super::record::{self, Record, Subject};
 use super::repair;
@@ -98,8 +99,11 @@ impl Survey {
             let Reader { repo, cache, .. } = &*survey.reader;
             let history =
                 History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
-            let main = Arc::new(Timeline::new(history, survey.reader.clone(), BString::default())?);
-            let resolver = Resolver::new(main, submodules, &request.urls)?;
+            let mut main = Timeline::new(history, survey.reader.clone(), BString::default())?;
+            for file in survey.files.iter().filter(|file| file.blob.language == Language::Strings) {
+                main.read_strings_of(&file.path)?;
+            }
+            let resolver = Resolver::new(Arc::new(main), submodules, &request.urls)?;
             let dated = survey.date(&resolver, request)?;
             survey.reader.forget_mentions();
             survey.citations = survey.judge(&resolver, request, &dated)?;
@@ -142,6 +146,7 @@ impl Survey {
             };
             (!resolver.forge.is_foreign(spelling) || resolver.may_be_ours(spelling))
                 && (spelling.path.is_empty()
+                    || spelling.is_own_file()
                     || is_known(&spelling.path)
                     || spelling.readings.iter().any(|(it, _)| is_known(it)))
         };
@@ -214,12 +219,13 @@ impl Survey {
         let judged = order.into_par_iter().with_max_len(256).map(|(.., at)| {
             repo.progress.tick()?;
             let (it, record) = (&dated[at], records[at]);
-            let CitingFile { path, blob, is_archive, .. } = &self.files[it.file];
+            let CitingFile { path, blob, is_archive, provenance, .. } = &self.files[it.file];
             let (mention, lineage) = (mention(it), &it.lineage);
             let case = Case {
                 file: path,
                 blob: blob.id,
                 is_archive: *is_archive,
+                provenance: *provenance,
                 mention,
                 lineage,
                 copies: 0,
@@ -267,7 +273,11 @@ impl Survey {
     }
 
     fn check_figures(&self, resolver: &Resolver) -> Result<Vec<CheckedFigure>> {
-        let files = self.files.iter().enumerate().filter(|(_, file)| !file.is_archive);
+        let files = self
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| !file.is_archive && file.provenance == Provenance::Own);
         let figures =
             files.flat_map(|(index, file)| file.scan.figures.iter().map(move |figure| (index, file, figure)));
         figures

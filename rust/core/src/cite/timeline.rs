@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::citation::Commit;
 use super::imports::{self, Imports};
 use super::reader::{Blob, Reader};
 use super::renames::pair_files;
 use super::scan::Language;
-use crate::error::Result;
+use crate::error::{Result, unless_missing};
 use crate::git::{Change, History, Node, Oid, PathId, Snapshot};
 
 /// Commits whose derived tables are kept in memory.
@@ -49,6 +49,8 @@ pub struct Timeline {
     imports: Imports,
     /// By path.
     languages: Vec<Language>,
+    /// The data files whose strings cite, by every path that they have had.
+    with_strings: FxHashSet<PathId>,
     pub(super) additions: quick_cache::sync::Cache<Node, Arc<super::trail::Additions>>,
 }
 
@@ -57,7 +59,29 @@ impl Timeline {
         let (renames, additions) =
             (quick_cache::sync::Cache::new(COMMITS_KEPT), quick_cache::sync::Cache::new(COMMITS_KEPT));
         let languages = history.paths().map(Language::of).collect();
-        Ok(Self { languages, imports: imports::find(&history)?, history, reader, mount, renames, additions })
+        let (imports, with_strings) = (imports::find(&history)?, FxHashSet::default());
+        Ok(Self { history, reader, mount, renames, imports, languages, with_strings, additions })
+    }
+
+    /// Has the strings of a data file read in all its versions, so that its citations are dated like any others.
+    pub fn read_strings_of(&mut self, path: &[u8]) -> Result<()> {
+        let mut pending = Vec::from_iter(self.history.path_id(path));
+        while let Some(path) = pending.pop() {
+            if self.with_strings.insert(path) {
+                for change in self.history.changes_to(path).filter(|change| change.new.is_some()) {
+                    let sources = unless_missing(self.sources(change))?.into_iter().flatten();
+                    pending.extend(
+                        sources.map(|source| source.path).filter(|old| self.history.blob_now(*old).is_none()),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// How a file is read for the citations in it.
+    pub fn citing_language(&self, path: PathId) -> Language {
+        if self.with_strings.contains(&path) { Language::Strings } else { self.languages[path.index()] }
     }
 
     /// The single step from the commit `old` to the commit `new`, kept in `known` under `old`.

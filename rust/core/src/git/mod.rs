@@ -1,6 +1,7 @@
 //! All access to git. Paths are bytes, relative to the root and separated by `/`.
 
 mod ancestry;
+mod attributes;
 mod commit;
 mod conversion;
 mod history;

@@ -1,6 +1,7 @@
 //! The cited text, and where it stands in another version of its file. No git in here.
 
 mod excerpt;
+mod fit;
 mod matching;
 mod name;
 pub mod range;
@@ -8,8 +9,10 @@ mod recipe;
 mod stream;
 mod tokens;
 mod version;
+mod vocabulary;
 
 pub use excerpt::{Excerpt, Sighting};
+pub use fit::{Fit, Lead, LeadKind, fit, named_twins};
 pub use matching::{Bond, Match, Matches, Transfer};
-pub use name::{Naming, declared_names, definition, definitions, has_name, name_at, named_twins, naming};
+pub use name::{declared_names, definition, definitions, has_name, name_at};
 pub use version::Version;

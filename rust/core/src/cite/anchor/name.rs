@@ -1,19 +1,14 @@
-//! Whether the name beside a citation is where the citation points. It vetoes a repair or breaks
-//! a tie, and never chooses a line.
+//! Where a file defines a name, judged by keywords and by the shape of its lines.
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
 use super::recipe::headers;
 use super::version::Version;
-use crate::cite::scan::{Lines, Names};
+use crate::cite::scan::Lines;
 use crate::text::{is_word_byte, words};
 
-/// How far from the cited span a name may stand.
-const WINDOW: u32 = 8;
-/// How far the top of an enclosing block, or the end of a comment above a definition, may be.
+/// How far up the top of an enclosing block may be.
 const BLOCK_REACH: usize = 5000;
-const COMMENT_REACH: usize = 200;
 const DECLARERS: [&str; 22] = [
     "fn",
     "func",
@@ -39,24 +34,6 @@ const DECLARERS: [&str; 22] = [
     "message",
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Naming {
-    /// It is within the cited lines.
-    Exact,
-    /// It is close to them, or encloses them.
-    Near,
-    /// This name is defined in another part of the file.
-    Elsewhere(String),
-    /// The file defines no such name, or the citation may be about another.
-    Silent,
-}
-
-impl Naming {
-    pub fn holds(&self) -> bool {
-        matches!(self, Self::Exact | Self::Near)
-    }
-}
-
 fn last_segment(name: &str) -> &str {
     name.rsplit([':', '.']).next().unwrap_or(name)
 }
@@ -68,53 +45,9 @@ fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = usize>
     text.find_iter(word).filter(move |at| !is_letter(at.checked_sub(1)) && !is_letter(Some(at + word.len())))
 }
 
-/// `lines` must lie within `version`.
-pub fn naming(version: &Version, names: &Names, lines: Lines) -> Naming {
-    let has_any = |names: &[String], line: u32| {
-        names.iter().any(|name| occurrences(version.line(line), last_segment(name)).next().is_some())
-    };
-    let names_it = |line: u32| has_any(&names.subjects, line);
-    let (first, last) = (lines.start - 1, lines.end - 1);
-    let recipes: Vec<_> = names.subjects.iter().map(|name| (name, headers(version, name))).collect();
-    if let Some((name, _)) = recipes.iter().find(|(_, at)| !at.is_empty()) {
-        return if recipes.iter().flat_map(|(_, at)| at).any(|at| (lines.start..=lines.end).contains(at)) {
-            Naming::Exact
-        } else if (first..=last).any(|line| has_any(&names.bystanders, line)) {
-            Naming::Silent
-        } else {
-            Naming::Elsewhere((*name).clone())
-        };
-    }
-    if (first..=last).any(names_it) {
-        return Naming::Exact;
-    }
-    let mut window = first.saturating_sub(WINDOW)..(last + WINDOW + 1).min(version.line_count());
-    let mut documented =
-        (last..version.line_count()).take(COMMENT_REACH).skip_while(|line| is_comment(version.line(*line)));
-    if window.any(names_it)
-        || enclosing(version, first).any(names_it)
-        || documented.next().is_some_and(names_it)
-    {
-        return Naming::Near;
-    }
-    if (first..=last).any(|line| has_any(&names.bystanders, line)) {
-        return Naming::Silent;
-    }
-    names
-        .subjects
-        .iter()
-        .find(|name| definition(version, name).is_some())
-        .cloned()
-        .map_or(Naming::Silent, Naming::Elsewhere)
-}
-
-/// The places in `new` that have the very text of `lines` in `old`, and at which a name holds.
-pub fn named_twins(old: &Version, lines: Lines, new: &Version, names: &Names) -> Vec<Lines> {
-    let text = &old.hashes[lines.start as usize - 1..lines.end as usize];
-    let twins =
-        new.lines_with(text[0]).filter(|line| new.hashes[*line as usize..].starts_with(text)).take(200);
-    let places = twins.map(|line| Lines { start: line + 1, end: line + text.len() as u32 });
-    places.filter(|place| naming(new, names, *place).holds()).collect()
+/// Whether the last part of `name` stands on a line, which counts from 0.
+pub(super) fn is_on(version: &Version, line: u32, name: &str) -> bool {
+    occurrences(version.line(line), last_segment(name)).next().is_some()
 }
 
 /// The name that `lines` start by defining, or else that of the innermost definition around them.
@@ -131,14 +64,14 @@ pub fn name_at(version: &Version, lines: Lines) -> Option<String> {
 }
 
 /// A comment, an attribute or a decorator: all lead up to a definition.
-fn is_comment(line: &[u8]) -> bool {
+pub(super) fn is_comment(line: &[u8]) -> bool {
     ["//", "#", "/*", "*", "@", "--"]
         .iter()
         .any(|marker| line.trim_ascii_start().starts_with(marker.as_bytes()))
 }
 
 /// The headers of the blocks around `line`, judged by indentation, innermost first.
-fn enclosing(version: &Version, line: u32) -> impl Iterator<Item = u32> {
+pub(super) fn enclosing(version: &Version, line: u32) -> impl Iterator<Item = u32> {
     let first_filled = (line..version.line_count()).find(|it| !version.is_blank(*it)).unwrap_or(line);
     // A line such as `) -> Result {` or `}` ends what began at its own indentation.
     let continues = |line: u32| {

@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::version::Version;
 use crate::cite::scan::Language::{
-    self, C, Css, Data, Go, Haskell, Html, JavaScript, Lisp, Lua, Ml, Php, Prose, Python, Ruby, Rust, Sql,
-    Tex, Toml, Xml, Yaml,
+    self, C, Css, Data, Go, Haskell, Html, JavaScript, Lisp, Lua, Markdown, Ml, Php, Prose, Python, Ruby,
+    Rust, Sql, Tex, Toml, Xml, Yaml,
 };
 use crate::outline::Role;
 use crate::text::is_word_byte;
@@ -70,7 +70,7 @@ pub(super) fn of_line(version: &Version, line: u32) -> Vec<Token> {
     };
     let mut found: Vec<_> = text.fields().map(word).collect();
     let is_continued = found.pop_if(|last| *last == Token::word(b"\\")).is_some();
-    if !is_continued && !matches!(language, Prose | Html | Xml | Tex | Lisp | Haskell | Ml) {
+    if !is_continued && !matches!(language, Prose | Markdown | Html | Xml | Tex | Lisp | Haskell | Ml) {
         found.push(Token::Break);
     }
     found

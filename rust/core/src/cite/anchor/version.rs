@@ -53,7 +53,7 @@ impl Version {
                 || path::extension(path).is_some()
                 || Language::recognises(path)
         });
-        let mut masks: Vec<_> = citations.flat_map(scan::Mention::repairable_spans).collect();
+        let mut masks: Vec<_> = citations.flat_map(scan::Mention::masked_spans).collect();
         masks.sort_unstable();
         masks.dedup();
         let count = memchr::memchr_iter(b'\n', &text).count() + 2;
@@ -89,6 +89,11 @@ impl Version {
     pub fn line(&self, line: u32) -> &[u8] {
         self.text[self.starts[line as usize] as usize..self.starts[line as usize + 1] as usize]
             .trim_ascii_end()
+    }
+
+    /// These lines count from 1.
+    pub(super) fn text_of(&self, lines: Lines) -> &[u8] {
+        &self.text[self.starts[lines.start as usize - 1] as usize..self.starts[lines.end as usize] as usize]
     }
 
     /// The text of a line, without its indentation or its citations.
@@ -230,9 +235,9 @@ impl Version {
 }
 
 fn dialect(language: Language) -> Dialect {
-    use Language::{C, Css, Go, Ini, JavaScript, Php, Prose, Python, Rust, Toml};
+    use Language::{C, Css, Go, Ini, JavaScript, Markdown, Php, Prose, Python, Rust, Toml};
     match language {
-        Prose => Dialect::Prose,
+        Prose | Markdown => Dialect::Prose,
         Ini | Toml => Dialect::Sections,
         C | Css | Go | JavaScript | Php | Rust => Dialect::Braces,
         Python => Dialect::Python,

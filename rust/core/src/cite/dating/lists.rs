@@ -191,7 +191,7 @@ impl Stepper<'_> {
             let then = self.only_file(first, change.commit, file.path)?.filter(|_| !earlier.contains(&list));
             for (item, lines) in cited.iter().enumerate() {
                 if let Some(then) = then.as_ref().filter(|_| list.contains(lines) && lines.is_possible())
-                    && reader.fits(then.blob, *lines)?
+                    && reader.has_lines(then.blob, *lines)?
                 {
                     places[item].extend(reader.place(then.blob, *lines, target.blob)?);
                 }

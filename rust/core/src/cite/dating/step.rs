@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::pair::{Link, SAME_SENTENCE, Scope, pair};
+use crate::cite::reader::Blob;
 use crate::cite::scan::Mention;
 use crate::cite::timeline::{COMMITS_KEPT, Earlier, Timeline};
 use crate::error::Result;
@@ -81,7 +82,7 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn mentions(&self, path: PathId, blob: Oid) -> Result<Arc<[Mention]>> {
-        self.timeline.reader.mentions(self.timeline.blob(path, blob))
+        self.timeline.reader.mentions(Blob { id: blob, language: self.timeline.citing_language(path) })
     }
 
     /// The source of each mention in `new` within the file's own past.

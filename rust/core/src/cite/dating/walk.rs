@@ -99,7 +99,8 @@ impl<'a> Dater<'a> {
     fn key(&self, change: ChangeId) -> Option<impl serde::Serialize> {
         let change = self.history.change(change);
         let commit = self.history.commit(change.commit).id?;
-        Some(("lineages", self.history.shape, commit, self.history.path(change.path)))
+        let language = self.stepper.timeline.citing_language(change.path);
+        Some(("lineages", self.history.shape, commit, self.history.path(change.path), language))
     }
 
     /// Finishes the citations that an earlier run has traced from here, and returns the rest.

@@ -3,13 +3,13 @@
 use bstr::BString;
 
 use super::{Anchor, Case, Judge, content};
-use crate::cite::anchor::Naming;
+use crate::cite::anchor::{Fit, Lead, LeadKind};
 use crate::cite::citation::{Guess, Place, Reason, Status, Verdict};
 use crate::cite::reader::Blob;
 use crate::cite::resolve::Clues;
 use crate::cite::scan::{self, Certainty, Cited, Lines, Style};
 use crate::cite::trail::{End, Placement, Site};
-use crate::error::Result;
+use crate::error::{Result, unless_missing};
 use crate::git;
 
 impl Judge<'_> {
@@ -20,15 +20,16 @@ impl Judge<'_> {
         if let (Placement::Ambiguous(places), Some(today)) = (&end.placement, today)
             && anchor.name_held
             && places.len() > 1
-            && let Some(lines) = reader.place_by_name(site.blob, anchor.lines, today, &case.mention.names)?
+            && let Some(lines) =
+                reader.place_by_name(site.blob, anchor.lines, today, &case.mention.evidence)?
             && places.contains(&Place { path: site.timeline.full_path(end.path), lines })
         {
             end.placement = Placement::Found { lines, edited: false };
         }
         self.conclude(case, site, anchor.lines, end, &mut verdict)?;
         Self::remember_origin(site, anchor.lines, &mut verdict)?;
-        if let Some(name) = &anchor.misnamed {
-            Self::misnamed(case, anchor, name, &mut verdict)?;
+        if let Some(lead) = &anchor.misnamed {
+            Self::misnamed(case, anchor, lead, &mut verdict)?;
         } else if verdict.status == Status::Fresh && verdict.born.is_none() {
             self.check_staged_with_its_target(case, anchor, &mut verdict)?;
         }
@@ -86,8 +87,8 @@ impl Judge<'_> {
     /// A name that held at birth, and is not at the guess, speaks against that guess.
     fn weigh_by_name(case: &Case, guess: Guess, verdict: &Verdict) -> Result<Guess> {
         let Some(today) = verdict.today.as_ref().filter(|_| verdict.name_held) else { return Ok(guess) };
-        let naming = today.reader.naming(today.blob, &case.mention.names, guess.place.lines)?;
-        Ok(Guess { is_confident: guess.is_confident && naming.holds(), ..guess })
+        let fit = today.reader.fit(today.blob, &case.mention.evidence, guess.place.lines)?;
+        Ok(Guess { is_confident: guess.is_confident && fit.holds(), ..guess })
     }
 
     /// Notes what a trail that began at `cited` in `site` can still show: the old text, and its story.
@@ -134,10 +135,12 @@ impl Judge<'_> {
             Some(Reason::UnmergedFile)
         } else if mention.certainty == Certainty::Approximate {
             Some(Reason::Approximate)
+        } else if mention.spelling.is_own_file() && verdict.respelling.is_some() {
+            Some(Reason::LeftItsOwnFile)
         } else if verdict.name_held
-            && let Naming::Elsewhere(name) = today.reader.naming(today.blob, &mention.names, now.lines)?
+            && let Fit::Elsewhere(lead) = today.reader.fit(today.blob, &mention.evidence, now.lines)?
         {
-            verdict.detail = Some(name);
+            verdict.detail = Some(lead.text);
             Some(Reason::NameDisagrees)
         } else if is_plain && verdict.respelling.as_ref().is_some_and(|it| !scan::is_plain(&it.path)) {
             Some(Reason::UnwritablePath)
@@ -157,6 +160,7 @@ impl Judge<'_> {
         let Some(pattern) = patterns.iter().find(|pattern| pattern.matches(path)) else { return false };
         let folder = git::path::folder(case.file);
         if spelling.style == Style::Link
+            && !spelling.path.starts_with(b"/")
             && case.lineage.writings.first().is_some_and(|it| git::path::folder(&it.file) != folder)
         {
             return pattern.exact.first() == Some(path); // its document has moved
@@ -179,7 +183,7 @@ impl Judge<'_> {
         let cited = Cited::Lines(now.lines);
         let clues = Clues {
             cited: &cited,
-            names: &case.mention.names,
+            evidence: &case.mention.evidence,
             written: &spelling.path,
             citing: case.file,
             document: case.blob,
@@ -196,30 +200,35 @@ impl Judge<'_> {
         Ok(resolver.candidates(&patterns, &writing.file, commit, None)?.len() == 1)
     }
 
-    /// A name that was elsewhere at birth vetoes any repair: the numbers were never right.
-    fn misnamed(case: &Case, anchor: &Anchor, name: &str, verdict: &mut Verdict) -> Result<()> {
-        let written = case.mention.lines().expect("a citation with numbers");
-        let file = verdict.left_behind.as_ref().or(verdict.today.as_ref()).cloned();
-        let naming =
-            file.as_ref().map(|it| it.reader.naming(it.blob, &case.mention.names, written)).transpose()?;
-        let has_drifted = !matches!(verdict.status, Status::Fresh | Status::Unchecked) && !case.is_archive;
+    /// A sentence that spoke of another place at birth vetoes any repair: the numbers were never right.
+    fn misnamed(case: &Case, anchor: &Anchor, lead: &Lead, verdict: &mut Verdict) -> Result<()> {
+        let (site, written) = (&anchor.site, case.mention.lines().expect("a citation with numbers"));
+        let file = verdict.left_behind.as_ref().or(verdict.today.as_ref());
+        let fit = file.map(|file| file.reader.fit(file.blob, &case.mention.evidence, written)).transpose()?;
+        let has_drifted = !matches!(verdict.status, Status::Fresh | Status::Unchecked);
         (verdict.now, verdict.respelling, verdict.guess, verdict.hints) = (None, None, None, Vec::new());
-        if naming.is_some_and(|it| it.holds()) && !verdict.left_its_file {
-            // Wrong when written, and right by its name today: neither a fault nor a proof.
+        if fit.is_some_and(|fit| fit.holds() || fit == Fit::Described) && !verdict.left_its_file {
+            // Wrong when written, and right by its sentence today: neither a fault nor a proof.
             (verdict.status, verdict.reason) = (Status::Unchecked, Some(Reason::Indistinct));
             return Ok(());
         }
-        if let (Some(today), Some(home)) = (&verdict.today, &verdict.home) {
-            let defined = today.reader.definition(today.blob, name)?;
-            verdict.hints.extend(defined.map(|line| Place { path: home.clone(), lines: Lines::one(line) }));
-            verdict.guess = verdict
-                .hints
-                .first()
-                .map(|at| anchor.site.guess_by_name(anchor.lines, name, at, today))
-                .transpose()?;
+        let path = site.route()?.last();
+        if let Some(today) =
+            site.timeline.blob_now(path).filter(|_| matches!(lead.kind, LeadKind::Name | LeadKind::Signature))
+        {
+            let (today, path) = (content(&site.timeline, today), site.timeline.full_path(path));
+            let defined = today.reader.definition(today.blob, &lead.text)?;
+            verdict.hints.extend(defined.map(|line| Place { path, lines: Lines::one(line) }));
+            let guess = |at| site.guess_by_name(anchor.lines, &lead.text, at, &today);
+            verdict.guess = verdict.hints.first().map(guess).transpose()?;
+        } else if let Some(end) = unless_missing(site.locate(lead.lines))? {
+            let proved = end.lines().map(|lines| Place { path: site.timeline.full_path(end.path), lines });
+            verdict.hints.extend(proved.or(end.guess.map(|guess| guess.place)));
+            verdict.guess =
+                verdict.hints.first().map(|place| Guess { place: place.clone(), is_confident: false });
         }
         (verdict.status, verdict.reason) = (Status::Misnamed, has_drifted.then_some(Reason::Drifted));
-        verdict.detail = Some(name.to_owned());
+        (verdict.detail, verdict.lead) = (Some(lead.text.clone()), Some(lead.kind));
         Ok(())
     }
 

@@ -21,7 +21,7 @@ impl Judge<'_> {
         Ok(site
             .timeline
             .reader
-            .fits(site.blob, place.lines)?
+            .has_lines(site.blob, place.lines)?
             .then(|| Guess { place: place.clone(), is_confident: false }))
     }
 }
@@ -63,7 +63,7 @@ impl Site {
         for id in earlier.filter_map(|change| change.new).take(MAX_VERSIONS) {
             let blob = self.timeline.blob(self.path, id);
             if unless_missing(reader.definition(blob, name))?.flatten() == Some(written.start)
-                && reader.fits(blob, written)?
+                && reader.has_lines(blob, written)?
                 && let Some(lines) = reader.place(blob, written, today.blob)?
                 && lines.start == defined.lines.start
             {

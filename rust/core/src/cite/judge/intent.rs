@@ -9,12 +9,13 @@ use std::sync::Arc;
 use super::birth::Basis;
 use super::miss::Miss;
 use super::{Anchor, Case, Finding, Halt, Judge};
-use crate::cite::anchor::Naming;
+use crate::cite::anchor::Fit;
 use crate::cite::anchor::range::Landing;
 use crate::cite::citation::Reason;
 use crate::cite::dating::{Likeness, Original, SAME_WORDS};
 use crate::cite::reader::Blob;
 use crate::cite::scan::{Cited, Lines};
+use crate::cite::trail::Site;
 use crate::error::Result;
 
 /// How many renumberings in a row are checked to be repairs. Each costs one more version of the file.
@@ -26,6 +27,14 @@ impl Anchor {
     /// Where it is proved to be in another version of its file.
     pub(super) fn place_in(&self, blob: Blob) -> Result<Option<Lines>> {
         self.site.timeline.reader.place(self.site.blob, self.lines, blob)
+    }
+
+    /// Whether its sentence did not speak against it, and it is at `lines` of `site`.
+    pub(super) fn is_sound_and_at(&self, site: &Site, lines: Lines) -> Result<bool> {
+        let reader = &self.site.timeline.reader;
+        Ok(self.misnamed.is_none()
+            && Arc::ptr_eq(reader, &site.timeline.reader)
+            && reader.landing(self.site.blob, self.lines, site.blob, lines)?.is_some())
     }
 
     /// `None` unless `later` is this anchor, edited or not.
@@ -181,7 +190,7 @@ impl Judge<'_> {
             return Ok(false);
         }
         let is_named =
-            site.timeline.reader.naming(site.blob, &case.mention.names, anchor.lines)? == Naming::Exact;
+            site.timeline.reader.fit(site.blob, &case.mention.evidence, anchor.lines)? == Fit::Exact;
         for amendment in original.amendments.iter().filter(|_| !is_named) {
             let Some(amended) = site.at(*amendment)? else { continue };
             let mut later =
@@ -197,10 +206,7 @@ impl Judge<'_> {
     /// Whether the name beside the citation is right at `literal`, and not at `other`.
     pub(super) fn name_prefers(case: &Case, literal: &Anchor, other: &Anchor) -> Result<bool> {
         let is_named = |Anchor { site, lines, .. }: &Anchor| {
-            site.timeline
-                .reader
-                .naming(site.blob, &case.mention.names, *lines)
-                .map(|naming| naming == Naming::Exact)
+            site.timeline.reader.fit(site.blob, &case.mention.evidence, *lines).map(|fit| fit == Fit::Exact)
         };
         Ok(is_named(literal)? && !is_named(other)? || other.misnamed.is_some() && literal.misnamed.is_none())
     }

@@ -131,7 +131,7 @@ impl Judge<'_> {
             return Ok(false);
         };
         let Site { blob, .. } = parent;
-        if !reader.fits(blob, before)?
+        if !reader.has_lines(blob, before)?
             || reader.place(blob, before, literal.site.blob)? != Some(literal.lines)
         {
             return Ok(false);

@@ -2,12 +2,15 @@
 
 mod base;
 mod birth;
+mod doubt;
 mod drift;
 mod guess;
 mod intent;
+mod meaning;
 mod miss;
 mod pinned;
 mod recorded;
+mod sentence;
 mod symbol;
 
 pub use self::base::Base;
@@ -15,11 +18,12 @@ use self::birth::{Anchor, Basis};
 use self::recorded::Consulted;
 use super::citation::{Commit, Content, OneSided, Reason, Status, Verdict};
 use super::dating::{Dater, Lineage};
+use super::provenance::Provenance;
 use super::reader::Blob;
 use super::record::Record;
 use super::resolve::Resolver;
 use super::scan::lists::Neighbours;
-use super::scan::{self, Certainty, Cited, Language, Lines, Mention, Style};
+use super::scan::{Cited, Language, Lines, Mention, Style};
 use super::timeline::Timeline;
 use crate::error::{Error, Result};
 use crate::git::{Node, Oid, Snapshot};
@@ -41,6 +45,7 @@ pub struct Case<'a> {
     pub file: &'a [u8],
     pub blob: Oid,
     pub is_archive: bool,
+    pub provenance: Provenance,
     pub mention: &'a Mention,
     pub lineage: &'a Lineage,
     /// How many copies lie between the citation and `lineage`, which is that of an original unless this is 0.
@@ -87,7 +92,7 @@ impl Judge<'_> {
             Err(Error::MissingObject(_)) => Verdict::unchecked(Reason::MissingObject),
             Err(error) => return Err(error),
         };
-        Ok(doubt(case, in_git_lfs(verdict)?))
+        Ok(self.doubt(case, in_git_lfs(verdict)?))
     }
 
     fn decide(&self, case: &Case) -> Finding<Verdict> {
@@ -97,6 +102,15 @@ impl Judge<'_> {
         }
         if self.resolver.forge.is_foreign(&mention.spelling) {
             return halt(Verdict::unchecked(Reason::OtherProject));
+        }
+        let left_alone = match case.provenance {
+            Provenance::Vendored => Some(Reason::Vendored),
+            Provenance::Migration => Some(Reason::Migration),
+            _ => mention.is_example.then_some(Reason::Example),
+        };
+        if let Some(reason) = left_alone {
+            let is_a_file = Language::recognises(&mention.spelling.path) || mention.spelling.is_own_file();
+            return if is_a_file { halt(Verdict::unchecked(reason)) } else { halt(Halt::NotACitation) };
         }
         if mention.pin.is_none()
             && matches!(mention.spelling.style, Style::Forge { .. })
@@ -128,9 +142,15 @@ impl Judge<'_> {
             (Some(verdict), _) => verdict,
             (None, Err(Halt::NotACitation)) => return halt(Halt::NotACitation),
             (None, Err(Halt::Verdict(verdict))) => *verdict,
-            (None, Ok(anchor)) if case.is_archive && anchor.misnamed.is_none() => {
-                Verdict { status: Status::Archived, ..self.at_birth(&anchor) }
-            }
+            (None, Ok(anchor)) if case.is_archive => match &anchor.misnamed {
+                Some(lead) => Verdict {
+                    status: Status::Misnamed,
+                    detail: Some(lead.text.clone()),
+                    lead: Some(lead.kind),
+                    ..self.at_birth(&anchor)
+                },
+                None => Verdict { status: Status::Archived, ..self.at_birth(&anchor) },
+            },
             (None, Ok(anchor)) => {
                 let verdict = self.drift(case, &anchor, self.at_birth(&anchor))?;
                 match anchor.basis {
@@ -189,32 +209,4 @@ fn in_git_lfs(verdict: Verdict) -> Result<Verdict> {
         ..Verdict::unchecked(Reason::InGitLfs)
     };
     Ok(if is_pointer { unchecked() } else { verdict })
-}
-
-/// Drops what was only perhaps a citation, when the evidence does not bear that out.
-fn doubt(case: &Case, verdict: Verdict) -> Option<Verdict> {
-    let (path, certainty) = (&case.mention.spelling.path, case.mention.certainty);
-    let (is_invalid, has_file) = (verdict.status == Status::Invalid, verdict.target.is_some());
-    let names_nothing = verdict.reason.is_some_and(Reason::means_no_file) || is_invalid && !has_file;
-    let was_renumbered =
-        case.lineage.numberings().nth(1).is_some() || case.record.or(case.local_record).is_some();
-    let is_port = case.mention.lines().is_some_and(scan::is_usual_port);
-    let is_word = !path.is_empty() && !Language::recognises(path);
-    let is_bare = !path.contains(&b'/');
-    let is_look_alike = match certainty {
-        Certainty::LikelyPort => !was_renumbered || is_invalid,
-        Certainty::ListItem => is_invalid && has_file,
-        Certainty::Continuation => is_invalid && has_file && is_port,
-        Certainty::Exact | Certainty::Approximate => {
-            !was_renumbered && verdict.target.as_ref() != Some(path) && case.mention.lines().is_some_and(|it| scan::is_placeholder(path, it))
-        }
-    }
-        // `timeout:30`, or `redis:7` beside a short file of that name.
-        || is_word && (names_nothing || is_invalid && is_bare && !path.contains(&b'.'))
-        // `docs.rs:443`, or the absolute path in a tool's output.
-        || names_nothing && !is_invalid && (is_bare && is_port || path.starts_with(b"/"));
-    if certainty == Certainty::Continuation && verdict.reason == Some(Reason::PastTheEnd) && !is_look_alike {
-        return Some(Verdict::unchecked(Reason::NoOwner)); // as likely as not, it is about another file
-    }
-    (!is_look_alike).then_some(verdict)
 }

@@ -3,25 +3,40 @@
 use bstr::ByteSlice;
 
 use super::birth::impossible;
-use super::{Case, Finding, Judge, content, halt};
+use super::{Case, Finding, Halt, Judge, content, halt};
 use crate::cite::citation::{Reason, Status, Verdict};
 use crate::cite::resolve::{self, Clues};
-use crate::cite::scan::{Cited, Spelling, Style};
+use crate::cite::scan::{Cited, Owner, Pin, Spelling, Style};
 
 impl Judge<'_> {
-    pub(super) fn pinned(&self, case: &Case, pin: &str) -> Finding<Verdict> {
+    pub(super) fn pinned(&self, case: &Case, pin: &Pin) -> Finding<Verdict> {
+        let at_pin = self.at_pin(case, pin)?;
+        let fails = |verdict: &Verdict| matches!(verdict.status, Status::Invalid | Status::NoSuchName);
+        // Under a pin for a whole section, numbers that do not fit may have been added later, for a later tree.
+        if pin.is_distant
+            && at_pin.as_ref().is_ok_and(fails)
+            && !matches!(self.anchor(case, 0, None)?, Err(Halt::Verdict(at_birth)) if fails(&at_birth))
+        {
+            return halt(Verdict::unchecked(Reason::UnclearCommit));
+        }
+        Ok(at_pin)
+    }
+
+    fn at_pin(&self, case: &Case, pin: &Pin) -> Finding<Verdict> {
         let (resolver, mention) = (self.resolver, case.mention);
-        let reader = &resolver.main.reader;
-        let id = if pin.contains('.') {
-            reader.repo.find_commit(&format!("refs/tags/{pin}"))?
-        } else {
-            reader.repo.commit_with_prefix(pin)
+        let (reader, revision) = (&resolver.main.reader, &pin.revision);
+        let is_foreign = pin.project.as_ref().is_some_and(|project| !resolver.forge.is_named(project));
+        // A fork has the commits of its origin, but a tag of the same name may be another.
+        let id = match revision.contains('.') {
+            true if is_foreign => None,
+            true => reader.repo.find_commit(&format!("refs/tags/{revision}"))?,
+            false => reader.repo.commit_with_prefix(revision),
         };
         let Some(id) = id else {
-            return halt(Verdict::unchecked(if reader.repo.is_shallow() {
-                Reason::ShallowHistory
-            } else {
-                Reason::UnknownCommit
+            return halt(Verdict::unchecked(match () {
+                () if is_foreign => Reason::OtherRepository,
+                () if reader.repo.is_shallow() && !pin.is_distant => Reason::ShallowHistory,
+                () => Reason::UnknownCommit,
             }));
         };
         let timeline = resolver.timeline_with(id)?;
@@ -57,7 +72,7 @@ impl Judge<'_> {
         }
         let clues = Clues {
             cited: &mention.cited,
-            names: &mention.names,
+            evidence: &mention.evidence,
             written: &spelling.path,
             citing: case.file,
             document: case.blob,
@@ -69,8 +84,14 @@ impl Judge<'_> {
         let verdict = match &mention.cited {
             _ if reader.line_count(site.blob)?.is_none() => Verdict::unchecked(Reason::NotText),
             Cited::Lines(lines) if !lines.is_possible() => impossible(*lines),
-            Cited::Lines(lines) if !reader.fits(site.blob, *lines)? => {
+            Cited::Lines(lines) if !reader.has_lines(site.blob, *lines)? => {
                 Verdict::because(Status::Invalid, Reason::PastTheEnd)
+            }
+            Cited::Lines(lines)
+                if mention.owner == Owner::Nearest
+                    && !reader.fit(site.blob, &mention.evidence, *lines)?.is_telling() =>
+            {
+                return halt(Verdict::unchecked(Reason::NoOwner));
             }
             Cited::Name(name) if !reader.has_name(site.blob, name)? => {
                 Verdict { status: Status::NoSuchName, ..Verdict::default() }

@@ -314,7 +314,7 @@ impl Judge<'_> {
         for version in today.iter().chain(&committed) {
             let digest = unless_missing(reader.digest(version.blob))?.flatten();
             if digest.zip(excerpt.as_ref()).is_some_and(|(digest, excerpt)| excerpt.is_of(digest))
-                && reader.fits(version.blob, record.lines)?
+                && reader.has_lines(version.blob, record.lines)?
             {
                 return Ok(Some((
                     version.clone(),

@@ -48,6 +48,20 @@ impl Forge {
             && !self.on_any_host.iter().any(|own| Some(own.as_str()) == without_host(project))
     }
 
+    /// Whether this project is `owner/name`, on any host.
+    pub fn is_named(&self, owner_and_name: &str) -> bool {
+        self.projects.iter().any(|project| path::ends_with(project.as_bytes(), owner_and_name.as_bytes()))
+    }
+
+    /// What follows a folder that is named after this project, in an absolute path on somebody's machine.
+    pub fn in_a_checkout<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
+        let names = self.projects.iter().map(|project| path::file_name(project.as_bytes()));
+        let lowercase = path.starts_with(b"/").then(|| path.to_ascii_lowercase())?;
+        let ends =
+            names.filter_map(|name| Some(lowercase.find([b"/", name, b"/"].concat())? + name.len() + 2));
+        ends.min().map(|end| &path[end..])
+    }
+
     /// The path in a URL's `branch/path`, unless the branch is one that has other lines than ours.
     pub fn path_in<'a>(&self, spelling: &'a Spelling) -> Option<&'a [u8]> {
         self.branches.iter().find_map(|branch| path::below(branch, &spelling.path))

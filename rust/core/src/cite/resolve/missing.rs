@@ -4,6 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::{Pattern, Resolver};
 use crate::cite::scan::Spelling;
+use crate::cite::trail::Site;
 use crate::error::Result;
 use crate::git::{Node, PathId, path};
 
@@ -27,8 +28,10 @@ impl Resolver {
         let named = history.paths_named(pattern.file_name()).iter().copied();
         let mut matching: Vec<_> = named.filter(|path| pattern.matches(history.path(*path))).collect();
         matching.sort_by_key(|path| history.path(*path));
-        let removed =
-            matching.iter().find(|path| history.existed_by(**path, commit)).map(|path| history.path(*path));
+        // Sooner or later, some deleted file ends like any path that an example makes up.
+        let existed =
+            matching.iter().filter(|path| history.existed_by(**path, commit)).map(|path| history.path(*path));
+        let removed = existed.clone().find(|path| pattern.exact.iter().any(|exact| exact == path));
         let is_on_disk = |path: &BString| {
             path.to_path()
                 .is_ok_and(|it| history.repo.root.join(it).symlink_metadata().is_ok_and(|it| it.is_file()))
@@ -40,7 +43,7 @@ impl Resolver {
                 .any(|submodule| pattern.exact.iter().any(|it| path::below(&submodule.path, it).is_some()))
             {
                 Missing::InAbsentSubmodule
-            } else if matching.iter().any(|path| history.blob_now(*path).is_some()) && removed.is_none() {
+            } else if matching.iter().any(|path| history.blob_now(*path).is_some()) && existed.count() == 0 {
                 Missing::NotYet
             } else if removed.is_none() && pattern.exact.iter().any(is_on_disk) {
                 Missing::Untracked
@@ -54,6 +57,30 @@ impl Resolver {
                 Missing::Unknown
             },
         )
+    }
+
+    /// Whether an absolute path, such as one on its writer's machine, ends in the path of a tracked file.
+    pub fn ends_like_a_tracked_file(&self, absolute: &[u8]) -> bool {
+        let history = &self.main.history;
+        let mut namesakes = history.paths_named(path::file_name(absolute)).iter();
+        namesakes.any(|id| history.blob_now(*id).is_some() && path::ends_with(absolute, history.path(*id)))
+    }
+
+    /// The first version of the one file that `patterns` came to mean after `commit`.
+    pub fn first_version_after(
+        &self,
+        patterns: &[Pattern],
+        citing: &[u8],
+        commit: Node,
+    ) -> Result<Option<Site>> {
+        let history = &self.main.history;
+        let [today] = &self.candidates(patterns, citing, history.top(), None)?[..] else { return Ok(None) };
+        if !today.timeline.mount.is_empty() || history.existed_by(today.path, commit) {
+            return Ok(None);
+        }
+        let mut changes = history.changes_to(today.path).filter(|change| history.is_current(change.commit));
+        let first = changes.find_map(|change| Some((change.commit, change.new?)));
+        Ok(first.map(|(commit, id)| Site { commit, blob: self.main.blob(today.path, id), ..today.clone() }))
     }
 
     /// Whether `new` is `old` with some folders replaced by others that this repository has, and names no file of it.

@@ -69,7 +69,7 @@ impl Resolver {
 
     /// The files in `commit` that the first telling reading can mean.
     ///
-    /// The superproject goes first, unless none of its files is long enough for `lines`.
+    /// Those of the submodules are among them, unless the path spells a file of the superproject in full.
     pub fn candidates(
         &self,
         patterns: &[Pattern],
@@ -79,10 +79,14 @@ impl Resolver {
     ) -> Result<Vec<Site>> {
         for pattern in patterns {
             let mut sites = matching(&self.main, b"", commit, pattern, citing)?;
-            let fits = |site: &Site| lines.map_or(Ok(true), |lines| self.main.reader.fits(site.blob, lines));
-            if !self.submodules.is_empty()
-                && !sites.iter().map(fits).collect::<Result<Vec<_>>>()?.contains(&true)
+            let mut is_ours = false;
+            for site in sites
+                .iter()
+                .filter(|site| !self.submodules.is_empty() && !pattern.is_bare() && pattern.spells(site))
             {
+                is_ours |= lines.map_or(Ok(true), |lines| self.main.reader.has_lines(site.blob, lines))?;
+            }
+            if !is_ours {
                 for submodule in &self.submodules {
                     if let Some((mount, gitlink)) = submodule.gitlink_at(&self.main, commit)?
                         && let Some((timeline, node)) = submodule.since(gitlink)?

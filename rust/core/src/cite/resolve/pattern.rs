@@ -4,6 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::Forge;
 use crate::cite::scan::{Spelling, Style};
+use crate::cite::trail::Site;
 use crate::git::{History, path};
 use crate::text::Span;
 
@@ -25,7 +26,12 @@ impl Pattern {
         let exactly = |exact: Vec<BString>| vec![Self { span: spelling.span, exact, partial: None }];
         match &spelling.style {
             Style::Forge { .. } => exactly(forge.path_in(spelling).map(BString::from).into_iter().collect()),
-            Style::Link => exactly(spelled_in_full(&spelling.path, folder)),
+            Style::OwnFile { .. } => exactly(vec![citing.into()]),
+            Style::Link => {
+                let shown = spelling.readings.iter().map(|(path, _)| path.clone());
+                let in_checkout = shown.chain(forge.in_a_checkout(&spelling.path).map(BString::from));
+                exactly(spelled_in_full(&spelling.path, folder).into_iter().chain(in_checkout).collect())
+            }
             Style::Plain => {
                 let readings = spelling.readings.iter().map(|(path, span)| (path, *span));
                 let mut readings: Vec<_> = readings.chain([(&spelling.path, spelling.span)]).collect();
@@ -87,6 +93,11 @@ impl Pattern {
 
     pub fn is_bare(&self) -> bool {
         self.partial.as_ref().is_some_and(|(head, tail)| head.is_empty() && !tail.contains(&b'/'))
+    }
+
+    /// Whether it spells the path of `site` in full.
+    pub fn spells(&self, site: &Site) -> bool {
+        self.exact.contains(&site.timeline.full_path(site.path))
     }
 
     pub fn matches(&self, path: &[u8]) -> bool {

@@ -34,7 +34,7 @@ impl Resolver {
         let written = spelling
             .readings
             .iter()
-            .find(|(_, other)| *other == span)
+            .find(|(_, other)| *other == span && spelling.style == Style::Plain)
             .map_or(&spelling.path, |(path, _)| path);
         let relative = || {
             let relative = path::relative(path::folder(citing), new);
@@ -50,7 +50,14 @@ impl Resolver {
                 let branch = written.len() - self.forge.path_in(spelling).map_or(0, <[u8]>::len);
                 [&written[..branch], new].concat()
             }
-            _ if written.starts_with(b"/") => [b"/", new].concat(),
+            Style::OwnFile { .. } => new.to_vec(),
+            _ if written.starts_with(b"/") => {
+                let root = old
+                    .iter()
+                    .filter_map(|old| written.strip_suffix(old.as_slice()))
+                    .find(|root| root.ends_with(b"/"));
+                [root.unwrap_or(b"/"), new].concat()
+            }
             Style::Link => relative(),
             Style::Plain if was_full => new.to_vec(),
             Style::Plain if written.starts_with(b"./") || written.starts_with(b"../") => relative(),

@@ -1,20 +1,39 @@
 //! Cuts prose into the units within which words belong together: a paragraph, a list item,
 //! a table row, a heading, or one line of a code fence.
+//!
+//! This reads comments, and every other kind of document, line by line. In Markdown it reads only what
+//! lies between the headings, tables and fences, which a real parser finds.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
-/// Fences of these kinds hold what a program printed.
-const OUTPUT_FENCES: [&str; 10] =
+use crate::text::is_among;
+
+/// Code blocks of these kinds hold what a program printed.
+const OUTPUT_LANGUAGES: [&str; 10] =
     ["console", "output", "log", "json", "jsonl", "diff", "pytb", "pycon", "traceback", "shell-session"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Paragraph,
+    /// With its level; 1 is the highest.
+    Heading(u8),
+    FrontMatter,
+    TableHead,
     TableRow,
     Fenced,
     Output,
+}
+
+impl Kind {
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Fenced | Self::Output)
+    }
+
+    pub fn is_row(self) -> bool {
+        matches!(self, Self::TableHead | Self::TableRow)
+    }
 }
 
 pub struct Block {
@@ -22,6 +41,11 @@ pub struct Block {
     pub kind: Kind,
 }
 
+pub fn is_output_language(name: &[u8]) -> bool {
+    is_among(&OUTPUT_LANGUAGES, name)
+}
+
+#[derive(Clone, Copy)]
 struct Fence {
     mark: u8,
     length: usize,
@@ -33,8 +57,7 @@ impl Fence {
         let mark = *line.first().filter(|mark| b"`~".contains(mark))?;
         let length = line.iter().take_while(|byte| **byte == mark).count();
         let info = line[length..].trim_ascii();
-        let is_output = OUTPUT_FENCES.iter().any(|name| info.eq_ignore_ascii_case(name.as_bytes()));
-        let kind = if is_output { Kind::Output } else { Kind::Fenced };
+        let kind = if is_output_language(info) { Kind::Output } else { Kind::Fenced };
         // A long run of tildes underlines a heading in reStructuredText.
         (length >= 3 && !info.contains(&b'`') && (mark == b'`' || length <= 4))
             .then_some((Self { mark, length, kind }, info))
@@ -68,7 +91,12 @@ impl Transcript {
     }
 }
 
-fn opens_item(line: &[u8]) -> bool {
+/// A line without its indentation and its quotation marks.
+pub fn content(line: &[u8]) -> &[u8] {
+    &line[line.iter().take_while(|byte| b"> \t\r\n".contains(byte)).count()..]
+}
+
+pub fn opens_item(line: &[u8]) -> bool {
     let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
     match &line[digits..] {
         [b'.' | b')', b' ', ..] => (1..=2).contains(&digits),
@@ -77,36 +105,98 @@ fn opens_item(line: &[u8]) -> bool {
     }
 }
 
-pub fn split(prose: &[u8]) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
-    let (mut fence, mut open, mut offset) = (None::<Fence>, false, 0);
+/// Whether the line rules off the head of a table, as `| --- | :-: |` and `+===+===+` do.
+pub fn is_head_rule(line: &[u8]) -> bool {
+    let is_drawn = |mark: u8, frame: &[u8]| {
+        line.contains(&mark) && line.iter().all(|byte| *byte == mark || frame.contains(byte))
+    };
+    line.contains(&b'|') && is_drawn(b'-', b"|: \t") || line.starts_with(b"+") && is_drawn(b'=', b"+")
+}
+
+/// The lines of `range`, each as it is and as a range without its ending.
+fn lines(prose: &[u8], range: Range<usize>) -> impl Iterator<Item = (&[u8], Range<usize>)> {
+    prose[range.clone()].lines_with_terminator().scan(range.start, |offset, raw| {
+        let start = std::mem::replace(offset, *offset + raw.len());
+        Some((raw, start..start + raw.trim_ascii_end().len()))
+    })
+}
+
+/// Adds a block for each line of the code in `range`, which is in the language `info`.
+pub fn split_code(prose: &[u8], range: Range<usize>, info: &[u8], blocks: &mut Vec<Block>) {
     let mut transcript = Transcript::default();
-    for raw in prose.lines_with_terminator() {
-        let range = offset..offset + raw.trim_ascii_end().len();
-        offset += raw.len();
-        let line = &raw[raw.iter().take_while(|byte| b"> \t\r\n".contains(byte)).count()..];
-        let continues = std::mem::take(&mut open);
-        let is_output = transcript.holds(raw, fence.is_some());
-        match (&fence, Fence::on(line)) {
-            (None, Some((opened, _))) => fence = Some(opened),
-            (Some(outer), Some((inner, b""))) if inner.mark == outer.mark && inner.length >= outer.length => {
-                fence = None;
-                transcript = Transcript::default();
-            }
-            _ if line.is_empty() => {}
-            _ if is_output => blocks.push(Block { range, kind: Kind::Output }),
-            (Some(outer), _) => blocks.push(Block { range, kind: outer.kind }),
-            _ if line[0] == b'|' => blocks.push(Block { range, kind: Kind::TableRow }),
-            _ => {
-                open = !(line.starts_with(b"# ") || line.starts_with(b"##"));
-                match blocks.last_mut() {
-                    Some(block) if continues && open && !opens_item(line) => block.range.end = range.end,
-                    _ => blocks.push(Block { range, kind: Kind::Paragraph }),
-                }
-            }
+    for (raw, range) in lines(prose, range) {
+        let is_output = transcript.holds(raw, true) || is_output_language(info);
+        if !content(raw).is_empty() {
+            blocks.push(Block { range, kind: if is_output { Kind::Output } else { Kind::Fenced } });
         }
     }
-    blocks
+}
+
+/// Adds the blocks of `range`.
+pub fn split(prose: &[u8], range: Range<usize>, blocks: &mut Vec<Block>) {
+    let (mut fence, mut is_open) = (None::<Fence>, false);
+    let mut transcript = Transcript::default();
+    // A heading's level is that of its underline, in the order in which these first appear.
+    let mut underlines = Vec::new();
+    for (raw, range) in lines(prose, range) {
+        let line = content(raw).trim_ascii_end();
+        let continued = blocks.last_mut().filter(|_| std::mem::take(&mut is_open));
+        let is_output = transcript.holds(raw, fence.is_some());
+        let kind = match (fence, Fence::on(line), continued) {
+            (None, _, Some(title)) if is_underline(line, &prose[title.range.clone()]) => {
+                if !underlines.contains(&line[0]) {
+                    underlines.push(line[0]);
+                }
+                title.kind = Kind::Heading(1 + underlines.find_byte(line[0]).unwrap_or(0) as u8);
+                continue;
+            }
+            (None, Some((opened, _)), _) => {
+                fence = Some(opened);
+                continue;
+            }
+            (Some(outer), Some((inner, b"")), _)
+                if inner.mark == outer.mark && inner.length >= outer.length =>
+            {
+                (fence, transcript) = (None, Transcript::default());
+                continue;
+            }
+            _ if line.is_empty() => continue,
+            _ if is_output => Kind::Output,
+            (Some(outer), ..) => outer.kind,
+            _ if is_head_rule(line) || line.starts_with(b"+--") => {
+                if let Some(head) = blocks.last_mut().filter(|row| row.kind.is_row() && is_head_rule(line)) {
+                    head.kind = Kind::TableHead;
+                }
+                continue;
+            }
+            _ if line[0] == b'|' => Kind::TableRow,
+            _ if line.starts_with(b"# ") || line.starts_with(b"##") || is_asciidoc_heading(line) => {
+                Kind::Heading(line.iter().take(9).take_while(|byte| **byte == line[0]).count() as u8)
+            }
+            (.., Some(paragraph)) if !opens_item(line) => {
+                (paragraph.range.end, is_open) = (range.end, true);
+                continue;
+            }
+            _ => Kind::Paragraph,
+        };
+        is_open = kind == Kind::Paragraph;
+        blocks.push(Block { range, kind });
+    }
+}
+
+fn is_asciidoc_heading(line: &[u8]) -> bool {
+    let title = line.trim_start_with(|c| c == '=');
+    line[0] == b'=' && matches!(title, [b' ', first, ..] if *first != b'=' && *first != b' ')
+}
+
+/// `above` may hold an overline too.
+fn is_underline(line: &[u8], above: &[u8]) -> bool {
+    let [mark @ (b'=' | b'-' | b'~' | b'^' | b'*' | b'#' | b'"'), ..] = line else { return false };
+    let title = above.strip_prefix(line).unwrap_or(above).trim_ascii();
+    line.iter().all(|byte| byte == mark)
+        && title.len() <= 4 * line.len()
+        && !title.contains(&b'\n')
+        && title.chars().count().max(3) <= line.len()
 }
 
 /// The insides of a block's `code spans`, in order.
@@ -127,4 +217,17 @@ pub fn code_spans(block: &[u8]) -> Vec<Range<usize>> {
         }
     }
     spans
+}
+
+/// The one among `code_spans` that holds the offset `at`.
+pub fn code_span_at(code_spans: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
+    code_spans.get(code_spans.partition_point(|span| span.end <= at)).filter(|span| span.start <= at)
+}
+
+/// The insides of a table row's cells, in order.
+pub fn cells(row: &[u8]) -> Vec<Range<usize>> {
+    let indent = row.len() - content(row).len();
+    let mut start = indent + usize::from(row.get(indent) == Some(&b'|'));
+    let borders = (start..row.len()).filter(|at| row[*at] == b'|' && row[at - 1] != b'\\');
+    borders.chain([row.len()]).map(|end| std::mem::replace(&mut start, end + 1)..end).collect()
 }

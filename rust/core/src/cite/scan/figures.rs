@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::blocks::Kind;
 use super::numbers::{eat, skip};
 use super::paths;
-use crate::text::{Position, is_word_byte, last_sentence, words};
+use crate::text::{Position, is_among, is_word_byte, last_sentence, words};
 
 /// A paragraph that names more is an index, and credits none.
 const MAX_DOCUMENTS: usize = 8;
@@ -93,6 +93,11 @@ pub struct Figure {
 
 pub fn triggers(text: &[u8]) -> Vec<usize> {
     let mut found: Vec<_> = DOCUMENTS.iter().flat_map(|ending| text.find_iter(ending)).collect();
+    let is_decimal_point =
+        |at: usize| matches!(text[at.saturating_sub(1)..], [b'0'..=b'9', b'.', b'0'..=b'9', ..]);
+    if found.is_empty() || !memchr::memchr_iter(b'.', text).any(is_decimal_point) {
+        return Vec::new();
+    }
     found.sort_unstable();
     found
 }
@@ -101,7 +106,7 @@ pub fn triggers(text: &[u8]) -> Vec<usize> {
 pub fn read(block: &[u8], kind: Kind, mut position: impl FnMut(usize) -> Position) -> Vec<Figure> {
     let (mut documents, mut credited, mut figures) = (Vec::new(), Vec::new(), Vec::new());
     let mut at = 0;
-    while at < block.len() && matches!(kind, Kind::Paragraph | Kind::TableRow) {
+    while at < block.len() && !kind.is_code() {
         let end = paths::token_end(block, at);
         let token = block[at..end].trim_end_with(|c| c == '.');
         if DOCUMENTS.iter().any(|ending| token.ends_with(ending.as_bytes())) && !token.starts_with(b"//") {
@@ -128,17 +133,16 @@ pub fn read(block: &[u8], kind: Kind, mut position: impl FnMut(usize) -> Positio
 
 /// The part of the block for which the document at `start..end` is given as the source.
 fn credit(block: &[u8], start: usize, end: usize) -> Option<Range<usize>> {
-    let among = |cues: &[&str], word: &[u8]| cues.iter().any(|cue| word.eq_ignore_ascii_case(cue.as_bytes()));
     let floor = start.saturating_sub(SENTENCE);
     let mut lead = &block[floor..start];
     if lead.ends_with(b"](") {
         lead = &lead[..lead.rfind_byte(b'[').unwrap_or(lead.len())];
     }
-    let is_cued = |cues: &[&str]| words(lead).rev().take(2).any(|word| among(cues, word));
+    let is_cued = |cues: &[&str]| words(lead).rev().take(2).any(|word| is_among(cues, word));
     if is_cued(&CREDITS_BEFORE)
         || words(&block[end..block.len().min(end + 40)])
             .next()
-            .is_some_and(|word| among(&CREDITS_AFTER, word))
+            .is_some_and(|word| is_among(&CREDITS_AFTER, word))
     {
         return Some(0..block.len());
     }

@@ -2,8 +2,9 @@
 //!
 //! ```text
 //! citation = path ":" list | path "#L" item | path ("::" | "#") name
+//!          | path (":" | "::" | "#") name ":" list
 //!          | path [","] ["("] "line" list | "line" list ("of" | "in") path
-//!          | ":" list | link | url
+//!          | ":" list | "line" list | link | url
 //! ```
 
 use std::ops::Range;
@@ -14,39 +15,43 @@ use super::blocks::{self, Kind};
 use super::numbers::{self, Item, Notation, eat, skip, skip_space};
 use super::urls::{self, Destination};
 use super::{
-    Certainty, Cited, Context, Language, Mention, Names, Spelling, Style, lookalikes, names, paths, pins,
+    Certainty, Cited, Context, Evidence, Language, Mention, Owner, Spelling, Style, lookalikes, names, paths,
 };
-use crate::git::path;
-use crate::text::{Position, Span, is_word_byte};
+use crate::text::{Position, Span};
 
-/// How far before a continuation another owner may stand.
-const NEAR: usize = 32;
+/// What one block holds. All offsets are into the block.
+pub struct Reading {
+    pub mentions: Vec<Mention>,
+    pub files: Vec<NamedFile>,
+}
 
-pub fn read(block: &[u8], kind: Kind) -> Vec<Mention> {
-    let code_spans = blocks::code_spans(block);
-    let mut reader =
-        Reader { text: block, kind, code_spans, mentions: Vec::new(), owner: None, rivals: false };
+/// A file that is named, with or without numbers.
+pub struct NamedFile {
+    pub spelling: Spelling,
+    /// Where it, or its last number, ends.
+    pub end: usize,
+    /// How that number came by this file.
+    pub owner: Owner,
+}
+
+pub fn read(block: &[u8], kind: Kind, is_comment: bool) -> Reading {
+    let (code_spans, mentions, files) = (blocks::code_spans(block), Vec::new(), Vec::new());
+    let mut reader = Reader { text: block, kind, is_comment, code_spans, mentions, files, has_rivals: false };
     reader.read(0..block.len());
-    let Reader { mut mentions, code_spans, .. } = reader;
+    let Reader { mut mentions, files, .. } = reader;
     mentions.sort_by_key(|mention| mention.span);
-    let spans: Vec<_> = mentions.iter().map(|mention| mention.span).collect();
-    for (mention, context) in mentions.iter_mut().zip(Context::within(block, &spans)) {
-        mention.context = context;
-    }
-    pins::attach(block, &mut mentions);
-    names::attach(block, kind, &code_spans, &mut mentions);
-    mentions
+    Reading { mentions, files }
 }
 
 pub(super) struct Reader<'a> {
     pub text: &'a [u8],
     pub kind: Kind,
-    code_spans: Vec<Range<usize>>,
+    pub is_comment: bool,
+    pub code_spans: Vec<Range<usize>>,
     pub mentions: Vec<Mention>,
-    /// The last file named, and where it or its last continuation ended.
-    owner: Option<(Spelling, usize)>,
-    /// Whether another file was named before that one.
-    rivals: bool,
+    pub files: Vec<NamedFile>,
+    /// Whether `files` are not all the same file.
+    pub has_rivals: bool,
 }
 
 impl Reader<'_> {
@@ -67,9 +72,7 @@ impl Reader<'_> {
     }
 
     pub fn code_span_at(&self, at: usize) -> Option<&Range<usize>> {
-        self.code_spans
-            .get(self.code_spans.partition_point(|span| span.end <= at))
-            .filter(|span| span.start <= at)
+        blocks::code_span_at(&self.code_spans, at)
     }
 
     fn spelling(&self, token: Range<usize>) -> Spelling {
@@ -87,11 +90,12 @@ impl Reader<'_> {
             let url = token.start..urls::end(text, token.start);
             if let Destination::File(spelling, Some(item)) = urls::destination(text, url.clone()) {
                 self.cite(&spelling, token.start, &[item]);
+                self.unmask_last(usize::from(!urls::has_line_fragment(&text[url.clone()])));
             }
             return url.end.max(end);
         }
-        if word.eq_ignore_ascii_case(b"line") || word.eq_ignore_ascii_case(b"lines") {
-            return self.lines_of_path(token).unwrap_or(end);
+        if let Some(end) = self.lines_of_path(token.start).or_else(|| self.loose_lines(token.start)) {
+            return end;
         }
         let suffixed = matches!(text.get(end), Some(b':' | b'#'));
         if !(suffixed || word.contains(&b'.') || word[0].is_ascii_uppercase() || word.contains(&b'/')) {
@@ -118,7 +122,11 @@ impl Reader<'_> {
         let notation = if text[token.end] == b'#' { Notation::Fragment } else { Notation::Colon };
         let is_numbered = notation == Notation::Colon || text.get(token.end + 1) == Some(&b'L');
         let items = if is_numbered { numbers::list(text, token.end + 1, notation) } else { Vec::new() };
-        let Some(last) = items.last() else { return self.path_and_name(&spelling, token.end) };
+        let Some(last) = items.last() else {
+            return self
+                .name_and_lines(&spelling, token.end)
+                .or_else(|| self.path_and_name(&spelling, token.end));
+        };
         let whole = Span { start: spelling.span.start, end: last.span.end };
         if !lookalikes::is_tool_output(text, whole, self.kind) {
             if notation == Notation::Fragment {
@@ -131,6 +139,28 @@ impl Reader<'_> {
             self.cite(&spelling, whole.start as usize, &items);
         }
         Some(whole.end as usize)
+    }
+
+    /// `net.py:Client.dial:40`
+    fn name_and_lines(&mut self, spelling: &Spelling, at: usize) -> Option<usize> {
+        let text = self.text;
+        let start = eat(text, at, &["::", ":", "#"]).filter(|_| Language::recognises(&spelling.path))?;
+        let name = start..start + names::qualified_length(&text[start..])?;
+        let items = numbers::list(text, eat(text, name.end, &[":", "():"])?, Notation::Colon);
+        let whole = Span { start: spelling.span.start, end: items.last()?.span.end };
+        // In `a.py:b.py:3`, the numbers are those of the second file.
+        (!Language::recognises(&text[name.clone()])).then_some(())?;
+        if !lookalikes::is_tool_output(text, whole, self.kind) {
+            let first = self.mentions.len();
+            self.cite(spelling, whole.start as usize, &items);
+            self.mentions[first].evidence.subjects.push(text[name].to_str_lossy().into_owned());
+            self.unmask_last(items.len());
+        }
+        Some(whole.end as usize)
+    }
+
+    pub fn unmask_last(&mut self, count: usize) {
+        self.mentions.iter_mut().rev().take(count).for_each(|mention| mention.is_masked = false);
     }
 
     pub fn path_and_name(&mut self, spelling: &Spelling, at: usize) -> Option<usize> {
@@ -191,58 +221,21 @@ impl Reader<'_> {
     }
 
     /// line 40 of `net.ts`
-    fn lines_of_path(&mut self, word: Range<usize>) -> Option<usize> {
-        let items = numbers::list(
-            self.text,
-            skip_space(self.text, word.end),
-            Notation::after(&self.text[word.clone()]),
-        );
+    fn lines_of_path(&mut self, start: usize) -> Option<usize> {
+        let items = numbers::in_words(self.text, start)?;
         let path =
             self.path_after_lines(items.last()?.span.end as usize).filter(|_| self.kind != Kind::Output)?;
         let end = path.end + usize::from(self.text.get(path.end) == Some(&b'`'));
-        self.cite(&self.spelling(path), word.start, &items);
+        self.cite(&self.spelling(path), start, &items);
+        self.unmask_last(if eat(self.text, start, &["line"]).is_some() { 0 } else { items.len() });
         let last = self.mentions.last_mut()?;
         last.span.end = end as u32;
         last.text = self.text[last.span.range()].to_str_lossy().into_owned();
         Some(end)
     }
 
-    /// `:61`, after a path named earlier in the block.
-    fn continuation(&mut self, colon: usize) -> Option<usize> {
-        let text = self.text;
-        let (before, code_span) = (&text[..colon], self.code_span_at(colon));
-        let opens_code_span = code_span.is_some_and(|span| span.start == colon);
-        let stands_alone = before.last().is_some_and(|byte| byte.is_ascii_whitespace() || *byte == b'(')
-            && !before.trim_ascii_end().last().is_some_and(|byte| b"[=?{".contains(byte));
-        let mut items = numbers::list(text, colon + 1, Notation::Colon);
-        let span = Span::new(colon, items.last()?.span.end as usize);
-        let is_code = code_span.is_some() || matches!(self.kind, Kind::Fenced | Kind::Output);
-        if !(opens_code_span || stands_alone && !is_code) || lookalikes::is_port_or_time(text, span) {
-            return Some(span.end as usize);
-        }
-        let adjacent = self.owner.as_ref().is_some_and(|(_, end)| is_glue(&text[*end..colon]));
-        let is_clear = |end: usize| {
-            adjacent || !self.rivals && !names_a_document(&text[end.max(colon.saturating_sub(NEAR))..colon])
-        };
-        let owner =
-            self.owner.as_ref().filter(|(_, end)| is_clear(*end)).map(|(spelling, _)| spelling.clone());
-        if owner.is_none() && (!opens_code_span || lookalikes::is_usual_port(items[0].lines)) {
-            return Some(span.end as usize);
-        }
-        for item in items.iter_mut().filter(|item| item.certainty != Certainty::Approximate) {
-            let may_be_port = !adjacent && lookalikes::is_usual_port(item.lines);
-            item.certainty = if may_be_port { Certainty::LikelyPort } else { Certainty::Continuation };
-        }
-        self.cite(
-            &owner.unwrap_or(Spelling { span: Span::new(colon, colon), ..Spelling::default() }),
-            colon,
-            &items,
-        );
-        Some(span.end as usize)
-    }
-
     /// Adds a mention for each item. The first one's text begins at `start`.
-    fn cite(&mut self, spelling: &Spelling, start: usize, items: &[Item]) {
+    pub fn cite(&mut self, spelling: &Spelling, start: usize, items: &[Item]) {
         for (index, item) in items.iter().enumerate() {
             let span = if index == 0 { Span { start: start as u32, ..item.span } } else { item.span };
             let mut mention = numbered(self.text, span, spelling, item);
@@ -259,30 +252,9 @@ impl Reader<'_> {
     }
 
     pub fn name_file(&mut self, spelling: Spelling, end: usize) {
-        let differs = |owner: &Spelling| {
-            !path::ends_with(&owner.path, &spelling.path) && !path::ends_with(&spelling.path, &owner.path)
-        };
-        self.rivals |= self.owner.as_ref().is_some_and(|(owner, _)| differs(owner));
-        self.owner = Some((spelling, end));
+        self.has_rivals |= self.files.last().is_some_and(|last| !last.spelling.is_same_file(&spelling));
+        self.files.push(NamedFile { spelling, end, owner: Owner::Written });
     }
-}
-
-/// Whether `text` refers to a document without a file name, as "ADR-012 §2.5" does.
-fn names_a_document(text: &[u8]) -> bool {
-    let is_numbered_title = |it: &[u8]| {
-        matches!(it, [b'A'..=b'Z', b'A'..=b'Z', b'A'..=b'Z', b'-' | b' ', b'0'..=b'9', b'0'..=b'9'])
-    };
-    text.contains_str("§") || text.windows(6).any(is_numbered_title)
-}
-
-/// Whether only punctuation and joining words stand between a path and its continuation.
-fn is_glue(between: &[u8]) -> bool {
-    const JOINERS: [&[u8]; 5] = [b"and", b"or", b"to", b"vs", b"also"];
-    between.len() < 80
-        && !between.iter().any(|byte| b".|)".contains(byte))
-        && between
-            .split(|byte| !is_word_byte(*byte) || !byte.is_ascii())
-            .all(|word| word.is_empty() || JOINERS.contains(&word))
 }
 
 fn mention(text: &[u8], span: Span, spelling: &Spelling, cited: Cited) -> Mention {
@@ -296,8 +268,11 @@ fn mention(text: &[u8], span: Span, spelling: &Spelling, cited: Cited) -> Mentio
         start_digits: Vec::new(),
         end_digits: Vec::new(),
         certainty: Certainty::Exact,
+        owner: Owner::Written,
+        is_masked: true,
+        is_example: false,
         pin: None,
-        names: Names::default(),
+        evidence: Evidence::default(),
         context: Context::default(),
     }
 }

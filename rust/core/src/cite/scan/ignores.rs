@@ -61,14 +61,12 @@ pub struct Directive {
 
 /// The directives of one block. One in backticks or a fence is only being talked about.
 pub fn read(block: &[u8], kind: Kind) -> Vec<Directive> {
-    if matches!(kind, Kind::Fenced | Kind::Output) || !block.contains_str(MARKER) {
+    if kind.is_code() || !block.contains_str(MARKER) {
         return Vec::new();
     }
     let code_spans = blocks::code_spans(block);
     let directives = block.find_iter(MARKER).filter_map(|offset| {
-        let quoted = code_spans
-            .get(code_spans.partition_point(|span| span.end <= offset))
-            .is_some_and(|it| it.start <= offset);
+        let quoted = blocks::code_span_at(&code_spans, offset).is_some();
         let at = eat(block, skip(block, offset + MARKER.len(), b" "), &["ignore"]).filter(|_| !quoted)?;
         let scopes =
             [("-start", Scope::Start), ("-end", Scope::End), ("-file", Scope::File), ("", Scope::Line)];
@@ -97,8 +95,7 @@ pub fn resolve(language: Language, text: &[u8], directives: &[Directive]) -> Vec
         let near = &text[directive.offset.saturating_sub(200)..directive.offset];
         let lead = last_line(near).trim_ascii();
         let lead = lead.strip_suffix(b"!").unwrap_or(lead);
-        let mut openers =
-            PROSE_OPENERS.iter().chain(CODE_OPENERS.iter().filter(|_| language != Language::Prose));
+        let mut openers = PROSE_OPENERS.iter().chain(CODE_OPENERS.iter().filter(|_| !language.is_prose()));
         if !openers.any(|opener| lead.ends_with(opener.as_bytes())) {
             continue;
         }

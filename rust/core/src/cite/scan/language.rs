@@ -9,6 +9,9 @@ use crate::git::path;
 pub enum Language {
     /// All of it can cite.
     Prose,
+    Markdown,
+    /// A data file whose strings cite, because the config names it.
+    Strings,
     /// None of it can: logs, fixtures, generated JSON.
     Data,
     /// Only lines that open with a usual comment marker can.
@@ -60,7 +63,7 @@ impl Language {
         let is_fixture = || {
             path::segments(path::folder(path)).any(|it| FIXTURE_FOLDERS.iter().any(|f| f.as_bytes() == it))
         };
-        if matches!(language, Self::Prose | Self::Unknown | Self::Script) && is_fixture() {
+        if matches!(language, Self::Prose | Self::Markdown | Self::Unknown | Self::Script) && is_fixture() {
             Self::Data
         } else {
             language
@@ -73,9 +76,20 @@ impl Language {
         Self::by_name(name).or_else(|| Self::by_extension(name)).is_some()
     }
 
+    pub fn is_prose(self) -> bool {
+        matches!(self, Self::Prose | Self::Markdown)
+    }
+
+    /// Whether a file of this kind holds data, in which a config can ask for the strings to be read.
+    pub fn has_data(self) -> bool {
+        matches!(self, Self::Data | Self::Yaml | Self::Toml)
+    }
+
     pub fn is_code(self) -> bool {
-        use Language::{Css, Data, Html, Ini, Prose, Script, Tex, Toml, Unknown, Xml, Yaml};
-        !matches!(self, Prose | Data | Unknown | Script | Css | Html | Ini | Tex | Toml | Xml | Yaml)
+        use Language::{Css, Html, Ini, Script, Strings, Tex, Unknown, Xml};
+        !(self.is_prose()
+            || self.has_data()
+            || matches!(self, Strings | Unknown | Script | Css | Html | Ini | Tex | Xml))
     }
 
     pub fn has_recipes(self) -> bool {
@@ -104,8 +118,9 @@ impl Language {
         lowercase.copy_from_slice(extension);
         lowercase.make_ascii_lowercase();
         Some(match lowercase.to_str().ok()? {
-            "md" | "markdown" | "mdx" | "mdc" | "qmd" | "rmd" | "rst" | "adoc" | "asciidoc" | "txt"
-            | "text" | "org" | "textile" | "wiki" | "rdoc" | "pod" | "typ" | "dox" => Self::Prose,
+            "md" | "markdown" | "mdx" | "mdc" | "qmd" | "rmd" => Self::Markdown,
+            "rst" | "adoc" | "asciidoc" | "txt" | "text" | "org" | "textile" | "wiki" | "rdoc" | "pod"
+            | "typ" | "dox" => Self::Prose,
             "json" | "jsonl" | "ndjson" | "ipynb" | "csv" | "tsv" | "log" | "lock" | "sum" | "snap"
             | "golden" | "out" | "stdout" | "stderr" | "expected" | "patch" | "diff" | "svg" | "map"
             | "po" | "pot" | "sarif" | "lcov" | "png" | "jpg" | "jpeg" | "gif" | "ico" | "webp" | "pdf"

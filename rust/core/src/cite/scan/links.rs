@@ -10,9 +10,9 @@ use super::blocks::Kind;
 use super::grammar::{Reader, numbered};
 use super::numbers::{self, Item, Notation, eat, skip};
 use super::urls::{self, Destination};
-use super::{Certainty, Language, Mention, Spelling, paths, pins};
+use super::{Certainty, Language, Mention, Owner, Spelling, paths};
 use crate::git::path;
-use crate::text::Span;
+use crate::text::{Span, last_line};
 
 const MAX_LINK_TEXT: usize = 500;
 
@@ -70,7 +70,7 @@ impl Reader<'_> {
     }
 
     fn link(&mut self, whole: Range<usize>, label: Range<usize>, url: Range<usize>) -> usize {
-        let first = self.mentions.len();
+        let (first, files) = (self.mentions.len(), self.files.len());
         let Destination::File(mut spelling, item) = urls::destination(self.text, url.clone()) else {
             if !self.text[url].contains_str("://") {
                 self.read(label);
@@ -78,6 +78,7 @@ impl Reader<'_> {
             return whole.end;
         };
         self.read(label.clone());
+        self.files.truncate(files);
         let about_it = |it: &Mention| {
             it.spelling.file_name() == spelling.file_name()
                 && label.contains(&(it.spelling.span.start as usize))
@@ -85,13 +86,26 @@ impl Reader<'_> {
         let (mut labelled, others): (Vec<_>, Vec<_>) = self.mentions.drain(first..).partition(about_it);
         // Numbers in the text of a link to lines are about that link, whatever was named before.
         self.mentions.extend(
-            others.into_iter().filter(|it| item.is_none() || it.certainty != Certainty::Continuation),
+            others
+                .into_iter()
+                .filter(|mention| mention.owner == Owner::Written || item.is_none() && mention.is_masked),
         );
         spelling.echo = self.echo_in(&label, &spelling);
+        let shown = spelling.echo.map(|echo| &self.text[echo.range()]);
+        if let Some(shown) =
+            shown.filter(|shown| shown.contains(&b'/') && path::ends_with(&spelling.path, shown))
+            && spelling.path.starts_with(b"/")
+        {
+            spelling.readings.push((shown.into(), spelling.span));
+        }
+        let (is_masked, suffix) =
+            (urls::has_line_fragment(&self.text[url.clone()]), spelling.span.end as usize..url.end);
         if let Some(item) = item.filter(|_| self.kind != Kind::Output) {
             let linked =
                 self.linked_lines(&mut labelled, &label, &item, Span::new(whole.start, whole.end), &spelling);
-            self.mentions.push(linked);
+            self.mentions.push(Mention { is_masked, ..linked });
+        } else if let [shown] = &mut labelled[..] {
+            join_numbers(self.text, suffix, shown);
         }
         let is_only_a_file = item.is_none() && labelled.is_empty();
         self.mentions.extend(labelled.into_iter().map(|it| Mention { spelling: spelling.clone(), ..it }));
@@ -124,7 +138,7 @@ impl Reader<'_> {
         let shown = match labelled.iter().position(|it| it.lines().is_some_and(agrees)) {
             Some(at) => Some(labelled.remove(at)),
             None => self
-                .bare_numbers_in(label)
+                .bare_numbers_in(label, spelling)
                 .filter(|it| agrees(it.lines))
                 .map(|it| numbered(self.text, span, spelling, &it)),
         };
@@ -141,13 +155,16 @@ impl Reader<'_> {
         linked
     }
 
-    /// The numbers of a link's text such as `L40`, `:40`, `lines 40-52` or `40`.
-    fn bare_numbers_in(&self, label: &Range<usize>) -> Option<Item> {
+    /// The numbers of a link's text such as `L40`, `:40`, `lines 40-52`, `40` or `net.py (40)`.
+    fn bare_numbers_in(&self, label: &Range<usize>, spelling: &Spelling) -> Option<Item> {
         let text = &self.text[..label.end];
         let is_lead = |at: usize| {
             let lead = text[label.start..at].trim_end_with(|c| c == '`' || c == ' ').to_ascii_lowercase();
             let is_line = matches!(crate::text::words(&lead).next_back(), Some(b"l" | b"line" | b"lines"));
-            lead.is_empty() && skip(text, skip(text, at, b"0123456789-"), b"`") == label.end
+            let is_after_path =
+                spelling.echo.is_some_and(|echo| skip(text, echo.end as usize, b"`*#@,( ") == at);
+            lead.is_empty() && skip(text, skip(text, at, "0123456789-–".as_bytes()), b"`") == label.end
+                || is_after_path
                 || is_line
                 || lead.ends_with(b":")
         };
@@ -166,29 +183,53 @@ impl Reader<'_> {
     }
 }
 
-/// Lets the URL of `[text][name]`, which is defined elsewhere in the file, say whose file the text cites.
-pub fn apply_references(text: &[u8], mentions: &mut Vec<Mention>) {
-    let name_after = |mention: &Mention| {
-        let start = eat(text, skip(text, mention.span.end as usize, b"`"), &["]["])?;
-        Some(&text[start..start + text[start..text.len().min(start + MAX_LINK_TEXT)].find_byte(b']')?])
-    };
-    if !mentions.iter().any(|it| name_after(it).is_some()) {
-        return;
+/// Lets the numbers in `suffix`, the end of a URL such as `?line=40` or `#n40`, be repaired with those of `shown`.
+fn join_numbers(text: &[u8], suffix: Range<usize>, shown: &mut Mention) {
+    let Some(lines) = shown.lines() else { return };
+    let opens_a_number = |at: &usize| text[*at].is_ascii_digit() && !text[at - 1].is_ascii_digit();
+    let mut numbers = suffix.filter(opens_a_number).map(|at| Span::new(at, skip(text, at, b"0123456789")));
+    let mut next = |line: u32| numbers.find(|span| text[span.range()] == *line.to_string().as_bytes());
+    shown.start_digits.extend(next(lines.start));
+    if lines.start != lines.end {
+        shown.end_digits.extend(next(lines.end));
     }
-    let definitions = text.find_iter("]: http").filter_map(|close| {
-        let near = &text[close.saturating_sub(MAX_LINK_TEXT)..close];
-        Some((&near[near.rfind_byte(b'[')? + 1..], close + "]: ".len()))
+}
+
+/// Lets the URL of `[text][name]` or `[text]`, which is defined elsewhere in the file, say whose file the text cites.
+pub fn apply_references(text: &[u8], mentions: &mut Vec<Mention>) {
+    let definitions = text.find_iter("]: ").filter_map(|close| {
+        let label = last_line(&text[close.saturating_sub(MAX_LINK_TEXT)..close]).trim_ascii_start();
+        Some((label.strip_prefix(b"[")?.to_ascii_lowercase(), skip(text, close + "]: ".len(), b" <")))
     });
     let definitions: FxHashMap<_, _> = definitions.collect();
+    if definitions.is_empty() {
+        return;
+    }
     mentions.retain_mut(|mention| {
-        let Some(&start) = name_after(mention).and_then(|name| definitions.get(name)) else { return true };
-        let Destination::File(spelling, _) = urls::destination(text, start..urls::end(text, start)) else {
-            return false;
-        };
-        if spelling.file_name() == mention.spelling.file_name() {
+        let url =
+            reference_around(text, mention.span).and_then(|name| definitions.get(&name.to_ascii_lowercase()));
+        let Some(url) = url.map(|start| *start..urls::end(text, *start)) else { return true };
+        let is_remote = text[url.clone()].starts_with(b"http");
+        let Destination::File(spelling, item) = urls::destination(text, url) else { return !is_remote };
+        let is_of_its_lines =
+            item.zip(mention.lines()).is_some_and(|(item, lines)| item.lines.start == lines.start);
+        if mention.owner == Owner::Written && spelling.file_name() == mention.spelling.file_name() {
             mention.spelling = Spelling { echo: Some(mention.spelling.span), ..spelling };
-            mention.pin = pins::in_url(mention).map(|it| it.to_str_lossy().into_owned());
+        } else if mention.owner != Owner::Written && is_of_its_lines {
+            (mention.spelling, mention.owner) = (spelling, Owner::Inferred);
         }
         true
     });
+}
+
+/// The name of the reference in whose text `span` stands.
+fn reference_around(text: &[u8], span: Span) -> Option<&[u8]> {
+    let up_to_bracket = |start: usize| {
+        let length = text[start..].iter().take(MAX_LINK_TEXT).position(|byte| b"[]\n".contains(byte))?;
+        Some(start..start + length).filter(|range| text[range.end] == b']')
+    };
+    let close = up_to_bracket(span.end as usize)?.end;
+    let name = eat(text, close, &["]["]).and_then(up_to_bracket).filter(|name| !name.is_empty());
+    let lead = &text[close.saturating_sub(MAX_LINK_TEXT)..close];
+    name.map(|name| &text[name]).or_else(|| Some(&lead[lead.rfind_byte(b'[')? + 1..]))
 }

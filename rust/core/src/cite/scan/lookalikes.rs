@@ -10,7 +10,7 @@ use crate::text::{Span, last_line, words};
 const NEAR: usize = 200;
 /// The indentation of a literal block in markdown or reStructuredText, in bytes.
 const LITERAL_INDENT: usize = 3;
-const DIAGNOSTICS: [&str; 6] = ["error:", "error[", "warning:", "note:", "fatal error", "in <"];
+pub const DIAGNOSTICS: [&str; 6] = ["error:", "error[", "warning:", "note:", "fatal error", "in <"];
 const LEVELS: [&str; 10] =
     ["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL", "SKIPPED", "FAILED"];
 const VALUE_LEADS: [&str; 6] = ["=", "=\"", "= \"", "(\"", "\": \"", "\":\""];
@@ -54,16 +54,24 @@ pub fn is_tool_output(text: &[u8], span: Span, kind: Kind) -> bool {
         || matches!(line.trim_ascii_end(), b"" | b"E") && opens_a_message(text, near, end, kind)
 }
 
-/// One that starts with a time or a level, and quotes nothing.
+fn has_time(line: &[u8]) -> bool {
+    let is_time =
+        |part: &[u8]| matches!(part, [b'0'..=b'2', b'0'..=b'9', b':', b'0'..=b'5', _, b':', b'0'..=b'5', _]);
+    line.windows(8).take(24).any(is_time)
+}
+
+fn has_level(line: &[u8]) -> bool {
+    words(line).next().is_some_and(|word| LEVELS.iter().any(|level| level.as_bytes() == word))
+}
+
+pub fn starts_like_a_log(line: &[u8]) -> bool {
+    has_time(line) || has_level(line)
+}
+
+/// One that has little more than a time or a level so far, and quotes nothing.
 fn is_log_line(line: &[u8]) -> bool {
-    let has_time = line
-        .windows(8)
-        .take(24)
-        .any(|it| matches!(it, [b'0'..=b'2', b'0'..=b'9', b':', b'0'..=b'5', _, b':', b'0'..=b'5', _]));
-    (has_time && line.fields().count() <= 4
-        || words(line).next().is_some_and(|word| LEVELS.iter().any(|it| it.as_bytes() == word))
-            && line.fields().count() <= 3
-            && !line.contains_str(": "))
+    let fields = line.fields().count();
+    (has_time(line) && fields <= 4 || has_level(line) && fields <= 3 && !line.contains_str(": "))
         && !line.contains(&b'`')
 }
 

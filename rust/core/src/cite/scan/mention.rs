@@ -5,6 +5,8 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::context::{Context, NearWords};
+use super::evidence::Evidence;
+use super::pins::Pin;
 use crate::git::path;
 use crate::text::{Position, Span};
 
@@ -22,6 +24,10 @@ impl Lines {
 
     pub fn is_possible(self) -> bool {
         0 < self.start && self.start <= self.end
+    }
+
+    pub fn contains(self, line: u32) -> bool {
+        (self.start..=self.end).contains(&line)
     }
 
     pub fn same_length(self, other: Self) -> bool {
@@ -55,6 +61,8 @@ pub enum Style {
     Link,
     /// A forge's URL. The path starts with the branch, which may hold slashes too.
     Forge { project: String },
+    /// "Line 10 above", in a comment. The path is `.`, and stands for the citing file.
+    OwnFile { is_above: Option<bool> },
 }
 
 /// A path as its author wrote it, unescaped.
@@ -64,7 +72,8 @@ pub struct Spelling {
     pub path: BString,
     pub span: Span,
     pub style: Style,
-    /// Other ways to read where the path starts. Longer ones outrank `path`; shorter ones follow it.
+    /// Other ways to read where the path starts. Longer ones outrank `path`; shorter ones follow it. For a link
+    /// to an absolute path, the end of that path which its text shows.
     pub readings: Vec<(BString, Span)>,
     /// The same path in a link's text.
     pub echo: Option<Span>,
@@ -73,6 +82,24 @@ pub struct Spelling {
 impl Spelling {
     pub fn file_name(&self) -> &[u8] {
         path::file_name(&self.path)
+    }
+
+    pub fn is_own_file(&self) -> bool {
+        matches!(self.style, Style::OwnFile { .. })
+    }
+
+    pub(super) fn nothing_at(offset: usize) -> Self {
+        Self { span: Span::new(offset, offset), ..Self::default() }
+    }
+
+    /// Whether one path is the other, or its end.
+    pub(super) fn is_same_file(&self, other: &Self) -> bool {
+        path::ends_with(&self.path, &other.path) || path::ends_with(&other.path, &self.path)
+    }
+
+    pub(super) fn shift(&mut self, by: usize) {
+        let readings = self.readings.iter_mut().map(|(_, span)| span);
+        readings.chain([&mut self.span]).chain(&mut self.echo).for_each(|span| span.shift(by));
     }
 }
 
@@ -90,13 +117,25 @@ pub enum Certainty {
     LikelyPort,
 }
 
-/// The identifiers written around a citation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Names {
-    /// Those attached to it. It is about one of them.
-    pub subjects: Vec<String>,
-    /// Others in its sentence. If the cited lines hold one, it may be about that instead.
-    pub bystanders: Vec<String>,
+/// How a citation came by its path, from the surest way to the least sure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Owner {
+    /// The path is written with the numbers.
+    Written,
+    /// It stands just before them.
+    Adjacent,
+    /// Their block has named no other so far.
+    OnlyFile,
+    /// It is that of their bracket, their row, their section or the like.
+    Inferred,
+    /// It is merely the last that was named. That holds only if the sentence fits those lines of it.
+    Nearest,
+    /// They have none yet, and the rest of the page may give them one.
+    Unknown,
+    /// The same, but they are line numbers only if some file is named around them.
+    UnknownIfAny,
+    /// The same, but they are then only counted.
+    UnclearIfAny,
 }
 
 /// The name of the cited file, and the nearest words. Citations that share these differ only in their numbers.
@@ -114,9 +153,14 @@ pub struct Mention {
     pub start_digits: Vec<Span>,
     pub end_digits: Vec<Span>,
     pub certainty: Certainty,
-    /// The commit or tag that it is pinned to.
-    pub pin: Option<String>,
-    pub names: Names,
+    pub owner: Owner,
+    /// Whether its numbers are left out of the hash of its line. Records store those hashes, so this holds for a
+    /// fixed set of spellings.
+    pub is_masked: bool,
+    /// This and the two fields below are read only in the files of today.
+    pub is_example: bool,
+    pub pin: Option<Pin>,
+    pub evidence: Evidence,
     pub context: Context,
 }
 
@@ -143,11 +187,17 @@ impl Mention {
         path.chain(self.start_digits.iter().chain(&self.end_digits).copied())
     }
 
-    pub(super) fn shift(&mut self, by: usize) {
-        let Spelling { span, readings, echo, .. } = &mut self.spelling;
-        let paths = readings.iter_mut().map(|(_, span)| span).chain([span]).chain(echo);
-        for span in paths.chain([&mut self.span]).chain(&mut self.start_digits).chain(&mut self.end_digits) {
-            *span = Span::new(span.start as usize + by, span.end as usize + by);
-        }
+    /// The bytes that are left out of the hash of their line.
+    pub fn masked_spans(&self) -> impl Iterator<Item = Span> {
+        let is_digits = |span: &Span| self.start_digits.contains(span) || self.end_digits.contains(span);
+        self.repairable_spans()
+            .filter(move |span| self.is_masked && (self.owner < Owner::Inferred || is_digits(span)))
+    }
+
+    pub(super) fn shifted(mut self, by: usize) -> Self {
+        self.spelling.shift(by);
+        let digits = self.start_digits.iter_mut().chain(&mut self.end_digits);
+        digits.chain([&mut self.span]).for_each(|span| span.shift(by));
+        self
     }
 }

@@ -1,17 +1,18 @@
-//! The identifier that a citation says it is about: `` `dial` (`net.go:40`) ``.
+//! The identifier or the code that a citation says it is about: `` `dial` (`net.go:40`) ``.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::blocks::Kind;
-use super::{Cited, Language, Mention, Names};
+use super::{Language, Mention};
 use crate::text::{is_word_byte, words};
 
 /// The most that may stand between a name and its citation.
 const GAP: usize = 60;
-/// How far from a citation another identifier may be what it is about.
-const SENTENCE: usize = 100;
+/// The length of a quotation, in bytes.
+const MIN_QUOTATION: usize = 8;
+const MAX_QUOTATION: usize = 300;
 const DECLARERS: [&str; 17] = [
     "pub",
     "async",
@@ -73,12 +74,12 @@ fn recipe_in(code: &[u8]) -> Option<String> {
         .or_else(|| name_in(code))
 }
 
-/// Reads the name in a code span.
+/// Reads the name, or the quotation, in a code span.
 type Namer = fn(&[u8]) -> Option<String>;
 
 fn is_signature(code: &[u8]) -> bool {
-    words(code).take(4).any(|word| matches!(word, b"fn" | b"def" | b"func" | b"function"))
-        && code.contains(&b'(')
+    let has_keyword = words(code).take(4).any(|word| matches!(word, b"fn" | b"def" | b"func" | b"function"));
+    code.contains(&b'(') && (has_keyword || code.contains_str(") ->"))
 }
 
 fn links(between: &[u8], punctuation: &str) -> bool {
@@ -90,60 +91,66 @@ fn links(between: &[u8], punctuation: &str) -> bool {
             .all(is_linking)
 }
 
-pub fn attach(block: &[u8], kind: Kind, code_spans: &[Range<usize>], mentions: &mut [Mention]) {
-    for index in 0..mentions.len() {
-        let mention = &mentions[index];
-        let (previous, next) = (index.checked_sub(1).map(|it| &mentions[it]), mentions.get(index + 1));
-        let (floor, ceiling) = (
-            previous.map_or(0, |it| it.span.end as usize),
-            next.map_or(block.len(), |it| it.span.start as usize),
-        );
-        let (start, end) = (mention.span.start as usize, mention.span.end as usize);
-        // One name before a list may be about any of its items.
-        let in_list = |from: usize, to: usize| {
-            to - from.min(to) <= 8 && block.get(from..to).is_some_and(|it| !it.contains(&b')'))
-        };
-        if previous.is_some() && in_list(floor, start)
-            || next.is_some() && in_list(end, ceiling)
-            || floor > start
-            || end > ceiling
-        {
-            continue;
-        }
-        if matches!(mention.cited, Cited::Name(_)) {
-            continue;
-        }
-        let within = |from: usize, to: usize| {
-            let first = code_spans.partition_point(|span| span.start < from);
-            &code_spans[first..first.max(code_spans.partition_point(|span| span.end <= to))]
-        };
-        let (mut earlier, later) = (within(floor, start), within(end, ceiling));
-        // In "`a.go:1` `dial`, `a.go:9` `close`" each name follows its citation.
-        if previous.is_some() && earlier.first().is_some_and(|span| is_adjacent(&block[floor..span.start])) {
-            earlier = &earlier[1..];
-        }
-        let name_of: Namer =
-            if Language::of(&mention.spelling.path).has_recipes() { recipe_in } else { name_in };
-        let mut subjects = before(block, earlier, start, end, name_of);
-        subjects
-            .extend(later.first().and_then(|span| after(block, span, end, next.map(|_| ceiling), name_of)));
-        if subjects.is_empty() {
-            let signature =
-                earlier.iter().rev().map(|span| &block[span.clone()]).find(|code| is_signature(code));
-            subjects.extend(
-                link_text(block, mention)
-                    .or_else(|| name_in(signature.filter(|_| kind == Kind::TableRow)?))
-                    .or_else(|| unquoted(&block[floor..start])),
-            );
-        }
-        if !subjects.is_empty() {
-            let near = within(floor.max(start.saturating_sub(SENTENCE)), ceiling.min(end + SENTENCE));
-            let code = near.iter().map(|span| &block[span.clone()]).filter(|code| !is_signature(code));
-            let bystanders = code.flat_map(words).filter(|word| looks_like_code(word));
-            let bystanders = bystanders.map(|word| word.to_str_lossy().into_owned()).collect();
-            mentions[index].names = Names { subjects, bystanders };
-        }
+/// Reads what is attached to one citation. `room` is the part of `block` between the citations before and after it.
+pub fn attach(
+    block: &[u8],
+    kind: Kind,
+    code_spans: &[Range<usize>],
+    room: Range<usize>,
+    Range { start, end }: Range<usize>,
+    mention: &mut Mention,
+) {
+    let (has_previous, next) = (room.start > 0, Some(room.end).filter(|next| *next < block.len()));
+    let within = |from: usize, to: usize| {
+        let first = code_spans.partition_point(|span| span.start < from);
+        &code_spans[first..first.max(code_spans.partition_point(|span| span.end <= to))]
+    };
+    let (mut earlier, later) = (within(room.start, start), within(end, room.end));
+    // In "`a.go:1` `dial`, `a.go:9` `close`" each name follows its citation.
+    if has_previous && earlier.first().is_some_and(|span| is_adjacent(&block[room.start..span.start])) {
+        earlier = &earlier[1..];
     }
+    let attached = |read: Namer| {
+        let mut found = before(block, earlier, start, end, read);
+        found.extend(later.first().and_then(|span| after(block, span, end, next, read)));
+        found
+    };
+    let mut subjects =
+        attached(if Language::of(&mention.spelling.path).has_recipes() { recipe_in } else { name_in });
+    let signatures = earlier.iter().rev().chain(later).map(|span| &block[span.clone()]);
+    let of_signature =
+        signatures.filter(|code| kind == Kind::TableRow && is_signature(code)).find_map(name_in);
+    if subjects.is_empty() {
+        let lead = &block[room.start..start];
+        subjects.extend(
+            link_text(&block[start..end]).or_else(|| of_signature.clone()).or_else(|| unquoted(lead)),
+        );
+    }
+    let evidence = &mut mention.evidence;
+    evidence.is_signature = of_signature.is_some_and(|name| subjects.contains(&name));
+    if evidence.subjects.is_empty() {
+        evidence.subjects = subjects;
+    }
+    evidence.quotation =
+        attached(code_in).into_iter().next().or_else(|| quoted_before(&block[room.start..start]));
+}
+
+/// The text of a code span that holds more than a name or a path.
+fn code_in(code: &[u8]) -> Option<String> {
+    let is_code = code.iter().any(|byte| b"=(){}[]<>;\"".contains(byte)) || code.fields().nth(2).is_some();
+    (is_code && code.len() >= MIN_QUOTATION && words(code).nth(1).is_some())
+        .then(|| code.to_str_lossy().into_owned())
+}
+
+/// `"the lease has expired" (net.go:40)`
+fn quoted_before(lead: &[u8]) -> Option<String> {
+    let lead = lead.trim_end_with(|c| c.is_whitespace() || "`*(—–".contains(c));
+    let (open, inside) = [("\"", "\""), ("“", "”")]
+        .iter()
+        .find_map(|(open, close)| Some((open, lead.strip_suffix(close.as_bytes())?)))?;
+    let (_, quotation) = inside.rsplit_once_str(open)?;
+    (quotation.fields().nth(2).is_some() && quotation.len() <= MAX_QUOTATION)
+        .then(|| quotation.to_str_lossy().into_owned())
 }
 
 fn is_adjacent(between: &[u8]) -> bool {
@@ -192,8 +199,8 @@ fn after(
 }
 
 /// `[dial](net.go#L40)`, where the text is plainly code.
-fn link_text(block: &[u8], mention: &Mention) -> Option<String> {
-    let (label, _) = block[mention.span.range()].strip_prefix(b"[")?.split_once_str("](")?;
+fn link_text(citation: &[u8]) -> Option<String> {
+    let (label, _) = citation.strip_prefix(b"[")?.split_once_str("](")?;
     let code = label.strip_prefix(b"`").and_then(|it| it.strip_suffix(b"`"));
     name_in(code.or(Some(label).filter(|it| looks_like_code(it)))?)
 }
@@ -207,7 +214,7 @@ fn unquoted(lead: &[u8]) -> Option<String> {
     name_in(Some(&lead[lead.len() - length..]).filter(|word| looks_like_code(word))?)
 }
 
-fn looks_like_code(word: &[u8]) -> bool {
+pub fn looks_like_code(word: &[u8]) -> bool {
     word.contains(&b'_')
         || word.contains_str("::")
         || word.windows(2).any(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase())

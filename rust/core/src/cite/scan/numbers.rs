@@ -55,14 +55,49 @@ pub fn skip_space(text: &[u8], at: usize) -> usize {
     skip(text, at, b" \t\r\n")
 }
 
-fn number(text: &[u8], at: usize, notation: Notation) -> Option<(u32, Span, usize)> {
+/// Where the `1,010` at `start` ends, if the text there has that shape.
+fn with_thousands(text: &[u8], start: usize) -> Option<usize> {
+    let comma = skip(text, start, b"0123456789");
+    let end = skip(text, eat(text, comma, &[","])?, b"0123456789");
+    ((1..=2).contains(&(comma - start)) && end == comma + 4).then_some(end)
+}
+
+/// Whether the commas in the line or range at `at` group thousands, and do not part the items of a list.
+fn grouping(text: &[u8], at: usize, notation: Notation) -> Grouping {
+    let first = with_thousands(text, at);
+    let after_first = first.unwrap_or_else(|| skip(text, at, b"0123456789"));
+    let second = eat(text, after_first, &DASHES).and_then(|at| Some((at, with_thousands(text, at)?)));
+    // Read as a list, `1,010` has a leading zero, and `990-1,200` runs backwards.
+    let has_zero = |end: usize| text[end - 3] == b'0';
+    let runs_backwards =
+        second.is_some_and(|(start, end)| end - start - 4 < after_first - at && after_first - at >= 3);
+    match first {
+        _ if notation == Notation::Fragment => Grouping::None,
+        _ if runs_backwards || first.is_some_and(has_zero) => Grouping::Sure,
+        Some(_) if notation == Notation::Line => Grouping::Sure,
+        Some(end) if notation == Notation::Lines && end - at == 5 => Grouping::Likely,
+        _ => Grouping::None,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grouping {
+    None,
+    Likely,
+    Sure,
+}
+
+fn number(text: &[u8], at: usize, notation: Notation, is_grouped: bool) -> Option<(u32, Span, usize)> {
     let start = at + usize::from(text.get(at) == Some(&b'L'));
-    let end = skip(text, start, b"0123456789");
+    let end = with_thousands(text, start)
+        .filter(|_| is_grouped)
+        .unwrap_or_else(|| skip(text, start, b"0123456789"));
     let digits = &text[start..end];
     if digits.len() > MAX_DIGITS || matches!(digits, [] | [b'0', _, ..]) {
         return None;
     }
-    let value = digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
+    let digits = digits.iter().filter(|byte| **byte != b',');
+    let value = digits.fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
     let has_column = notation == Notation::Fragment && text.get(end) == Some(&b'C');
     Some((value, Span::new(start, end), if has_column { skip(text, end + 1, b"0123456789") } else { end }))
 }
@@ -70,18 +105,20 @@ fn number(text: &[u8], at: usize, notation: Notation) -> Option<(u32, Span, usiz
 /// `item = ["~"] ["L"] number [dash ["L" | ":"] number] ["+" | "ff"]`
 fn item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
     let after_tilde = eat(text, at, &["~"]);
-    let (start, start_digits, mut end) = number(text, after_tilde.unwrap_or(at), notation)?;
+    let grouping = grouping(text, after_tilde.unwrap_or(at), notation);
+    let number = |at: usize| number(text, at, notation, grouping != Grouping::None);
+    let (start, start_digits, mut end) = number(after_tilde.unwrap_or(at))?;
     let dash = eat(text, end, &DASHES).map(|after| {
         let wraps = matches!(text.get(after), Some(b'\r' | b'\n'));
         if wraps { skip_space(text, after) } else { skip(text, after, b":") }
     });
-    let mut last = dash.and_then(|at| number(text, at, notation));
-    let mut is_doubtful = false;
+    let mut last = dash.and_then(number);
+    let mut is_doubtful = grouping == Grouping::Likely;
     if last.is_none() && notation != Notation::Fragment {
         let quoted = |at: usize| skip(text, skip_space(text, skip(text, at, b"`")), b"`");
-        let loose = eat(text, quoted(end), &LOOSE_DASHES).and_then(|at| number(text, quoted(at), notation));
+        let loose = eat(text, quoted(end), &LOOSE_DASHES).and_then(|at| number(quoted(at)));
         last = loose.filter(|(value, ..)| *value > start);
-        is_doubtful =
+        is_doubtful |=
             last.take_if(|(.., end)| notation != Notation::Lines && counts_something(text, *end)).is_some();
     }
     end = last.map_or(end, |(_, _, end)| end);
@@ -119,6 +156,26 @@ pub fn list(text: &[u8], at: usize, notation: Notation) -> Vec<Item> {
     items
 }
 
+/// The items of `line 40`, `lines 40-52, 61` or `L40`, perhaps after a tilde. The first starts at `start`.
+pub fn in_words(text: &[u8], start: usize) -> Option<Vec<Item>> {
+    let at = start + usize::from(text[start] == b'~');
+    let mut items = match text.get(at..at + 2)? {
+        [b'L', b'1'..=b'9'] => list(text, at, Notation::Colon),
+        [b'l' | b'L', b'i' | b'I'] => {
+            let end = eat(text, at, &["lines", "line"])?;
+            let first = Some(skip_space(text, end)).filter(|first| *first > end)?;
+            list(text, first, Notation::after(&text[at..end]))
+        }
+        _ => return None,
+    };
+    if at > start {
+        for item in &mut items {
+            item.certainty = Certainty::Approximate;
+        }
+    }
+    Some(items).filter(|items| !items.is_empty())
+}
+
 fn next_item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
     let separator = eat(text, at, &[",", "/"]).unwrap_or(at);
     let spaced = skip_space(text, separator);
@@ -142,7 +199,7 @@ fn next_item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
 }
 
 /// Whether the number that ends at `end` is a quantity, as in "net.go:40, 61 retries".
-fn counts_something(text: &[u8], end: usize) -> bool {
+pub fn counts_something(text: &[u8], end: usize) -> bool {
     let following = skip_space(text, end);
     let is_path = |at: usize| {
         let start = skip(text, at, b"`*");

@@ -1,14 +1,35 @@
-//! Citations that say which commit they are about: `` `net.ts:40` at `abc1234` ``.
+//! Citations that say which commit they are about.
+//!
+//! A pin stands beside its citation, as in `` `net.ts:40` at `abc1234` ``, or is stated for many (see `statements`).
+//! `owner/name@abc1234` is a commit of another repository.
+
+use std::ops::Range;
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::numbers::{eat, skip, skip_space};
-use super::{Mention, Style};
+use super::page::Page;
+use super::{Language, Mention, Style, statements};
 use crate::git::path;
-use crate::text::{is_word_byte, last_sentence};
+use crate::text::is_word_byte;
 
-/// How far back the opening of a sentence is looked for.
-const SENTENCE: usize = 200;
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pin {
+    /// A commit or a tag. With a project, it may be a branch.
+    pub revision: String,
+    /// The `owner/name` that is written with it.
+    pub project: Option<String>,
+    /// It is said of a section or a page, and so perhaps not of every citation there.
+    pub is_distant: bool,
+}
+
+/// A revision as it is written, with its project if it has one.
+pub struct Written {
+    pub range: Range<usize>,
+    pub pin: Pin,
+}
 
 fn is_commit(word: &[u8]) -> bool {
     (7..=64).contains(&word.len()) && word.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
@@ -18,61 +39,128 @@ fn is_version_tag(word: &[u8]) -> bool {
     matches!(word, [b'v', b'0'..=b'9', ..] | [b'0'..=b'9', ..]) && word.contains(&b'.')
 }
 
-pub fn attach(block: &[u8], mentions: &mut [Mention]) {
-    // A pin after a list, or after a run of continuations, holds for all of it.
-    for group in mentions.chunk_by_mut(|a, b| a.spelling.span == b.spelling.span) {
-        let (first, last) = (&group[0], &group[group.len() - 1]);
-        let pin = in_url(first)
-            .or_else(|| before(block, first.span.start as usize))
-            .or_else(|| after(block, last.span.end as usize));
-        let pin = pin.map(|it| it.to_str_lossy().into_owned());
-        for mention in group {
-            mention.pin.clone_from(&pin);
+fn pin(revision: &[u8]) -> Pin {
+    Pin { revision: revision.to_str_lossy().into_owned(), project: None, is_distant: false }
+}
+
+/// `mentions` are those of `page`, in order.
+pub fn attach(page: &Page, mentions: &mut [Mention]) {
+    let mut governed: Vec<_> =
+        (0..page.blocks.len()).flat_map(|block| statements::read(page, block, mentions)).collect();
+    // The narrowest is applied last, and so holds.
+    governed.sort_by_key(|(range, _)| std::cmp::Reverse(range.len()));
+    for (range, pin) in governed {
+        let inside = within(mentions, &range);
+        mentions[inside].iter_mut().for_each(|mention| mention.pin = Some(pin.clone()));
+    }
+    // A pin beside a list, or beside a run of continuations, holds for all that share its path.
+    let mut by_path = FxHashMap::default();
+    for run in mentions.chunk_by(|a, b| a.spelling.span == b.spelling.span) {
+        let (first, last) = (&run[0], &run[run.len() - 1]);
+        let [opening, closing] =
+            [first, last].map(|mention| &page.blocks[page.block_at(mention.span.start as usize)].range);
+        let beside = in_url(first)
+            .or_else(|| before(&page.text[opening.start..first.span.start as usize]))
+            .or_else(|| after(page.text.get(last.span.end as usize..closing.end)?));
+        by_path.extend(beside.map(|pin| (first.spelling.span, pin)));
+    }
+    for mention in mentions {
+        if let Some(pin) = by_path.get(&mention.spelling.span) {
+            mention.pin = Some(pin.clone());
+        } else if matches!(mention.spelling.style, Style::Forge { .. }) {
+            mention.pin = None; // its URL names a branch
         }
     }
 }
 
-pub fn in_url(mention: &Mention) -> Option<&[u8]> {
+/// The positions of the mentions that start in `range`.
+pub fn within(mentions: &[Mention], range: &Range<usize>) -> Range<usize> {
+    let count_before = |at: usize| mentions.partition_point(|mention| (mention.span.start as usize) < at);
+    count_before(range.start)..count_before(range.end)
+}
+
+fn in_url(mention: &Mention) -> Option<Pin> {
     let revision = path::segments(&mention.spelling.path).next()?;
     (matches!(mention.spelling.style, Style::Forge { .. })
         && (is_commit(revision) || is_version_tag(revision)))
-    .then_some(revision)
+    .then(|| pin(revision))
 }
 
-/// `abc1234:net.ts:40`, as git spells it, or a sentence that opens "At commit abc1234,".
-fn before(block: &[u8], start: usize) -> Option<&[u8]> {
-    if let Some(lead) = block[..start].strip_suffix(b":") {
-        let length = lead.iter().rev().take(65).take_while(|byte| is_word_byte(**byte)).count();
-        return Some(&lead[lead.len() - length..]).filter(|word| is_commit(word));
-    }
-    let sentence = last_sentence(&block[start.saturating_sub(SENTENCE)..start]);
-    let opening = skip(block, start - sentence.len(), b" \t\r\n-*>(");
-    revision(block, eat(block, opening, &["at ", "as of "])?)
+/// `abc1234:net.ts:40`, as git spells it, or a path just after `owner/name@abc1234`.
+fn before(lead: &[u8]) -> Option<Pin> {
+    let end = lead.trim_end_with(|c| "`*:,( \r\n".contains(c)).len();
+    let is_part = |byte: &&u8| is_word_byte(**byte) || b"./@-".contains(byte);
+    let start = end - lead[..end].iter().rev().take(200).take_while(is_part).count();
+    let written = revision_at(lead, start).filter(|written| written.range.end == end)?;
+    // A bracket after `uses: owner/name@abc1234` says where our own workflow uses that action.
+    let is_attached =
+        if written.pin.project.is_some() { !lead[end..].contains(&b'(') } else { &lead[end..] == b":" };
+    is_attached.then_some(written.pin)
 }
 
-fn after(block: &[u8], end: usize) -> Option<&[u8]> {
-    let at = skip_space(block, skip(block, end, b"`*),"));
-    let inside = skip(block, at, b"(");
-    match eat(block, inside, &["at", "@", "as of", "in"]) {
-        Some(after) => revision(block, after),
-        None => revision(block, inside).filter(|word| inside > at && is_commit(word)),
-    }
-}
-
-fn revision(block: &[u8], at: usize) -> Option<&[u8]> {
-    let at = skip_space(block, at);
-    let start = skip(
-        block,
-        skip_space(block, eat(block, at, &["commit", "revision", "rev", "tag"]).unwrap_or(at)),
-        b"`[",
-    );
-    let length = block[start..]
-        .iter()
-        .take(65)
-        .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'.')
-        .count();
-    let word = block[start..start + length].trim_end_with(|c| c == '.');
+fn after(rest: &[u8]) -> Option<Pin> {
+    let at = skip_space(rest, skip(rest, 0, b"`*),"));
+    let inside = skip(rest, at, b"(");
+    let Some(cued) = eat(rest, inside, &["at", "@", "as of", "in", "of ", "from "]) else {
+        let written = revision_at(rest, skip(rest, after_noun(rest, inside), b"`["))?;
+        let is_aside = inside > at || rest[..at].contains(&b',') && written.pin.project.is_some();
+        return (is_aside && is_commit(written.pin.revision.as_bytes())).then_some(written.pin);
+    };
+    let noun = skip_space(rest, cued);
+    let written = revision_at(rest, skip(rest, after_noun(rest, noun), b"`["))?;
     // A few commit ids are all digits, and so is "in 10000000 calls".
-    let is_quantity = start == at && word.iter().all(u8::is_ascii_digit) && word.ends_with(b"000");
-    (is_commit(word) && !is_quantity || word.starts_with(b"v") && is_version_tag(word)).then_some(word)
+    let word = &rest[written.range.clone()];
+    let is_quantity =
+        written.range.start == noun && word.iter().all(u8::is_ascii_digit) && word.ends_with(b"000");
+    (!is_quantity).then_some(written.pin)
+}
+
+fn after_noun(text: &[u8], at: usize) -> usize {
+    skip_space(text, eat(text, at, &["commit", "revision", "rev", "tag"]).unwrap_or(at))
+}
+
+/// The `abc1234`, `v1.2` or `owner/name@revision` that starts at `start`.
+fn revision_at(text: &[u8], start: usize) -> Option<Written> {
+    let run = |at: usize, marks: &[u8]| {
+        let length = text[at..]
+            .iter()
+            .take(200)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || marks.contains(byte));
+        text[at..at + length.count()].trim_end_with(|c| c == '.')
+    };
+    let project = run(start, b"./-_");
+    if text.get(start + project.len()) == Some(&b'@')
+        && path::segments(project).nth(1).is_some()
+        && !project.ends_with(b"/")
+        && !Language::recognises(project)
+    {
+        let at = skip(text, start + project.len() + 1, b"`");
+        let revision = run(at, b".-_");
+        let project = Some(path::tail(project, 2).to_str_lossy().to_lowercase());
+        return (!revision.is_empty())
+            .then(|| Written { range: start..at + revision.len(), pin: Pin { project, ..pin(revision) } });
+    }
+    let word = run(start, b".");
+    (is_commit(word) || word.starts_with(b"v") && is_version_tag(word))
+        .then(|| Written { range: start..start + word.len(), pin: pin(word) })
+}
+
+/// The revisions in a block, but for those that are part of a URL or of a longer name.
+pub fn revisions(text: &[u8]) -> impl Iterator<Item = Written> {
+    let opens_a_word = |at: &usize| {
+        text[*at].is_ascii_alphanumeric()
+            && text[..*at].last().is_none_or(|byte| b" \t\r\n`([*\"'@".contains(byte))
+    };
+    let mut read = 0;
+    (0..text.len()).filter(opens_a_word).filter_map(move |start| {
+        let written = Some(start).filter(|_| start >= read).and_then(|start| revision_at(text, start))?;
+        read = written.range.end;
+        // Without a digit it is a word such as "defaced", and without a letter a number.
+        let id = written.pin.revision.as_bytes();
+        let is_plausible = (is_commit(id) || is_version_tag(id))
+            && id.iter().any(u8::is_ascii_digit)
+            && (id.iter().any(u8::is_ascii_alphabetic) || text[..start].ends_with(b"`"));
+        (is_plausible && !matches!(text[read..], [b'-' | b'_' | b'/', b'0'..=b'9' | b'a'..=b'z', ..]))
+            .then_some(written)
+    })
 }

@@ -79,7 +79,9 @@ impl Syntax {
             SpacedComments, WholeLineComments,
         };
         Some(match language {
-            Language::Prose | Language::Data | Language::Html => return None,
+            Language::Prose | Language::Markdown | Language::Strings | Language::Data | Language::Html => {
+                return None;
+            }
             Language::Unknown | Language::Script => Self {
                 line: &["#", "//", "--", ";", "%", "!", "'", "\" ", "REM ", "rem ", "::"],
                 block: &[("/*", "*/"), ("<!--", "-->"), ("(*", "*)"), ("{#", "#}")],

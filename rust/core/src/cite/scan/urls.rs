@@ -6,12 +6,16 @@ use bstr::{BString, ByteSlice};
 
 use super::numbers::{self, Item, Notation};
 use super::paths::MAX_PATH;
-use super::{Spelling, Style};
+use super::{Language, Spelling, Style};
+use crate::git::path;
 use crate::text::Span;
 
 /// What stands between the project and the branch: GitLab, GitHub, Gitea and Forgejo.
 const FILE_VIEWS: [&str; 8] =
     ["/-/blob/", "/-/tree/", "/blob/", "/tree/", "/blame/", "/src/branch/", "/src/commit/", "/src/tag/"];
+
+/// An absolute path follows these.
+const LOCAL_SCHEMES: [&str; 2] = ["file:///", "vscode://file/"];
 
 pub enum Destination {
     /// A file, perhaps with lines.
@@ -37,12 +41,30 @@ pub fn decode(written: &[u8]) -> BString {
     percent_encoding::percent_decode(written).collect::<Vec<_>>().into()
 }
 
+pub fn has_line_fragment(url: &[u8]) -> bool {
+    url.contains_str("#L") && !url.starts_with(b"file:") && !url.starts_with(b"vscode:")
+}
+
+/// Where the `:10`, `:10-12` or `:10:5` at the end of a path starts.
+fn line_suffix(location: &[u8]) -> Option<usize> {
+    let name = location.len() - path::file_name(location).len();
+    let colon = name + location[name..].find_byte(b':')?;
+    matches!(location[colon + 1..], [b'0'..=b'9', ..] | [b'L', b'0'..=b'9', ..]).then_some(colon)
+}
+
 pub fn destination(text: &[u8], url: Range<usize>) -> Destination {
     let written = &text[url.clone()];
-    let location = &written[..written.find_byteset("?#").unwrap_or(written.len())];
+    let mut location = &written[..written.find_byteset("?#").unwrap_or(written.len())];
     let fragment = written.find("#L").map(|at| url.start + at + 1);
-    let item = fragment.and_then(|at| numbers::list(text, at, Notation::Fragment).pop());
+    let mut item = fragment.and_then(|at| numbers::list(text, at, Notation::Fragment).pop());
+    if let Some(colon) = line_suffix(location).filter(|colon| Language::recognises(&location[..*colon])) {
+        let column = location[colon + 1..].find_byte(b':').map_or(location.len(), |at| colon + 1 + at);
+        item = numbers::list(&text[..url.start + column], url.start + colon + 1, Notation::Fragment).pop();
+        location = &location[..colon];
+    }
+    let local = LOCAL_SCHEMES.iter().find(|scheme| location.starts_with(scheme.as_bytes()));
     let (style, start) = match location.split_once_str("://") {
+        _ if local.is_some() => (Style::Link, local.map_or(0, |scheme| scheme.len() - 1)),
         None if location.is_empty() || location.contains(&b':') => return Destination::Elsewhere,
         None => (Style::Link, 0),
         Some((scheme, rest)) => {

@@ -129,7 +129,7 @@ impl Timeline {
         for change in changes {
             let new = self.blob(change.path, change.new.expect("a file that holds the lines"));
             // Code that is quoted in a document has not moved there.
-            let is_quotation = (new.language == Language::Prose) != (gap.before.language == Language::Prose);
+            let is_quotation = new.language.is_prose() != gap.before.language.is_prose();
             if change.path == gap.change.path || is_quotation {
                 continue;
             }

@@ -1,0 +1,124 @@
+//! Citations that are probably only shown, and not meant: in quoted output, in a sample log, after a placeholder, or
+//! as an example of the notation. Unlike the sure look-alikes they are counted, since the words can mislead.
+
+use bstr::ByteSlice;
+
+use super::blocks::{self, Kind};
+use super::numbers::{eat, skip};
+use super::page::Page;
+use super::{Mention, Owner, lookalikes, sentences};
+use crate::text::{is_among, last_line, words};
+
+/// How far back the start of a line is looked for.
+const NEAR: usize = 300;
+const OUTPUT_WORDS: [&str; 18] = [
+    "output",
+    "outputs",
+    "log",
+    "logs",
+    "logged",
+    "print",
+    "prints",
+    "printed",
+    "traceback",
+    "backtrace",
+    "trace",
+    "stderr",
+    "stdout",
+    "panics",
+    "fails",
+    "failed",
+    "emits",
+    "warns",
+];
+const NOTATION_WORDS: [&str; 3] = ["cite", "citation", "citations"];
+const EXAMPLE_CUES: [&str; 9] =
+    ["e.g.", "for example", "such as", "like", "as in", "form", "format", "shorthand", "notation"];
+
+/// The spans of `mention` are offsets into `page`.
+pub fn is_example(page: &Page, block: usize, mention: &Mention) -> bool {
+    let (text, blocks::Block { range, kind }) = (page.text_of(block), &page.blocks[block]);
+    let (start, end) = (mention.span.start as usize - range.start, mention.span.end as usize - range.start);
+    let line = last_line(&text[start.saturating_sub(NEAR)..start]);
+    let is_written = mention.owner == Owner::Written;
+    is_written && (is_frame(line, &text[end..]) || is_quoted_message(line, &text[end..]))
+        || is_written && text[start] == b'/' && closes_a_placeholder(line)
+        || is_sample(page, block, *kind, line)
+        || !kind.is_code() && shows_the_notation(&text[sentences::around(text, start..end).start..start])
+}
+
+/// `File "*/net.py", line 10, in dial`, whatever stands for the start of the path.
+fn is_frame(line: &[u8], after: &[u8]) -> bool {
+    let opens_a_path = |opener: &str| {
+        line.rsplit_once_str(opener)
+            .is_some_and(|(_, prefix)| !prefix.iter().any(|byte| b"\"'".contains(byte)))
+    };
+    opens_a_path("File \"")
+        || opens_a_path("File '")
+        || line.contains_str("File ") && after.starts_with(b", in ")
+}
+
+/// `` `net.py:10: error: no such name` ``
+fn is_quoted_message(line: &[u8], after: &[u8]) -> bool {
+    let Some(colon) = eat(after, 0, &[":"]).filter(|_| !after.starts_with(b"::")) else { return false };
+    let message = skip(after, colon, b" ");
+    let is_quoted = |mark: u8| {
+        memchr::memchr_iter(mark, line).count() % 2 == 1
+            && after[message..]
+                .iter()
+                .take(NEAR)
+                .take_while(|byte| **byte != mark)
+                .any(u8::is_ascii_alphabetic)
+    };
+    is_quoted(b'`') || is_quoted(b'"') || eat(after, message, &lookalikes::DIAGNOSTICS).is_some()
+}
+
+/// `<commit>`, `$(git rev-parse HEAD)`, `{{ sha }}` or `*`, before the rest of a path.
+fn closes_a_placeholder(line: &[u8]) -> bool {
+    match line {
+        [.., b'>'] => !line.ends_with(b"<code>") && line.contains(&b'<'),
+        [.., b'*'] => !line.ends_with(b"**") || line.ends_with(b"/**"),
+        _ => matches!(line, [.., b')' | b'}']),
+    }
+}
+
+/// A line of a code block that is said to be output, or that starts like a line of a log.
+fn is_sample(page: &Page, block: usize, kind: Kind, line: &[u8]) -> bool {
+    let is_comment = ["//", "#", "/*", "--", ";"]
+        .iter()
+        .any(|marker| line.trim_ascii_start().starts_with(marker.as_bytes()));
+    let text = page.text_of(block);
+    let is_literal =
+        kind == Kind::Paragraph && text.starts_with(b"   ") && !blocks::opens_item(blocks::content(text));
+    if is_comment || !(kind == Kind::Fenced || is_literal) {
+        return false;
+    }
+    let lead_in = page.introducers(block).next().filter(|lead_in| !page.is_heading(*lead_in));
+    let says_so = |lead_in: &[u8]| match blocks::content(lead_in).strip_prefix(b".. ") {
+        Some(directive) => words(directive).take(3).any(blocks::is_output_language),
+        // Below a list item, an indented paragraph is more of that item.
+        None if is_literal && (blocks::opens_item(blocks::content(lead_in)) || text.contains(&b'`')) => false,
+        None => {
+            let last_words = words(lead_in).rev().take(6);
+            lead_in.ends_with(b":") && last_words.into_iter().any(|word| is_among(&OUTPUT_WORDS, word))
+        }
+    };
+    kind == Kind::Fenced && lookalikes::starts_like_a_log(line)
+        || lead_in.is_some_and(|lead_in| says_so(page.text_of(lead_in)))
+}
+
+/// "Cite code by its line, as in": the sentence speaks of citing, and then introduces an example.
+fn shows_the_notation(lead: &[u8]) -> bool {
+    let lead = lead.to_ascii_lowercase();
+    let is_about_citing = words(&lead).any(|word| is_among(&NOTATION_WORDS, word))
+        || lead.contains_str("file:line")
+        || lead.contains_str("path:line");
+    let last_words = &lead[lead.len().saturating_sub(60)..];
+    let is_cued = |cue: &&str| {
+        last_words.find_iter(cue).any(|at| {
+            let is_letter = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphabetic);
+            !is_letter(last_words[..at].last()) && !is_letter(last_words.get(at + cue.len()))
+        })
+    };
+    is_about_citing && EXAMPLE_CUES.iter().any(is_cued)
+}
