@@ -18,7 +18,7 @@ from tests.support import FUNCTIONS, SRC, lines, shifted
     ],
 )
 def test_a_name_must_be_near_its_citation_or_enclose_it(repo, template):
-    repo.commit({SRC: FUNCTIONS, "doc.md": "\n\n".join(template.format(line) for line in (33, 41, 58, 32))})
+    repo.commit({SRC: FUNCTIONS, "doc.md": "\n\n".join(template.format(line) for line in (41, 42, 58, 39))})
     assert repo.statuses() == ["fresh", "fresh", "fresh", "misnamed"]
     outcome = repo.cite()
     assert (outcome.verdict, outcome.details["census"]["named"]) == ("passed", 4)

@@ -116,4 +116,4 @@ def test_a_deleted_file_of_an_unknown_type(repo):
 @pytest.mark.parametrize("numbers", ["50-25", "0"])
 def test_impossible_numbers_beside_a_name_and_two_candidates(repo, numbers):
     repo.commit({SRC: FUNCTIONS, "lib/app.py": lines(), "doc.md": f"`step_0` (app.py:{numbers})"})
-    assert repo.reasons() == ["ambiguous-path"]
+    assert (repo.statuses(), targets(repo)) == (["invalid"], [SRC])

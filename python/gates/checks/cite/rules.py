@@ -53,10 +53,11 @@ INVALID = Rule(
 MISNAMED = Rule(
     "cite/misnamed",
     Severity.WARNING,
-    "The name beside a citation was defined elsewhere in that file when it was written.",
-    "A name must stand within 8 lines of the cited span, or enclose it. If it did not, the numbers were "
-    "probably wrong from the start, so following them would keep the mistake, and no repair is made. "
-    f"It is an error if the cited text has drifted too. {_GUESS} {_ACCEPT}",
+    "When the citation was written, its sentence spoke of another place in that file.",
+    "The cited lines had nothing to do with the sentence, and its name, its quotation or its rarer words were "
+    "plainly somewhere else. The numbers were probably wrong from the start, so following them would keep "
+    "the mistake, and no repair is made. It is an error if the cited text has drifted too, or if a table row "
+    f"gives a signature that is defined far away. {_GUESS} {_ACCEPT}",
     DRIFT,
 )
 NO_SUCH_NAME = Rule(
@@ -68,7 +69,7 @@ NO_SUCH_NAME = Rule(
 FIGURE = Rule(
     "cite/figure",
     Severity.ERROR,
-    "A figure is not in the document that its paragraph credits it to.",
+    "A figure is not in the document that its paragraph credits it to, or that document is gone.",
     "It applies to decimals with a unit, in a paragraph that gives a document of the repository as its "
     "source. A figure in the document that rounds to it will do. Correct the figure, or record the "
     "measurement in the document.",
@@ -115,7 +116,7 @@ EDITED = Rule(
 UNNAMED = Rule(
     "cite/unnamed",
     Severity.OFF,
-    "A citation has numbers and no name.",
+    "A citation has numbers and no name, or its numbers belong to no clear file.",
     "History shows that a citation still points at the same text, but only a name shows that it was ever "
     "right. `gates cite --new PATH:LINE` prints a named one; `path::Name` needs no numbers at all.",
 )

@@ -8,7 +8,7 @@ use super::fit::{Fit, Lead, LeadKind};
 use super::name::{is_on, name_at};
 use super::version::Version;
 use crate::cite::scan::{self, Evidence, Lines, Word};
-use crate::text::is_among;
+use crate::text::{is_among, words};
 
 /// In a larger file, only identifiers are looked for.
 const MAX_BYTES: usize = 2 << 20;
@@ -60,13 +60,16 @@ impl<'a> Vocabulary<'a> {
             scan::looks_like_code(term.word.text)
                 && (cited.start - 1..cited.end).any(|line| is_on(self.version, line, &name))
         };
-        let rare: Vec<_> = self
-            .present(cited)
+        let present = self.present(cited);
+        let echoes_the_subject = self.echoes_what_is_attached(&present);
+        let rare: Vec<_> = present
             .into_iter()
             .filter(|term| is_identifier(term) || self.rare_lines(term).is_some())
             .collect();
         let is_home = || {
-            let is_subject = |name: &String| self.evidence.subjects.contains(name);
+            let is_subject = |home: &String| {
+                self.evidence.subjects.iter().any(|name| name.split('-').any(|part| part == home))
+            };
             let mut names = self.terms.iter().filter(|term| term.word.is_code).peekable();
             let home =
                 names.peek().and_then(|_| name_at(self.version, cited)).filter(|home| !is_subject(home));
@@ -78,13 +81,28 @@ impl<'a> Vocabulary<'a> {
             Fit::Described
         } else if rare.iter().any(|term| is_identifier(term)) || is_home() {
             Fit::Mentioned
-        } else if rare.iter().any(|term| term.word.is_code)
+        } else if echoes_the_subject
+            || rare.iter().any(|term| term.word.is_code)
             || rare.len() * WORDS_FOR_CHANCE >= self.terms.len().max(1)
         {
             Fit::Hinted
         } else {
             Fit::Unknown
         }
+    }
+
+    /// Whether `present` has the subject in another form, or half of the quotation, however common these are.
+    fn echoes_what_is_attached(&self, present: &[&Term]) -> bool {
+        let Evidence { subjects, quotation, .. } = self.evidence;
+        let is_subject = |term: &&Term| {
+            subjects.iter().any(|name| words(name.as_bytes()).next_back() == Some(term.word.text))
+        };
+        let is_quoted = |term: &&Term| {
+            quotation.iter().any(|text| words(text.as_bytes()).any(|word| word == term.word.text))
+        };
+        let quoted = present.iter().copied().filter(is_quoted).count();
+        present.iter().any(is_subject)
+            || quoted > 0 && 2 * quoted >= self.terms.iter().filter(is_quoted).count()
     }
 
     /// Whether the cited lines have even a common word of the sentence, or the lines `around` them a rare one.
@@ -171,7 +189,11 @@ fn matches<'a>(text: &'a [u8], lowercase: &'a [u8], stem: &'a [u8]) -> impl Iter
 fn stem(word: &Word) -> Option<Vec<u8>> {
     let lowercase = word.text.to_ascii_lowercase();
     let least = if word.is_code { MIN_LETTERS - 1 } else { MIN_LETTERS };
-    if lowercase.len() < least || !lowercase.is_ascii() || is_common(&lowercase) {
+    if lowercase.len() < least
+        || !lowercase.is_ascii()
+        || lowercase[0].is_ascii_digit()
+        || is_common(&lowercase)
+    {
         return None;
     }
     let shortened = ENDINGS.iter().find_map(|ending| {

@@ -8,7 +8,11 @@ impl Judge<'_> {
     pub(super) fn doubt(&self, case: &Case, verdict: Verdict) -> Option<Verdict> {
         let (mention, path) = (case.mention, &case.mention.spelling.path);
         let is_invalid = verdict.status == Status::Invalid;
-        if path.starts_with(b"/") && !is_invalid && verdict.reason.is_some_and(Reason::means_no_file) {
+        if mention.owner == Owner::Written
+            && path.starts_with(b"/")
+            && !is_invalid
+            && verdict.reason.is_some_and(Reason::means_no_file)
+        {
             return self
                 .resolver
                 .ends_like_a_tracked_file(path)

@@ -60,7 +60,7 @@ pub(super) fn is_of_another_file(
             let is_of_a_snippet = lines.start < FEW_LINES && own > lines.start + 3 * FEW_LINES;
             is_of_a_snippet || is_above.is_some_and(|is_above| is_above != (lines.start < own))
         })),
-        (_, Owner::Inferred) if *fit == Fit::Unknown && site.blob.language.is_code() => {
+        (_, Owner::Inferred) if *fit != Fit::Hinted && site.blob.language.is_code() => {
             let is_in_file =
                 |name: &String| reader.has_name(site.blob, name.rsplit([':', '.']).next().unwrap_or(name));
             let found = mention.evidence.subjects.iter().map(is_in_file).collect::<Result<Vec<_>>>()?;

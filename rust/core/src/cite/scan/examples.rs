@@ -11,7 +11,8 @@ use crate::text::{is_among, last_line, words};
 
 /// How far back the start of a line is looked for.
 const NEAR: usize = 300;
-const OUTPUT_WORDS: [&str; 18] = [
+const OUTPUT_WORDS: [&str; 19] = [
+    "example",
     "output",
     "outputs",
     "log",
@@ -43,6 +44,7 @@ pub fn is_example(page: &Page, block: usize, mention: &Mention) -> bool {
     let is_written = mention.owner == Owner::Written;
     is_written && (is_frame(line, &text[end..]) || is_quoted_message(line, &text[end..]))
         || is_written && text[start] == b'/' && closes_a_placeholder(line)
+        || line.trim_ascii_start().starts_with(b"#: ") // where gettext found a message
         || is_sample(page, block, *kind, line)
         || !kind.is_code() && shows_the_notation(&text[sentences::around(text, start..end).start..start])
 }
@@ -100,7 +102,9 @@ fn is_sample(page: &Page, block: usize, kind: Kind, line: &[u8]) -> bool {
         None if is_literal && (blocks::opens_item(blocks::content(lead_in)) || text.contains(&b'`')) => false,
         None => {
             let last_words = words(lead_in).rev().take(6);
-            lead_in.ends_with(b":") && last_words.into_iter().any(|word| is_among(&OUTPUT_WORDS, word))
+            lead_in.ends_with(b":")
+                && (last_words.into_iter().any(|word| is_among(&OUTPUT_WORDS, word))
+                    || shows_the_notation(lead_in))
         }
     };
     kind == Kind::Fenced && lookalikes::starts_like_a_log(line)
@@ -109,7 +113,7 @@ fn is_sample(page: &Page, block: usize, kind: Kind, line: &[u8]) -> bool {
 
 /// "Cite code by its line, as in": the sentence speaks of citing, and then introduces an example.
 fn shows_the_notation(lead: &[u8]) -> bool {
-    let lead = lead.to_ascii_lowercase();
+    let lead = lead[lead.len().saturating_sub(NEAR)..].to_ascii_lowercase();
     let is_about_citing = words(&lead).any(|word| is_among(&NOTATION_WORDS, word))
         || lead.contains_str("file:line")
         || lead.contains_str("path:line");

@@ -39,6 +39,11 @@ const LABEL_WORDS: [&str; 13] = [
     "commit", "revision", "rev", "sha", "git", "head", "base", "baseline", "source", "pinned", "as", "of",
     "at",
 ];
+/// Words after which "to" ties citations to a commit.
+const POINTING_WORDS: [&str; 8] =
+    ["refer", "refers", "relative", "correspond", "pinned", "point", "apply", "are"];
+/// How many words may lie between "line numbers" and their commit.
+const MAX_WORDS: usize = 16;
 const PAGE_WORDS: [&str; 7] = ["document", "doc", "page", "report", "plan", "spec", "throughout"];
 
 /// What the words before a revision say about it.
@@ -64,6 +69,7 @@ pub fn read(page: &Page, block: usize, mentions: &[Mention]) -> Vec<(Range<usize
         let wording = Wording::of(lead, &pin);
         let in_page = range.start + sentence.start..range.start + sentence.end;
         let has_citations = !pins::within(mentions, &in_page).is_empty();
+        let is_lead_in = sentence.end == text.len() && text.trim_end_with(|c| c == '*').ends_with(b":");
         let is_at_top = || page.introducers(block).filter(|outer| page.is_heading(*outer)).nth(1).is_none();
         let governed = match (kind, wording) {
             (Kind::FrontMatter, _) => is_label(last_line(lead), true).then_some(0..page.text.len())?,
@@ -72,10 +78,10 @@ pub fn read(page: &Page, block: usize, mentions: &[Mention]) -> Vec<(Range<usize
             (_, Wording::AsOf | Wording::Citations) if has_citations => return Some((in_page, pin)),
             (_, Wording::At) if has_citations && pin.project.is_some() => return Some((in_page, pin)),
             _ if has_citations => return None,
+            (Kind::TableRow, _) => is_general(wording, lead, rest).then(|| range.clone())?,
+            (_, Wording::At) if is_lead_in && pin.project.is_some() => page.extent(block),
             (_, Wording::AsOf | Wording::Reading | Wording::Citations)
-                if text.trim_end_with(|c| c == '*').ends_with(b":")
-                    && sentence.end == text.len()
-                    && !says_the_page(&text[sentence.clone()]) =>
+                if is_lead_in && !says_the_page(&text[sentence.clone()]) =>
             {
                 page.extent(block)
             }
@@ -98,7 +104,10 @@ impl Wording {
         let is_as_of = is(&["of"]) && earlier.last().is_some_and(|word| is_among(&["as"], word));
         let has_read = earlier.len() <= 8 && earlier.iter().any(|word| is_among(&READING_WORDS, word));
         // "The line numbers were corrected in abc1234" is about a change, and not about a version.
-        if speaks_of_citations(lead) && (is_at || !cue.is_empty() && !is(&["in"])) {
+        let is_tied = is_at
+            || is(&["of", "against", "from", "on", "for"])
+            || is(&["to"]) && earlier.last().is_some_and(|word| is_among(&POINTING_WORDS, word));
+        if is_tied && speaks_of_citations(&earlier[earlier.len().saturating_sub(MAX_WORDS)..]) {
             Self::Citations
         } else if is_as_of || is_at && earlier.iter().all(|word| word[0].is_ascii_digit()) {
             Self::AsOf
@@ -112,13 +121,16 @@ impl Wording {
     }
 }
 
-fn speaks_of_citations(text: &[u8]) -> bool {
-    let is_of_lines = |(word, next): (&[u8], &[u8])| {
-        is_among(&["line", "lines"], word)
-            && is_among(&["number", "numbers", "ranges", "reference", "refer", "are", "below", "cited"], next)
+fn speaks_of_citations(words: &[&[u8]]) -> bool {
+    let is_about_them = |pair: &[&[u8]]| {
+        let is_reference = |word| is_among(&["references", "refs", "anchors"], word);
+        is_among(&["line", "lines"], pair[0])
+            && is_among(&["number", "numbers", "ranges", "reference", "cited"], pair[1])
+            || is_among(&["all", "code", "line", "file", "source", "these"], pair[0]) && is_reference(pair[1])
+            || (is_reference(pair[0]) || is_among(&["lines"], pair[0]))
+                && is_among(&["below", "are", "were", "refer", "re"], pair[1])
     };
-    words(text).any(|word| is_among(&["citation", "citations", "references", "refs", "anchors"], word))
-        || words(text).zip(words(text).skip(1)).any(is_of_lines)
+    words.iter().any(|word| is_among(&["citation", "citations"], word)) || words.windows(2).any(is_about_them)
 }
 
 /// Whether a sentence without citations is about those around it, and not about some fact.
@@ -126,7 +138,11 @@ fn is_general(wording: Wording, lead: &[u8], rest: &[u8]) -> bool {
     let says_no_more = words(rest).all(|word| word[0].is_ascii_digit()) && words(lead).count() <= 8;
     match wording {
         Wording::Citations | Wording::Reading => true,
-        Wording::AsOf => says_no_more || speaks_of_citations(rest) || says_the_page(lead),
+        Wording::AsOf => {
+            says_no_more
+                || speaks_of_citations(&Vec::from_iter(words(rest).take(MAX_WORDS)))
+                || says_the_page(lead)
+        }
         Wording::At | Wording::Other => false,
     }
 }
@@ -158,7 +174,7 @@ fn scope(page: &Page, block: usize, sentence: &[u8], mentions: &[Mention]) -> Ra
     let is_part =
         |outer: &usize| page.is_heading(*outer) || blocks::opens_item(blocks::content(page.text_of(*outer)));
     let mut parts = page.introducers(block).filter(is_part).map(|outer| page.extent(outer));
-    let may_widen = speaks_of_citations(sentence) && !says(&["section"]);
+    let may_widen = speaks_of_citations(&Vec::from_iter(words(sentence))) && !says(&["section"]);
     let part = parts.find(|part| !may_widen || !pins::within(mentions, part).is_empty());
     let part = part.unwrap_or(0..page.text.len());
     if says(&["below", "following"]) { page.blocks[block].range.start..part.end } else { part }
