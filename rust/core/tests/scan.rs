@@ -127,11 +127,12 @@ fn a_sentence_goes_on_across_comment_markers() {
 #[test]
 fn random_text_never_panics_and_every_span_is_where_it_says() {
     #[rustfmt::skip]
-    const PIECES: [&str; 64] = [
+    const PIECES: [&str; 72] = [
         "a.py", "src/", "b.rs", ":", "1", "20", "-", "–", ",", " ", " ", "\n", "\r\n", "`", "`", "[", "]", "(", ")", "](", "#L",
         "#", "::", "line ", "lines ", " of ", " and ", "https://h/o/p/blob/main/", "//", "/*", "*/", "\"", "'", "\"\"\"", "\\",
         "<", ">", "`_", "link:", "<a href=\"", "</a>", "|", "```", "~", "…", "é", "日", ".", "_", " at ", "abc1234", "fn f()",
         "gates: ignore", "<!--", "see d.md", "1.5 ms", "<<E", "r#", "@", "${", "]: http", "][", "k: ", "L",
+        ",010", "\n## ", "\n- ", "\n| Line |\n| - |\n|", "---\n", "as of ", " above", "o/p@",
     ];
     let files = ["a.md", "a.md", "a.md", "a.rs", "a.py", "a.ts", "a.sh", "a.yml", "a.cs", "a"];
     for seed in 0..60_000 {
@@ -144,7 +145,7 @@ fn random_text_never_panics_and_every_span_is_where_it_says() {
         let checked = std::panic::catch_unwind(|| {
             for mention in scan(language, &text).mentions {
                 let digits = |span: &gates_core::text::Span| {
-                    str::from_utf8(&text[span.range()]).unwrap().parse::<u32>().unwrap()
+                    str::from_utf8(&text[span.range()]).unwrap().replace(',', "").parse::<u32>().unwrap()
                 };
                 assert!(
                     mention

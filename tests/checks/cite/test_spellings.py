@@ -26,6 +26,11 @@ ORIGIN = "https://github.com/us/project"
         "[app.py:{0}-{1}](../src/app.py#L{0})",
         "[lines {0}-{1}](/src/app.py?plain=1#L{0}-L{1})",
         "[app.py:{0}](../src/app.py)",
+        "[app.py:{0}](../src/app.py:{0})",
+        "[it](../src/app.py:{0}-{1})",
+        "[src/app.py:{0}](/checkout/project/src/app.py:{0})",
+        "[src/app.py:{0}](/checkout/project/src/app.py#L{0})",
+        "[app.py:{0}][it]\n\n[it]: ../src/app.py#L{0}",
         "[ref]: ../src/app.py#L{0}",
         "`app.py:{0} <../src/app.py#L{0}>`_",
         '<a href="../src/app.py#L{0}">line {0}</a>',
@@ -163,3 +168,23 @@ def test_a_pinned_citation_is_checked_at_its_commit(repo, template):
 def test_a_made_up_example_is_no_citation_though_a_file_fits(repo):
     repo.commit({"src/file.py": lines(1, 130), "doc.md": "Write file.py:123, unlike file.py:120.\n"})
     assert [citation["text"] for citation in repo.citations()] == ["file.py:120"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("`src/app.py`, line 1,010, has it", "`src/app.py`, line 1,012, has it"),
+        ("lines 990-1,200 of `src/app.py`", "lines 992-1,202 of `src/app.py`"),
+        ("src/app.py:1,010", "src/app.py:1,012"),
+        ("src/app.py:1,110", "src/app.py:3,112"),
+    ],
+)
+def test_a_comma_between_thousands_is_no_list(repo, before, after):
+    repo.commit({SRC: lines(1, 1300), "doc.md": before})
+    repo.commit({SRC: shifted(2, lines(1, 1300))})
+    assert repo.fix() == after
+
+
+def test_an_absolute_path_alone_is_counted_and_left(repo):
+    repo.drift("See /home/somebody/other/src/app.py:10.\n")
+    assert repo.cite().unchecked == {"absolute-path": 1}

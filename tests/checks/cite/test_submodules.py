@@ -49,3 +49,12 @@ def test_a_submodule_without_the_old_commit_is_skipped(repo, upstream):
     repo.commit({"own.py": lines(201, 210), "own.md": "own.py:3"})
     outcome = repo.clone("--recurse-submodules", "--shallow-submodules").cite()
     assert (outcome.verdict, outcome.examined, outcome.unchecked) == ("skipped", 1, {"missing-object": 3})
+
+
+def test_a_short_path_that_a_submodule_has_too_is_not_the_projects(repo, upstream):
+    text = "It is forbidden (`still.py:5`).\n\n`compute_205` (`still.py:5`)\n"
+    repo.commit({"review/still.py": lines(201, 230), "doc.md": None, "review.md": text})
+    repo.commit({"review/still.py": shifted(2, lines(201, 230))})
+    assert repo.reasons() == ["ambiguous-path", None]
+    assert repo.statuses() == ["unchecked", "moved"]
+    assert repo.clone().reasons() == ["submodule-absent", None]
