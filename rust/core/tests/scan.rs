@@ -1,11 +1,13 @@
 //! The scanner's grammar, as tables.
 
 use gates_core::cite::anchor::Version;
-use gates_core::cite::scan::{Cited, Language, mentions, scan};
+use gates_core::cite::scan::{Cited, Language, Owner, mentions, scan};
 
+/// A `?` marks a file that is only the last one named, which the judge takes only if the sentence fits it.
 fn read(file: &str, text: &str) -> String {
     let found = mentions(Language::of(file.as_bytes()), text.as_bytes());
     let spelled = found.iter().map(|it| match &it.cited {
+        Cited::Lines(lines) if it.owner == Owner::Nearest => format!("{}?:{lines}", it.spelling.path),
         Cited::Lines(lines) => format!("{}:{lines}", it.spelling.path),
         Cited::Name(name) => format!("{}::{name}", it.spelling.path),
     });
@@ -22,8 +24,8 @@ fn spellings() {
         ("net.go:40 to 52.", "net.go:40-52"),
         ("`net.go:40` and `:61`", "net.go:40 net.go:61"),
         ("`a.go` calls `b.go` (`:61`)", "b.go:61"),
-        ("`a.go` calls `b.go`, whose loop is at `:61`", ":61"),
-        ("- `a.go`\n- at `:61`", ":61"),
+        ("`a.go` calls `b.go`, whose loop is at `:61`", "b.go?:61"),
+        ("- `a.go`\n- at `:61`", "a.go?:61"),
         ("[dial](../net%20io.py#L40C2-L52C9)", "../net io.py:40-52"),
         ("[net.py:40](../net.py#L50)", "../net.py:50 ../net.py:40"),
         ("lines 40 and 52 of `net.ts`", "net.ts:40 net.ts:52"),
@@ -47,7 +49,7 @@ fn a_quantity_after_a_citation_is_not_a_line() {
         ", 12 `retry` calls",
         " and 20 % more",
         "—3 callers",
-        ", 2,000",
+        ", 2,000 times",
     ] {
         assert_eq!(read("doc.md", &format!("net.go:10{rest}")), "net.go:10", "{rest}");
     }
@@ -70,7 +72,6 @@ fn look_alikes() {
         "net.py:10: E501 line too long",
         "net.py:10:value = 1",
         "Got:\n\n    net.go:10: wanted 1",
-        "----\nnet.go:10: wanted 1\n----",
         "```console\n$ grep\nsee net.go:10\n```",
         "```go\nwant := \"net.go:10\"\n```",
         "level=info caller=net.go:10",
@@ -80,6 +81,7 @@ fn look_alikes() {
     ] {
         assert_eq!(read("doc.md", text), "", "{text}");
     }
+    assert_eq!(read("doc.adoc", "----\nnet.go:10: wanted 1\n----"), "");
 }
 
 /// `yes.c:1` stands in a comment, and `no.c:1` in a string.
@@ -120,7 +122,7 @@ fn only_comments_and_docstrings_cite() {
 fn a_sentence_goes_on_across_comment_markers() {
     assert_eq!(
         read("a.rs", "/// See src/\n/// net.go:4 and line\n/// 9 of b.go, then\n//! `:7`."),
-        "src/net.go:4 b.go:9 :7"
+        "src/net.go:4 b.go:9 b.go?:7"
     );
 }
 

@@ -32,6 +32,10 @@ const OUTPUT_WORDS: [&str; 19] = [
     "emits",
     "warns",
 ];
+/// How many lines below its label a sample may go on.
+const SAMPLE_LINES: usize = 20;
+/// Capitals with which people open a remark of their own.
+const REMARK_TAGS: [&str; 9] = ["todo", "fixme", "note", "nb", "xxx", "hack", "bug", "see", "ref"];
 const NOTATION_WORDS: [&str; 3] = ["cite", "citation", "citations"];
 const EXAMPLE_CUES: [&str; 9] =
     ["e.g.", "for example", "such as", "like", "as in", "form", "format", "shorthand", "notation"];
@@ -45,7 +49,9 @@ pub fn is_example(page: &Page, block: usize, mention: &Mention) -> bool {
     is_written && (is_frame(line, &text[end..]) || is_quoted_message(line, &text[end..]))
         || is_written && text[start] == b'/' && closes_a_placeholder(line)
         || line.trim_ascii_start().starts_with(b"#: ") // where gettext found a message
+        || is_written && is_tagged_record(line, &text[end..])
         || is_sample(page, block, *kind, line)
+        || is_under_a_sample_label(page, block, start - line.len())
         || !kind.is_code() && shows_the_notation(&text[sentences::around(text, start..end).start..start])
 }
 
@@ -73,6 +79,34 @@ fn is_quoted_message(line: &[u8], after: &[u8]) -> bool {
                 .any(u8::is_ascii_alphabetic)
     };
     is_quoted(b'`') || is_quoted(b'"') || eat(after, message, &lookalikes::DIAGNOSTICS).is_some()
+}
+
+/// `ALLOC net.c:10 malloc(32) = 0x5d`, as a comment shows the line that the code below it parses.
+fn is_tagged_record(line: &[u8], after: &[u8]) -> bool {
+    let tag = line.trim_ascii();
+    let message = after.lines().next().unwrap_or_default();
+    let is_call = |field: &[u8]| field.contains(&b'(') && field[0].is_ascii_alphabetic();
+    tag.len() > 1
+        && tag.iter().all(u8::is_ascii_uppercase)
+        && !is_among(&REMARK_TAGS, tag)
+        && message.starts_with(b" ")
+        && message.fields().next().is_some_and(is_call)
+}
+
+/// Plain lines after a label such as "Example input:", with or without a blank line between.
+fn is_under_a_sample_label(page: &Page, block: usize, line_start: usize) -> bool {
+    let is_label = |line: &[u8]| {
+        let label: Vec<_> = words(line).take(5).collect();
+        line.trim_ascii_end().ends_with(b":")
+            && matches!(label[..], [first, .., last] if label.len() < 5
+                && is_among(&["example", "sample", "expected", "typical"], first)
+                && is_among(&["input", "output", "log", "message", "messages", "trace", "error"], last))
+    };
+    let text = page.text_of(block);
+    let just_before = block.checked_sub(1).and_then(|before| page.text_of(before).lines().next_back());
+    page.blocks[block].kind == Kind::Paragraph
+        && text[..line_start].lines().rev().take(SAMPLE_LINES).chain(just_before).any(is_label)
+        && !text.contains(&b'`')
 }
 
 /// `<commit>`, `$(git rev-parse HEAD)`, `{{ sha }}` or `*`, before the rest of a path.
