@@ -28,6 +28,14 @@ def drift(repo, text):
         "| File | Line |\n| --- | --- |\n| `src/app.py` | {} |",
         "`src/app.py`, `compute_10()`, line {}",
         "`src/app.py:compute_10:{}`",
+        "**File:** `src/app.py`\n**Line:** {}",
+        "- **File**: `src/other.py`\n- **File**: `src/app.py`\n- **Line**: {}",
+        "`src/app.py` (line: {})",
+        "See [app.py](src/app.py):{}.",
+        "`src/other.py` differs from line {} in the `src/app.py` module.",
+        "`src/other.py` differs from `:{}` in [`src/app.py`](src/app.py).",
+        "`src/other.py` differs from L{} (`src/app.py`).",
+        "See line {} of the file `src/app.py`.",
     ],
 )
 def test_a_number_goes_with_the_file_that_a_reader_would_take(repo, template):
@@ -42,6 +50,8 @@ def test_a_number_goes_with_the_file_that_a_reader_would_take(repo, template):
         "## `src/app.py` and `src/other.py`\n\nThe filter is at `:10`.",
         "## `src/app.py`\n\nIt calls into `src/other.py`.\n\nThe filter is at `:10`.",
         "## `src/app.py`\n\nNothing.\n\n## Elsewhere\n\nThe filter is at `:10`.",
+        "## `src/app.py`\n\n- Tests:\n  - Line 10: update the mock",
+        "| File | Line |\n| --- | --- |\n| `src/app.py` | |\n| **Store** | |\n| | 10 |",
         "Unlike `src/app.py`:\n\n- we stop at `:10`",
         "## `src/app.py`\n\nADR-012 §2 (`:10`) forbids it.",
         "## `src/app.py`\n\nThe filter is at `:400`.",
@@ -66,9 +76,59 @@ def test_a_heading_in_a_fence_opens_no_section(repo):
     assert repo.fix() == template.format(12)
 
 
-def test_a_column_of_lengths_is_no_citation(repo):
-    drift(repo, "| File | Lines |\n| --- | --- |\n| `src/app.py` | 30 |\n| `src/other.py` | 30 |\n")
+def test_a_line_in_bold_ends_the_numbers_of_a_heading(repo):
+    template = "## `src/app.py`\n\n- Line {}: no timeout\n\n**Store**\n\n- Line 20: no lock\n"
+    drift(repo, template.format(10))
+    assert repo.fix() == template.format(12)
+
+
+def test_every_line_of_a_sentence_is_repaired(repo):
+    template = "In `src/app.py`, line {} opens the socket and line {} closes it.\n"
+    drift(repo, template.format(10, 20))
+    assert repo.fix() == template.format(12, 22)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| File | Lines |\n| --- | --- |\n| `src/app.py` | 30 |\n| `src/other.py` | 45 |",
+        "**File:** `src/app.py`\n**Lines:** 29",
+        "The proxy (`src/app.py`) binds the mail relay to `:25`.",
+        "`src/app.py` reads line 3 of the output.",
+        "`src/app.py` (2021-2023)",
+    ],
+)
+def test_a_length_a_port_or_a_year_is_no_citation(repo, text):
+    drift(repo, text + "\n")
     assert repo.citations() == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "| File | Name | Lines |\n| --- | --- | --- |\n| `src/app.py` | `{1}` | {0} |",
+        "| File | Name | Line | Branch |\n| - | - | - | - |\n| `src/app.py` | `{1}` | {0} | 85 |",
+        "**File:** `src/app.py`, **Lines:** {} (`{}`)",
+    ],
+)
+@pytest.mark.parametrize("name", ["compute_10", "slow"])
+def test_a_number_that_may_be_a_count_needs_the_support_of_its_sentence(repo, template, name):
+    drift(repo, template.format(10, name))
+    assert repo.fix() == template.format(10 if name == "slow" else 12, name)
+    assert repo.reasons() == ["unclear-number" if name == "slow" else None]
+
+
+def test_a_folder_in_the_sentence_outweighs_a_path_elsewhere_on_the_page(repo):
+    text = "The worker's `config.py:10` is wrong.\n\nSee also `api/config.py`.\n"
+    repo.commit({"api/config.py": lines(), "worker/config.py": lines(101, 130), "doc.md": text})
+    assert repo.reasons() == ["ambiguous-path"]
+
+
+def test_a_comma_parts_the_values_of_a_csv_file(repo):
+    template = 'id,where,count\n1,src/app.py:{},20\n2,"src/app.py:{},{}",7\n'
+    repo.commit({"gates.toml": '[cite]\ninclude = ["found.csv"]\n'})
+    repo.drift(template.format(10, 11, 15), "found.csv")
+    assert repo.fix("found.csv") == template.format(12, 13, 17)
 
 
 def test_a_number_without_a_file_is_refused_where_names_are_required(repo):

@@ -82,6 +82,20 @@ def test_a_signature_row_far_from_its_definition_is_an_error(repo, is_older_than
     assert [(it.rule, it.severity) for it in repo.cite().findings] == [("cite/misnamed", "error")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`src/app.py:70`: `admit()` is missing",
+        "`src/app.py:70` — `admit` is never called",
+        "Add a call to `admit()` at src/app.py:70.",
+        "Use `admit()` (src/app.py:70) instead.",
+    ],
+)
+def test_a_name_that_is_said_to_be_absent_need_not_be_there(repo, text):
+    repo.commit({SRC: SOURCE, "doc.md": text})
+    assert repo.statuses() == ["fresh"]
+
+
 def test_a_comment_is_not_evidence_against_its_own_citation(repo):
     source = lines() + "# An expired token is refused before any lookup, see src/app.py:5.\n"
     repo.commit({SRC: source})

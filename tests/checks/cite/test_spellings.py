@@ -28,6 +28,7 @@ ORIGIN = "https://github.com/us/project"
         "[app.py:{0}](../src/app.py)",
         "[app.py:{0}](../src/app.py:{0})",
         "[it](../src/app.py:{0}-{1})",
+        "[`compute_10:{0}`](../src/app.py#L{0})",
         "[src/app.py:{0}](/checkout/project/src/app.py:{0})",
         "[src/app.py:{0}](/checkout/project/src/app.py#L{0})",
         "[app.py:{0}][it]\n\n[it]: ../src/app.py#L{0}",

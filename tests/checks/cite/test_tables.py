@@ -63,6 +63,11 @@ def test_a_simple_table(repo):
     assert repaired(repo, before, "doc.rst") == after
 
 
+def test_a_title_keeps_its_underline_and_overline(repo):
+    before = "========\napp.py:9\n========\n\napp.py:8\n------------\n"
+    assert repaired(repo, before, "doc.rst") == "=========\napp.py:11\n=========\n\napp.py:10\n------------\n"
+
+
 def test_a_table_in_a_comment(repo):
     before = "/// | Where    | What |\n/// |----------|------|\n/// | app.py:9 | one  |\n"
     after = "/// | Where     | What |\n/// |-----------|------|\n/// | app.py:11 | one  |\n"

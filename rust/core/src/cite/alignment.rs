@@ -1,4 +1,4 @@
-//! Keeps a table aligned when a repair changes the width of a cell.
+//! Keeps a table aligned when a repair changes the width of a cell, and a title as wide as its underline.
 //!
 //! The cell's own padding takes up the difference. If there is too little of it, the column grows in every row.
 
@@ -34,6 +34,9 @@ pub fn padding(text: &[u8], edits: &[Edit]) -> Vec<Edit> {
         let end = rows.last().map_or(line.end, |row| row.range.end.max(line.end));
         let inside;
         (inside, rest) = rest.split_at(rest.partition_point(|(span, _)| span.start as usize <= end));
+        if rows.is_empty() {
+            padding.extend(underline(text, &line, inside.iter().map(|edit| growth(edit)).sum()));
+        }
         // By row and by border.
         let mut grown = BTreeMap::<_, isize>::new();
         for edit in inside {
@@ -92,6 +95,19 @@ fn realign(text: &[u8], rows: &[Row], grown: &BTreeMap<(usize, usize), isize>) -
         }
     }
     edits
+}
+
+/// reStructuredText refuses an underline, or an overline, that is shorter than its title.
+fn underline(text: &[u8], title: &Range<usize>, growth: isize) -> Vec<Edit> {
+    let old = width(&text[title.clone()]);
+    let Some(under) = neighbours(text, title, false).next() else { return Vec::new() };
+    let drawn = &text[under.clone()];
+    let is_underline =
+        drawn.len() >= old && drawn.iter().all(|mark| *mark == drawn[0] && b"=-~^*#\"".contains(mark));
+    let lack = old.saturating_add_signed(growth).saturating_sub(drawn.len());
+    let over = neighbours(text, title, true).next().filter(|over| text[over.clone()] == *drawn);
+    let lengthen = |line: Range<usize>| (Span::new(line.end, line.end), vec![drawn[0]; lack].into());
+    over.into_iter().chain([under]).filter(|_| is_underline && lack > 0).map(lengthen).collect()
 }
 
 /// Without its ending.

@@ -42,6 +42,7 @@ pub enum Reason {
     OtherProject,
     OtherRepository,
     UnclearCommit,
+    UnclearNumber,
     AbsolutePath,
     Example,
     Vendored,

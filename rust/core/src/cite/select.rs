@@ -66,7 +66,11 @@ impl Selection {
             let written = glob.written.trim_start_matches("./").trim_start_matches('/').as_bytes();
             written == path || written == path::file_name(path)
         };
-        if language.has_data() && self.include.iter().any(names_it) { Language::Strings } else { language }
+        if language.has_data() && self.include.iter().any(names_it) {
+            Language::of_included_data(path)
+        } else {
+            language
+        }
     }
 
     pub fn is_archive(&self, path: &[u8]) -> bool {

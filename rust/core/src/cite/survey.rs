@@ -100,7 +100,7 @@ impl Survey {
             let history =
                 History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
             let mut main = Timeline::new(history, survey.reader.clone(), BString::default())?;
-            for file in survey.files.iter().filter(|file| file.blob.language == Language::Strings) {
+            for file in survey.files.iter().filter(|file| file.blob.language.is_included_data()) {
                 main.read_strings_of(&file.path)?;
             }
             let resolver = Resolver::new(Arc::new(main), submodules, &request.urls)?;

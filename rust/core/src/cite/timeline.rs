@@ -81,7 +81,11 @@ impl Timeline {
 
     /// How a file is read for the citations in it.
     pub fn citing_language(&self, path: PathId) -> Language {
-        if self.with_strings.contains(&path) { Language::Strings } else { self.languages[path.index()] }
+        if self.with_strings.contains(&path) {
+            Language::of_included_data(self.history.path(path))
+        } else {
+            self.languages[path.index()]
+        }
     }
 
     /// The single step from the commit `old` to the commit `new`, kept in `known` under `old`.

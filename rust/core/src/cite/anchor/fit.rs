@@ -89,7 +89,7 @@ pub fn fit(version: &Version, evidence: &Evidence, lines: Lines) -> Fit {
     }
     let vocabulary = Vocabulary::new(version, evidence);
     let support = vocabulary.support(lines);
-    if support != Fit::Unknown {
+    if support != Fit::Unknown || evidence.may_be_absent {
         return support;
     }
     let defined = evidence.subjects.iter().find_map(|name| Some((name, definition(version, name)?)));

@@ -9,7 +9,7 @@ use super::{Case, Finding, Halt, Judge, content, halt, sentence};
 use crate::cite::anchor::{Fit, Lead};
 use crate::cite::citation::{Reason, Status, Verdict};
 use crate::cite::resolve::Pattern;
-use crate::cite::scan::{Cited, Lines};
+use crate::cite::scan::{Certainty, Cited, Lines};
 use crate::cite::trail::Site;
 use crate::error::{Error, Result, unless_missing};
 use crate::git::Node;
@@ -124,6 +124,15 @@ impl Judge<'_> {
             return halt(Verdict { target, then, home, today, guess, born: self.born(born), ..fault });
         }
         let (site, fit) = sentence::version_meant(case, age, site, lines, former, rebased)?;
+        if case.mention.certainty == Certainty::MayBeCount {
+            let length = reader.line_count(site.blob)?.unwrap_or(0);
+            if lines.start >= length - length / 10 {
+                return halt(Halt::NotACitation); // about the length of the file
+            }
+            if !matches!(fit, Fit::Exact | Fit::Described) {
+                return halt(Verdict::unchecked(Reason::UnclearNumber));
+            }
+        }
         if sentence::is_of_another_file(case, age, &site, lines, &fit)? {
             return halt(Verdict::unchecked(Reason::NoOwner));
         }

@@ -51,6 +51,7 @@ fn is_look_alike(case: &Case, verdict: &Verdict) -> bool {
     let is_bare = !path.contains(&b'/');
     let by_its_numbers = match mention.certainty {
         Certainty::LikelyPort => !was_renumbered || is_invalid,
+        Certainty::MayBeCount => is_invalid || !has_file && verdict.reason != Some(Reason::UnclearNumber),
         Certainty::ListItem => is_invalid && has_file,
         Certainty::Continuation => is_invalid && has_file && is_port,
         Certainty::Exact | Certainty::Approximate => {

@@ -23,7 +23,7 @@ use super::reader::Blob;
 use super::record::Record;
 use super::resolve::Resolver;
 use super::scan::lists::Neighbours;
-use super::scan::{Cited, Language, Lines, Mention, Style};
+use super::scan::{Cited, Language, Lines, Mention, Pin, Style};
 use super::timeline::Timeline;
 use crate::error::{Error, Result};
 use crate::git::{Node, Oid, Snapshot};
@@ -118,7 +118,10 @@ impl Judge<'_> {
         {
             return halt(Verdict::unchecked(Reason::OtherBranch));
         }
-        match (&mention.cited, &mention.pin) {
+        // This project's own name, with no commit, pins nothing.
+        let is_ours = |pin: &Pin| pin.project.as_ref().is_some_and(|name| self.resolver.forge.is_named(name));
+        match (&mention.cited, mention.pin.as_ref().filter(|pin| !(pin.revision.is_empty() && is_ours(pin))))
+        {
             (_, Some(pin)) => self.pinned(case, pin),
             (Cited::Name(name), None) => self.symbol(case, name),
             (Cited::Lines(lines), None) => self.numbered(case, *lines),

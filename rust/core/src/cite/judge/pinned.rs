@@ -28,6 +28,7 @@ impl Judge<'_> {
         let is_foreign = pin.project.as_ref().is_some_and(|project| !resolver.forge.is_named(project));
         // A fork has the commits of its origin, but a tag of the same name may be another.
         let id = match revision.contains('.') {
+            _ if revision.is_empty() => None,
             true if is_foreign => None,
             true => reader.repo.find_commit(&format!("refs/tags/{revision}"))?,
             false => reader.repo.commit_with_prefix(revision),
@@ -35,6 +36,7 @@ impl Judge<'_> {
         let Some(id) = id else {
             return halt(Verdict::unchecked(match () {
                 () if is_foreign => Reason::OtherRepository,
+                () if revision.is_empty() => Reason::UnclearCommit,
                 () if reader.repo.is_shallow() && !pin.is_distant => Reason::ShallowHistory,
                 () => Reason::UnknownCommit,
             }));

@@ -36,8 +36,19 @@ impl Resolver {
             Cited::Name(_) => Ok(false),
         })?;
         let former = paths.iter().map(|path| clues.formerly.contains(path)).collect();
+        // In "the worker's `config.py:11`", a path that is spelled out elsewhere on the page proves nothing.
+        let words = clues.evidence.words();
+        let is_called = |path: &BString| {
+            let folder = path::file_name(path::folder(path));
+            words.iter().any(|word| word.is_in_clause && word.text.eq_ignore_ascii_case(folder))
+        };
+        let called: Vec<_> = paths.iter().zip(&fits).map(|(path, fits)| *fits && is_called(path)).collect();
+        let mut spelled_out = self.spelled_out(&paths, clues.document)?;
+        if called.contains(&true) {
+            spelled_out.iter_mut().zip(called).for_each(|(is_spelled, is_called)| *is_spelled &= is_called);
+        }
         let mut left = fits;
-        for clue in [named, former, self.spelled_out(&paths, clues.document)?] {
+        for clue in [named, former, spelled_out] {
             if clue.contains(&true) {
                 left.iter_mut().zip(clue).for_each(|(left, agrees)| *left &= agrees);
             }

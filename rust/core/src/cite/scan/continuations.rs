@@ -15,6 +15,7 @@ const NEAR: usize = 32;
 const REACH: usize = 600;
 const JOINERS: [&str; 5] = ["and", "or", "to", "vs", "also"];
 const VAGUE_WORDS: [&str; 5] = ["around", "near", "about", "roughly", "approximately"];
+const ARTICLES: [&str; 8] = ["the", "a", "one", "each", "every", "per", "this", "same"];
 const PLACE_WORDS: [&str; 5] = ["at", "on", "in", "see", "from"];
 
 impl Reader<'_> {
@@ -32,16 +33,18 @@ impl Reader<'_> {
             return Some(span.end as usize);
         }
         let adjacent = self.files.last().filter(|file| is_glue(&text[file.end.min(colon)..colon], |_| false));
-        let is_adjacent = adjacent.is_some();
+        let follows_a_port = self.mentions.last().is_some_and(|last| last.certainty == Certainty::LikelyPort);
+        let is_adjacent = adjacent.is_some() && !follows_a_port;
         let owner = (adjacent.map(|file| (file.spelling.clone(), file.owner.max(Owner::Adjacent))))
             .or_else(|| Some((self.only_file(colon)?, Owner::OnlyFile)))
             .or_else(|| Some((self.bracket_owner(colon)?, Owner::Inferred)));
         if owner.is_none() && lookalikes::is_usual_port(items[0].lines) {
             return Some(span.end as usize);
         }
-        for item in items.iter_mut().filter(|item| item.certainty != Certainty::Approximate) {
-            let may_be_port = !is_adjacent && lookalikes::is_usual_port(item.lines);
-            item.certainty = if may_be_port { Certainty::LikelyPort } else { Certainty::Continuation };
+        let is_bound_to = lookalikes::is_bound_to(last_sentence(&before[colon.saturating_sub(REACH)..]));
+        for item in &mut items {
+            let may_be_port = !is_adjacent && (is_bound_to || lookalikes::is_usual_port(item.lines));
+            item.mark(if may_be_port { Certainty::LikelyPort } else { Certainty::Continuation });
         }
         let is_masked = opens_code_span || owner.as_ref().is_some_and(|(_, owner)| *owner < Owner::Inferred);
         let otherwise = if opens_code_span { Owner::Unknown } else { Owner::UnknownIfAny };
@@ -60,8 +63,8 @@ impl Reader<'_> {
         }
         let lead = last_sentence(&text[start.saturating_sub(REACH)..start]);
         let is_vague = words(lead).next_back().is_some_and(|word| is_among(&VAGUE_WORDS, word));
-        for item in items.iter_mut().filter(|item| item.certainty != Certainty::Approximate) {
-            item.certainty = if is_vague { Certainty::Approximate } else { Certainty::Continuation };
+        for item in &mut items {
+            item.mark(if is_vague { Certainty::Approximate } else { Certainty::Continuation });
         }
         let after = skip_space(text, skip(text, end, b"`*),"));
         if self.is_comment
@@ -71,9 +74,13 @@ impl Reader<'_> {
             self.borrow(Some((spelling, Owner::Adjacent)), Owner::Unknown, start, &items, false);
             return Some(end);
         }
-        // "line 3 of the output", "the line 3 times", and the levels of a cache or a network.
-        let is_of_other_text = eat(text, after, &["of ", "above", "below"]).is_some()
-            || words(lead).next_back().is_some_and(|word| !is_before_a_place(word) && lead.ends_with(b" "))
+        if eat(text, after, &["of "]).is_some() {
+            self.borrow(None, Owner::OfWhatFollows, start, &items, false);
+            return Some(end);
+        }
+        // "the line 3 times", and the levels of a cache or a network.
+        let is_of_other_text = eat(text, after, &["above", "below"]).is_some()
+            || words(lead).next_back().is_some_and(|word| is_among(&ARTICLES, word))
                 && numbers::counts_something(text, end)
             || end - start == 2;
         if is_of_other_text {
@@ -82,7 +89,13 @@ impl Reader<'_> {
         let is_in_sentence = |file: &NamedFile| start - file.end.min(start) <= lead.len();
         let adjacent = self.files.last().filter(|file| self.is_beside(file, start));
         let is_aside = lead.trim_end_with(|c| c == '`').ends_with(b"(");
-        let is_placed = is_aside || words(lead).next_back().is_some_and(is_before_a_place);
+        // "In `net.py`, line 21 opens it and line 31 closes it."
+        let is_joined = lead.trim_ascii_end().last().is_some_and(|mark| b",;".contains(mark))
+            || words(lead).next_back().is_some_and(|word| is_among(&JOINERS, word));
+        let is_one_more = is_joined
+            && words(lead).any(|word| is_among(&["line", "lines"], word))
+            && self.mentions.last().is_some_and(|last| last.owner <= Owner::Inferred);
+        let is_placed = is_aside || is_one_more || words(lead).next_back().is_some_and(is_before_a_place);
         let owner = (adjacent.map(|file| file.spelling.clone()))
             .or_else(|| self.bracket_owner(start))
             .or_else(|| {

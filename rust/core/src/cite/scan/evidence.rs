@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{self, Kind};
 use super::{Language, Mention, names, paths, sentences};
-use crate::text::{Span, words};
+use crate::text::{Span, is_among, words};
 
 /// A sentence with fewer words than this, such as a citation after a full stop, belongs to the one before it.
 const MIN_WORDS: usize = 4;
@@ -22,6 +22,8 @@ pub struct Evidence {
     pub is_signature: bool,
     /// Code or text that is quoted beside it.
     pub quotation: Option<String>,
+    /// The sentence says that these are missing from the cited lines, or are to be put there.
+    pub may_be_absent: bool,
     sentence: BString,
     /// The part of the sentence that lies between the citations before and after this one.
     clause: Span,
@@ -103,6 +105,8 @@ pub fn attach(block: &[u8], kind: Kind, spans: &[Span], mentions: &mut [Mention]
         let sentence = sentence_of(block, kind, &code_spans, start..end);
         let clause =
             if is_in_list { start..start } else { floor.max(sentence.start)..ceiling.min(sentence.end) };
+        mention.evidence.may_be_absent =
+            !is_in_list && speaks_of_absence(&block[clause.start..start], &block[end..clause.end]);
         mention.evidence.clause = Span::new(clause.start - sentence.start, clause.end - sentence.start);
         mention.evidence.sentence = block[sentence].into();
     }
@@ -111,6 +115,20 @@ pub fn attach(block: &[u8], kind: Kind, spans: &[Span], mentions: &mut [Mention]
         previous.evidence.forget(&next.evidence.subjects);
         next.evidence.forget(&previous.evidence.subjects);
     }
+}
+
+/// "`close()` is missing", "Add `close()` at", "Use `encode()` instead".
+fn speaks_of_absence(before: &[u8], after: &[u8]) -> bool {
+    let says = |known: &[&str], text: &[u8]| words(text).any(|word| is_among(known, word));
+    let is_place = words(before).next_back().is_some_and(|word| is_among(&["at", "after", "before"], word));
+    let denies_a_call = |text: &[u8]| {
+        let mut pairs = words(text).zip(words(text).skip(1));
+        pairs.any(|(first, second)| {
+            is_among(&["never", "not"], first) && is_among(&["called", "call", "calls"], second)
+        })
+    };
+    is_place && says(&["add", "insert", "call", "use"], before)
+        || [before, after].iter().any(|text| says(&["missing", "instead"], text) || denies_a_call(text))
 }
 
 fn sentence_of(

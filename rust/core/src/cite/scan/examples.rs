@@ -50,6 +50,8 @@ pub fn is_example(page: &Page, block: usize, mention: &Mention) -> bool {
         || is_written && text[start] == b'/' && closes_a_placeholder(line)
         || line.trim_ascii_start().starts_with(b"#: ") // where gettext found a message
         || is_written && is_tagged_record(line, &text[end..])
+        || line.trim_ascii() == b"Output:"
+        || is_written && is_a_value(line)
         || is_sample(page, block, *kind, line)
         || is_under_a_sample_label(page, block, start - line.len())
         || !kind.is_code() && shows_the_notation(&text[sentences::around(text, start..end).start..start])
@@ -91,6 +93,20 @@ fn is_tagged_record(line: &[u8], after: &[u8]) -> bool {
         && !is_among(&REMARK_TAGS, tag)
         && message.starts_with(b" ")
         && message.fields().next().is_some_and(is_call)
+}
+
+/// "Parses `net.py:10`", or "a location such as `net.py:10`": the citation is the input of some program.
+fn is_a_value(line: &[u8]) -> bool {
+    let said: Vec<_> = line.fields_with(|c| c.is_whitespace() || "`\",(".contains(c)).collect();
+    match said[..] {
+        [.., verb] if is_among(&["parses", "turns", "splits", "converts"], verb) => {
+            line.trim_end_with(|c| c == '`' || c == '"' || c == ' ').ends_with(verb)
+        }
+        [.., b"a", noun, b"e.g." | b"like"] | [.., b"a", noun, b"such", b"as"] => {
+            is_among(&["location", "position", "string", "path", "reference"], noun)
+        }
+        _ => false,
+    }
 }
 
 /// Plain lines after a label such as "Example input:", with or without a blank line between.

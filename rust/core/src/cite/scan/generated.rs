@@ -39,6 +39,8 @@ pub fn has_header(text: &[u8], is_prose: bool) -> bool {
         let nearby = &header[at.saturating_sub(1)..header.len().min(at + 3)];
         says_so
             || line.fields().any(|word| word == b"@generated")
-            || line.contains_str("generated") && nearby.iter().any(|line| forbids_edits(line))
+            || line.contains_str("generated")
+                && !line.contains_str("not generated")
+                && nearby.iter().any(|line| forbids_edits(line))
     })
 }

@@ -185,11 +185,27 @@ impl Reader<'_> {
         let text = self.text;
         let at = skip_space(text, skip(text, skip(text, path_end, b"`*\"'"), b","));
         let at = skip(text, eat(text, at, &["at ", "on "]).unwrap_or(at), b"(");
+        let mut is_masked = true;
         let items = match eat(text, at, &["lines", "line"]) {
             Some(after) => numbers::list(text, skip_space(text, after), Notation::after(&text[at..after])),
             // `net.py`:40
             None if text.get(at) == Some(&b':') && at > path_end && skip(text, path_end, b"`*") == at => {
                 numbers::list(text, at + 1, Notation::Colon)
+            }
+            // `[net.py](net.py):40`
+            None if at == path_end && text[at - 1..].starts_with(b"):") => {
+                is_masked = false;
+                numbers::list(text, at + 1, Notation::Colon)
+            }
+            // `net.py` (40-52)
+            None if text[..at].ends_with(b"` (") && text.get(at).is_some_and(u8::is_ascii_digit) => {
+                is_masked = false;
+                let mut items = numbers::list(text, at, Notation::Colon);
+                items.retain(|item| {
+                    item.end_digits.is_some() && text[item.span.end as usize..].starts_with(b")")
+                });
+                items.iter_mut().for_each(|item| item.certainty = Certainty::MayBeCount);
+                items
             }
             None if text.get(at) == Some(&b'L') && at > path_end => numbers::list(text, at, Notation::Colon),
             None => return None,
@@ -205,6 +221,7 @@ impl Reader<'_> {
                 start - usize::from(text[..start].ends_with(b"`") && text[path_end] == b'`'),
                 &items,
             );
+            self.unmask_last(if is_masked { 0 } else { items.len() });
         }
         Some(end)
     }

@@ -12,6 +12,8 @@ pub enum Language {
     Markdown,
     /// A data file whose strings cite, because the config names it.
     Strings,
+    /// The same, if commas part its values.
+    Csv,
     /// None of it can: logs, fixtures, generated JSON.
     Data,
     /// Only lines that open with a usual comment marker can.
@@ -70,6 +72,15 @@ impl Language {
         }
     }
 
+    /// How a data file is read once the config names it.
+    pub fn of_included_data(path: &[u8]) -> Self {
+        if path.to_ascii_lowercase().ends_with(b".csv") { Self::Csv } else { Self::Strings }
+    }
+
+    pub fn is_included_data(self) -> bool {
+        matches!(self, Self::Strings | Self::Csv)
+    }
+
     /// Whether this reads as the name of a file even when no such file is tracked.
     pub fn recognises(path: &[u8]) -> bool {
         let name = path::file_name(path);
@@ -86,10 +97,10 @@ impl Language {
     }
 
     pub fn is_code(self) -> bool {
-        use Language::{Css, Html, Ini, Script, Strings, Tex, Unknown, Xml};
+        use Language::{Css, Csv, Html, Ini, Script, Strings, Tex, Unknown, Xml};
         !(self.is_prose()
             || self.has_data()
-            || matches!(self, Strings | Unknown | Script | Css | Html | Ini | Tex | Xml))
+            || matches!(self, Strings | Csv | Unknown | Script | Css | Html | Ini | Tex | Xml))
     }
 
     pub fn has_recipes(self) -> bool {

@@ -85,11 +85,11 @@ impl Reader<'_> {
         };
         let (mut labelled, others): (Vec<_>, Vec<_>) = self.mentions.drain(first..).partition(about_it);
         // Numbers in the text of a link to lines are about that link, whatever was named before.
-        self.mentions.extend(
-            others
-                .into_iter()
-                .filter(|mention| mention.owner == Owner::Written || item.is_none() && mention.is_masked),
-        );
+        let is_its_own = |mention: &Mention| match item {
+            Some(_) => mention.owner == Owner::Written && Language::recognises(&mention.spelling.path),
+            None => mention.owner == Owner::Written || mention.is_masked,
+        };
+        self.mentions.extend(others.into_iter().filter(is_its_own));
         spelling.echo = self.echo_in(&label, &spelling);
         let shown = spelling.echo.map(|echo| &self.text[echo.range()]);
         if let Some(shown) =
@@ -140,6 +140,7 @@ impl Reader<'_> {
             None => self
                 .bare_numbers_in(label, spelling)
                 .filter(|it| agrees(it.lines))
+                .filter(|it| !self.mentions.last().is_some_and(|last| last.start_digits == [it.start_digits]))
                 .map(|it| numbered(self.text, span, spelling, &it)),
         };
         if let Some(shown) = shown {

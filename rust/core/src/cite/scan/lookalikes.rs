@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::Lines;
 use super::blocks::Kind;
 use super::numbers::{eat, skip, skip_space};
-use crate::text::{Span, last_line, words};
+use crate::text::{Span, is_among, last_line, words};
 
 const NEAR: usize = 200;
 /// The indentation of a literal block in markdown or reStructuredText, in bytes.
@@ -119,6 +119,12 @@ pub fn is_port_or_time(text: &[u8], span: Span) -> bool {
         || text[after..text.len().min(after + 40)].contains_str("past the hour")
         || eat(text, after, &["port"]).is_some()
         || matches!(text[span.end as usize..], [b'/', b'a'..=b'z', ..])
+}
+
+/// Whether a sentence so far is like "it binds the debug server to".
+pub fn is_bound_to(lead: &[u8]) -> bool {
+    let mut earlier = words(lead).rev();
+    earlier.next() == Some(b"to") && earlier.any(|word| is_among(&["bind", "binds", "port", "ports"], word))
 }
 
 /// Whether it reads as a made-up example, such as `file.go:123`.

@@ -115,6 +115,8 @@ pub enum Certainty {
     Continuation,
     /// A continuation such as `:8080`, unless a renumbering made it so.
     LikelyPort,
+    /// `Lines: 40`, which is as often a length. It cites only if its sentence plainly fits that line.
+    MayBeCount,
 }
 
 /// How a citation came by its path, from the surest way to the least sure.
@@ -136,6 +138,8 @@ pub enum Owner {
     UnknownIfAny,
     /// The same, but they are then only counted.
     UnclearIfAny,
+    /// "Line 3 of …" is a line number only if a file follows.
+    OfWhatFollows,
 }
 
 /// The name of the cited file, and the nearest words. Citations that share these differ only in their numbers.

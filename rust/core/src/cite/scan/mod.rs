@@ -182,11 +182,18 @@ fn triggers(text: &[u8]) -> Vec<usize> {
         // In a comment, a marker stands between the word and a number on the next line.
         let wraps = text[at..after].contains(&b'\n');
         let heads_a_column = || text[..at - 1].trim_end_with(|c| c == ' ' || c == '*').ends_with(b"|");
+        let is_a_label = || {
+            numbers::after_label(text, after).is_some_and(|at| text.get(at).is_some_and(u8::is_ascii_digit))
+        };
         at > 0
             && text[at - 1] | 0x20 == b'l'
-            && (wraps || matches!(text.get(after), Some(b'0'..=b'9' | b'~')) || heads_a_column())
+            && (wraps
+                || matches!(text.get(after), Some(b'0'..=b'9' | b'~'))
+                || heads_a_column()
+                || is_a_label())
     });
-    let mut found: Vec<_> = marks.chain(words).collect();
+    let ranges = text.find_iter("` (").filter(|at| text.get(at + 3).is_some_and(u8::is_ascii_digit));
+    let mut found: Vec<_> = marks.chain(words).chain(ranges).chain(text.find_iter("| Location")).collect();
     found.sort_unstable();
     found
 }
@@ -212,7 +219,7 @@ fn for_pages(
             .collect();
         visit(&page, base, &triggered);
     };
-    if language == Language::Strings {
+    if language.is_included_data() {
         return visit_page(Page::of_document(language, &page::without_escapes(text)), 0);
     }
     let Some(syntax) = Syntax::of(if language == Language::Script { interpreted(text) } else { language })

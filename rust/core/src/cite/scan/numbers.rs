@@ -21,6 +21,15 @@ pub struct Item {
     pub certainty: Certainty,
 }
 
+impl Item {
+    /// For numbers without a path. A doubt that they already carry stays.
+    pub fn mark(&mut self, certainty: Certainty) {
+        if !matches!(self.certainty, Certainty::Approximate | Certainty::MayBeCount) {
+            self.certainty = certainty;
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Notation {
     /// `:40-52,61`
@@ -156,15 +165,19 @@ pub fn list(text: &[u8], at: usize, notation: Notation) -> Vec<Item> {
     items
 }
 
-/// The items of `line 40`, `lines 40-52, 61` or `L40`, perhaps after a tilde. The first starts at `start`.
+/// The items of `line 40`, `Line: 40`, `lines 40-52, 61` or `L40`, perhaps after a tilde. The first starts at `start`.
 pub fn in_words(text: &[u8], start: usize) -> Option<Vec<Item>> {
     let at = start + usize::from(text[start] == b'~');
     let mut items = match text.get(at..at + 2)? {
         [b'L', b'1'..=b'9'] => list(text, at, Notation::Colon),
         [b'l' | b'L', b'i' | b'I'] => {
             let end = eat(text, at, &["lines", "line"])?;
-            let first = Some(skip_space(text, end)).filter(|first| *first > end)?;
-            list(text, first, Notation::after(&text[at..end]))
+            let notation = Notation::after(&text[at..end]);
+            // In lower case it is mostly a key in some data, or an option of a directive.
+            match after_label(text, end).filter(|_| text[at] == b'L' || text[..at].ends_with(b"(")) {
+                Some(first) => perhaps_counts(list(text, first, notation), notation == Notation::Lines),
+                None => list(text, Some(skip_space(text, end)).filter(|first| *first > end)?, notation),
+            }
         }
         _ => return None,
     };
@@ -174,6 +187,23 @@ pub fn in_words(text: &[u8], start: usize) -> Option<Vec<Item>> {
         }
     }
     Some(items).filter(|items| !items.is_empty())
+}
+
+/// Where the value starts, if the word that ends at `end` is a label, as in `**Line:** 40`.
+pub fn after_label(text: &[u8], end: usize) -> Option<usize> {
+    let colon = eat(text, skip(text, end, b"*"), &[":"])?;
+    Some(skip(text, colon, b"* `")).filter(|first| *first > colon)
+}
+
+/// Marks what may be a size, if `is_doubtful`: a single number, or a range between round numbers.
+pub fn perhaps_counts(mut items: Vec<Item>, is_doubtful: bool) -> Vec<Item> {
+    if let [Item { lines, end_digits, certainty, .. }] = &mut items[..]
+        && is_doubtful
+        && (end_digits.is_none() || lines.start % 10 == 0 && lines.end % 10 == 0)
+    {
+        *certainty = Certainty::MayBeCount;
+    }
+    items
 }
 
 fn next_item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {

@@ -4,10 +4,12 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::blocks::{self, Kind};
 use super::continuations::names_a_document;
+use super::numbers::skip;
 use super::page::Page;
 use super::{Mention, Owner, Spelling, Style, grammar};
 use crate::text::{is_among, words};
@@ -50,26 +52,37 @@ impl Claim {
 pub struct Owners<'a> {
     page: &'a Page<'a>,
     named: FxHashMap<usize, Vec<Named>>,
+    /// The block of each mention that has been settled.
+    numbered: Vec<usize>,
 }
 
 impl<'a> Owners<'a> {
     pub fn new(page: &'a Page<'a>) -> Self {
-        Self { page, named: FxHashMap::default() }
+        Self { page, named: FxHashMap::default(), numbered: Vec::new() }
     }
 
     /// Settles the owner of a mention in `block`, whose spans are offsets into the page. Returns false if it is no
     /// citation after all, because nothing around it names a file.
     pub fn settle(&mut self, block: usize, mention: &mut Mention) -> bool {
+        self.numbered.push(block);
         let at = mention.span.start as usize;
         let is_row = self.page.blocks[block].kind == Kind::TableRow;
+        let following = if mention.owner == Owner::Written { None } else { self.following(block, mention) };
+        if let Some(spelling) = following {
+            if mention.owner > Owner::OnlyFile || !spelling.is_same_file(&mention.spelling) {
+                (mention.spelling, mention.owner) = (spelling, Owner::Inferred);
+            }
+            return true;
+        }
         let claim = match mention.owner {
+            Owner::OfWhatFollows => return false,
             Owner::OnlyFile if is_row => Claim::One(mention.spelling.clone()).and(self.of_column(block, at)),
             Owner::Written | Owner::Adjacent | Owner::OnlyFile | Owner::Inferred => return true,
             _ if is_row => self.of_table(block, at),
             _ if self.files(block).iter().any(|file| (file.spelling.span.start as usize) < at) => {
                 Claim::Several
             }
-            _ => self.of_introducers(block).and(self.of_next_words(block, mention)),
+            _ => self.of_file_label(block, at).unwrap_or_else(|| self.of_introducers(block)),
         };
         let lead = &self.page.text[self.page.blocks[block].range.start..at];
         match (claim, mention.owner) {
@@ -124,22 +137,43 @@ impl<'a> Owners<'a> {
         })
     }
 
-    /// In "`:61` of `net.go`", the file that follows speaks against any other.
-    fn of_next_words(&mut self, block: usize, mention: &Mention) -> Claim {
+    /// The file of "`:61` of `net.go`", "line 61 in the `net.go` module" or "L61 (`net.go`)".
+    fn following(&mut self, block: usize, mention: &Mention) -> Option<Spelling> {
         let (text, end) = (self.page.text, mention.span.end as usize);
-        let next = self.files(block).iter().find(|file| file.spelling.span.start as usize >= end);
-        Claim::of(next.filter(|file| {
-            let mut between = words(&text[end..file.spelling.span.start as usize]);
-            matches!((between.next(), between.next()), (Some(b"of" | b"in"), None))
-        }))
+        let files = self.files(block);
+        let next = files.get(files.partition_point(|file| (file.spelling.span.start as usize) < end))?;
+        let start = (next.spelling.echo.unwrap_or(next.spelling.span).start as usize).max(end);
+        let between = Some(&text[end..start]).filter(|between| between.len() < 30)?;
+        let said: Vec<_> = between.fields_with(|c| c.is_whitespace() || "`*[".contains(c)).collect();
+        let is_without_numbers = !text[next.spelling.span.end as usize..].starts_with(b":");
+        match said[..] {
+            [b"of" | b"in"] | [b"of" | b"in", b"the" | b"file"] | [b"of" | b"in", b"the", b"file"] => true,
+            [b"("] => text[skip(text, next.end, b"`*")..].starts_with(b")"),
+            _ => false,
+        }
+        .then(|| next.spelling.clone())
+        .filter(|_| is_without_numbers)
+    }
+
+    /// An item such as "**Line:** 40" goes with the "**File:** `net.go`" just above it.
+    fn of_file_label(&mut self, block: usize, at: usize) -> Option<Claim> {
+        let page = self.page;
+        let above = block.checked_sub(1).filter(|above| page.blocks[*above].kind == Kind::Paragraph)?;
+        let is_label =
+            page.text_of(above).split_once_str(":").is_some_and(|(key, _)| words(key).eq([b"File"]));
+        let opens_its_block = words(&page.text[page.blocks[block].range.start..at]).next().is_none();
+        (is_label && opens_its_block).then(|| Claim::of(self.files(above)))
     }
 
     /// The file of the blocks that introduce this one, unless another is named on the way down from there.
     fn of_introducers(&mut self, block: usize) -> Claim {
         let (mut claim, mut nearest) = (Claim::Nothing, None);
+        let mut is_about_others = false;
         for introducer in self.page.introducers(block) {
             let own = Claim::of(self.files(introducer));
-            if !matches!(own, Claim::Nothing) {
+            if matches!(own, Claim::Nothing) {
+                is_about_others |= nearest.is_none() && speaks_of_other_files(self.page.text_of(introducer));
+            } else {
                 nearest.get_or_insert(introducer);
                 claim = claim.and(if self.is_about_its_file(introducer) { own } else { Claim::Several });
                 if self.page.is_heading(introducer) {
@@ -148,13 +182,26 @@ impl<'a> Owners<'a> {
             }
         }
         match nearest {
-            Some(nearest) if block - nearest > REACH => Claim::Several,
+            Some(nearest) if is_about_others || block - nearest > REACH || self.is_parted(nearest, block) => {
+                Claim::Several
+            }
             Some(nearest) => (nearest + 1..block).fold(claim, |claim, between| match claim {
                 Claim::One(_) => claim.and(Claim::of(self.files(between))),
                 _ => claim,
             }),
             None => claim,
         }
+    }
+
+    /// Whether a line in bold, which stands for a heading, has opened a new part after numbers that had none.
+    fn is_parted(&self, introducer: usize, block: usize) -> bool {
+        let is_title = |between: &usize| {
+            let inside =
+                self.page.text_of(*between).strip_prefix(b"**").and_then(|it| it.strip_suffix(b"**"));
+            inside.is_some_and(|inside| !inside.contains(&b'*') && !inside.ends_with(b":"))
+        };
+        let first = self.numbered.get(self.numbered.partition_point(|numbered| *numbered <= introducer));
+        (introducer + 1..block).find(is_title).zip(first).is_some_and(|(title, first)| *first < title)
     }
 
     /// A heading is. An item or a sentence is if it opens or closes with the file, and so not "Unlike `net.go`, we:".
@@ -208,6 +255,9 @@ impl<'a> Owners<'a> {
         };
         for above in rows {
             let files = self.files(above);
+            if files.is_empty() && opens_a_group(page.text_of(above)) {
+                return Claim::Several;
+            }
             if !files.is_empty() {
                 let claim =
                     Claim::of(files.iter().filter(is_in_column).chain(files.iter().filter(is_carried_down)));
@@ -223,4 +273,16 @@ impl<'a> Owners<'a> {
 
 fn is_ditto(word: &[u8]) -> bool {
     !word.is_ascii() || is_among(&["same", "ditto"], word)
+}
+
+/// A row that has words in its first cell alone.
+fn opens_a_group(row: &[u8]) -> bool {
+    let mut are_filled = blocks::cells(row).into_iter().map(|cell| words(&row[cell]).next().is_some());
+    are_filled.next() == Some(true) && !are_filled.any(|is_filled| is_filled)
+}
+
+/// A short label such as "Tests:", under which the numbers may be those of a file that is not named.
+fn speaks_of_other_files(label: &[u8]) -> bool {
+    words(label).nth(4).is_none()
+        && words(label).any(|word| is_among(&["test", "tests", "caller", "callers", "docs"], word))
 }

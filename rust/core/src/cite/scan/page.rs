@@ -30,7 +30,7 @@ impl<'a> Page<'a> {
     pub fn of_document(language: Language, text: &'a [u8]) -> Self {
         let blocks = match language {
             Language::Markdown => markdown::split(text),
-            Language::Strings => strings(text),
+            Language::Strings | Language::Csv => strings(text, language == Language::Csv),
             _ => {
                 let mut blocks = Vec::new();
                 blocks::split(text, 0..text.len(), &mut blocks);
@@ -123,9 +123,13 @@ pub fn without_escapes(text: &[u8]) -> Vec<u8> {
 }
 
 /// Each string or value of a data file is a block of its own.
-fn strings(text: &[u8]) -> Vec<Block> {
-    let mut start = 0;
-    let ends = memchr::memchr2_iter(b'"', b'\n', text).chain([text.len()]);
+fn strings(text: &[u8], is_csv: bool) -> Vec<Block> {
+    let (mut start, mut is_quoted) = (0, false);
+    let ends_a_value = |at: &usize| {
+        is_quoted ^= text[*at] == b'"';
+        text[*at] != b',' || is_csv && !is_quoted
+    };
+    let ends = memchr::memchr3_iter(b'"', b'\n', b',', text).filter(ends_a_value).chain([text.len()]);
     let ranges = ends.map(|end| std::mem::replace(&mut start, end + 1)..end);
     ranges.map(|range| Block { range, kind: Kind::Paragraph }).collect()
 }

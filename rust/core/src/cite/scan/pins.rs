@@ -13,11 +13,15 @@ use super::numbers::{eat, skip, skip_space};
 use super::page::Page;
 use super::{Language, Mention, Style, statements};
 use crate::git::path;
-use crate::text::is_word_byte;
+use crate::text::{is_among, is_word_byte, last_sentence};
+
+/// How far back the sentence of a citation is read.
+const NEAR: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
-    /// A commit or a tag. With a project, it may be a branch.
+    /// A commit or a tag. With a project, it may be a branch. It is empty if the words say only that
+    /// another version, or another project, is meant.
     pub revision: String,
     /// The `owner/name` that is written with it.
     pub project: Option<String>,
@@ -64,11 +68,26 @@ pub fn attach(page: &Page, mentions: &mut [Mention]) {
             .or_else(|| after(page.text.get(last.span.end as usize..closing.end)?));
         by_path.extend(beside.map(|pin| (first.spelling.span, pin)));
     }
+    // A permalink just after a citation, to the same lines, shows which commit that one is about.
+    for [cited, link] in mentions.array_windows() {
+        let is_twin = cited.cited == link.cited
+            && cited.spelling.file_name() == link.spelling.file_name()
+            && link.span.start <= cited.span.end + 4;
+        if let (Some(pin), Style::Forge { project }, true) = (in_url(link), &link.spelling.style, is_twin) {
+            let project = Some(path::tail(project.as_bytes(), 2).to_str_lossy().into_owned());
+            by_path.entry(cited.spelling.span).or_insert(Pin { project, ..pin });
+        }
+    }
     for mention in mentions {
+        let start = mention.span.start as usize;
+        let block = page.blocks[page.block_at(start)].range.start;
         if let Some(pin) = by_path.get(&mention.spelling.span) {
             mention.pin = Some(pin.clone());
         } else if matches!(mention.spelling.style, Style::Forge { .. }) {
             mention.pin = None; // its URL names a branch
+        } else if mention.pin.is_none() {
+            mention.pin =
+                unnamed_version(last_sentence(&page.text[block.max(start.saturating_sub(NEAR))..start]));
         }
     }
 }
@@ -96,6 +115,36 @@ fn before(lead: &[u8]) -> Option<Pin> {
     let is_attached =
         if written.pin.project.is_some() { !lead[end..].contains(&b'(') } else { &lead[end..] == b":" };
     is_attached.then_some(written.pin)
+}
+
+/// What a sentence so far says of another project or version, without a commit.
+fn unnamed_version(lead: &[u8]) -> Option<Pin> {
+    let said: Vec<_> = lead.fields_with(|c| c.is_whitespace() || "`*()<>[],".contains(c)).collect();
+    let is_repository = |word: &&[u8]| is_among(&["repo", "repository", "upstream", "fork"], word);
+    let project = match said[..] {
+        [.., url] if url.starts_with(b"https://git") && path::segments(&url[8..]).count() == 3 => Some(url),
+        [.., cue, name] if is_repository(&cue) => Some(name),
+        [.., name, cue] if is_repository(&cue) => Some(name),
+        _ => None,
+    };
+    let is_name =
+        |name: &&[u8]| !Language::recognises(name) && !name.starts_with(b"/") && !name.ends_with(b"/");
+    if let Some(project) =
+        project.filter(|name| name.contains(&b'/')).map(|it| path::tail(it, 2)).filter(is_name)
+    {
+        return Some(Pin { project: Some(project.to_str_lossy().to_lowercase()), ..pin(b"") });
+    }
+    let is_another = match said[..] {
+        [b"On", b"branch", name, ..] | [b"On", b"the", name, b"branch", ..] => {
+            name.contains(&b'/') && !name.starts_with(b"origin/ma")
+        }
+        [.., b"formerly" | b"previously" | b"originally"]
+        | [.., b"formerly" | b"previously" | b"originally", b"at"] => {
+            !lead.trim_end_with(|c| c == '`').ends_with(b"(")
+        }
+        _ => lead.trim_end_with(|c| c == '`' || c == ' ').ends_with(b"(was"),
+    };
+    is_another.then(|| pin(b""))
 }
 
 fn after(rest: &[u8]) -> Option<Pin> {

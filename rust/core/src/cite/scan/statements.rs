@@ -34,6 +34,8 @@ const READING_WORDS: [&str; 12] = [
 ];
 /// Words that show a page to be kept up to date. Its commit is then a date, and no pin.
 const UPKEEP_WORDS: [&str; 4] = ["last", "refreshed", "updated", "synced"];
+const CHANGE_WORDS: [&str; 8] =
+    ["implemented", "fixed", "done", "resolved", "landed", "merged", "complete", "shipped"];
 /// The words of which a label such as `**Base commit:**` or `git_commit:` may consist, besides the reading words.
 const LABEL_WORDS: [&str; 13] = [
     "commit", "revision", "rev", "sha", "git", "head", "base", "baseline", "source", "pinned", "as", "of",
@@ -74,6 +76,15 @@ pub fn read(page: &Page, block: usize, mentions: &[Mention]) -> Vec<(Range<usize
         let governed = match (kind, wording) {
             (Kind::FrontMatter, _) => is_label(last_line(lead), true).then_some(0..page.text.len())?,
             _ if words(lead).any(|word| is_among(&UPKEEP_WORDS, word)) && !has_citations => return None,
+            (Kind::Paragraph, Wording::AsOf) if !has_citations && dates_a_change(lead) => return None,
+            // "As of v1.2, it retries; see" tells since when, and goes on to speak of today.
+            (Kind::Paragraph, Wording::AsOf) if has_citations && pin.revision.contains('.') => {
+                let end = rest.find_byte(b';').map_or(in_page.end, |length| range.start + at.end + length);
+                return Some((in_page.start..end, pin));
+            }
+            (Kind::TableRow, _) if !has_citations && is_at_top() && is_label_row(lead, rest) => {
+                scope(page, block, b"", mentions)
+            }
             (Kind::Heading(_), _) => (wording != Wording::Other).then(|| page.extent(block))?,
             (_, Wording::AsOf | Wording::Citations) if has_citations => return Some((in_page, pin)),
             (_, Wording::At) if has_citations && pin.project.is_some() => return Some((in_page, pin)),
@@ -109,7 +120,10 @@ impl Wording {
             || is(&["to"]) && earlier.last().is_some_and(|word| is_among(&POINTING_WORDS, word));
         if is_tied && speaks_of_citations(&earlier[earlier.len().saturating_sub(MAX_WORDS)..]) {
             Self::Citations
-        } else if is_as_of || is_at && earlier.iter().all(|word| word[0].is_ascii_digit()) {
+        } else if is_as_of
+            || (is_at || is(&["in"]) && pin.revision.contains('.'))
+                && earlier.iter().all(|word| word[0].is_ascii_digit())
+        {
             Self::AsOf
         } else if (is_at || is(&["against", "of"])) && has_read && !pin.revision.contains('.') {
             Self::Reading
@@ -154,14 +168,33 @@ fn says_the_page(text: &[u8]) -> bool {
 /// Whether a line so far is only a label for a commit, such as `**Reviewed commit:**` or `git_commit:`.
 /// Further down a page, a plain "Commit:" is the one that made some change.
 fn is_label(line: &[u8], is_at_top: bool) -> bool {
+    // Several labels may share a line.
+    let line =
+        ["|", "·", "•", " — "].iter().fold(line, |line, mark| line.rsplit_str(mark).next().unwrap_or(line));
+    let line = line.strip_prefix(b":").unwrap_or(line);
     let Some((key, value)) = line.split_once_str(":").or_else(|| line.split_once_str("=")) else {
         return false;
     };
+    if is_at_top && words(key).eq([b"Branch"]) {
+        let mut said = value.fields_with(|c| c.is_whitespace() || "`*".contains(c));
+        return said.nth(1) == Some(b"@") && said.next().is_none();
+    }
     let parts: Vec<_> =
         key.split(|byte| !byte.is_ascii_alphanumeric()).filter(|part| !part.is_empty()).collect();
     (parts.len() > 1 || parts.len() == 1 && is_at_top)
         && parts.iter().all(|part| is_among(&LABEL_WORDS, part) || is_among(&READING_WORDS, part))
         && words(value).all(|word| is_among(&COMMIT_NOUNS, word) || word == b"at")
+}
+
+/// `| Commit | abc1234 |`, in a table of facts about the page.
+fn is_label_row(lead: &[u8], rest: &[u8]) -> bool {
+    let cells: Vec<_> = blocks::cells(lead).into_iter().map(|cell| &lead[cell]).collect();
+    cells.len() == 2 && is_label(&cells.join(&b':'), true) && words(rest).next().is_none()
+}
+
+/// "Implemented as of abc1234"
+fn dates_a_change(lead: &[u8]) -> bool {
+    words(lead).rev().nth(2).is_some_and(|word| is_among(&CHANGE_WORDS, word))
 }
 
 /// The section that a statement is in. If that has no citations, as a note on method has not, the one around it.

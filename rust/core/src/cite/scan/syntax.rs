@@ -79,7 +79,12 @@ impl Syntax {
             SpacedComments, WholeLineComments,
         };
         Some(match language {
-            Language::Prose | Language::Markdown | Language::Strings | Language::Data | Language::Html => {
+            Language::Prose
+            | Language::Markdown
+            | Language::Strings
+            | Language::Csv
+            | Language::Data
+            | Language::Html => {
                 return None;
             }
             Language::Unknown | Language::Script => Self {
