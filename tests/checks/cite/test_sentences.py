@@ -96,6 +96,21 @@ def test_a_name_that_is_said_to_be_absent_need_not_be_there(repo, text):
     assert repo.statuses() == ["fresh"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`admit` (src/app.py:1)",
+        "`drain` (src/app.py:~25)",
+        "It is closed in `finally` (src/app.py:20).",
+        "An expired token is refused before any lookup (notes.md:70).",
+    ],
+    ids=["whole file", "approximate", "keyword", "document"],
+)
+def test_weak_evidence_raises_no_alarm(repo, text):
+    repo.commit({SRC: SOURCE + "finally:\n    close()\n", "notes.md": SOURCE, "doc.md": text})
+    assert repo.statuses() == ["fresh"]
+
+
 def test_a_comment_is_not_evidence_against_its_own_citation(repo):
     source = lines() + "# An expired token is refused before any lookup, see src/app.py:5.\n"
     repo.commit({SRC: source})

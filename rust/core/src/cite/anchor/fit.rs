@@ -99,6 +99,8 @@ pub fn fit(version: &Version, evidence: &Evidence, lines: Lines) -> Fit {
         }
         (_, Some(Quoted::OnceAt(line)), Some(quotation)) => lead(LeadKind::Quotation, quotation, line),
         (Some((name, line)), ..) => lead(LeadKind::Name, name, line),
+        // A document repeats its own words, and a note on an edit of it describes the edit and not the text.
+        _ if version.language.is_prose() => Fit::Unknown,
         _ if vocabulary.has_any_trace(lines, window(version, lines)) => Fit::Unknown,
         _ => vocabulary
             .plain_place()

@@ -149,6 +149,7 @@ fn defines(version: &Version, line: u32, word: &str) -> Option<Definition> {
         && (rest.ends_with(b"{") || !lead.is_empty() && rest.ends_with(b")"));
     let is_binding = matches!(lead, b"" | b"pub " | b"export " | b"let " | b"export let ")
         && version.indent(line) <= 4
+        && !matches!(word, "try" | "except" | "finally" | "else" | "default" | "public" | "private")
         && matches!(rest, [b'=' | b':', b' ', ..] | [b':'] | [b':' | b'?', b'=', ..]);
     (is_function || is_binding).then_some(Definition::ByShape)
 }

@@ -3,7 +3,7 @@
 use super::{Anchor, Case};
 use crate::cite::anchor::{Fit, LeadKind};
 use crate::cite::reader::Blob;
-use crate::cite::scan::{Lines, Owner, Style};
+use crate::cite::scan::{Certainty, Lines, Owner, Style};
 use crate::cite::trail::Site;
 use crate::error::Result;
 
@@ -26,6 +26,14 @@ pub(super) fn version_meant(
             if matches!(lead.kind, LeadKind::Words | LeadKind::Quotation)
                 && own_line(case, age, &site)?
                     .is_some_and(|own| own.abs_diff(lead.lines.start) < FEW_LINES) =>
+        {
+            Fit::Unknown
+        }
+        // Line 1 stands for the whole file.
+        Fit::Elsewhere(_) if lines == Lines::one(1) => Fit::Unknown,
+        Fit::Elsewhere(lead)
+            if case.mention.certainty == Certainty::Approximate
+                && lead.lines.start.abs_diff(lines.start) <= 2 * FEW_LINES =>
         {
             Fit::Unknown
         }

@@ -52,7 +52,7 @@ pub fn is_example(page: &Page, block: usize, mention: &Mention) -> bool {
         || is_written && is_tagged_record(line, &text[end..])
         || line.trim_ascii() == b"Output:"
         || is_written && is_a_value(line)
-        || is_sample(page, block, *kind, line)
+        || is_sample(page, block, *kind, line, &text[end..])
         || is_under_a_sample_label(page, block, start - line.len())
         || !kind.is_code() && shows_the_notation(&text[sentences::around(text, start..end).start..start])
 }
@@ -74,11 +74,7 @@ fn is_quoted_message(line: &[u8], after: &[u8]) -> bool {
     let message = skip(after, colon, b" ");
     let is_quoted = |mark: u8| {
         memchr::memchr_iter(mark, line).count() % 2 == 1
-            && after[message..]
-                .iter()
-                .take(NEAR)
-                .take_while(|byte| **byte != mark)
-                .any(u8::is_ascii_alphabetic)
+            && (message > colon || after.get(message).is_some_and(u8::is_ascii_alphabetic))
     };
     is_quoted(b'`') || is_quoted(b'"') || eat(after, message, &lookalikes::DIAGNOSTICS).is_some()
 }
@@ -134,8 +130,8 @@ fn closes_a_placeholder(line: &[u8]) -> bool {
     }
 }
 
-/// A line of a code block that is said to be output, or that starts like a line of a log.
-fn is_sample(page: &Page, block: usize, kind: Kind, line: &[u8]) -> bool {
+/// A line of a code block that is said to be output, or that reads like a line of a log or like a diagnostic.
+fn is_sample(page: &Page, block: usize, kind: Kind, line: &[u8], after: &[u8]) -> bool {
     let is_comment = ["//", "#", "/*", "--", ";"]
         .iter()
         .any(|marker| line.trim_ascii_start().starts_with(marker.as_bytes()));
@@ -157,7 +153,11 @@ fn is_sample(page: &Page, block: usize, kind: Kind, line: &[u8]) -> bool {
                     || shows_the_notation(lead_in))
         }
     };
-    kind == Kind::Fenced && lookalikes::starts_like_a_log(line)
+    let is_diagnostic = || {
+        let says_error = |part: &[u8]| words(part).any(|word| is_among(&["error", "warning", "fatal"], word));
+        after.starts_with(b":") && (says_error(line) || says_error(after)) || line.contains_str("*** [")
+    };
+    kind == Kind::Fenced && (lookalikes::starts_like_a_log(line) || is_diagnostic())
         || lead_in.is_some_and(|lead_in| says_so(page.text_of(lead_in)))
 }
 
