@@ -99,7 +99,7 @@ def test_a_name_that_is_said_to_be_absent_need_not_be_there(repo, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "`admit` (src/app.py:1)",
+        "An expired token is refused before any lookup (src/app.py:1).",
         "`drain` (src/app.py:~25)",
         "It is closed in `finally` (src/app.py:20).",
         "An expired token is refused before any lookup (notes.md:70).",

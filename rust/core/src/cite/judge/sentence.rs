@@ -29,8 +29,8 @@ pub(super) fn version_meant(
         {
             Fit::Unknown
         }
-        // Line 1 stands for the whole file.
-        Fit::Elsewhere(_) if lines == Lines::one(1) => Fit::Unknown,
+        // A sentence that names nothing, and cites line 1, speaks of the whole file.
+        Fit::Elsewhere(lead) if lead.kind == LeadKind::Words && lines == Lines::one(1) => Fit::Unknown,
         Fit::Elsewhere(lead)
             if case.mention.certainty == Certainty::Approximate
                 && lead.lines.start.abs_diff(lines.start) <= 2 * FEW_LINES =>
