@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::{MAX_CANDIDATES, Resolver};
-use crate::cite::scan::{Cited, Evidence, looks_like_code};
+use crate::cite::scan::{Cited, Evidence, Word, looks_like_code};
 use crate::cite::trail::Site;
 use crate::error::Result;
 use crate::git::{Oid, path};
@@ -37,12 +37,10 @@ impl Resolver {
         })?;
         let former = paths.iter().map(|path| clues.formerly.contains(path)).collect();
         // In "the worker's `config.py:11`", a path that is spelled out elsewhere on the page proves nothing.
-        let words = clues.evidence.words();
-        let is_called = |path: &BString| {
-            let folder = path::file_name(path::folder(path));
-            words.iter().any(|word| word.is_in_clause && word.text.eq_ignore_ascii_case(folder))
-        };
-        let called: Vec<_> = paths.iter().zip(&fits).map(|(path, fits)| *fits && is_called(path)).collect();
+        let mut words = clues.evidence.words();
+        words.retain(|word| word.is_in_clause);
+        let called: Vec<_> =
+            paths.iter().zip(&fits).map(|(path, fits)| *fits && names_its_folder(&words, path)).collect();
         let mut spelled_out = self.spelled_out(&paths, clues.document)?;
         if called.contains(&true) {
             spelled_out.iter_mut().zip(called).for_each(|(is_spelled, is_called)| *is_spelled &= is_called);
@@ -97,14 +95,9 @@ impl Resolver {
         }
         // In "openai `a.go:1`, `b.go:2`; google `a.go:3`", the siblings are not all in one folder.
         let words = clues.evidence.words();
-        let is_called = |index: &usize| {
-            words
-                .iter()
-                .any(|word| word.text.eq_ignore_ascii_case(path::file_name(path::folder(&paths[*index]))))
-        };
         let is_beside = |index: &usize| {
             self.has_a_sibling(&paths[*index], clues)
-                && !left.iter().any(|other| other != index && is_called(other))
+                && !left.iter().any(|other| other != index && names_its_folder(&words, &paths[*other]))
         };
         let beside = left.iter().copied().filter(is_beside).collect();
         let mut chosen: Option<Vec<usize>> = None;
@@ -171,6 +164,10 @@ impl Resolver {
             Ok(reader.with_text(document, search)?.unwrap_or_default())
         })
     }
+}
+
+fn names_its_folder(words: &[Word], file: &[u8]) -> bool {
+    words.iter().any(|word| word.text.eq_ignore_ascii_case(path::file_name(path::folder(file))))
 }
 
 /// Whether the file defines a name that the sentence attaches to the citation, or spells like an identifier.

@@ -4,7 +4,7 @@
 //! citation = path ":" list | path "#L" item | path ("::" | "#") name
 //!          | path (":" | "::" | "#") name ":" list
 //!          | path [","] ["("] "line" list | "line" list ("of" | "in") path
-//!          | ":" list | "line" list | link | url
+//!          | path "(" range ")" | ":" list | "line" list | link | url
 //! ```
 
 use std::ops::Range;
@@ -200,12 +200,7 @@ impl Reader<'_> {
             // `net.py` (40-52)
             None if text[..at].ends_with(b"` (") && text.get(at).is_some_and(u8::is_ascii_digit) => {
                 is_masked = false;
-                let mut items = numbers::list(text, at, Notation::Colon);
-                items.retain(|item| {
-                    item.end_digits.is_some() && text[item.span.end as usize..].starts_with(b")")
-                });
-                items.iter_mut().for_each(|item| item.certainty = Certainty::MayBeCount);
-                items
+                numbers::range_in_brackets(text, at).into_iter().collect()
             }
             None if text.get(at) == Some(&b'L') && at > path_end => numbers::list(text, at, Notation::Colon),
             None => return None,

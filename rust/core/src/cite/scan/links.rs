@@ -140,7 +140,7 @@ impl Reader<'_> {
             None => self
                 .bare_numbers_in(label, spelling)
                 .filter(|it| agrees(it.lines))
-                .filter(|it| !self.mentions.last().is_some_and(|last| last.start_digits == [it.start_digits]))
+                .filter(|it| self.mentions.last().is_none_or(|last| last.start_digits != [it.start_digits]))
                 .map(|it| numbered(self.text, span, spelling, &it)),
         };
         if let Some(shown) = shown {

@@ -206,6 +206,14 @@ pub fn perhaps_counts(mut items: Vec<Item>, is_doubtful: bool) -> Vec<Item> {
     items
 }
 
+/// The range at `at`, if a bracket closes just after it.
+pub fn range_in_brackets(text: &[u8], at: usize) -> Option<Item> {
+    let range = item(text, at, Notation::Colon).filter(|range| range.end_digits.is_some())?;
+    text[range.span.end as usize..]
+        .starts_with(b")")
+        .then_some(Item { certainty: Certainty::MayBeCount, ..range })
+}
+
 fn next_item(text: &[u8], at: usize, notation: Notation) -> Option<Item> {
     let separator = eat(text, at, &[",", "/"]).unwrap_or(at);
     let spaced = skip_space(text, separator);

@@ -154,7 +154,7 @@ fn is_general(wording: Wording, lead: &[u8], rest: &[u8]) -> bool {
         Wording::Citations | Wording::Reading => true,
         Wording::AsOf => {
             says_no_more
-                || speaks_of_citations(&Vec::from_iter(words(rest).take(MAX_WORDS)))
+                || speaks_of_citations(&words(rest).take(MAX_WORDS).collect::<Vec<_>>())
                 || says_the_page(lead)
         }
         Wording::At | Wording::Other => false,
@@ -207,7 +207,7 @@ fn scope(page: &Page, block: usize, sentence: &[u8], mentions: &[Mention]) -> Ra
     let is_part =
         |outer: &usize| page.is_heading(*outer) || blocks::opens_item(blocks::content(page.text_of(*outer)));
     let mut parts = page.introducers(block).filter(is_part).map(|outer| page.extent(outer));
-    let may_widen = speaks_of_citations(&Vec::from_iter(words(sentence))) && !says(&["section"]);
+    let may_widen = speaks_of_citations(&words(sentence).collect::<Vec<_>>()) && !says(&["section"]);
     let part = parts.find(|part| !may_widen || !pins::within(mentions, part).is_empty());
     let part = part.unwrap_or(0..page.text.len());
     if says(&["below", "following"]) { page.blocks[block].range.start..part.end } else { part }
