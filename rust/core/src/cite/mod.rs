@@ -11,6 +11,7 @@ mod figure;
 mod imports;
 mod inventory;
 mod judge;
+mod per_commit;
 mod provenance;
 mod quote;
 mod reader;

@@ -7,14 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::citation::Commit;
 use super::imports::{self, Imports};
+use super::per_commit::PerCommit;
 use super::reader::{Blob, Reader};
 use super::renames::pair_files;
 use super::scan::Language;
 use crate::error::{Result, unless_missing};
 use crate::git::{Change, History, Node, Oid, PathId, Snapshot};
-
-/// Commits whose derived tables are kept in memory.
-pub const COMMITS_KEPT: usize = 256;
 
 /// The renames of one commit.
 #[derive(Default)]
@@ -45,19 +43,18 @@ pub struct Timeline {
     pub reader: Arc<Reader>,
     /// Where this repository sits in the superproject; empty for the superproject itself.
     pub mount: BString,
-    renames: quick_cache::sync::Cache<Node, Arc<Renames>>,
+    renames: PerCommit<Renames>,
     imports: Imports,
     /// By path.
     languages: Vec<Language>,
     /// The data files whose strings cite, by every path that they have had.
     with_strings: FxHashSet<PathId>,
-    pub(super) additions: quick_cache::sync::Cache<Node, Arc<super::trail::Additions>>,
+    pub(super) additions: PerCommit<super::trail::Additions>,
 }
 
 impl Timeline {
     pub fn new(history: History, reader: Arc<Reader>, mount: BString) -> Result<Self> {
-        let (renames, additions) =
-            (quick_cache::sync::Cache::new(COMMITS_KEPT), quick_cache::sync::Cache::new(COMMITS_KEPT));
+        let (renames, additions) = (PerCommit::default(), PerCommit::default());
         let languages = history.paths().map(Language::of).collect();
         let (imports, with_strings) = (imports::find(&history)?, FxHashSet::default());
         Ok(Self { history, reader, mount, renames, imports, languages, with_strings, additions })
@@ -182,7 +179,7 @@ impl Timeline {
     }
 
     pub fn renames(&self, commit: Node) -> Result<Arc<Renames>> {
-        self.renames.get_or_insert_with(&commit, || {
+        self.renames.get_or_compute(commit, || {
             let changes = self.history.changes_in(commit);
             let deleted: Vec<_> = changes.clone().filter(|it| it.new.is_none()).collect();
             let added: Vec<_> = changes.filter(|it| it.new.is_some() && it.old.contains(&None)).collect();
@@ -206,7 +203,7 @@ impl Timeline {
                     renames.predecessor.insert(added[to].path, deleted[from].path);
                 }
             }
-            Ok(Arc::new(renames))
+            Ok(renames)
         })
     }
 }

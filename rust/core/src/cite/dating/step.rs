@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::pair::{Link, SAME_SENTENCE, Scope, pair};
+use crate::cite::per_commit::PerCommit;
 use crate::cite::reader::Blob;
 use crate::cite::scan::Mention;
-use crate::cite::timeline::{COMMITS_KEPT, Earlier, Timeline};
+use crate::cite::timeline::{Earlier, Timeline};
 use crate::error::Result;
 use crate::git::{Change, Node, Oid, PathId, path};
 
@@ -73,12 +74,12 @@ type Arrivals = FxHashMap<(PathId, usize), Source>;
 
 pub struct Stepper<'a> {
     pub timeline: &'a Arc<Timeline>,
-    arrivals: quick_cache::sync::Cache<Node, Arc<Arrivals>>,
+    arrivals: PerCommit<Arrivals>,
 }
 
 impl<'a> Stepper<'a> {
     pub fn new(timeline: &'a Arc<Timeline>) -> Self {
-        Self { timeline, arrivals: quick_cache::sync::Cache::new(COMMITS_KEPT) }
+        Self { timeline, arrivals: PerCommit::default() }
     }
 
     pub fn mentions(&self, path: PathId, blob: Oid) -> Result<Arc<[Mention]>> {
@@ -124,9 +125,7 @@ impl<'a> Stepper<'a> {
         if own.is_some_and(Source::is_settled) {
             return Ok(own);
         }
-        let arrivals = self
-            .arrivals
-            .get_or_insert_with(&change.commit, || self.find_arrivals(change.commit).map(Arc::new))?;
+        let arrivals = self.arrivals.get_or_compute(change.commit, || self.find_arrivals(change.commit))?;
         Ok(arrivals.get(&(change.path, index)).copied().or(own))
     }
 

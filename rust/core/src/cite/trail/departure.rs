@@ -256,7 +256,7 @@ impl Timeline {
     }
 
     fn additions(&self, commit: Node) -> Result<Arc<Additions>> {
-        self.additions.get_or_insert_with(&commit, || {
+        self.additions.get_or_compute(commit, || {
             let mut additions = Additions::default();
             for change in self.history.changes_in(commit) {
                 let read = |id| self.reader.version(self.blob(change.path, id));
@@ -269,7 +269,7 @@ impl Timeline {
                     additions.entry(hash).or_default().push(change.path);
                 }
             }
-            Ok(Arc::new(additions))
+            Ok(additions)
         })
     }
 }
