@@ -32,8 +32,8 @@ const OUTPUT_WORDS: [&str; 19] = [
     "emits",
     "warns",
 ];
-/// How many lines below its label a sample may go on.
-const SAMPLE_LINES: usize = 20;
+/// How many bytes below its label a sample may go on.
+const SAMPLE_BYTES: usize = 2000;
 /// Capitals with which people open a remark of their own.
 const REMARK_TAGS: [&str; 9] = ["todo", "fixme", "note", "nb", "xxx", "hack", "bug", "see", "ref"];
 const NOTATION_WORDS: [&str; 3] = ["cite", "citation", "citations"];
@@ -115,9 +115,13 @@ fn is_under_a_sample_label(page: &Page, block: usize, line_start: usize) -> bool
                 && is_among(&["input", "output", "log", "message", "messages", "trace", "error"], last))
     };
     let text = page.text_of(block);
-    let just_before = block.checked_sub(1).and_then(|before| page.text_of(before).lines().next_back());
+    let just_before = block
+        .checked_sub(1)
+        .map(|before| page.text_of(before))
+        .filter(|before| before.len() < NEAR)
+        .map(last_line);
     page.blocks[block].kind == Kind::Paragraph
-        && text[..line_start].lines().rev().take(SAMPLE_LINES).chain(just_before).any(is_label)
+        && text[line_start.saturating_sub(SAMPLE_BYTES)..line_start].lines().chain(just_before).any(is_label)
         && !text.contains(&b'`')
 }
 
