@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use gates_core::cache::Cache;
-use gates_core::cite::anchor::{Matches, Naming};
+use gates_core::cite::anchor::{Fit, Matches};
 use gates_core::cite::scan::Scan;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -57,7 +57,7 @@ fn check_forged(folder: &Path, body: &[u8]) {
     let cache = open(folder, &[body, &xxh3_64(body).to_le_bytes()].concat());
     cache.get::<Scan>(&KEY);
     cache.get::<Matches>(&KEY);
-    cache.get::<Naming>(&KEY);
+    cache.get::<Fit>(&KEY);
     let before = cache.get::<Vec<String>>(&KEY);
     cache.put(&"new", &VALUE);
     cache.save();

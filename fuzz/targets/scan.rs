@@ -36,7 +36,9 @@ fn check(mention: &Mention, text: &[u8]) {
         assert!(is_whole, "a span splits a character: {mention:?}");
     }
     let spells = |spans: &[Span], line: Option<u32>| {
-        spans.iter().all(|span| str::from_utf8(&text[span.range()]).unwrap().parse().ok() == line)
+        spans
+            .iter()
+            .all(|span| str::from_utf8(&text[span.range()]).unwrap().replace(',', "").parse().ok() == line)
     };
     assert!(spells(&mention.start_digits, mention.lines().map(|it| it.start)), "{mention:?}");
     assert!(spells(&mention.end_digits, mention.lines().map(|it| it.end)), "{mention:?}");

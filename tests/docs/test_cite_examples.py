@@ -28,12 +28,16 @@ def test_check_then_repair(drifted, example):
     assert "wrote the citation as src/app.py:10" in printed[-1]
 
 
-@covers("cite.md", "text")
-def test_each_name_is_read(repo, example):
-    source = "fn retry_budget() {}\nimpl Client { fn retry(&self) -> bool { true } }\n"
+@covers("reading.md", "text")
+def test_each_sentence_is_read(repo, example):
+    source = (
+        "fn retry_budget() {\n    if attempts > limit {}\n}\n"
+        "// An expired lease is renewed before any lookup.\n"
+        "impl Client { fn retry(&self) -> bool { true } }\n"
+    )
     repo.commit({"src/net.rs": source + "".join(f"const A{n}: u8 = 1;\n" for n in range(200))})
-    repo.commit({"doc.md": example})
-    assert repo.statuses() == ["misnamed"] * 3
+    repo.commit({"doc.md": example.replace("\n", "\n\n")})
+    assert repo.statuses() == ["misnamed"] * 5
 
 
 @covers("first-run.md", "sh")
