@@ -9,6 +9,8 @@ default:
 # Build the extension, and install gates into .venv
 build:
     pip install --quiet --no-build-isolation --no-deps --editable .
+    @# The tests start gates thousands of times, and PYTHONDONTWRITEBYTECODE may be set.
+    @python -m compileall -q python
 
 # Run the Rust and the Python tests; arguments go to `gates run`
 test *arguments: build
