@@ -271,10 +271,10 @@ impl Citation {
     }
 
     fn length_at_birth(&self) -> PyResult<Option<u32>> {
-        self.verdict().then.as_ref().map(cite::Content::line_count).transpose().map_err(to_python)
+        self.verdict().then.as_ref().map(|it| self.survey.line_count(it)).transpose().map_err(to_python)
     }
 
     fn names_today(&self) -> PyResult<Vec<String>> {
-        self.verdict().today.as_ref().map_or(Ok(Vec::new()), cite::Content::names).map_err(to_python)
+        self.verdict().today.as_ref().map_or(Ok(Vec::new()), |it| self.survey.names_in(it)).map_err(to_python)
     }
 }

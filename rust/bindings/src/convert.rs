@@ -132,6 +132,8 @@ impl From<PySelection> for Selection {
 pub struct PyRequest {
     view: String,
     selection: PySelection,
+    focus: Option<Vec<FsStr>>,
+    wants_stories: bool,
     base: Option<String>,
     records: Vec<PyRecord>,
     requires_records: bool,
@@ -187,6 +189,8 @@ impl TryFrom<PyRequest> for Request {
         Ok(Self {
             view: view(&request.view)?,
             selection: request.selection.into(),
+            focus: request.focus.map(|paths| paths.iter().map(path_from_python).collect()),
+            wants_stories: request.wants_stories,
             base: request.base.as_deref().map(oid).transpose()?,
             records: records
                 .map(|(index, record)| {

@@ -12,7 +12,7 @@ use crate::errors::to_python;
 #[pyclass(frozen, module = "gates._core")]
 pub struct Files {
     pub repo: Arc<Repo>,
-    pub snapshot: Snapshot,
+    pub snapshot: Arc<Snapshot>,
 }
 
 #[pymethods]

@@ -121,12 +121,12 @@ impl Reference {
 
     #[getter]
     fn born(&self) -> Option<Commit> {
-        self.survey.commits_of(self.ruling())[0].map(Into::into)
+        self.ruling().born.map(Into::into)
     }
 
     #[getter]
     fn broken_by(&self) -> Option<Commit> {
-        self.survey.commits_of(self.ruling())[1].map(Into::into)
+        self.ruling().broken_by.map(Into::into)
     }
 
     #[getter]

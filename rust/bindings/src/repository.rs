@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use gates_core::cache::Cache;
-use gates_core::cite::{self, Request, Settlement};
-use gates_core::git::{Repo, RunGit, Snapshot};
+use gates_core::cite::{self, Engine, Request, Settlement};
+use gates_core::git::{Repo, RunGit};
 use pyo3::prelude::*;
 
 use crate::convert::{self, FsStr, PyRequest, path_from_python, path_to_python};
@@ -20,7 +20,7 @@ use crate::survey::Survey;
 #[derive(Clone)]
 pub struct Repository {
     repo: Arc<Repo>,
-    cache: Arc<OnceLock<Arc<Cache>>>,
+    engine: Arc<OnceLock<Engine>>,
 }
 
 fn for_the_engine(run_git: Py<PyAny>) -> RunGit {
@@ -41,16 +41,19 @@ impl Repository {
         let open = if discover { Repo::discover } else { Repo::open };
         Ok(Self {
             repo: Arc::new(open(&directory, for_the_engine(run_git), Arc::default()).map_err(to_python)?),
-            cache: Arc::default(),
+            engine: Arc::default(),
         })
     }
 
     fn without_cache(&self) -> Self {
-        Self { repo: self.repo.clone(), cache: Arc::new(Arc::new(Cache::in_memory()).into()) }
+        Self {
+            repo: self.repo.clone(),
+            engine: Arc::new(Engine::new(self.repo.clone(), Cache::in_memory()).into()),
+        }
     }
 
     fn save_cache(&self, py: Python<'_>) {
-        py.detach(|| self.cache.get().map(|cache| cache.save()));
+        py.detach(|| self.engine.get().map(Engine::save));
     }
 
     #[getter]
@@ -88,9 +91,9 @@ impl Repository {
     }
 
     fn files(&self, py: Python<'_>, view: &str) -> PyResult<Files> {
-        let (repo, view) = (self.repo.clone(), convert::view(view)?);
+        let (this, view) = (self.clone(), convert::view(view)?);
         supervised(py, &self.repo.progress, None, move || {
-            Ok(Files { snapshot: Snapshot::of(&repo, view)?, repo })
+            Ok(Files { snapshot: this.engine().snapshot(view)?, repo: this.repo })
         })
     }
 
@@ -99,12 +102,12 @@ impl Repository {
     }
 
     fn changed_paths(&self, py: Python<'_>, view: &str, since: Option<&str>) -> PyResult<Vec<FsStr>> {
-        let (repo, view, since) =
-            (self.repo.clone(), convert::view(view)?, since.map(convert::oid).transpose()?);
+        let (this, view, since) = (self.clone(), convert::view(view)?, since.map(convert::oid).transpose()?);
         supervised(py, &self.repo.progress, None, move || {
-            let before = since.map(|id| Snapshot::of_commit(&repo, id)).transpose()?.unwrap_or_default();
-            Ok(Snapshot::of(&repo, view)?
-                .paths_that_differ(&before)
+            Ok(this
+                .engine()
+                .snapshot(view)?
+                .paths_changed_since(&this.repo, since)?
                 .iter()
                 .map(|path| path_to_python(path))
                 .collect())
@@ -119,6 +122,11 @@ impl Repository {
         self.repo.overlay(path_from_python(&path), Some(content));
     }
 
+    fn lay_over(&self, py: Python<'_>, buffers: Vec<(FsStr, String)>) -> PyResult<()> {
+        let buffers = buffers.into_iter().map(|(path, text)| (path_from_python(&path), text)).collect();
+        py.detach(|| self.engine().lay_over(buffers)).map_err(to_python)
+    }
+
     fn take_missing_objects(&self) -> Vec<String> {
         self.repo.take_missing().iter().map(ToString::to_string).collect()
     }
@@ -131,9 +139,8 @@ impl Repository {
     ) -> PyResult<Survey> {
         let (this, request, progress) =
             (self.clone(), Request::try_from(request)?, self.repo.progress.clone());
-        let survey = supervised(py, &progress, on_progress, move || {
-            cite::Survey::run(this.repo.clone(), this.cache(), &request)
-        })?;
+        let survey =
+            supervised(py, &progress, on_progress, move || cite::Survey::run(this.engine(), &request))?;
         Ok(Survey { inner: Arc::new(survey), progress })
     }
 
@@ -144,7 +151,7 @@ impl Repository {
         on_progress: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Vec<records::Settlement>> {
         let (this, request) = (self.clone(), Request::try_from(request)?);
-        let settle = move || cite::settle_conflicts(&this.repo, &this.cache(), &request);
+        let settle = move || cite::settle_conflicts(this.engine(), &request);
         let settlements = supervised(py, &self.repo.progress, on_progress, settle)?.into_iter();
         let convert = |Settlement { path, before, after, settled, is_partial }| records::Settlement {
             path: path_to_python(&path),
@@ -158,7 +165,8 @@ impl Repository {
 }
 
 impl Repository {
-    fn cache(&self) -> Arc<Cache> {
-        self.cache.get_or_init(|| Arc::new(Cache::open(&self.repo.common_dir().join("gates/cache")))).clone()
+    fn engine(&self) -> &Engine {
+        let open_cache = || Cache::open(&self.repo.common_dir().join("gates/cache"));
+        self.engine.get_or_init(|| Engine::new(self.repo.clone(), open_cache()))
     }
 }

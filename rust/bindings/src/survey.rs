@@ -148,6 +148,16 @@ impl Survey {
     }
 
     #[getter]
+    fn judged_pages(&self) -> usize {
+        self.inner.judged_pages
+    }
+
+    /// The citing files whose results this survey has.
+    fn pages(&self) -> Vec<FsStr> {
+        self.inner.files.iter().map(|file| path_to_python(&file.path)).collect()
+    }
+
+    #[getter]
     fn excluded_files(&self) -> usize {
         self.inner.census.excluded
     }

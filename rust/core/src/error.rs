@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use bstr::BString;
 
 use crate::git::Oid;
+use crate::inputs::{Input, note};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -47,7 +48,10 @@ impl Error {
 pub(crate) fn unless_missing<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(Error::MissingObject(_)) => Ok(None),
+        Err(Error::MissingObject(_)) => {
+            note(Input::MissingObject);
+            Ok(None)
+        }
         Err(error) => Err(error),
     }
 }

@@ -4,6 +4,7 @@ pub mod cache;
 pub mod cite;
 pub mod error;
 pub mod git;
+mod inputs;
 pub mod make;
 pub mod outline;
 pub mod progress;

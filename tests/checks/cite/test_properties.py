@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -137,13 +138,11 @@ def test_the_cache_changes_no_report(repo, seed):
 def test_a_broken_cache_is_ignored(repo, state):
     repo.drift("See src/app.py:10.\n")
     expected, cache = repo.cite(), repo.root / ".git/gates/cache"
-    (segment,) = cache.iterdir()
+    for file in list(cache.iterdir()):
+        file.write_bytes(file.read_bytes()[:-9] if state == "torn" else b"\xff" * 999)
     if state == "blocked":
-        segment.unlink()
-        cache.rmdir()
+        shutil.rmtree(cache)
         cache.write_text("a file where the folder should be")
-    else:
-        segment.write_bytes(segment.read_bytes()[:-9] if state == "torn" else b"\xff" * 999)
     assert repo.cite() == expected == repo.cite()
 
 

@@ -64,7 +64,18 @@ def inspect(context: Cite, paths: Sequence[str]) -> Inspection:
     message = read_message(context.options.message) if context.options.message else None
     base = None if message else base_commit(context)
     files, wanted = citing_files(context, paths), None if message else _references_wanted(context)
-    found = survey(context.workspace, files, view=view, base=base, message=message, references=wanted)
+    options = context.options
+    found = survey(
+        context.workspace,
+        files,
+        view=view,
+        base=base,
+        message=message,
+        references=wanted,
+        # A repair also brings the records of other pages up to date.
+        focus=None if message or options.fix or options.diff else context.selection.staged,
+        wants_stories=bool(options.why or options.to_names),
+    )
     citations, unnumbered, figures = found.citations, found.references, found.engine.figures()
     if context.selection.staged is not None and not message:
         citations = [it for it in citations if is_affected(it.path, it.home, it.target)]

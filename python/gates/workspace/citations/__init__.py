@@ -1,6 +1,6 @@
 """The citation engine's facade: one survey of a repository, with the records that speak for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 
 from gates._core import Citation, Reference, Repository, Settlement
@@ -60,6 +60,10 @@ class Request(NamedTuple):
     urls: Sequence[str]
     message: tuple[str, bytes] | None
     references: References | None = None
+    # Only these files and the pages that cite them are of interest. The survey may have other pages too.
+    focus: Sequence[str] | None = None
+    # The survey will be asked for stories, or for names in place of numbers.
+    wants_stories: bool = False
 
 
 def survey(
@@ -70,9 +74,13 @@ def survey(
     base: str | None = None,
     message: tuple[str, bytes] | None = None,
     references: References | None = None,
+    focus: Collection[str] | None = None,
+    wants_stories: bool = False,
 ) -> Survey:
     def run(engine: Repository, request: Request) -> EngineSurvey:
-        request = request._replace(references=references)
+        request = request._replace(
+            references=references, focus=None if focus is None else list(focus), wants_stories=wants_stories
+        )
         found = engine.survey(request, workspace.on_progress)
         while workspace.repo.fetch(found.wanted_objects):
             found = engine.survey(request, workspace.on_progress)

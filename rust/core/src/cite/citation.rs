@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use bstr::BString;
+use serde::{Deserialize, Serialize};
 
 use super::anchor::LeadKind;
 use super::definition::Step;
-use super::reader::{Blob, Reader};
+use super::reader::Blob;
 use super::resolve::Respelling;
 use super::scan::Lines;
 use super::timeline::Timeline;
 use super::trail::Site;
-use crate::error::Result;
 use crate::git::{Node, Oid};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Status {
     Fresh,
@@ -31,7 +31,7 @@ pub enum Status {
     Unchecked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Reason {
     // Why it is unchecked.
@@ -104,38 +104,29 @@ impl Reason {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub path: BString,
     pub lines: Lines,
 }
 
 /// The likeliest place, where none is proved. Only a confident one is ever written, and only on request.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Guess {
     pub place: Place,
     pub is_confident: bool,
 }
 
 /// A version of a file, from which lines can be quoted later.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Content {
-    pub(super) reader: Arc<Reader>,
+    /// The submodule that holds it; empty for the superproject.
+    pub(super) mount: BString,
     pub(super) blob: Blob,
 }
 
-impl Content {
-    pub fn line_count(&self) -> Result<u32> {
-        Ok(self.reader.line_count(self.blob)?.unwrap_or(0))
-    }
-
-    pub fn names(&self) -> Result<Vec<String>> {
-        self.reader.names(self.blob)
-    }
-}
-
 /// A commit, as a report names it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Commit {
     /// `None` for changes that are not committed.
     pub id: Option<Oid>,
@@ -152,7 +143,7 @@ pub(super) struct OneSided {
     pub is_respelled: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Verdict {
     pub status: Status,
@@ -197,14 +188,18 @@ pub struct Verdict {
     pub is_by_record: bool,
     /// The committed record that seemed to be its own is not.
     pub(super) record_superseded: bool,
-    pub(super) one_sided: OneSided,
     /// For `path::Name`: the hash of the definition's code, if that has changed since the citation was written.
     pub edited_code: Option<u64>,
     /// That was asked, and this clone cannot tell.
     pub has_unknown_edits: bool,
+    /// This and the two fields below are not kept between runs, so they are there only if stories are wanted.
+    #[serde(skip)]
+    pub(super) one_sided: OneSided,
     /// For `path::Name`: the commits that moved, renamed or removed the definition.
+    #[serde(skip)]
     pub(super) steps: Vec<(Arc<Timeline>, Step)>,
     /// Where its trail began, so that it can be told in full on request.
+    #[serde(skip)]
     pub(super) origin: Option<(Site, Lines)>,
 }
 
@@ -231,6 +226,7 @@ impl Verdict {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Citation {
     /// Indices into the survey's files, and into that file's mentions.
     pub file: usize,

@@ -4,15 +4,14 @@
 //! the repair that follows gives it the numbers of the merged file.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use bstr::BString;
 
 use super::citation::{Place, Reason, Status, Verdict};
+use super::engine::Engine;
 use super::provenance::Provenance;
 use super::scan::{self, Language, Lines, Mention, lists};
 use super::survey::{Request, Survey};
-use crate::cache::Cache;
 use crate::error::Result;
 use crate::git::hunks::{self, Hunk};
 use crate::git::{Repo, View};
@@ -144,17 +143,12 @@ impl Conflicted {
         Text::decode(&self.before).expect("it was text when it was read")
     }
 
-    fn survey_of_side(
-        files: &[Self],
-        side: usize,
-        repo: &Arc<Repo>,
-        cache: &Arc<Cache>,
-        request: &Request,
-    ) -> Result<Survey> {
+    fn survey_of_side(files: &[Self], side: usize, engine: &Engine, request: &Request) -> Result<Survey> {
+        let repo = &engine.repo;
         for file in files {
             repo.overlay(file.path.clone(), Some(file.text().encode(file.sides[side].text.clone())));
         }
-        let survey = Survey::run(repo.clone(), cache.clone(), request);
+        let survey = Survey::run(engine, request);
         for file in files {
             repo.overlay(file.path.clone(), None);
         }
@@ -244,8 +238,8 @@ fn choose(
 }
 
 /// The new content of each unmerged file that has such conflicts. Nothing is written.
-pub fn settle_conflicts(repo: &Arc<Repo>, cache: &Arc<Cache>, request: &Request) -> Result<Vec<Settlement>> {
-    let selection = &request.selection;
+pub fn settle_conflicts(engine: &Engine, request: &Request) -> Result<Vec<Settlement>> {
+    let (repo, selection) = (&engine.repo, &request.selection);
     let mut files = Vec::new();
     for path in repo.unmerged_paths()? {
         if selection.is_asked_for(&path) && !selection.is_excluded(&path) && !selection.is_archive(&path) {
@@ -256,9 +250,9 @@ pub fn settle_conflicts(repo: &Arc<Repo>, cache: &Arc<Cache>, request: &Request)
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    let mut request = request.clone();
+    let mut request = Request { wants_stories: true, ..request.clone() };
     request.selection.paths = files.iter().map(|file| file.path.clone()).collect();
-    let survey = |side| Conflicted::survey_of_side(&files, side, repo, cache, &request);
+    let survey = |side| Conflicted::survey_of_side(&files, side, engine, &request);
     let surveys = [survey(OURS)?, survey(THEIRS)?];
     let settlement = |file: &Conflicted| {
         let text = file.text();

@@ -1,6 +1,7 @@
 //! Checks that a figure stands in the document that it is credited to.
 
 use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
 
 use super::resolve::{Pattern, Resolver};
 use super::scan::Figure;
@@ -9,6 +10,7 @@ use crate::error::Result;
 use crate::git::path;
 use crate::text::Span;
 
+#[derive(Serialize, Deserialize)]
 pub struct CheckedFigure {
     pub file: usize,
     pub figure: Figure,
@@ -19,12 +21,7 @@ pub struct CheckedFigure {
 }
 
 /// `None` unless every document that the paragraph names is, or was, one file of this repository.
-pub fn check(
-    resolver: &Resolver,
-    file: usize,
-    citing: &[u8],
-    figure: &Figure,
-) -> Result<Option<CheckedFigure>> {
+pub fn check(resolver: &Resolver, citing: &[u8], figure: &Figure) -> Result<Option<CheckedFigure>> {
     let (mut documents, mut is_there, mut is_gone) = (Vec::new(), false, true);
     for written in &figure.documents {
         let patterns = [Pattern::plain(written, Span::default(), path::folder(citing))];
@@ -56,7 +53,7 @@ pub fn check(
     }
     documents.sort();
     documents.dedup();
-    Ok(Some(CheckedFigure { file, figure: figure.clone(), documents, is_there, is_gone }))
+    Ok(Some(CheckedFigure { file: 0, figure: figure.clone(), documents, is_there, is_gone }))
 }
 
 /// Whether `text` holds the figure, or one that rounds to it. Either decimal mark will do.

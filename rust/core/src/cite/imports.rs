@@ -2,10 +2,8 @@
 //!
 //! Such a file is not always seen as renamed: its old path may go on as a different file.
 
-use rustc_hash::FxHashMap;
-
 use crate::error::{Result, unless_missing};
-use crate::git::{Change, History, Node, PathId};
+use crate::git::{Change, History, Node, PathId, path};
 
 /// A file that a merge took from one parent, and put under a longer path.
 #[derive(Clone, Copy)]
@@ -17,30 +15,31 @@ pub struct Import {
     pub to: PathId,
 }
 
-/// Each import, under both of its paths.
-pub type Imports = FxHashMap<PathId, Vec<Import>>;
-
-pub fn find(history: &History) -> Result<Imports> {
-    let mut imports = Imports::default();
-    let added_in_a_merge =
-        history.changes().filter(|change| change.old.len() > 1 && change.old.contains(&None));
-    for change in added_in_a_merge.filter(|change| history.is_current(change.commit)) {
-        if let Some(import) = unless_missing(of_change(history, change))?.flatten() {
-            imports.entry(import.from).or_default().push(import);
-            imports.entry(import.to).or_default().push(import);
-        }
+/// Those that took the file at `from` and lead to the snapshot, oldest first.
+pub fn out_of(history: &History, from: PathId) -> Result<Vec<Import>> {
+    let short = history.path(from);
+    let mut longer = history.paths_named(path::file_name(short));
+    longer.retain(|other| *other != from && path::ends_with(history.path(*other), short));
+    let mut imports = Vec::new();
+    for change in longer.into_iter().flat_map(|path| history.merges_that_added(path)) {
+        imports
+            .extend(in_change(history, change)?.filter(|it| it.from == from && history.is_current(it.merge)));
     }
+    imports.sort_by_key(|import| (history.age(import.merge), history.path(import.to)));
     Ok(imports)
 }
 
-fn of_change(history: &History, change: &Change) -> Result<Option<Import>> {
+/// The import that a change is, if it is one.
+pub fn in_change(history: &History, change: &Change) -> Result<Option<Import>> {
+    if change.is_added_by_a_merge() { Ok(unless_missing(find(history, change))?.flatten()) } else { Ok(None) }
+}
+
+fn find(history: &History, change: &Change) -> Result<Option<Import>> {
     let (path, merge) = (history.path(change.path), change.commit);
-    let shorter_paths =
-        memchr::memchr_iter(b'/', path).filter_map(|slash| history.path_id(&path[slash + 1..]));
-    for from in shorter_paths.filter(|_| change.new.is_some()) {
-        for (parent, commit) in history.commit(merge).parents.iter().enumerate() {
+    for from in memchr::memchr_iter(b'/', path).filter_map(|slash| history.path_id(&path[slash + 1..])) {
+        for (parent, commit) in history.parents(merge).iter().enumerate() {
             if change.old[parent].is_none()
-                && history.changes_to(from).any(|earlier| earlier.new == change.new)
+                && history.existed_by(from, *commit)
                 && history.blob_at(from, *commit)? == change.new
                 && history.blob_at(from, merge)? != change.new
             {

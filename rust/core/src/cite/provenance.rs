@@ -1,8 +1,8 @@
 //! Tells the files that are not the project's to edit: vendored code, generated files and migrations.
 
 use bstr::BString;
+use serde::{Deserialize, Serialize};
 
-use super::inventory::CitingFile;
 use super::scan::Language;
 use crate::error::Result;
 use crate::git::{Repo, View, path};
@@ -14,7 +14,7 @@ const VENDOR_FOLDERS: [&str; 13] = [
 ];
 const MIGRATION_FOLDERS: [&str; 4] = ["migrations", "migration", "migrate", "alembic"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Provenance {
     Own,
     /// Its citations are about another project's files.
@@ -26,22 +26,26 @@ pub enum Provenance {
 }
 
 /// `linguist-vendored` and `linguist-generated` decide, whether they are set or unset. Without them, the usual
-/// folders and headers do.
-pub fn assign(repo: &Repo, view: View, files: &mut [CitingFile]) -> Result<()> {
-    let paths: Vec<&BString> = files.iter().map(|file| &file.path).collect();
-    let attributes = repo.switches(view, ["linguist-vendored", "linguist-generated"], &paths)?;
-    for (file, [is_vendored, is_generated]) in files.iter_mut().zip(attributes) {
-        file.provenance = if is_vendored.unwrap_or_else(|| is_in_a_vendor_folder(&file.path)) {
-            Provenance::Vendored
-        } else if is_generated.unwrap_or(file.scan.is_generated) {
-            Provenance::Generated
-        } else if is_migration(&file.path) {
-            Provenance::Migration
-        } else {
-            Provenance::Own
-        };
+/// folders and headers do. Each file comes with whether its header says that it is generated.
+pub fn of_each(repo: &Repo, view: View, files: &[(&BString, bool)]) -> Result<Vec<Provenance>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
     }
-    Ok(())
+    let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
+    let attributes = repo.switches(view, ["linguist-vendored", "linguist-generated"], &paths)?;
+    let provenance =
+        |((path, has_header), [is_vendored, is_generated]): (&(&BString, bool), [Option<bool>; 2])| {
+            if is_vendored.unwrap_or_else(|| is_in_a_vendor_folder(path)) {
+                Provenance::Vendored
+            } else if is_generated.unwrap_or(*has_header) {
+                Provenance::Generated
+            } else if is_migration(path) {
+                Provenance::Migration
+            } else {
+                Provenance::Own
+            }
+        };
+    Ok(files.iter().zip(attributes).map(provenance).collect())
 }
 
 pub fn is_in_a_vendor_folder(file: &[u8]) -> bool {

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::anchor::Version;
 use super::citation::Content;
+use super::reader::Reader;
 use super::scan::{Language, Lines};
 use super::survey::Survey;
 use crate::error::{Result, unless_missing};
@@ -31,8 +32,9 @@ impl Survey {
         let (citation, verdict) = (&self.citations[index], &self.citations[index].verdict);
         let written = self.mention(citation).lines();
         let quote = |content: Option<&Content>, lines: Option<Lines>, margin| -> Result<Quote> {
-            let Some((Content { reader, blob }, lines)) = content.zip(lines) else { return Ok(Vec::new()) };
-            Ok(unless_missing(reader.quote(*blob, lines, margin))?.unwrap_or_default())
+            let Some((content, lines)) = content.zip(lines) else { return Ok(Vec::new()) };
+            Ok(unless_missing(self.reader_of(content).quote(content.blob, lines, margin))?
+                .unwrap_or_default())
         };
         let named_file = if verdict.left_its_file { &verdict.left_behind } else { &verdict.today };
         let place = verdict.now.as_ref().or(verdict.guess.as_ref().map(|guess| &guess.place));
@@ -48,10 +50,22 @@ impl Survey {
         })
     }
 
+    pub(super) fn reader_of(&self, content: &Content) -> &Reader {
+        self.resolver.as_ref().map_or(&self.reader, |resolver| resolver.reader_of(content))
+    }
+
+    pub fn line_count(&self, content: &Content) -> Result<u32> {
+        Ok(self.reader_of(content).line_count(content.blob)?.unwrap_or(0))
+    }
+
+    pub fn names_in(&self, content: &Content) -> Result<Vec<String>> {
+        self.reader_of(content).names(content.blob)
+    }
+
     pub(super) fn content_today(&self, path: &[u8]) -> Result<Option<Content>> {
         let site = self.resolver.as_ref().map(|resolver| resolver.latest(path)).transpose()?.flatten();
         Ok(site.and_then(|site| {
-            Some(Content { blob: site.timeline.blob_now(site.path)?, reader: site.timeline.reader.clone() })
+            Some(Content { blob: site.timeline.blob_now(site.path)?, mount: site.timeline.mount.clone() })
         }))
     }
 

@@ -80,10 +80,10 @@ pub enum Refusal {
 }
 
 /// Citations that share a written path can only move together.
-pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) {
-    let mention = |citation: &Citation| &files[citation.file].scan.mentions[citation.mention];
-    let path_of = |citation: &Citation| (citation.file, mention(citation).spelling.span);
-    let mut sorted: Vec<_> = citations.iter_mut().collect();
+pub(super) fn withhold_unsafe(file: &CitingFile, citations: &mut [Box<Citation>]) {
+    let mention = |citation: &Citation| &file.scan.mentions[citation.mention];
+    let path_of = |citation: &Citation| mention(citation).spelling.span;
+    let mut sorted: Vec<_> = citations.iter_mut().map(AsMut::as_mut).collect();
     sorted.sort_by_key(|citation| path_of(citation));
     for group in sorted.chunk_by_mut(|a, b| path_of(a) == path_of(b)) {
         let confident = |citation: &Citation| {
@@ -95,7 +95,7 @@ pub(super) fn withhold_unsafe(files: &[CitingFile], citations: &mut [Citation]) 
             group.iter().any(|it| it.verdict.home != group[0].verdict.home)
         };
         for citation in &mut *group {
-            let (file, mention, verdict) = (&files[citation.file], mention(citation), &mut citation.verdict);
+            let (mention, verdict) = (mention(citation), &mut citation.verdict);
             verdict.guess_obstacle = obstacle_to_guess(file, mention, verdict, is_parted);
             if file.provenance == Provenance::Generated && verdict.is_repairable() {
                 verdict.reason = Some(Reason::Generated);
@@ -182,7 +182,8 @@ impl Survey {
         // By target, so that each is read once.
         let mut by_target: Vec<_> = moves.iter().enumerate().collect();
         by_target.sort_by_key(|(_, it)| it.target.blob.id);
-        let anchors = by_target.par_iter().map(|(at, it)| Ok((*at, excerpt(&it.target, it.place.lines)?)));
+        let anchors =
+            by_target.par_iter().map(|(at, it)| Ok((*at, self.excerpt(&it.target, it.place.lines)?)));
         let mut anchors = anchors.collect::<Result<Vec<_>>>()?;
         anchors.sort_unstable();
         let planned: Vec<_> = moves.into_iter().zip(anchors.into_iter().map(|(_, anchor)| anchor)).collect();
@@ -232,7 +233,7 @@ impl Survey {
     /// The local record of a citation as it stands; `None` if it points at no line of today.
     pub fn record(&self, index: usize) -> Result<Option<Record>> {
         let (citation, mention) = (&self.citations[index], self.mention(&self.citations[index]));
-        let is_unmerged = self.snapshot.unmerged.contains(&self.files[citation.file].path);
+        let is_unmerged = self.snapshot.is_unmerged(&self.files[citation.file].path);
         let Some(lines) = mention.lines().filter(|it| it.is_possible() && !is_unmerged) else {
             return Ok(None);
         };
@@ -248,10 +249,11 @@ impl Survey {
             sites.retain(|site| is_meant(site.timeline.full_path(site.path)));
         }
         let [site] = &sites[..] else { return Ok(None) };
-        let content = Content { reader: site.timeline.reader.clone(), blob: site.blob };
+        let content = Content { mount: site.timeline.mount.clone(), blob: site.blob };
         let target = site.timeline.full_path(site.path);
         let (mentions, local) = (&self.files[citation.file].scan.mentions, self.local(citation, lines, 0));
-        Ok(excerpt(&content, lines)?
+        Ok(self
+            .excerpt(&content, lines)?
             .map(|anchor| record_of(citing, mentions, citation.mention, target, anchor, local)))
     }
 
@@ -302,7 +304,7 @@ impl Survey {
         };
         if !place.lines.is_possible()
             || self.files[citation.file].is_archive
-            || !target.reader.has_lines(target.blob, place.lines)?
+            || !self.reader_of(&target).has_lines(target.blob, place.lines)?
         {
             return Ok(None);
         }
@@ -365,14 +367,16 @@ impl Survey {
         if planned.respelling.is_some() || is_in_a_list || sentences[&mention.sentence()] > 1 {
             return Ok(false);
         }
-        let seen = planned.target.reader.find_recorded(&record.anchor, record.lines, planned.target.blob)?;
+        let seen = self
+            .reader_of(&planned.target)
+            .find_recorded(&record.anchor, record.lines, planned.target.blob)?;
         let is_found = seen == Some(Sighting { lines: planned.place.lines, edited: false, is_sure: true });
         Ok(is_found && record.target == planned.place.path)
     }
 
     /// The bytes of a citing file on disk, if it is as it was judged.
     fn read_as_judged(&self, file: &CitingFile) -> Result<std::result::Result<Vec<u8>, Refusal>> {
-        if self.snapshot.unmerged.contains(&file.path) {
+        if self.snapshot.is_unmerged(&file.path) {
             return Ok(Err(Refusal::Unmerged));
         }
         let Some(before) = self.reader.repo.read_from_disk(&file.path)? else {
@@ -499,14 +503,14 @@ impl Survey {
         });
         positions.collect()
     }
-}
 
-fn excerpt(content: &Content, lines: Lines) -> Result<Option<String>> {
-    let version = content
-        .reader
-        .version(content.blob)?
-        .filter(|it| lines.is_possible() && lines.end <= it.line_count());
-    Ok(version.map(|it| Excerpt::write(&it, lines)))
+    fn excerpt(&self, content: &Content, lines: Lines) -> Result<Option<String>> {
+        let version = self
+            .reader_of(content)
+            .version(content.blob)?
+            .filter(|it| lines.is_possible() && lines.end <= it.line_count());
+        Ok(version.map(|it| Excerpt::write(&it, lines)))
+    }
 }
 
 /// `mentions` are those of the citing file, and `index` the citation's position among them.

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 use gix::glob::wildmatch::Mode;
+use serde::Serialize;
 
 use super::scan::Language;
 use crate::git::path;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub struct Glob {
     pub written: String,
     /// For the file itself, and for a folder above it.
@@ -39,7 +40,7 @@ impl Glob {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize)]
 pub struct Selection {
     /// Files and folders; none means all.
     pub paths: BTreeSet<BString>,

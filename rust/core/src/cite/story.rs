@@ -4,7 +4,6 @@ use super::anchor::Bond;
 use super::citation::{Commit, Place};
 use super::definition::Step;
 use super::quote::Quote;
-use super::reference::Ruling;
 use super::resolve::Resolver;
 use super::scan::Lines;
 use super::survey::Survey;
@@ -45,6 +44,7 @@ pub struct Chapter {
 impl Survey {
     /// Oldest first.
     pub fn story(&self, index: usize) -> Result<Vec<Chapter>> {
+        assert!(self.has_stories, "the request must want stories");
         let (citation, Some(resolver)) = (&self.citations[index], &self.resolver) else {
             return Ok(Vec::new());
         };
@@ -88,27 +88,12 @@ impl Survey {
 
     /// The same for a reference.
     pub fn story_of_reference(&self, index: usize) -> Result<Vec<Chapter>> {
+        assert!(self.has_stories, "the request must want stories");
         let (ruling, Some(Resolver { main, .. })) = (&self.references[index].ruling, &self.resolver) else {
             return Ok(Vec::new());
         };
-        let written = ruling.born.map(|commit| main.chapter(commit, Turn::Written));
+        let written = ruling.born_in.map(|commit| main.chapter(commit, Turn::Written));
         written.into_iter().chain(ruling.steps.iter().map(|step| main.chapter_of(step))).collect()
-    }
-
-    /// The commit in which a reference was written, and the one that broke it.
-    pub fn commits_of(&self, ruling: &Ruling) -> [Option<Commit>; 2] {
-        let name = |commit: Option<Node>| Some(self.resolver.as_ref()?.main.name(commit?));
-        [
-            name(ruling.born),
-            name(
-                ruling
-                    .steps
-                    .iter()
-                    .find(|step| step.became.is_none())
-                    .or(ruling.steps.first())
-                    .map(|step| step.commit),
-            ),
-        ]
     }
 }
 

@@ -1,5 +1,6 @@
-//! One run: scan every file, date every citation, and judge it.
+//! One run: scan every file, date every citation, and judge it. What an earlier run found is kept where it still holds.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bstr::BString;
@@ -7,28 +8,31 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::citation::{Citation, Reason, Status, Verdict};
-use super::dating::{Dater, Lineage, Writing};
-use super::figure::{self, CheckedFigure};
-use super::inventory::{Census, CitingFile, scan_files};
-use super::judge::{Base, Case, Judge};
-use super::provenance::Provenance;
+use super::engine::Engine;
+use super::figure::CheckedFigure;
+use super::inventory::{Census, CitingFile, Earlier, Inventory, Page};
+use super::numbered::Judged;
 use super::reader::Reader;
-use super::record::{self, Record, Subject};
-use super::reference::{self, CheckedReference, Checker, Passed, Ruling};
+use super::record::Record;
+use super::reference::{self, CheckedReference, Passed, Ruling};
+use super::refresh::{Opened, Refresh};
 use super::repair;
-use super::resolve::{Resolver, Submodule};
-use super::scan::lists::Neighbours;
-use super::scan::{self, Ignore, Language, Mention, Reference};
+use super::resolve::Resolver;
+use super::results::Results;
+use super::scan::{Ignore, Language, Mention, Reference};
 use super::select::{self, Selection};
-use super::timeline::Timeline;
-use crate::cache::{self, Cache};
-use crate::error::{Result, unless_missing};
-use crate::git::{History, Oid, Repo, Snapshot, View, path};
+use super::setting::Setting;
+use crate::cache;
+use crate::error::Result;
+use crate::git::{Oid, Snapshot, View};
 
 #[derive(Clone)]
 pub struct Request {
     pub view: View,
     pub selection: Selection,
+    /// Only the pages among these files, and those that cite one of them, are of interest. The survey has those, and
+    /// any other page that it had to judge.
+    pub focus: Option<BTreeSet<BString>>,
     pub base: Option<Oid>,
     pub records: Arc<[Record]>,
     /// Every citation must have a committed record.
@@ -39,17 +43,33 @@ pub struct Request {
     pub message: Option<(BString, Vec<u8>)>,
     /// Without these, only citations are checked.
     pub references: Option<reference::Options>,
+    /// The survey will be asked for stories, for names in place of numbers, or about the sides of a conflict. Those need
+    /// more than is kept of a result, so every page is judged anew.
+    pub wants_stories: bool,
+}
+
+impl Request {
+    /// Requests that differ in these things share no results.
+    fn name_of_results(&self, engine: &Engine, is_of_a_commit: bool) -> u128 {
+        let wishes =
+            self.references.as_ref().map(|it| (it.wants_edits, it.wants_removed_names, it.wants_births));
+        let root = engine.repo.root.as_os_str().as_encoded_bytes();
+        cache::digest(&(root, is_of_a_commit, &self.selection, self.base, self.requires_records, wishes))
+    }
 }
 
 pub struct Survey {
     pub(super) reader: Arc<Reader>,
     pub(super) view: View,
     pub(super) records: Arc<[Record]>,
-    pub(super) snapshot: Snapshot,
+    pub(super) snapshot: Arc<Snapshot>,
     pub(super) resolver: Option<Resolver>,
+    pub(super) has_stories: bool,
+    /// Sorted by path.
     pub files: Vec<CitingFile>,
     /// In the order of the files, and then of reading.
-    pub citations: Vec<Citation>,
+    #[expect(clippy::vec_box, reason = "they are large, and come from the lists of their pages")]
+    pub citations: Vec<Box<Citation>>,
     /// In the same order.
     pub references: Vec<CheckedReference>,
     pub passed_references: Passed,
@@ -62,71 +82,102 @@ pub struct Survey {
     /// The request's records whose citation was looked for and is gone, by index.
     pub orphaned_records: Vec<usize>,
     pub census: Census,
-}
-
-/// A mention that may be a citation, with its past.
-struct Dated {
-    file: usize,
-    mention: usize,
-    lineage: Lineage,
+    /// How many pages were judged, as opposed to having kept all their results.
+    pub judged_pages: usize,
 }
 
 impl Survey {
-    pub fn run(repo: Arc<Repo>, cache: Arc<Cache>, request: &Request) -> Result<Self> {
-        let snapshot = Snapshot::of(&repo, request.view)?;
-        let reader = Arc::new(Reader::new(repo, cache));
-        let (mut submodules, mut drifted_submodules) = (Vec::new(), Vec::new());
-        for (path, gitlink) in &snapshot.gitlinks {
-            let submodule = Submodule::open(&reader, path.clone(), *gitlink)?;
-            drifted_submodules.extend(submodule.drift()?.map(|checkout| (path.clone(), *gitlink, checkout)));
-            submodules.push(submodule);
+    pub fn run(engine: &Engine, request: &Request) -> Result<Self> {
+        let is_kept = engine.cache.is_on_disk() && request.message.is_none() && !request.wants_stories;
+        let name = request.name_of_results(engine, matches!(request.view, View::Commit(_)));
+        let find_earlier =
+            || engine.results(name).or_else(|| engine.results(request.name_of_results(engine, false)));
+        let (snapshot, earlier) =
+            rayon::join(|| engine.snapshot(request.view), || is_kept.then(find_earlier));
+        let (snapshot, earlier) = (snapshot?, earlier.flatten());
+        let positions = earlier.as_ref().map(|it| snapshot.positions_in(&it.snapshot)).unwrap_or_default();
+        let mut setting = Setting::new(engine, request, &snapshot)?;
+        let mut inventory = take_inventory(engine, &setting, earlier.as_deref(), &positions)?;
+
+        let records = cache::digest(&request.records);
+        let changed =
+            earlier.as_ref().map(|it| setting.changed_since(it, &positions, &inventory.pages)).transpose()?;
+        let since = earlier
+            .as_deref()
+            .zip(changed.flatten())
+            .map(|(it, changed)| (it, changed, it.records != records));
+        // A change to a submodule affects the citations of all that is in it.
+        let is_a_submodule = |path: &BString| snapshot.gitlinks.iter().any(|(other, _)| other == path);
+        let focus = request.focus.as_ref().filter(|focus| !focus.iter().any(is_a_submodule));
+        let (opened, judged_pages) = Refresh::new(&mut setting, &mut inventory, since, is_kept).run(focus)?;
+
+        let (digest, history, branches) =
+            (setting.digest(), setting.history(), setting.tree.forge.branches().to_vec());
+        let (answers, words) =
+            (setting.questions.answers(), std::mem::take(&mut setting.vocabulary).into_words());
+        let survey = Self { judged_pages, ..Self::of(setting, &inventory, opened)? };
+        if is_kept {
+            let is_as_before = |it: &Results| {
+                (it.setting, it.records, &it.history) == (digest, records, &history)
+                    && it.snapshot.files == snapshot.files
+            };
+            let is_new = judged_pages > 0 || !earlier.as_deref().is_some_and(is_as_before);
+            if words.is_none() {
+                inventory.pages.iter_mut().for_each(|page| page.references = None);
+            }
+            let words = words.unwrap_or_default();
+            let mut results =
+                Results { setting: digest, snapshot, inventory, history, branches, answers, words, records };
+            results.drop_unused();
+            engine.keep(name, results, is_new);
         }
-        let (files, census) = scan_files(&reader, &snapshot, request)?;
+        Ok(survey)
+    }
+
+    fn of(setting: Setting, inventory: &Inventory, mut opened: Vec<Opened>) -> Result<Self> {
+        let Setting { request, snapshot, reader, submodules, resolver, .. } = setting;
+        let mut drifted_submodules = Vec::new();
+        for submodule in &*submodules {
+            let drift = submodule.drift()?;
+            drifted_submodules
+                .extend(drift.map(|checkout| (submodule.path.clone(), submodule.gitlink, checkout)));
+        }
+        let summaries = || inventory.pages.iter().filter_map(|page| Some(&page.references.as_ref()?.summary));
+        let linked: FxHashSet<_> = summaries().flat_map(|it| &it.linked_headings).collect();
+        let idle_ignores = opened.par_iter_mut().enumerate().map(|(index, page)| {
+            finish_page(&reader, inventory.page(&page.file.path).expect("a page"), index, page, &linked)
+        });
+        let idle_ignores = idle_ignores.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let mut survey = Self {
-            drifted_submodules,
+            reader,
             view: request.view,
             records: request.records.clone(),
+            snapshot: snapshot.clone(),
+            resolver,
+            has_stories: request.wants_stories,
+            files: Vec::with_capacity(opened.len()),
+            citations: Vec::new(),
+            references: Vec::new(),
+            passed_references: summaries().map(|it| it.passed).sum(),
+            figures: Vec::new(),
+            idle_ignores,
+            drifted_submodules,
             absent_submodules: submodules
                 .iter()
                 .filter(|it| it.is_absent())
                 .map(|it| it.path.clone())
                 .collect(),
-            reader,
-            snapshot,
-            resolver: None,
-            files,
-            citations: Vec::new(),
-            references: Vec::new(),
-            passed_references: Passed::default(),
-            figures: Vec::new(),
-            idle_ignores: Vec::new(),
             orphaned_records: Vec::new(),
-            census,
+            census: inventory.census(snapshot, &request.selection),
+            judged_pages: 0,
         };
-        let check = |options| Checker::new(&survey.reader, &survey.snapshot, &survey.files, request, options);
-        let checker = request.references.as_ref().map(check).transpose()?;
-        if survey.needs_history() || checker.as_ref().is_some_and(Checker::needs_history) {
-            let Reader { repo, cache, .. } = &*survey.reader;
-            let history =
-                History::walk(repo.clone(), cache.clone(), &survey.snapshot, request.base.as_slice())?;
-            let mut main = Timeline::new(history, survey.reader.clone(), BString::default())?;
-            for file in survey.files.iter().filter(|file| file.blob.language.is_included_data()) {
-                main.read_strings_of(&file.path)?;
-            }
-            let resolver = Resolver::new(Arc::new(main), submodules, &request.urls)?;
-            let dated = survey.date(&resolver, request)?;
-            survey.reader.forget_mentions();
-            survey.citations = survey.judge(&resolver, request, &dated)?;
-            survey.figures = survey.check_figures(&resolver)?;
-            survey.resolver = Some(resolver);
+        for Opened { file, judged, references } in opened {
+            survey.files.push(file);
+            survey.citations.extend(judged.citations);
+            survey.figures.extend(judged.figures);
+            survey.references.extend(references);
         }
-        if let Some(checker) = checker {
-            survey.passed_references = checker.passed;
-            survey.references = checker.finish(survey.resolver.as_ref().map(|resolver| &resolver.main))?;
-        }
-        survey.orphaned_records = survey.find_orphans(request);
-        survey.apply_ignores();
-        repair::withhold_unsafe(&survey.files, &mut survey.citations);
+        survey.orphaned_records = survey.find_orphans(request, &inventory.pages);
         Ok(survey)
     }
 
@@ -143,212 +194,18 @@ impl Survey {
         &self.files[checked.file].scan.references[checked.reference]
     }
 
-    /// Words such as `timeout:30` alone are no reason to read a long history.
-    fn needs_history(&self) -> bool {
-        let mut mentions = self.files.iter().flat_map(|file| &file.scan.mentions).peekable();
-        let names: FxHashSet<_> = self.snapshot.files.iter().map(|(path, _)| path::file_name(path)).collect();
-        let may_cite = |it: &Mention| {
-            let path = &it.spelling.path;
-            path.is_empty()
-                || path.iter().any(|byte| b"./".contains(byte))
-                || Language::recognises(path)
-                || names.contains(it.spelling.file_name())
-        };
-        mentions.any(may_cite) || self.files.iter().any(|file| !file.scan.figures.is_empty())
-    }
-
-    fn date(&self, resolver: &Resolver, request: &Request) -> Result<Vec<Dated>> {
-        let (history, progress) = (&resolver.main.history, &self.reader.repo.progress);
-        let walk = Dater::new(&resolver.main);
-        let may_cite = |mention: &Mention| {
-            let spelling = &mention.spelling;
-            let is_known = |path: &[u8]| {
-                Language::recognises(path)
-                    || !resolver.submodules.is_empty() && path.iter().any(|byte| b"./".contains(byte))
-                    || !history.paths_named(path::file_name(path)).is_empty()
-            };
-            (!resolver.forge.is_foreign(spelling) || resolver.may_be_ours(spelling))
-                && (spelling.path.is_empty()
-                    || spelling.is_own_file()
-                    || is_known(&spelling.path)
-                    || spelling.readings.iter().any(|(it, _)| is_known(it)))
-        };
-        progress.begin("dating citations", self.files.len());
-        let dated = self.files.par_iter().enumerate().with_max_len(8).map(|(index, file)| {
-            progress.tick()?;
-            let mentions = &file.scan.mentions;
-            let wanted: Vec<_> = (0..mentions.len()).filter(|it| may_cite(&mentions[*it])).collect();
-            let lineages = match history.path_id(&file.path).filter(|_| request.message.is_none()) {
-                Some(path) if !wanted.is_empty() => walk.date(path, file.blob.id, &wanted)?,
-                _ => wanted.iter().map(|it| just_written(file, *it)).collect(),
-            };
-            Ok(wanted
-                .into_iter()
-                .zip(lineages)
-                .map(|(mention, lineage)| Dated { file: index, mention, lineage })
-                .collect())
-        });
-        Ok(dated.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect())
-    }
-
-    fn judge(&self, resolver: &Resolver, request: &Request, dated: &[Dated]) -> Result<Vec<Citation>> {
-        let repo = &self.reader.repo;
-        let mention = |it: &Dated| &self.files[it.file].scan.mentions[it.mention];
-        let subjects: Vec<_> = dated
-            .iter()
-            .map(|it| Subject {
-                file: &self.files[it.file].path,
-                mention: mention(it),
-                lineage: &it.lineage,
-                neighbours: Neighbours::of(&self.files[it.file].scan.mentions, it.mention),
-            })
-            .collect();
-        let is_accounted_for =
-            |path: &[u8]| request.selection.is_asked_for(path) || self.snapshot.blob_of(path).is_none();
-        let [mut records, local_records] = [false, true]
-            .map(|are_local| record::assign(&request.records, are_local, &subjects, is_accounted_for));
-        if request.requires_records {
-            record::share_with_doubles(&mut records, &subjects);
-        }
-        let former_numbers: FxHashSet<_> = dated
-            .iter()
-            .filter_map(|it| {
-                Some((it.file, mention(it).spelling.file_name(), &it.lineage.numberings().nth(1)?[0].cited))
-            })
-            .collect();
-        let unstaged =
-            (request.view == View::Index).then(|| Snapshot::of(repo, View::WorkingTree)).transpose()?;
-        let base = request.base.map(|id| Base::new(&resolver.main, id)).transpose()?;
-        let judge = Judge {
-            resolver,
-            dater: &Dater::new(&resolver.main),
-            snapshot: &self.snapshot,
-            unstaged: unstaged.as_ref(),
-            base,
-            requires_records: request.requires_records,
-            wants_edits: request.references.as_ref().is_some_and(|options| options.wants_edits),
-        };
-
-        // By target and then by age, so that each version of a file is read once.
-        let history = &resolver.main.history;
-        let born =
-            |it: &Dated| it.lineage.numberings().next().and_then(|it| history.node(it[it.len() - 1].commit));
-        let mut order: Vec<_> = dated
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (mention(it).spelling.file_name(), std::cmp::Reverse(born(it)), at))
-            .collect();
-        order.par_sort_unstable();
-        repo.progress.begin("placing anchors", dated.len());
-        let judged = order.into_par_iter().with_max_len(256).map(|(.., at)| {
-            repo.progress.tick()?;
-            let (it, record) = (&dated[at], records[at]);
-            let CitingFile { path, blob, is_archive, provenance, .. } = &self.files[it.file];
-            let (mention, lineage) = (mention(it), &it.lineage);
-            let case = Case {
-                file: path,
-                blob: blob.id,
-                is_archive: *is_archive,
-                provenance: *provenance,
-                mention,
-                lineage,
-                copies: 0,
-                record: record.map(|index| &request.records[index]),
-                local_record: local_records[at].map(|index| &request.records[index]),
-                neighbours: subjects[at].neighbours.as_ref(),
-                numbers_changed_hands: former_numbers.contains(&(
-                    it.file,
-                    mention.spelling.file_name(),
-                    &mention.cited,
-                )),
-            };
-            let (identity, numbers) = (identity(lineage), numbers(lineage));
-            Ok(judge.judge(&case)?.map(|verdict| Citation {
-                file: it.file,
-                mention: it.mention,
-                record: record.filter(|_| !verdict.record_superseded),
-                local_record: local_records[at],
-                verdict,
-                identity,
-                first_written: lineage
-                    .first_commit
-                    .and_then(|id| history.node(Some(id)))
-                    .map(|node| resolver.main.name(node)),
-                numbers,
-            }))
-        });
-        let mut citations: Vec<_> = judged.filter_map(Result::transpose).collect::<Result<_>>()?;
-        citations.sort_by_cached_key(|it| (it.file, it.mention));
-        Ok(citations)
-    }
-
-    fn find_orphans(&self, request: &Request) -> Vec<usize> {
-        let used: FxHashSet<_> =
-            self.citations.iter().flat_map(|it| [it.record, it.local_record]).flatten().collect();
+    fn find_orphans(&self, request: &Request, pages: &[Page]) -> Vec<usize> {
+        let parts = pages.iter().filter_map(|page| page.citations.as_ref());
+        let used: FxHashSet<_> = parts.flat_map(|part| part.summary.used_records()).collect();
         let was_read = |path: &BString| {
             request.message.is_none()
                 && request.selection.is_asked_for(path)
-                && !self.snapshot.unmerged.contains(path)
+                && !self.snapshot.is_unmerged(path)
                 && self.census.unread.binary_search_by(|(it, _)| it.cmp(path)).is_err()
         };
         (0..request.records.len())
             .filter(|it| !used.contains(it) && was_read(&request.records[*it].file))
             .collect()
-    }
-
-    fn check_figures(&self, resolver: &Resolver) -> Result<Vec<CheckedFigure>> {
-        let files = self
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(_, file)| !file.is_archive && file.provenance == Provenance::Own);
-        let figures =
-            files.flat_map(|(index, file)| file.scan.figures.iter().map(move |figure| (index, file, figure)));
-        figures
-            .filter_map(|(index, file, it)| {
-                unless_missing(figure::check(resolver, index, &file.path, it))
-                    .map(Option::flatten)
-                    .transpose()
-            })
-            .collect()
-    }
-
-    fn apply_ignores(&mut self) {
-        let mut used = FxHashSet::default();
-        let files = &self.files;
-        let mut is_ignored = |file: usize, line: u32, is_sound: bool| {
-            let covering = files[file].scan.ignores.iter().position(|ignore| ignore.covers(line));
-            used.extend(covering.filter(|_| !is_sound).map(|ignore| (file, ignore)));
-            covering.is_some()
-        };
-        for citation in &mut self.citations {
-            let mention = &files[citation.file].scan.mentions[citation.mention];
-            let line = mention
-                .tool
-                .as_ref()
-                .map_or(mention.start.line, |tool| mention.start.line - tool.lines_below_opener);
-            if is_ignored(
-                citation.file,
-                line,
-                matches!(citation.verdict.status, Status::Fresh | Status::Archived)
-                    && citation.verdict.edited_code.is_none(),
-            ) {
-                citation.verdict = Verdict::unchecked(Reason::Ignored);
-            }
-        }
-        for CheckedReference { file, reference, ruling } in &mut self.references {
-            let reference = &files[*file].scan.references[*reference];
-            let is_sound = ruling.status == Status::Fresh && ruling.edited_code.is_none();
-            if !is_sound && is_ignored(*file, reference.line_to_ignore, false) {
-                *ruling = Ruling { target: ruling.target.take(), ..Ruling::unchecked(Reason::Ignored) };
-            }
-        }
-        self.figures.retain(|it| !is_ignored(it.file, it.figure.at.line, it.is_there));
-        for (index, file) in files.iter().enumerate() {
-            let idle =
-                file.scan.ignores.iter().enumerate().filter(|(ignore, _)| !used.contains(&(index, *ignore)));
-            self.idle_ignores.extend(idle.map(|(_, ignore)| (index, ignore.clone())));
-        }
     }
 
     pub fn is_tracked(&self, path: &[u8]) -> bool {
@@ -360,31 +217,77 @@ impl Survey {
     }
 }
 
-fn just_written(file: &CitingFile, index: usize) -> Lineage {
-    let Mention { spelling, cited, context, .. } = file.scan.mentions[index].clone();
-    let writing = Writing {
-        commit: None,
-        file: file.path.clone(),
-        blob: file.blob.id,
-        index: index as u32,
-        spelling,
-        cited,
-        context,
-        is_firmly_paired: false,
+/// `positions` tell where the snapshot of `earlier` has each of today's paths.
+fn take_inventory(
+    engine: &Engine,
+    Setting { reader, request, snapshot, .. }: &Setting,
+    earlier: Option<&Results>,
+    positions: &[Option<usize>],
+) -> Result<Inventory> {
+    if let Some((name, text)) = &request.message {
+        return Inventory::of_message(reader, name, text);
+    }
+    let earlier = earlier.map(|it| Earlier { inventory: &it.inventory, snapshot: &it.snapshot, positions });
+    let mut inventory = Inventory::take(reader, snapshot, &request.selection, earlier)?;
+    let is_held = engine.is_held();
+    inventory.assign_provenance(reader, request.view, |page| !(is_held && page.is_judged()))?;
+    Ok(inventory)
+}
+
+/// Adds to a page's results what is not kept with them, and gives its inline exemptions that exempt nothing.
+fn finish_page(
+    reader: &Reader,
+    page: &Page,
+    index: usize,
+    Opened { file, judged, references }: &mut Opened,
+    linked_headings: &FxHashSet<&(BString, u32)>,
+) -> Result<Vec<(usize, Ignore)>> {
+    let summary = &page.citations.as_ref().expect("a page that was judged").summary;
+    for citation in &mut judged.citations {
+        let [record, local_record] = summary.records_of(citation.mention);
+        let record = record.filter(|_| !citation.verdict.record_superseded);
+        (citation.file, citation.record, citation.local_record) = (index, record, local_record);
+    }
+    references.iter_mut().for_each(|it| it.file = index);
+    judged.figures.iter_mut().for_each(|it| it.file = index);
+    reference::withhold_unsafe(reader, file, references, linked_headings)?;
+    let idle = apply_ignores(file, judged, references);
+    repair::withhold_unsafe(file, &mut judged.citations);
+    Ok(idle.into_iter().map(|ignore| (index, ignore)).collect())
+}
+
+/// Gives those that exempt nothing.
+fn apply_ignores(file: &CitingFile, judged: &mut Judged, references: &mut [CheckedReference]) -> Vec<Ignore> {
+    let (ignores, mut used) = (&file.scan.ignores, FxHashSet::default());
+    if ignores.is_empty() {
+        return Vec::new();
+    }
+    let mut is_ignored = |line: u32, is_sound: bool| {
+        let covering = ignores.iter().position(|ignore| ignore.covers(line));
+        used.extend(covering.filter(|_| !is_sound));
+        covering.is_some()
     };
-    Lineage { writings: vec![writing], ..Lineage::default() }
-}
-
-fn identity(lineage: &Lineage) -> u128 {
-    cache::digest(
-        &lineage.numberings().next().and_then(<[_]>::last).map(|it| (it.commit, &it.file, it.index)),
-    )
-}
-
-fn numbers(lineage: &Lineage) -> Vec<(scan::Lines, Option<Oid>)> {
-    let numbered = lineage.numberings().filter_map(|writings| match writings[0].cited {
-        scan::Cited::Lines(lines) => Some((lines, writings.iter().rev().find_map(|writing| writing.commit))),
-        scan::Cited::Name(_) => None,
-    });
-    numbered.collect()
+    for citation in &mut judged.citations {
+        let (mention, verdict) = (&file.scan.mentions[citation.mention], &mut citation.verdict);
+        let line = mention.start.line - mention.tool.as_ref().map_or(0, |tool| tool.lines_below_opener);
+        if is_ignored(
+            line,
+            matches!(verdict.status, Status::Fresh | Status::Archived) && verdict.edited_code.is_none(),
+        ) {
+            *verdict = Verdict::unchecked(Reason::Ignored);
+        }
+    }
+    for CheckedReference { reference, ruling, .. } in references {
+        let is_sound = ruling.status == Status::Fresh && ruling.edited_code.is_none();
+        if !is_sound && is_ignored(file.scan.references[*reference].line_to_ignore, false) {
+            *ruling = Ruling { target: ruling.target.take(), ..Ruling::unchecked(Reason::Ignored) };
+        }
+    }
+    judged.figures.retain(|it| !is_ignored(it.figure.at.line, it.is_there));
+    ignores
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| !used.contains(at))
+        .map(|(_, ignore)| ignore.clone())
+        .collect()
 }

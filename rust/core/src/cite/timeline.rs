@@ -1,18 +1,20 @@
 //! A history whose files can be read, and followed through renames.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::citation::Commit;
-use super::imports::{self, Imports};
+use super::imports::{self, Import};
 use super::per_commit::PerCommit;
 use super::reader::{Blob, Reader};
 use super::renames::pair_files;
 use super::scan::Language;
 use crate::error::{Result, unless_missing};
-use crate::git::{Change, History, Node, Oid, PathId, Snapshot, path};
+use crate::git::{Change, Commits, History, Node, Oid, PathId, Snapshot, path};
+use crate::inputs::Noted;
 
 /// The renames of one commit.
 #[derive(Default)]
@@ -44,20 +46,45 @@ pub struct Timeline {
     /// Where this repository sits in the superproject; empty for the superproject itself.
     pub mount: BString,
     renames: PerCommit<Renames>,
-    imports: Imports,
-    /// By path.
-    languages: Vec<Language>,
+    /// Both by path. The imports are those that took the file from there.
+    imports: Vec<OnceLock<Box<Noted<Vec<Import>>>>>,
+    languages: Vec<OnceLock<Language>>,
     /// The data files whose strings cite, by every path that they have had.
     with_strings: FxHashSet<PathId>,
     pub(super) additions: PerCommit<super::trail::Additions>,
 }
 
 impl Timeline {
-    pub fn new(history: History, reader: Arc<Reader>, mount: BString) -> Result<Self> {
+    pub fn new(history: History, reader: Arc<Reader>, mount: BString) -> Self {
         let (renames, additions) = (PerCommit::default(), PerCommit::default());
-        let languages = history.paths().map(Language::of).collect();
-        let (imports, with_strings) = (imports::find(&history)?, FxHashSet::default());
-        Ok(Self { history, reader, mount, renames, imports, languages, with_strings, additions })
+        let languages = (0..history.path_count()).map(|_| OnceLock::new()).collect();
+        let imports = (0..history.path_count()).map(|_| OnceLock::new()).collect();
+        Self {
+            history,
+            reader,
+            mount,
+            renames,
+            imports,
+            languages,
+            with_strings: FxHashSet::default(),
+            additions,
+        }
+    }
+
+    fn language(&self, path: PathId) -> Language {
+        *self.languages[path.index()].get_or_init(|| Language::of(self.history.path(path)))
+    }
+
+    fn imports_out_of(&self, path: PathId) -> Result<&[Import]> {
+        let known = &self.imports[path.index()];
+        if known.get().is_none() {
+            known.set(Noted::of(|| imports::out_of(&self.history, path)).transpose()?.into()).ok();
+        }
+        Ok(known.get().expect("it was just set").get())
+    }
+
+    pub fn data_files_that_cite(&self) -> BTreeSet<&BStr> {
+        self.with_strings.iter().map(|path| self.history.path(*path)).collect()
     }
 
     /// Has the strings of a data file read in all its versions, so that its citations are dated like any others.
@@ -78,7 +105,7 @@ impl Timeline {
 
     /// How a file is read for the citations in it.
     pub fn citing_language(&self, path: PathId) -> Language {
-        match self.languages[path.index()] {
+        match self.language(path) {
             _ if self.with_strings.contains(&path) => Language::of_included_data(self.history.path(path)),
             Language::Data => Language::of_citing(self.history.path(path)),
             language => language,
@@ -97,15 +124,17 @@ impl Timeline {
             return Ok(timeline);
         }
         // Built outside the cache's lock: the walk runs on the thread pool, whose threads come here too.
-        let snapshot = Snapshot { parents: vec![old], ..Snapshot::of_commit(&reader.repo, new)? };
-        let history = History::one_step(reader.repo.clone(), reader.cache.clone(), &snapshot)?;
-        let timeline = Arc::new(Self::new(history, reader.clone(), mount.into())?);
+        let Reader { repo, cache, .. } = &**reader;
+        let snapshot = Snapshot::of_commit(repo, new)?.with_parent(old);
+        let commits = Commits::without_past(repo, cache, &[old])?;
+        let history = History::new(repo.clone(), cache.clone(), commits.into(), snapshot.into())?;
+        let timeline = Arc::new(Self::new(history, reader.clone(), mount.into()));
         known.insert(old, timeline.clone());
         Ok(timeline)
     }
 
     pub fn blob(&self, path: PathId, id: Oid) -> Blob {
-        Blob { id, language: self.languages[path.index()] }
+        Blob { id, language: self.language(path) }
     }
 
     pub fn blob_now(&self, path: PathId) -> Option<Blob> {
@@ -129,12 +158,11 @@ impl Timeline {
         let mut legs = vec![(path, commit)];
         'legs: while let Some(&(path, since)) = legs.last() {
             // What the merge's other parents have too was not imported by it.
-            let is_imported = |import: &&imports::Import| {
-                let mut parents = history.commit(import.merge).parents.iter().enumerate();
-                import.from == path
-                    && parents.all(|(at, parent)| history.reaches(*parent, since) == (at == import.parent))
+            let is_imported = |import: &&Import| {
+                let mut parents = history.parents(import.merge).iter().enumerate();
+                parents.all(|(at, parent)| history.reaches(*parent, since) == (at == import.parent))
             };
-            if let Some(import) = self.imports.get(&path).into_iter().flatten().find(is_imported) {
+            if let Some(import) = self.imports_out_of(path)?.iter().find(is_imported) {
                 legs.push((import.to, import.merge));
                 continue;
             }
@@ -164,13 +192,9 @@ impl Timeline {
         let renames = change.old.contains(&None).then(|| self.renames(change.commit)).transpose()?;
         let before_rename = renames
             .and_then(|renames| history.change_in(change.commit, *renames.predecessor.get(&change.path)?));
-        let imported = |parent: usize| {
-            let mut imports = self.imports.get(&change.path)?.iter();
-            let import =
-                imports.find(|it| (it.merge, it.parent, it.to) == (change.commit, parent, change.path))?;
-            Some((import.from, change.new?))
-        };
-        let held = history.commit(change.commit).parents.iter().enumerate().filter_map(|(at, commit)| {
+        let import = imports::in_change(history, change)?;
+        let imported = |parent: usize| Some((import.filter(|it| it.parent == parent)?.from, change.new?));
+        let held = history.parents(change.commit).iter().enumerate().filter_map(|(at, commit)| {
             let held = |change: &Change| Some((change.path, change.old[at]?));
             let (path, blob) = held(change).or_else(|| imported(at)).or_else(|| held(before_rename?))?;
             Some(Earlier { commit: *commit, path, blob })
@@ -187,20 +211,20 @@ impl Timeline {
                 other.commit != change.commit && history.reaches(change.commit, other.commit)
             })?;
             let (parent, blob) = last.first_old().filter(|_| last.new.is_none())?;
-            Some(Earlier { commit: history.commit(last.commit).parents[parent], path, blob })
+            Some(Earlier { commit: history.parents(last.commit)[parent], path, blob })
         };
         last_version(change.path).or_else(|| {
-            let namesakes = history.paths_named(path::file_name(history.path(change.path))).iter();
+            let namesakes = history.paths_named(path::file_name(history.path(change.path))).into_iter();
             let gone = namesakes
-                .filter(|path| history.changes_to(**path).any(|other| other.old.contains(&change.new)));
-            gone.filter_map(|path| last_version(*path))
+                .filter(|path| history.changes_to(*path).any(|other| other.old.contains(&change.new)));
+            gone.filter_map(last_version)
                 .filter(|file| Some(file.blob) == change.new)
                 .min_by_key(|file| history.path(file.path))
         })
     }
 
     pub fn renames(&self, commit: Node) -> Result<Arc<Renames>> {
-        self.renames.get_or_compute(commit, || {
+        self.renames.get_or_compute(&self.history, commit, || {
             let changes = self.history.changes_in(commit);
             let deleted: Vec<_> = changes.clone().filter(|it| it.new.is_none()).collect();
             let added: Vec<_> = changes.filter(|it| it.new.is_some() && it.old.contains(&None)).collect();

@@ -21,16 +21,17 @@ impl Survey {
         let mut wanted = missing.clone();
         if let Some(resolver) = self.resolver.as_ref().filter(|_| !missing.is_empty()) {
             let history = &resolver.main.history;
-            let current = || history.changes().filter(|change| history.is_current(change.commit));
+            let changes = history.changes_below(b"");
+            let current = || changes.iter().copied().filter(|change| history.is_current(change.commit));
             // Every version of the files that cite or are cited, and of any other that was needed.
             let mut paths = FxHashSet::default();
             for file in &self.files {
                 paths.extend(history.path_id(&file.path));
                 for mention in &file.scan.mentions {
                     let patterns = resolver.patterns(&mention.spelling, &file.path);
-                    let named = history.paths_named(mention.spelling.file_name()).iter();
+                    let named = history.paths_named(mention.spelling.file_name()).into_iter();
                     paths.extend(
-                        named.filter(|id| patterns.iter().any(|pattern| pattern.matches(history.path(**id)))),
+                        named.filter(|id| patterns.iter().any(|pattern| pattern.matches(history.path(*id)))),
                     );
                 }
             }

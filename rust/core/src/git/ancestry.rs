@@ -4,27 +4,18 @@
 //! consecutive numbers, and a chain of commits shares all but the last run.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-#[derive(Default)]
-pub(super) struct Ancestry {
-    /// For each commit, where its own run starts, and the sorted runs before that.
-    reach: Vec<(u32, Arc<[Range<u32>]>)>,
-}
+use serde::{Deserialize, Serialize};
 
-impl Ancestry {
-    /// Adds the next commit.
-    pub fn push(&mut self, parents: impl Iterator<Item = u32> + Clone) {
-        let own = self.reach.len() as u32;
-        if parents.clone().eq(own.checked_sub(1)) && own > 0 {
-            return self.reach.push(self.reach[own as usize - 1].clone());
-        }
-        let mut runs = Vec::new();
-        runs.push(own..own + 1);
-        for parent in parents {
-            let (start, earlier) = &self.reach[parent as usize];
-            runs.extend(earlier.iter().cloned().chain(std::iter::once(*start..parent + 1)));
-        }
+use crate::cache::Table;
+
+/// A set of commits, as sorted runs of their numbers.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Runs(Vec<Range<u32>>);
+
+impl FromIterator<Range<u32>> for Runs {
+    fn from_iter<Ranges: IntoIterator<Item = Range<u32>>>(ranges: Ranges) -> Self {
+        let mut runs = Vec::from_iter(ranges);
         runs.sort_by_key(|run| run.start);
         runs.dedup_by(|next, run| {
             let touches = next.start <= run.end;
@@ -33,22 +24,61 @@ impl Ancestry {
             }
             touches
         });
-        let last = runs.pop().expect("the commit's own run");
-        self.reach.push((last.start, runs.into()));
+        Self(runs)
+    }
+}
+
+impl Runs {
+    pub fn contains(&self, commit: u32) -> bool {
+        self.0.get(self.0.partition_point(|run| run.end <= commit)).is_some_and(|run| run.start <= commit)
     }
 
-    /// Whether `commit` reaches every commit that was added before it.
-    pub fn reaches_all(&self, commit: u32) -> bool {
-        self.reach[commit as usize].0 == 0
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u32>> {
+        self.0.iter().cloned()
+    }
+
+    /// The commits that are in one of the two sets only.
+    pub fn differing(&self, other: &Self) -> Vec<u32> {
+        let mut edges: Vec<_> = self.0.iter().chain(&other.0).flat_map(|run| [run.start, run.end]).collect();
+        edges.sort_unstable();
+        let in_one =
+            edges.array_windows().filter(|[start, _]| self.contains(*start) != other.contains(*start));
+        in_one.flat_map(|[start, end]| *start..*end).collect()
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Ancestry {
+    /// For each commit, where its own run starts, and which of `earlier` has the runs before that.
+    pub reach: Table<(u32, u32)>,
+    pub earlier: Table<Runs>,
+}
+
+impl Ancestry {
+    /// Adds the next commit.
+    pub fn push(&mut self, parents: impl Iterator<Item = u32> + Clone) {
+        let own = self.reach.len();
+        let reach = if parents.clone().eq(own.checked_sub(1)) && own > 0 {
+            *self.reach.get(own - 1)
+        } else {
+            let reached = parents.flat_map(|parent| self.ranges_of(parent));
+            let mut runs: Runs = reached.chain(std::iter::once(own..own + 1)).collect();
+            let last = runs.0.pop().expect("the commit's own run");
+            (last.start, self.earlier.push(runs))
+        };
+        self.reach.push(reach);
+    }
+
+    /// The commits that `commit` reaches.
+    pub fn ranges_of(&self, commit: u32) -> impl Iterator<Item = Range<u32>> {
+        let &(start, earlier) = self.reach.get(commit);
+        self.earlier.get(earlier).ranges().chain(std::iter::once(start..commit + 1))
     }
 
     /// A commit reaches itself.
     pub fn reaches(&self, commit: u32, ancestor: u32) -> bool {
-        let (start, earlier) = &self.reach[commit as usize];
-        (*start..=commit).contains(&ancestor)
-            || earlier
-                .get(earlier.partition_point(|run| run.end <= ancestor))
-                .is_some_and(|run| run.start <= ancestor)
+        let &(start, earlier) = self.reach.get(commit);
+        ancestor <= commit && (start <= ancestor || self.earlier.get(earlier).contains(ancestor))
     }
 }
 
@@ -72,6 +102,10 @@ mod tests {
                 reached.extend(parents.iter().flat_map(|parent| &walked[*parent as usize]));
                 assert!((0..80).all(|other| ancestry.reaches(commit, other) == reached.contains(&other)));
                 walked.push(reached);
+                let other = random.u32(0..=commit);
+                let [own, theirs] = [commit, other].map(|it| ancestry.ranges_of(it).collect::<Runs>());
+                let expected = walked[commit as usize].symmetric_difference(&walked[other as usize]);
+                assert!(own.differing(&theirs).iter().eq(expected));
             }
         }
     }

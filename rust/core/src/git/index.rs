@@ -56,7 +56,8 @@ impl Repo {
         {
             return Ok(index.clone());
         }
-        let file = gix::index::File::at(location, self.hash, false, gix::index::decode::Options::default());
+        // Like git, this leaves the checksum to `git fsck`. It would take longer than all the rest.
+        let file = gix::index::File::at(location, self.hash, true, gix::index::decode::Options::default());
         let index = Arc::new(State::from(file.map_err(Error::git("the index"))?));
         *loaded.lock().unwrap() = Some((stamp, index.clone()));
         Ok(index)

@@ -9,6 +9,10 @@ impl Oid {
     pub fn from_hex(hex: &[u8]) -> Option<Self> {
         gix::ObjectId::from_hex(hex).ok().map(Self)
     }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
 }
 
 impl std::fmt::Display for Oid {

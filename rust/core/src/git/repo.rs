@@ -11,11 +11,12 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use thread_local::ThreadLocal;
 
-use super::Oid;
 use super::index::IndexFile;
 use super::references::{Program, RunGit, read_if_present};
+use super::{Oid, Snapshot};
 use crate::cache;
 use crate::error::{Error, Result};
+use crate::inputs::{Input, note};
 use crate::progress::Progress;
 use crate::text::MAX_BYTES;
 
@@ -197,6 +198,7 @@ impl Repo {
         let is_empty = id.0.is_empty_tree() || id.0.is_empty_blob();
         find(&self.shared.objects.to_cache(), id, kind).or(is_empty.then(Vec::new)).ok_or_else(|| {
             self.missing.lock().unwrap().insert(id);
+            note(Input::MissingObject);
             Error::MissingObject(id)
         })
     }
@@ -260,6 +262,16 @@ impl Repo {
     /// Whether an object exists during this run only.
     pub fn is_lent(&self, id: Oid) -> bool {
         id.0.is_null() || self.unstored.read().unwrap().contains_key(&id)
+    }
+
+    /// Frees what was lent and is not among the files of `snapshots`.
+    pub fn forget_lent_except(&self, snapshots: [&Snapshot; 2]) {
+        let mut unstored = self.unstored.write().unwrap();
+        *unstored = snapshots
+            .iter()
+            .flat_map(|it| &it.files)
+            .filter_map(|(_, id)| unstored.remove_entry(id))
+            .collect();
     }
 
     fn lend(&self, kind: gix::objs::Kind, bytes: Vec<u8>) -> Result<Oid> {

@@ -1,18 +1,21 @@
 //! The files as they stand now: in the working tree, in the index, or in one commit.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 
 use bstr::{BString, ByteSlice};
 use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::conversion::{Converter, Stored};
 use super::references::read_if_present;
-use super::tree::Listing;
-use super::{Oid, Repo, hunks};
+use super::tree::{Listing, child};
+use super::{Oid, Repo, hunks, path};
 use crate::error::{Error, Result, unless_missing};
+use crate::inputs::{Changed, Input, note};
 use crate::text::{MAX_BYTES, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,9 +26,9 @@ pub enum View {
     Commit(Oid),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// Sorted by path.
+    /// Sorted by path, like the two lists below.
     pub files: Vec<(BString, Oid)>,
     pub gitlinks: Vec<(BString, Oid)>,
     pub symlinks: Vec<BString>,
@@ -35,17 +38,21 @@ pub struct Snapshot {
     pub parents: Vec<Oid>,
     /// The commit being reverted.
     pub reverts: Option<Oid>,
+    /// The folders that are known to hold just what a tree does.
+    #[serde(skip)]
+    pub(super) trees: FxHashMap<Vec<u8>, Oid>,
 }
 
 impl Snapshot {
     pub fn of_commit(repo: &Repo, commit: Oid) -> Result<Self> {
-        let mut listing = Listing::default();
-        repo.list(repo.commit(commit)?.tree, b"", &mut listing)?;
+        let (tree, mut listing) = (repo.commit(commit)?.tree, Listing::default());
+        repo.list(tree, b"", &mut listing)?;
         Ok(Self {
             files: listing.files,
             gitlinks: listing.gitlinks,
             symlinks: listing.symlinks,
             parents: vec![commit],
+            trees: FxHashMap::from_iter([(Vec::new(), tree)]),
             ..Self::default()
         })
     }
@@ -57,15 +64,99 @@ impl Snapshot {
         }
     }
 
-    /// The paths, submodules among them, at which two snapshots differ.
-    pub fn paths_that_differ(&self, other: &Self) -> BTreeSet<BString> {
-        let [own, theirs] =
-            [self, other].map(|it| it.files.iter().chain(&it.gitlinks).collect::<BTreeSet<_>>());
-        own.symmetric_difference(&theirs).map(|(path, _)| path.clone()).collect()
+    pub fn with_parent(self, parent: Oid) -> Self {
+        Self { parents: vec![parent], ..self }
+    }
+
+    /// The same, but with other texts in some of its files, as an editor holds them before they are saved.
+    pub fn with_texts(&self, repo: &Repo, texts: &BTreeMap<BString, Vec<u8>>) -> Result<Self> {
+        let (local, index, mut snapshot) = (repo.local(), repo.index()?, self.clone());
+        let mut converter = Converter::new(&local, &index)?;
+        for (path, text) in texts {
+            let Some(at) = self.position_of(path) else { continue };
+            let id = match text.len() as u64 {
+                0..=MAX_BYTES => {
+                    as_stored(repo, self.files[at].1, converter.convert(repo, path, text.clone())?)?
+                }
+                _ => repo.oversized_blob(),
+            };
+            snapshot.files[at].1 = id;
+            snapshot.forget_trees_above(path);
+            if self.unmerged.contains(path) && is_resolved(repo, &index, path, id)? {
+                snapshot.unmerged.remove(path);
+            }
+        }
+        Ok(snapshot)
+    }
+
+    pub(super) fn position_of(&self, path: &[u8]) -> Option<usize> {
+        self.files.binary_search_by(|(other, _)| other.as_slice().cmp(path)).ok()
     }
 
     pub fn blob_of(&self, path: &[u8]) -> Option<Oid> {
-        self.files.binary_search_by(|(other, _)| other.as_slice().cmp(path)).ok().map(|at| self.files[at].1)
+        note(Input::File(path));
+        self.position_of(path).map(|at| self.files[at].1)
+    }
+
+    pub fn has_file(&self, path: &[u8]) -> bool {
+        note(Input::Entry(path));
+        self.position_of(path).is_some()
+    }
+
+    pub fn is_unmerged(&self, path: &[u8]) -> bool {
+        note(Input::File(path));
+        self.unmerged.contains(path.as_bstr())
+    }
+
+    /// For each file, its position in `earlier` if that has the same path, whatever its content.
+    pub(crate) fn positions_in(&self, earlier: &Self) -> Vec<Option<usize>> {
+        let mut next = 0;
+        let position = |(path, _): &(BString, Oid)| {
+            next += earlier.files[next..].iter().take_while(|(other, _)| other < path).count();
+            let found = earlier.files.get(next).filter(|(other, _)| other == path).map(|_| next);
+            next += usize::from(found.is_some());
+            found
+        };
+        self.files.iter().map(position).collect()
+    }
+
+    /// Adds to `changed` the files that differ from `earlier`, and lists each with its blob then and now.
+    pub(crate) fn compare<'a>(
+        &'a self,
+        earlier: &'a Self,
+        positions: &[Option<usize>],
+        changed: &mut Changed,
+    ) -> Vec<(&'a BString, [Option<Oid>; 2])> {
+        let (mut differing, mut is_gone) = (Vec::new(), vec![true; earlier.files.len()]);
+        for ((path, now), position) in self.files.iter().zip(positions) {
+            position.inspect(|at| is_gone[*at] = false);
+            let then = position.map(|at| earlier.files[at].1);
+            differing.extend((then != Some(*now)).then_some((path, [then, Some(*now)])));
+        }
+        let gone = earlier.files.iter().zip(is_gone).filter(|(_, is_gone)| *is_gone);
+        differing.extend(gone.map(|((path, then), _)| (path, [Some(*then), None])));
+        for (path, blobs) in &differing {
+            changed.add_file(path, blobs.contains(&None));
+        }
+        earlier.unmerged.symmetric_difference(&self.unmerged).for_each(|path| changed.add_file(path, false));
+        differing
+    }
+
+    /// Git keeps in the index the tree of each folder in which nothing has been staged.
+    fn learn_trees(&mut self, tree: &gix::index::extension::Tree, folder: &[u8]) {
+        if tree.num_entries.is_some() {
+            self.trees.insert(folder.to_vec(), Oid(tree.id));
+        }
+        for inner in &tree.children {
+            self.learn_trees(inner, &child(folder, &inner.name));
+        }
+    }
+
+    fn forget_trees_above(&mut self, mut path: &[u8]) {
+        while !path.is_empty() {
+            path = path::folder(path);
+            self.trees.remove(path);
+        }
     }
 
     fn read(repo: &Repo, from_disk: bool) -> Result<Self> {
@@ -74,9 +165,13 @@ impl Snapshot {
         let index = repo.index()?;
         let index: &gix::index::State = &index;
         let mut listing = Listing::default();
-        let mut tracked = Vec::new();
+        let mut tracked = Vec::with_capacity(index.entries().len());
+        index.tree().inspect(|tree| snapshot.learn_trees(tree, b""));
         for entry in index.entries() {
             let path = entry.path(index);
+            if entry.stage_raw() != 0 || entry.flags.contains(Flags::INTENT_TO_ADD) {
+                snapshot.forget_trees_above(path);
+            }
             if entry.stage_raw() != 0 && !snapshot.unmerged.insert(path.to_owned()) {
                 continue;
             }
@@ -90,14 +185,20 @@ impl Snapshot {
                 tracked.push((path, entry));
             }
         }
-        let current = tracked.into_par_iter().map(|(path, entry)| {
-            let state =
-                if from_disk { on_disk(repo, index, path, entry)? } else { OnDisk::Blob(Oid(entry.id)) };
-            Ok((path, state))
-        });
+        let differing = tracked[..if from_disk { tracked.len() } else { 0 }]
+            .par_iter()
+            .enumerate()
+            .filter_map(|(at, (path, entry))| match on_disk(repo, index, path, entry) {
+                Ok(OnDisk::Blob(id)) if id.0 == entry.id => None,
+                state => Some(state.map(|state| (at, state))),
+            });
+        let mut differing = differing.collect::<Result<Vec<_>>>()?.into_iter().peekable();
         let (local, mut converter) = (repo.local(), None);
-        for (path, state) in current.collect::<Result<Vec<_>>>()? {
-            let id = match state {
+        snapshot.files.reserve(tracked.len() + listing.files.len());
+        for (at, (path, entry)) in tracked.into_iter().enumerate() {
+            let state =
+                differing.next_if(|(next, _)| *next == at).inspect(|_| snapshot.forget_trees_above(path));
+            let id = match state.map_or(OnDisk::Blob(Oid(entry.id)), |(_, state)| state) {
                 OnDisk::Absent => continue,
                 OnDisk::Blob(id) => id,
                 OnDisk::Differs { indexed, bytes } => {
@@ -113,8 +214,10 @@ impl Snapshot {
             }
             snapshot.files.push((path.to_owned(), id));
         }
-        snapshot.files.extend(listing.files);
-        snapshot.files.sort();
+        if !listing.files.is_empty() {
+            snapshot.files.extend(listing.files);
+            snapshot.files.sort();
+        }
         snapshot.gitlinks = listing.gitlinks;
         snapshot.symlinks = listing.symlinks;
         Ok(snapshot)
@@ -143,6 +246,23 @@ impl Repo {
         fs::read(&location).map(Some).map_err(|cause| Error::Unreadable { path: location, cause })
     }
 
+    /// The blob of a staged file in the working tree, if that has another one than the index.
+    pub fn unstaged_blob(&self, path: &[u8]) -> Result<Option<Oid>> {
+        let index = self.index()?;
+        let Some(entry) = index.entry_by_path(path.as_bstr()).filter(|entry| !entry.mode.is_submodule())
+        else {
+            return Ok(None);
+        };
+        let id = match on_disk(self, &index, path, entry)? {
+            OnDisk::Absent => return Ok(None),
+            OnDisk::Blob(id) => id,
+            OnDisk::Differs { indexed, bytes } => {
+                as_stored(self, indexed, Converter::new(&self.local(), &index)?.convert(self, path, bytes)?)?
+            }
+        };
+        Ok(Some(id).filter(|id| id.0 != entry.id))
+    }
+
     /// Has an unmerged file read as `content`, or with `None` from the disk again.
     pub fn overlay(&self, path: BString, content: Option<Vec<u8>>) {
         let mut overlay = self.overlay.write().unwrap();
@@ -150,6 +270,10 @@ impl Repo {
             Some(content) => overlay.insert(path, content),
             None => overlay.remove(&path),
         };
+    }
+
+    pub fn clear_overlay(&self) {
+        self.overlay.write().unwrap().clear();
     }
 
     /// `None` if no regular file is there. What a sparse checkout leaves out is read from the index.

@@ -26,7 +26,7 @@ pub(super) struct Listing {
     pub symlinks: Vec<BString>,
 }
 
-fn id_of(entry: &EntryRef) -> Oid {
+pub(super) fn id_of(entry: &EntryRef) -> Oid {
     Oid(entry.oid.to_owned())
 }
 
@@ -38,16 +38,16 @@ fn git_order(a: &EntryRef, b: &EntryRef) -> Ordering {
     a.filename[..shared].cmp(&b.filename[..shared]).then_with(|| next(a).cmp(&next(b)))
 }
 
-fn child(folder: &[u8], name: &[u8]) -> BString {
+pub(super) fn child(folder: &[u8], name: &[u8]) -> BString {
     if folder.is_empty() { name.into() } else { [folder, b"/", name].concat().into() }
 }
 
 impl Repo {
-    fn tree_bytes(&self, tree: Option<Oid>) -> Result<Vec<u8>> {
+    pub(super) fn tree_bytes(&self, tree: Option<Oid>) -> Result<Vec<u8>> {
         tree.map_or(Ok(Vec::new()), |id| self.read(id, gix::objs::Kind::Tree))
     }
 
-    fn entries<'a>(&self, bytes: &'a [u8]) -> Result<Vec<EntryRef<'a>>> {
+    pub(super) fn entries<'a>(&self, bytes: &'a [u8]) -> Result<Vec<EntryRef<'a>>> {
         TreeRefIter::from_bytes(bytes, self.hash).entries().map_err(Error::git("a tree"))
     }
 

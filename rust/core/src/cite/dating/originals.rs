@@ -15,6 +15,7 @@ use super::{Dater, Lineage, Writing};
 use crate::cite::scan::{Cited, Context, Mention, lists};
 use crate::error::{Result, unless_missing};
 use crate::git::{Change, Node, PathId};
+use crate::inputs::Noted;
 
 /// Words around a citation that are at least this similar are the same sentence, a little reworded.
 pub const SAME_WORDS: f32 = 0.6;
@@ -83,7 +84,9 @@ impl Dater<'_> {
         let Some((copy, page)) = history.node(writing.commit).zip(history.path_id(&writing.file)) else {
             return Ok(None);
         };
-        let versions = self.versions.get_or_insert_with(&page, || self.versions_of(page).map(Arc::new))?;
+        let read_versions = || Noted::of(|| self.versions_of(page)).transpose().map(Arc::new);
+        let versions = self.versions.get_or_insert_with(&page, read_versions)?;
+        let versions = versions.get();
         let with_date_of =
             |commit: Node| versions.by_author_date.get(&history.commit(commit).time).into_iter().flatten();
         let is_before = |commit: Node| {
@@ -159,16 +162,9 @@ impl Dater<'_> {
     /// The commits that `copy` may have taken the place of: they have its parents and its author date.
     fn amended_by(&self, copy: Node) -> Vec<Node> {
         let history = self.history;
-        let by_date = self.left_behind.get_or_init(|| {
-            let mut by_date = FxHashMap::<_, Vec<_>>::default();
-            for commit in history.commits().filter(|commit| !history.is_current(*commit)) {
-                by_date.entry(history.commit(commit).time).or_default().push(commit);
-            }
-            by_date
-        });
-        let same_date = by_date.get(&history.commit(copy).time).into_iter().flatten().copied();
+        let same_date = history.left_behind_at(history.commit(copy).time).iter().copied();
         same_date
-            .filter(|other| history.have_same_parents(*other, copy) && !history.is_new_work(copy))
+            .filter(|other| !history.is_new_work(copy) && history.have_same_parents(*other, copy))
             .collect()
     }
 
@@ -273,10 +269,16 @@ impl Dater<'_> {
     /// `page`, and the paths that it had before. A branch may be rebased over the renaming of its page.
     fn former_paths(&self, page: PathId) -> Result<Vec<PathId>> {
         let (mut paths, mut next) = (vec![page], 0);
-        while let Some(&path) = paths.get(next).filter(|_| self.history.has_other_lines()) {
+        while let Some(&path) = paths.get(next) {
             let additions =
                 self.history.changes_to(path).filter(|change| change.old.iter().all(Option::is_none));
-            for change in additions.filter(|change| change.new.is_some()) {
+            // The second question has another answer after many a checkout, so few pages should depend on it.
+            let may_be_a_rename = |change: &&Change| {
+                (change.old.len() > 1
+                    || self.history.changes_in(change.commit).any(|other| other.new.is_none()))
+                    && self.history.has_other_lines()
+            };
+            for change in additions.filter(|change| change.new.is_some()).filter(may_be_a_rename) {
                 for source in unless_missing(self.stepper.timeline.sources(change))?.unwrap_or_default() {
                     paths.extend(Some(source.path).filter(|path| !paths.contains(path)));
                 }

@@ -125,7 +125,9 @@ impl<'a> Stepper<'a> {
         if own.is_some_and(Source::is_settled) {
             return Ok(own);
         }
-        let arrivals = self.arrivals.get_or_compute(change.commit, || self.find_arrivals(change.commit))?;
+        let arrivals = self
+            .arrivals
+            .get_or_compute(&self.timeline.history, change.commit, || self.find_arrivals(change.commit))?;
         Ok(arrivals.get(&(change.path, index)).copied().or(own))
     }
 
@@ -135,12 +137,12 @@ impl<'a> Stepper<'a> {
         let commit = history.commit(change.commit);
         let undoes =
             |later: &Change, earlier: &Change| later.old == [earlier.new] && earlier.old == [later.new];
-        let named = commit
-            .reverts
+        let named = history
+            .reverts(change.commit)
             .and_then(|id| history.node(Some(id)))
             .filter(|it| history.reaches(change.commit, *it));
         let reverted = named.or_else(|| {
-            let parent = *commit.parents.first()?;
+            let parent = *history.parents(change.commit).first()?;
             if commit.says_revert {
                 let mut earlier =
                     history.changes_to(change.path).rev().filter(|it| history.reaches(parent, it.commit));
@@ -152,7 +154,7 @@ impl<'a> Stepper<'a> {
                 .all(|it| earlier.next().is_some_and(|other| it.path == other.path && undoes(it, other)));
             (is_inverse && earlier.next().is_none()).then_some(parent)
         });
-        let Some(&commit) = reverted.and_then(|it| history.commit(it).parents.first()) else {
+        let Some(&commit) = reverted.and_then(|it| history.parents(it).first()) else {
             return Ok(None);
         };
         Ok(history.blob_at(change.path, commit)?.map(|blob| Earlier { commit, path: change.path, blob }))
@@ -163,7 +165,7 @@ impl<'a> Stepper<'a> {
         if history.changes_in(commit).nth(1).is_none() {
             return Ok(Arrivals::default());
         }
-        let parents = &history.commit(commit).parents;
+        let parents = history.parents(commit);
         let mut citing = Vec::new();
         for change in history.changes_in(commit) {
             for (parent, blob) in

@@ -1,9 +1,7 @@
 //! Carries all the citations of a file back through its changes, together.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::originals::Versions;
 use super::step::{Source, Stepper};
@@ -12,6 +10,7 @@ use crate::cite::scan::Mention;
 use crate::cite::timeline::{Earlier, Timeline};
 use crate::error::{Error, Result};
 use crate::git::{ChangeId, History, Node, Oid, PathId};
+use crate::inputs::{Input, Noted, note};
 
 const PAGES_KEPT: usize = 1 << 16;
 
@@ -21,9 +20,7 @@ type Known = BTreeMap<usize, Lineage>;
 pub struct Dater<'a> {
     pub(super) history: &'a History,
     pub(super) stepper: Stepper<'a>,
-    pub(super) versions: quick_cache::sync::Cache<PathId, Arc<Versions>>,
-    /// The commits that do not lead to the snapshot, by their author date.
-    pub(super) left_behind: OnceLock<FxHashMap<i64, Vec<Node>>>,
+    pub(super) versions: quick_cache::sync::Cache<PathId, Arc<Noted<Versions>>>,
 }
 
 /// A citation on its way back: which lineage it fills, and its index in the version at hand.
@@ -43,6 +40,7 @@ impl Walk {
     /// A missing object costs the citations that need it, and no others.
     fn give_up(&mut self, carried: &[Carried], error: Error) -> Result<()> {
         let Error::MissingObject(id) = error else { return Err(error) };
+        note(Input::MissingObject);
         for it in carried {
             self.lineages[it.slot].origin = Origin::Missing(id);
         }
@@ -56,7 +54,6 @@ impl<'a> Dater<'a> {
             history: &timeline.history,
             stepper: Stepper::new(timeline),
             versions: quick_cache::sync::Cache::new(PAGES_KEPT),
-            left_behind: OnceLock::new(),
         }
     }
 

@@ -95,6 +95,13 @@ impl Reader {
         })
     }
 
+    /// Whether `vocabulary` needs no object that is missing.
+    pub fn can_read_vocabulary(&self, blob: Blob) -> bool {
+        self.repo.is_lent(blob.id)
+            || self.cache.get::<()>(&("vocabulary", blob)).is_some()
+            || !self.repo.stored([blob.id]).is_empty()
+    }
+
     /// How the file at `path` has `name`. In `A::b`, `b` must be inside `A`.
     pub fn presence(&self, path: &[u8], blob: Blob, name: &str) -> Result<Presence> {
         self.cache.memo(&("presence", path, blob, name), || {

@@ -17,6 +17,7 @@ use crate::text::{indentation, is_among, last_line, words};
 impl Survey {
     /// Where the cited definition is today, and its name there. `None` if the citation must keep its numbers.
     pub fn as_name(&self, index: usize) -> Result<Option<(Place, String)>> {
+        assert!(self.has_stories, "the request must want stories");
         let citation = &self.citations[index];
         let (file, verdict, mention) =
             (&self.files[citation.file], &citation.verdict, self.mention(citation));

@@ -21,7 +21,7 @@ const MUCH_ALIKE: f32 = 0.8;
 const ALIKE: f32 = 0.6;
 
 /// How sure it is that one thing became another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Proof {
     WeakGuess,
     ConfidentGuess,

@@ -51,7 +51,7 @@ impl Base {
                 .unwrap_or_default();
             then.iter().any(|it| it.key() == (&oldest.spelling.path, &oldest.cited))
         } else {
-            let parent = history.commit(node(oldest)).parents.first();
+            let parent = history.parents(node(oldest)).first();
             !parent.map_or(Ok(false), |parent| has_citations(timeline, *parent))?
         };
         Ok(covered.then_some((self.commit, writings.len() - 1)))

@@ -86,7 +86,7 @@ impl Site {
 
     /// Its author may have counted lines before the commit's own edits.
     pub(super) fn in_parent(&self) -> Result<Option<Self>> {
-        self.timeline.history.commit(self.commit).parents.first().map_or(Ok(None), |parent| self.at(*parent))
+        self.timeline.history.parents(self.commit).first().map_or(Ok(None), |parent| self.at(*parent))
     }
 }
 

@@ -55,7 +55,7 @@ impl Judge<'_> {
         let place = |lines| Place { path: home.clone(), lines };
         (verdict.status, verdict.reason) = match end.placement {
             // Conflict markers shift every line, and will not stay.
-            _ if self.snapshot.unmerged.contains(&home) => (Status::Unchecked, Some(Reason::UnmergedFile)),
+            _ if self.snapshot.is_unmerged(&home) => (Status::Unchecked, Some(Reason::UnmergedFile)),
             Placement::Found { lines, edited, .. } => {
                 (verdict.edited, verdict.left_its_file) = (edited, end.left_its_file);
                 self.found(case, site, place(lines), verdict)?
@@ -71,7 +71,8 @@ impl Judge<'_> {
             }
         };
         if matches!(verdict.status, Status::Changed | Status::Ambiguous) {
-            verdict.guess = end.guess.map(|guess| Self::weigh_by_name(case, guess, verdict)).transpose()?;
+            verdict.guess =
+                end.guess.map(|guess| Self::weigh_by_name(case, site, guess, verdict)).transpose()?;
             if end.left_its_file {
                 verdict.left_its_file = true;
                 verdict.left_behind =
@@ -89,9 +90,9 @@ impl Judge<'_> {
     }
 
     /// A name that held at birth, and is not at the guess, speaks against that guess.
-    fn weigh_by_name(case: &Case, guess: Guess, verdict: &Verdict) -> Result<Guess> {
+    fn weigh_by_name(case: &Case, site: &Site, guess: Guess, verdict: &Verdict) -> Result<Guess> {
         let Some(today) = verdict.today.as_ref().filter(|_| verdict.name_held) else { return Ok(guess) };
-        let fit = today.reader.fit(today.blob, &case.mention.evidence, guess.place.lines)?;
+        let fit = site.timeline.reader.fit(today.blob, &case.mention.evidence, guess.place.lines)?;
         Ok(Guess { is_confident: guess.is_confident && fit.holds(), ..guess })
     }
 
@@ -142,14 +143,15 @@ impl Judge<'_> {
             Style::Plain | Style::Include(_) => !scan::is_plain(new),
             _ => false,
         };
-        let obstacle = if self.snapshot.unmerged.contains(bstr::BStr::new(case.file)) {
+        let obstacle = if self.snapshot.is_unmerged(case.file) {
             Some(Reason::UnmergedFile)
         } else if mention.certainty == Certainty::Approximate {
             Some(Reason::Approximate)
         } else if mention.spelling.is_own_file() && verdict.respelling.is_some() {
             Some(Reason::LeftItsOwnFile)
         } else if verdict.name_held
-            && let Fit::Elsewhere(lead) = today.reader.fit(today.blob, &mention.evidence, now.lines)?
+            && let Fit::Elsewhere(lead) =
+                site.timeline.reader.fit(today.blob, &mention.evidence, now.lines)?
         {
             verdict.detail = Some(lead.text);
             Some(Reason::NameDisagrees)
@@ -184,7 +186,7 @@ impl Judge<'_> {
         // `src/app.py` is also the end of `legacy/src/app.py`, but not once a new file has that very path.
         pattern.exact.contains(path)
             || site.timeline.full_path(site.path) == *path
-            || pattern.exact.iter().all(|other| self.snapshot.blob_of(other).is_none())
+            || pattern.exact.iter().all(|other| !self.snapshot.has_file(other))
     }
 
     fn resolves_today(&self, case: &Case, now: &Place, old_paths: &[BString]) -> Result<bool> {
@@ -220,7 +222,9 @@ impl Judge<'_> {
     fn misnamed(case: &Case, anchor: &Anchor, lead: &Lead, verdict: &mut Verdict) -> Result<()> {
         let (site, written) = (&anchor.site, case.mention.lines().expect("a citation with numbers"));
         let file = verdict.left_behind.as_ref().or(verdict.today.as_ref());
-        let fit = file.map(|file| file.reader.fit(file.blob, &case.mention.evidence, written)).transpose()?;
+        let fit = file
+            .map(|file| site.timeline.reader.fit(file.blob, &case.mention.evidence, written))
+            .transpose()?;
         let has_drifted = !matches!(verdict.status, Status::Fresh | Status::Unchecked);
         (verdict.now, verdict.respelling, verdict.guess, verdict.hints) = (None, None, None, Vec::new());
         if fit.is_some_and(|fit| fit.holds() || fit == Fit::Described) && !verdict.left_its_file {
@@ -233,7 +237,7 @@ impl Judge<'_> {
             site.timeline.blob_now(path).filter(|_| matches!(lead.kind, LeadKind::Name | LeadKind::Signature))
         {
             let (today, path) = (content(&site.timeline, today), site.timeline.full_path(path));
-            let defined = today.reader.definition(today.blob, &lead.text)?;
+            let defined = site.timeline.reader.definition(today.blob, &lead.text)?;
             verdict.hints.extend(defined.map(|line| Place { path, lines: Lines::one(line) }));
             let guess = |at| site.guess_by_name(anchor.lines, &lead.text, at, &today);
             verdict.guess = verdict.hints.first().map(guess).transpose()?;
@@ -249,9 +253,8 @@ impl Judge<'_> {
     }
 
     /// The working tree's version of a file, if the index is being judged and holds another.
-    pub(super) fn unstaged_version(&self, site: &Site) -> Option<Blob> {
-        let id = self.unstaged?.blob_of(&site.timeline.full_path(site.path))?;
-        Some(Blob { id, ..site.blob }).filter(|_| Some(id) != site.timeline.history.blob_now(site.path))
+    pub(super) fn unstaged_version(&self, site: &Site) -> Result<Option<Blob>> {
+        Ok(self.resolver.questions.unstaged_blob(&site.full_path())?.map(|id| Blob { id, ..site.blob }))
     }
 
     /// Catches new numbers that fit the working tree, staged without the edit that they follow.
@@ -261,8 +264,8 @@ impl Judge<'_> {
         anchor: &Anchor,
         verdict: &mut Verdict,
     ) -> Result<()> {
-        let Some(unstaged) = self.unstaged_version(&anchor.site) else { return Ok(()) };
         let Some(former) = self.former_anchor(case, 0)? else { return Ok(()) };
+        let Some(unstaged) = self.unstaged_version(&anchor.site)? else { return Ok(()) };
         let place = |blob| former.site.timeline.reader.place(former.site.blob, former.lines, blob);
         let (staged, on_disk) = (place(anchor.site.blob), place(unstaged));
         if let Some(lines) = staged?.filter(|lines| *lines != anchor.lines)

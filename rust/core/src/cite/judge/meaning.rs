@@ -44,7 +44,7 @@ impl Judge<'_> {
                 let rebased = rebase.filter(|(_, oldest)| *oldest == position).map(|(base, _)| base);
                 let commit = rebased.or(history.node(writing.commit)).expect("a commit of this history");
                 let lines = if let Cited::Lines(lines) = writing.cited { Some(lines) } else { None };
-                for tree in std::iter::once(&commit).chain(history.commit(commit).parents.first()) {
+                for tree in std::iter::once(&commit).chain(history.parents(commit).first()) {
                     if kept.is_empty() {
                         kept = resolver.candidates(&patterns, &writing.file, *tree, lines)?;
                     }
@@ -156,7 +156,7 @@ impl Judge<'_> {
                     .map(|site| site.paths())
                     .transpose()?
                     .and_then(|mut it| it.pop());
-                let successor = last.filter(|it| self.snapshot.blob_of(it).is_some());
+                let successor = last.filter(|it| self.snapshot.has_file(it));
                 match successor {
                     Some(path) => invalid(Reason::RemovedFile, path)?,
                     None => Verdict::because(Status::Invalid, Reason::RemovedFile),

@@ -27,20 +27,19 @@ use super::resolve::Resolver;
 use super::scan::lists::Neighbours;
 use super::scan::{Cited, Language, Lines, Mention, Pin, Style};
 use super::timeline::Timeline;
-use crate::error::{Error, Result};
+use crate::error::{Result, unless_missing};
 use crate::git::{Node, Oid, Snapshot};
 
 pub struct Judge<'a> {
     pub resolver: &'a Resolver,
     pub dater: &'a Dater<'a>,
     pub snapshot: &'a Snapshot,
-    /// The working tree, when the snapshot is the index.
-    pub unstaged: Option<&'a Snapshot>,
     pub base: Option<Base>,
     /// Every citation must have a committed record.
     pub requires_records: bool,
     /// Whether a cited definition has been edited is wanted too.
     pub wants_edits: bool,
+    pub wants_stories: bool,
 }
 
 /// A mention, and all that is known of it.
@@ -83,20 +82,20 @@ fn halt<T>(halt: impl Into<Halt>) -> Finding<T> {
 }
 
 fn content(timeline: &Timeline, blob: Blob) -> Content {
-    Content { reader: timeline.reader.clone(), blob }
+    Content { mount: timeline.mount.clone(), blob }
 }
 
 impl Judge<'_> {
     /// `None` if the mention turns out to be no citation.
     pub fn judge(&self, case: &Case) -> Result<Option<Verdict>> {
-        let verdict = match self.decide(case) {
-            Ok(Ok(verdict)) => verdict,
-            Ok(Err(Halt::Verdict(verdict))) => *verdict,
-            Ok(Err(Halt::NotACitation)) => return Ok(None),
-            Err(Error::MissingObject(_)) => Verdict::unchecked(Reason::MissingObject),
-            Err(error) => return Err(error),
+        let verdict = match unless_missing(self.decide(case))? {
+            Some(Ok(verdict)) => verdict,
+            Some(Err(Halt::Verdict(verdict))) => *verdict,
+            Some(Err(Halt::NotACitation)) => return Ok(None),
+            None => Verdict::unchecked(Reason::MissingObject),
         };
-        self.doubt(case, in_git_lfs(verdict)?).map(|verdict| tools::soften(case, verdict)).transpose()
+        let verdict = self.doubt(case, in_git_lfs(self.resolver, verdict)?);
+        verdict.map(|verdict| tools::soften(self.resolver, case, verdict)).transpose()
     }
 
     fn decide(&self, case: &Case) -> Finding<Verdict> {
@@ -135,16 +134,15 @@ impl Judge<'_> {
     }
 
     fn numbered(&self, case: &Case, lines: Lines) -> Finding<Verdict> {
-        let anchor = match self.intended(case) {
-            Err(Error::MissingObject(_)) => Err(Verdict::unchecked(Reason::MissingObject).into()),
-            other => other?,
-        };
+        let anchor = unless_missing(self.intended(case))?
+            .unwrap_or_else(|| Err(Verdict::unchecked(Reason::MissingObject).into()));
         // Between conflict markers each sentence stands twice, and one of the two seems just typed.
         let is_new = case.lineage.writings.first().is_some_and(|writing| writing.commit.is_none());
-        if is_new && self.snapshot.unmerged.contains(bstr::BStr::new(case.file)) && anchor.is_ok() {
+        if is_new && self.snapshot.is_unmerged(case.file) && anchor.is_ok() {
             return halt(Verdict::unchecked(Reason::UnmergedFile));
         }
-        let one_sided = self.one_sided(case, anchor.as_ref().ok());
+        let one_sided =
+            if self.wants_stories { self.one_sided(case, anchor.as_ref().ok()) } else { OneSided::default() };
         let Consulted { verdict, record_agrees, record_superseded } =
             self.consult_records(case, lines, anchor.as_ref().ok())?;
         let verdict = match (verdict, anchor) {
@@ -174,7 +172,7 @@ impl Judge<'_> {
     /// In a merge, what only one side did to the citation.
     fn one_sided(&self, case: &Case, anchor: Option<&Anchor>) -> OneSided {
         let (history, writings) = (&self.resolver.main.history, &case.lineage.writings);
-        let parents = &history.commit(history.top()).parents;
+        let parents = history.parents(history.top());
         let is_common = |commit: &Node| parents.iter().all(|parent| history.reaches(*parent, *commit));
         let chosen_in =
             anchor.map(|anchor| anchor.chosen_in).or_else(|| history.node(writings.first()?.commit));
@@ -205,13 +203,13 @@ impl Judge<'_> {
 }
 
 /// Git holds only a pointer to such a file, so its lines are not known to have changed.
-fn in_git_lfs(verdict: Verdict) -> Result<Verdict> {
+fn in_git_lfs(resolver: &Resolver, verdict: Verdict) -> Result<Verdict> {
     let file = match (verdict.status, verdict.reason) {
         (_, Some(Reason::NotText)) => verdict.then.as_ref(),
         (Status::Changed | Status::NoSuchName, _) => verdict.today.as_ref(),
         _ => None,
     };
-    let is_pointer = file.map_or(Ok(false), |file| file.reader.is_lfs_pointer(file.blob))?;
+    let is_pointer = file.map_or(Ok(false), |file| resolver.reader_of(file).is_lfs_pointer(file.blob))?;
     let unchecked = || Verdict {
         target: verdict.target.clone(),
         home: verdict.home.clone(),

@@ -30,8 +30,8 @@ impl Judge<'_> {
         let id = match revision.contains('.') {
             _ if revision.is_empty() => None,
             true if is_foreign => None,
-            true => reader.repo.find_commit(&format!("refs/tags/{revision}"))?,
-            false => reader.repo.commit_with_prefix(revision),
+            true => resolver.questions.tag(revision)?,
+            false => resolver.questions.commit_with_prefix(revision)?,
         };
         let Some(id) = id else {
             return halt(Verdict::unchecked(match () {

@@ -224,7 +224,7 @@ impl Judge<'_> {
         }
         // The version that it was made for is gone. Either that was edited further, or the edit was thrown away.
         let was_edited_further = if numbered_in == history.top() {
-            history.commit(numbered_in).parents.first() == Some(&head)
+            history.parents(numbered_in).first() == Some(&head)
         } else {
             history.blob_at(anchor.site.path, head)? != history.blob_at(anchor.site.path, history.top())?
         };
@@ -391,7 +391,7 @@ impl Judge<'_> {
             self.conclude(case, &site, written, End { guess, ..End::at(path, placement) }, &mut verdict)?;
         }
         if verdict.now.is_some()
-            && self.unstaged_version(&site).map(find).transpose()?.flatten() == Some(written)
+            && self.unstaged_version(&site)?.map(find).transpose()?.flatten() == Some(written)
         {
             verdict.reason = Some(Reason::UnstagedTarget);
         }

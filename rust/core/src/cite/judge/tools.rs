@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Case;
 use crate::cite::citation::{Content, Reason, Status, Verdict};
+use crate::cite::resolve::Resolver;
 use crate::cite::scan::{Language, Lines, ToolRange};
 use crate::error::{Result, unless_missing};
 use crate::git::path;
@@ -24,7 +25,7 @@ pub(super) fn is_test_data(case: &Case) -> bool {
             .any(is_of_tests)
 }
 
-pub(super) fn soften(case: &Case, verdict: Verdict) -> Result<Verdict> {
+pub(super) fn soften(resolver: &Resolver, case: &Case, verdict: Verdict) -> Result<Verdict> {
     let mention = case.mention;
     if mention.tool.is_none() && Language::of_citing(case.file) != Language::Notebook {
         return Ok(verdict);
@@ -57,7 +58,7 @@ pub(super) fn soften(case: &Case, verdict: Verdict) -> Result<Verdict> {
     // The tools stop at the end of the file, so people write a large number for "all the rest".
     if verdict.reason == Some(Reason::PastTheEnd)
         && let Some(then) = &verdict.then
-        && then.reader.has_lines(then.blob, Lines::one(written.start))?
+        && resolver.reader_of(then).has_lines(then.blob, Lines::one(written.start))?
     {
         return Ok(without_a_fault(Status::Unchecked, Some(Reason::UnclearNumber)));
     }
@@ -76,7 +77,8 @@ pub(super) fn soften(case: &Case, verdict: Verdict) -> Result<Verdict> {
         Some(_) => without_a_fault(Status::Unchecked, Some(Reason::Indistinct)),
         None if has_drifted
             && has_its_path
-            && unless_missing(fits_its_introduction(case, tool, written, &verdict))? == Some(true) =>
+            && unless_missing(fits_its_introduction(resolver, case, tool, written, &verdict))?
+                == Some(true) =>
         {
             without_a_fault(Status::Unchecked, Some(Reason::Indistinct))
         }
@@ -85,10 +87,17 @@ pub(super) fn soften(case: &Case, verdict: Verdict) -> Result<Verdict> {
 }
 
 /// Whether the paragraph above speaks of the lines that are shown today, and no more of those that were.
-fn fits_its_introduction(case: &Case, tool: &ToolRange, written: Lines, verdict: &Verdict) -> Result<bool> {
+fn fits_its_introduction(
+    resolver: &Resolver,
+    case: &Case,
+    tool: &ToolRange,
+    written: Lines,
+    verdict: &Verdict,
+) -> Result<bool> {
     let said: FxHashSet<_> = words(&tool.introduction).filter(|word| word.len() >= MIN_WORD).collect();
     let shared = |content: Option<&Content>, lines: Lines| -> Result<usize> {
-        let version = content.map(|content| content.reader.version(content.blob)).transpose()?.flatten();
+        let version =
+            content.map(|content| resolver.reader_of(content).version(content.blob)).transpose()?.flatten();
         let Some(version) =
             version.filter(|version| lines.is_possible() && lines.end <= version.line_count())
         else {

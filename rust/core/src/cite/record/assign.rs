@@ -105,7 +105,7 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     /// The names that the cited file has had in this citation.
-    fn file_names(&self) -> Vec<&[u8]> {
+    pub fn file_names(&self) -> Vec<&[u8]> {
         let spellings = self.lineage.writings.iter().map(|writing| &writing.spelling);
         let mut names: Vec<_> = spellings.chain([&self.mention.spelling]).map(Spelling::file_name).collect();
         names.sort_unstable();

@@ -5,6 +5,7 @@ mod assign;
 use std::fmt::Write;
 
 use bstr::BString;
+use serde::{Deserialize, Serialize};
 
 pub(super) use self::assign::{Subject, assign, share_with_doubles};
 use super::anchor::Excerpt;
@@ -12,7 +13,7 @@ use super::scan::lists::Neighbours;
 use super::scan::{Context, Lines};
 use crate::git::Oid;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     /// The citing file.
     pub file: BString,
@@ -29,7 +30,7 @@ pub struct Record {
     pub local: Option<Local>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Local {
     /// The committed numbers that the rewrite replaced.
     pub replaced: Option<Lines>,

@@ -79,7 +79,7 @@ pub fn date(timeline: &Arc<Timeline>, wanted: &[Option<&Subject>]) -> Result<Vec
     let pages: Vec<_> = subjects.chunk_by(|one, other| one.file == other.file).collect();
     let births = pages.into_par_iter().with_max_len(1).map(|subjects| {
         subjects.iter().try_for_each(|_| progress.tick())?;
-        date_in_page(timeline, subjects)
+        subjects[0].inputs.collect(|| date_in_page(timeline, subjects))
     });
     let mut births = births.collect::<Result<Vec<_>>>()?.into_iter().flatten();
     Ok(wanted.iter().map(|subject| subject.and_then(|_| births.next())).collect())
@@ -330,7 +330,7 @@ impl<'a> Walk<'a> {
             };
             let left = other.new.map(|id| timeline.reader.recent_text(id)).transpose()?;
             if left.is_none_or(|left| words.places_in(&left).len() < places.len()) {
-                let commit = history.commit(change.commit).parents[parent];
+                let commit = history.parents(change.commit)[parent];
                 return Ok(Some((Earlier { commit, path: other.path, blob }, before)));
             }
         }

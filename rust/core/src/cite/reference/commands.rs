@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::birth::Birth;
 use super::tree::Past;
@@ -11,7 +11,7 @@ use super::verdict::{Fault, Ruling};
 use super::{Checker, Glance, Subject};
 use crate::cite::citation::Reason;
 use crate::cite::definition::Step;
-use crate::cite::scan::{Claim, Command, Language, Runner};
+use crate::cite::scan::{Command, Language, Runner};
 use crate::cite::select::folders_around;
 use crate::cite::timeline::Timeline;
 use crate::error::Result;
@@ -22,7 +22,7 @@ const MAKEFILE_SOURCES: [&str; 6] =
     ["CMakeLists.txt", "Makefile.am", "Makefile.in", "Makefile.PL", "configure", "configure.ac"];
 
 /// Whether a runner knows a target.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Declared {
     /// In this file.
     Yes(BString),
@@ -54,38 +54,22 @@ fn has_one(folder: &[u8], names: &[&str], has: impl Fn(&[u8]) -> bool) -> bool {
 impl Checker<'_> {
     fn ask_today(&self, command: &Command, folder: &[u8]) -> Result<Declared> {
         let has_its_file = has_one(folder, files_of(command.runner), |file| self.tree.has(file));
-        if has_its_file { (self.options.ask_runner)(self.view, command, folder) } else { Ok(Declared::No) }
+        if has_its_file { self.questions.command(command, folder) } else { Ok(Declared::No) }
     }
 
-    pub(super) fn glance_at_commands(&mut self) -> Result<()> {
-        let mut known = FxHashMap::default();
-        for at in 0..self.subjects.len() {
-            let Subject { reference, page, .. } = self.subjects[at];
-            let Claim::Command(command) = &reference.claim else { continue };
-            let mut glance = Glance::Open(None);
-            for folder in folders(command, &page.path) {
-                let key = (command, folder);
-                if !known.contains_key(&key) {
-                    let answer = self.ask_today(command, &key.1)?;
-                    known.insert(key.clone(), answer);
+    pub(super) fn glance_at_command(&self, subject: &Subject, command: &Command) -> Result<Glance> {
+        let mut glance = Glance::Open(None);
+        for folder in folders(command, &subject.page.path) {
+            match self.ask_today(command, &folder)? {
+                Declared::Yes(file) if self.options.wants_births => {
+                    return Ok(Glance::Open(Some(Ruling::holds(Some(file)))));
                 }
-                match &known[&key] {
-                    Declared::Yes(file) => {
-                        let ruling = Ruling::holds(Some(file.clone()));
-                        glance = if self.options.wants_births {
-                            Glance::Open(Some(ruling))
-                        } else {
-                            Glance::Settled(ruling)
-                        };
-                        break;
-                    }
-                    Declared::Perhaps => glance = Glance::Settled(Ruling::unchecked(Reason::UnclearCommand)),
-                    Declared::No => {}
-                }
+                Declared::Yes(file) => return Ok(Glance::Settled(Ruling::holds(Some(file)))),
+                Declared::Perhaps => glance = Glance::Settled(Ruling::unchecked(Reason::UnclearCommand)),
+                Declared::No => {}
             }
-            self.glances[at] = glance;
         }
-        Ok(())
+        Ok(glance)
     }
 
     fn ask_at(

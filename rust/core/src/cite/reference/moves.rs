@@ -102,11 +102,8 @@ fn proof_of_rename(timeline: &Timeline, deletion: &Change, addition: &Change) ->
         let has_content =
             !before.is_empty() || timeline.reader.line_count(timeline.blob(deletion.path, old))?.is_none();
         let is_unique = || {
-            history.changes().all(|change| {
-                change.new != Some(old)
-                    || [deletion.path, addition.path].contains(&change.path)
-                    || history.blob_now(change.path).is_none()
-            })
+            let mut holders = history.paths_that_had(old);
+            holders.all(|path| [deletion.path, addition.path].contains(&path) || !history.has_file_now(path))
         };
         let is_proved = keeps_its_name && has_company || old == new && has_content && is_unique();
         return Ok(if is_proved { Proof::Proved } else { Proof::WeakGuess });
@@ -165,9 +162,9 @@ pub fn of_folder(past: &Past, tree: &Tree, folder: &[u8], commit: Node) -> Resul
         let inside = |path: PathId| path::below(&folder, history.path(path));
         let is_later =
             |change: &&Change| !history.reaches(since, change.commit) && history.is_current(change.commit);
-        let Some(last) =
-            last_deletion(history.changes().filter(|change| inside(change.path).is_some()).filter(is_later))
-        else {
+        let mut later = history.changes_below(&folder);
+        later.retain(is_later);
+        let Some(last) = last_deletion(later.iter().copied()) else {
             return Ok(found);
         };
         let emptied = history
@@ -187,11 +184,10 @@ pub fn of_folder(past: &Past, tree: &Tree, folder: &[u8], commit: Node) -> Resul
         found.steps.push(Step { commit: last.commit, became: winner.map(|(to, _)| to.into()) });
         let Some((to, count)) = winner else { return Ok(found) };
         let files_then = history.count_files_in(&folder, since);
-        let parent = history.commit(last.commit).parents[0];
-        let earlier: Vec<_> = history
-            .changes()
+        let parent = history.parents(last.commit)[0];
+        let earlier: Vec<_> = later
+            .into_iter()
             .filter(|change| change.new.is_none() && change.old.len() == 1 && change.commit != last.commit)
-            .filter(|change| inside(change.path).is_some() && is_later(change))
             .collect();
         let is_clear = 5 * count >= 4 * moved
             && 2 * files >= files_then

@@ -11,115 +11,20 @@ use serde::Serialize;
 
 use super::birth::Birth;
 use super::verdict::{Fault, Mending, Ruling};
+use super::vocabulary::{Holders, Word, may_have_names};
 use super::{Checker, Glance, Subject};
 use crate::cite::citation::Reason;
 use crate::cite::definition::{self, Presence, Proof, Step, is_on_the_side};
-use crate::cite::reader::{Blob, Reader};
+use crate::cite::reader::Blob;
 use crate::cite::scan::code::{self, Usage};
-use crate::cite::scan::{self, Claim, Language, Lines, Style};
+use crate::cite::scan::{self, Claim, Language, Lines};
 use crate::cite::timeline::Timeline;
 use crate::cite::trail::Site;
 use crate::error::{Result, unless_missing};
-use crate::git::{Node, Oid, PathId, Snapshot, path};
+use crate::git::{Node, Oid, PathId};
+use crate::inputs::Input;
 use crate::outline::definitions::{Definition, Kind};
 use crate::text::last_part;
-
-/// How the files of the snapshot have the words that the references ask about.
-#[derive(Default)]
-pub struct Vocabulary {
-    /// By the hash of a word: its strongest usage, and the files with that usage, by position in the snapshot.
-    words: FxHashMap<u64, (Usage, Vec<usize>)>,
-    /// Some file could not be read, so no word is known to be absent.
-    has_gaps: bool,
-}
-
-fn may_have_names(language: Language) -> bool {
-    !language.is_prose() && language != Language::Data
-}
-
-impl Vocabulary {
-    pub fn of(reader: &Reader, snapshot: &Snapshot, subjects: &[Subject]) -> Result<Self> {
-        let mut wanted = FxHashSet::default();
-        for Subject { reference, .. } in subjects {
-            match (&reference.claim, &reference.file) {
-                (Claim::Name { name, .. }, None) => {
-                    wanted
-                        .extend(definition::parts(name).iter().map(|part| code::word_hash(part.as_bytes())));
-                }
-                (_, Some(file)) if file.style == Style::Plain && !file.path.contains(&b'/') => {
-                    wanted.insert(code::word_hash(&file.path));
-                }
-                _ => {}
-            }
-        }
-        let mut vocabulary = Self::default();
-        if wanted.is_empty() {
-            return Ok(vocabulary);
-        }
-        reader.repo.progress.begin("reading names", snapshot.files.len());
-        let found = snapshot.files.par_iter().map(|(file, id)| {
-            reader.repo.progress.tick()?;
-            let blob = Blob::new(*id, file);
-            let words = if may_have_names(blob.language) {
-                unless_missing(reader.vocabulary(blob))?
-            } else {
-                Some(Vec::new())
-            };
-            // A module is named by its file or its folder.
-            let modules = path::segments(file).map(|name| (code::word_hash(path::stem(name)), Usage::Used));
-            // Any C program may call a function of the system's.
-            let of_any = |(hash, usage)| {
-                (
-                    hash,
-                    if usage == Usage::Called && blob.language == Language::C { Usage::Used } else { usage },
-                )
-            };
-            Ok(words.map(|words| {
-                words
-                    .into_iter()
-                    .map(of_any)
-                    .chain(modules)
-                    .filter(|(hash, _)| wanted.contains(hash))
-                    .collect::<Vec<_>>()
-            }))
-        });
-        for (file, words) in found.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
-            vocabulary.has_gaps |= words.is_none();
-            for (hash, usage) in words.into_iter().flatten() {
-                let (strongest, files) = vocabulary.words.entry(hash).or_insert((usage, Vec::new()));
-                if usage > *strongest {
-                    (*strongest, *files) = (usage, Vec::new());
-                }
-                files.extend((usage == *strongest).then_some(file));
-            }
-        }
-        Ok(vocabulary)
-    }
-
-    pub fn has(&self, word: &[u8]) -> bool {
-        self.words.contains_key(&code::word_hash(word))
-    }
-
-    fn usage(&self, word: &str) -> Option<&(Usage, Vec<usize>)> {
-        self.words.get(&code::word_hash(word.as_bytes()))
-    }
-
-    /// A call of a plain word such as `open` may be of one that the language has.
-    fn is_in_code(&self, word: &str) -> bool {
-        let least = if scan::looks_like_code(word.as_bytes()) { Usage::Used } else { Usage::Called };
-        self.usage(word).is_some_and(|(usage, _)| *usage >= least)
-    }
-
-    /// `name` up to the first part that the code lacks. Only a type counts among its qualifiers, since any other
-    /// word may be a variable of the page's own.
-    fn missing_part<'a>(&self, name: &'a str) -> Option<&'a str> {
-        let ends = name.match_indices([':', '.']).map(|(at, _)| at).chain([name.len()]);
-        ends.map(|end| &name[..end]).find(|start| {
-            let part = last_part(start);
-            (start.len() == name.len() || part.starts_with(char::is_uppercase)) && !self.is_in_code(part)
-        })
-    }
-}
 
 /// What to look for in the tree of one commit.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
@@ -146,15 +51,14 @@ impl Search<'_> {
 
 impl Checker<'_> {
     pub(super) fn glance_at_name(&self, name: &str) -> Glance {
-        let last = self.vocabulary.usage(last_part(name));
+        let last = self.vocabulary.word(last_part(name).as_bytes());
         match last {
             _ if self.vocabulary.missing_part(name).is_some() && self.vocabulary.has_gaps => {
                 Glance::Settled(Ruling::unchecked(Reason::UndatedReference))
             }
             _ if self.vocabulary.missing_part(name).is_some() => Glance::Open(None),
-            Some((Usage::Declared, files)) => {
-                let only = files.first().filter(|_| files.len() == 1);
-                Glance::Settled(Ruling::holds(only.map(|file| self.tree.snapshot.files[*file].0.clone())))
+            Some(Word { usage: Usage::Declared, declared_in }) => {
+                Glance::Settled(Ruling::holds(declared_in.clone()))
             }
             _ => Glance::Foreign,
         }
@@ -224,11 +128,31 @@ impl Checker<'_> {
             Some(question) => Some(answers.get(question)?.as_ref().and_then(|found| site(question, found))),
             None => Some(None),
         };
-        Ok(asked.iter().map(answer).collect())
+        let answers: Vec<_> = asked.iter().map(answer).collect();
+        for subject in
+            subjects.iter().zip(&answers).filter_map(|(subject, answer)| subject.filter(|_| answer.is_none()))
+        {
+            subject.inputs.extend(&[Input::MissingObject.key()]);
+        }
+        Ok(answers)
+    }
+
+    /// The files that have the missing words of some names in a way that does not count as a use.
+    pub(super) fn holders_of_names<'s>(
+        &self,
+        subjects: impl Iterator<Item = &'s Subject<'s>>,
+    ) -> Result<Holders> {
+        let words = subjects.filter_map(|subject| Some(last_part(self.search_for(subject)?.name)));
+        self.vocabulary.holders(self.reader, self.tree.snapshot, words)
     }
 
     /// `site` defined the name when the sentence was written.
-    pub(super) fn judge_name(&self, subject: &Subject, site: Option<&Site>) -> Result<Option<Ruling>> {
+    pub(super) fn judge_name(
+        &self,
+        subject: &Subject,
+        site: Option<&Site>,
+        holders: &Holders,
+    ) -> Result<Option<Ruling>> {
         let (Claim::Name { name, is_call }, Some((site, search))) =
             (&subject.reference.claim, site.zip(self.search_for(subject)))
         else {
@@ -262,9 +186,8 @@ impl Checker<'_> {
             // The comment of a test often tells of the fault for which the test was written.
             return Ok(Some(Ruling::unchecked(Reason::AboutElsewhere)));
         }
-        let (usage, files) =
-            self.vocabulary.usage(word).map_or((None, &[][..]), |(usage, files)| (Some(*usage), files));
-        for (file, id) in files.iter().map(|file| &self.tree.snapshot.files[*file]) {
+        let usage = self.vocabulary.word(word.as_bytes()).map(|word| word.usage);
+        for (file, id) in holders.of(word, self.tree.snapshot) {
             match self.reader.presence(file, Blob::new(*id, file), word)? {
                 Presence::Defined(_) => return Ok(Some(Ruling::holds(Some(file.clone())))),
                 Presence::Unclear if usage == Some(Usage::Quoted) => {
@@ -334,7 +257,7 @@ fn search(timeline: &Arc<Timeline>, questions: &[&(Search, Node)]) -> Result<Vec
     let mut by_commit = FxHashMap::<Node, Vec<usize>>::default();
     questions.iter().enumerate().for_each(|(at, (_, commit))| by_commit.entry(*commit).or_default().push(at));
     let files: Vec<_> =
-        history.path_ids().filter(|path| Language::of(history.path(*path)).is_code()).collect();
+        history.all_paths().filter(|path| Language::of(history.path(*path)).is_code()).collect();
     let progress = &timeline.reader.repo.progress;
     progress.begin("looking for names", files.len());
     let in_file = |path: &PathId| {

@@ -120,7 +120,7 @@ impl Checker<'_> {
                 Whereabouts { now: Some(target.clone()), proof: Proof::Proved, steps: Vec::new() }
             }
             Some(id) => moves::of_file(past.timeline, id, born)?,
-            None => moves::of_folder(past, &self.tree, target, born)?,
+            None => moves::of_folder(past, self.tree, target, born)?,
         };
         // What is left has not moved, so the page did.
         if found.steps.is_empty() && found.now.is_some() {
@@ -147,8 +147,7 @@ impl Checker<'_> {
     fn may_mean_something_else(&self, subject: &Subject, meant: &Meant) -> Result<bool> {
         let (file, target) = (subject.reference.file.as_deref().expect("a path"), &meant.reading.path);
         let stem = target.strip_suffix(b".html").unwrap_or(target);
-        let is_served =
-            |ending: &&str| self.tree.snapshot.blob_of(&[stem, ending.as_bytes()].concat()).is_some();
+        let is_served = |ending: &&str| self.tree.snapshot.has_file(&[stem, ending.as_bytes()].concat());
         if file.style == Style::Link && !self.tree.has(target) && PAGE_ENDINGS.iter().any(is_served) {
             return Ok(true);
         }
@@ -175,13 +174,13 @@ impl Checker<'_> {
             let beside = path::join(path::folder(&subject.page.path), name).unwrap_or_default();
             if is_unclear
                 || is_fetched
-                || self.vocabulary.has(name)
-                || self.reader.repo.ignores(self.view, &beside, meant.is_folder)?
+                || file.path == name && self.vocabulary.word(name).is_some()
+                || self.questions.is_ignored(&beside, meant.is_folder)?
             {
                 return Ok(true);
             }
         }
-        Ok(!self.tree.has(target) && self.reader.repo.ignores(self.view, target, meant.is_folder)?)
+        Ok(!self.tree.has(target) && self.questions.is_ignored(target, meant.is_folder)?)
     }
 
     /// Spells `new` as the reference spelled its old path. `None` if that cannot be done.

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cite::definition::is_on_the_side;
 use crate::cite::resolve::Forge;
@@ -11,7 +12,8 @@ use crate::cite::scan::{Base, Language, Spelling, Style};
 use crate::cite::select::{folders_around, with_folders};
 use crate::cite::timeline::Timeline;
 use crate::error::Result;
-use crate::git::{Node, Snapshot, path};
+use crate::git::{Node, PathId, Snapshot, path};
+use crate::inputs::{Input, note};
 
 const SERVED_FOLDERS: [&str; 2] = ["public", "static"];
 
@@ -25,41 +27,57 @@ pub struct Reading {
     pub is_firm: bool,
 }
 
-/// Files and folders by their names.
+/// The files of a list and their folders, by the hashes of their paths and names.
 #[derive(Default)]
-struct Index<'a> {
-    all: FxHashSet<&'a [u8]>,
-    by_name: FxHashMap<&'a [u8], Vec<&'a [u8]>>,
+struct Index {
+    all: FxHashSet<u64>,
+    /// Each as the position of a file in the list, and how much of that file's path it takes.
+    by_name: FxHashMap<u64, Vec<(u32, u32)>>,
 }
 
-impl<'a> Index<'a> {
-    fn of(files: impl Iterator<Item = &'a [u8]>) -> Self {
+impl Index {
+    fn of<'a>(files: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut index = Self::default();
-        for file in files {
-            for path in with_folders(file) {
-                if !index.all.insert(path) {
-                    break;
-                }
-                index.by_name.entry(path::file_name(path)).or_default().push(path);
+        for (file, position) in files.zip(0..) {
+            for path in with_folders(file).take_while(|path| index.all.insert(xxh3_64(path))) {
+                index
+                    .by_name
+                    .entry(xxh3_64(path::file_name(path)))
+                    .or_default()
+                    .push((position, path.len() as u32));
             }
         }
         index
     }
 
-    fn ending_in(&self, tail: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-        let named = self.by_name.get(path::file_name(tail)).into_iter().flatten().copied();
-        named.filter(move |path| path::ends_with(path, tail))
+    fn has(&self, path: &[u8]) -> bool {
+        note(Input::Entry(path));
+        self.all.contains(&xxh3_64(path))
+    }
+
+    /// `file_at` gives a file of the list.
+    fn ending_in<'a>(
+        &self,
+        tail: &[u8],
+        file_at: impl Fn(usize) -> &'a [u8],
+    ) -> impl Iterator<Item = &'a [u8]> {
+        let name = path::file_name(tail);
+        note(Input::Name(name));
+        let named = self.by_name.get(&xxh3_64(name)).into_iter().flatten();
+        named
+            .map(move |&(at, length)| &file_at(at as usize)[..length as usize])
+            .filter(move |it| path::ends_with(it, tail))
     }
 }
 
 pub struct Tree<'a> {
     pub snapshot: &'a Snapshot,
     pub forge: Forge,
-    index: Index<'a>,
-    /// Symlinks and submodules, which gates does not look into.
-    closed: FxHashSet<&'a [u8]>,
+    index: OnceLock<Index>,
+    /// Symlinks and submodules, which gates does not look into. They are sorted.
+    closed: Vec<&'a [u8]>,
     /// Docusaurus also looks for a linked page from the top folder of the docs.
-    has_docusaurus: bool,
+    pub has_docusaurus: bool,
 }
 
 /// The written path as the end of a longer one, if it may be that.
@@ -76,26 +94,33 @@ fn is_a_bare_name(file: &Spelling) -> bool {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(snapshot: &'a Snapshot, forge: Forge, is_needed: bool) -> Self {
+    pub fn new(snapshot: &'a Snapshot, forge: Forge) -> Self {
         let gitlinks = snapshot.gitlinks.iter().map(|(path, _)| path);
-        let closed: FxHashSet<_> =
+        let mut closed: Vec<_> =
             snapshot.symlinks.iter().chain(gitlinks).map(|path| path.as_slice()).collect();
-        let files = snapshot.files.iter().map(|(path, _)| path.as_slice()).chain(closed.iter().copied());
-        let index = if is_needed { Index::of(files) } else { Index::default() };
-        let has_docusaurus = index.by_name.keys().any(|name| name.starts_with(b"docusaurus.config."));
-        Self { snapshot, forge, index, closed, has_docusaurus }
+        closed.sort_unstable();
+        let mut paths = snapshot.files.iter().map(|(path, _)| path).chain(&snapshot.symlinks);
+        let has_docusaurus = paths.any(|path| path::file_name(path).starts_with(b"docusaurus.config."));
+        Self { snapshot, forge, index: OnceLock::new(), closed, has_docusaurus }
+    }
+
+    fn index(&self) -> &Index {
+        let files = self.snapshot.files.iter().map(|(path, _)| path.as_slice());
+        self.index.get_or_init(|| Index::of(files.chain(self.closed.iter().copied())))
     }
 
     pub fn has(&self, path: &[u8]) -> bool {
-        path.is_empty() || self.index.all.contains(path)
+        path.is_empty() || self.index().has(path)
     }
 
     pub fn is_closed(&self, path: &[u8]) -> bool {
-        !self.closed.is_empty() && with_folders(path).any(|path| self.closed.contains(path))
+        !self.closed.is_empty() && with_folders(path).any(|path| self.closed.binary_search(&path).is_ok())
     }
 
     pub fn ending_in(&self, tail: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-        self.index.ending_in(tail)
+        let files = &self.snapshot.files;
+        self.index()
+            .ending_in(tail, |at| files.get(at).map_or_else(|| self.closed[at - files.len()], |it| &it.0))
     }
 
     /// The readings that spell a path in full, best first.
@@ -176,7 +201,7 @@ pub struct Past<'a> {
     pub timeline: &'a Arc<Timeline>,
     tree: &'a Tree<'a>,
     /// Of all that the history ever had.
-    index: OnceLock<Index<'a>>,
+    index: OnceLock<(Vec<PathId>, Index)>,
     is_complete: bool,
 }
 
@@ -189,24 +214,38 @@ impl<'a> Past<'a> {
         self.is_complete
     }
 
-    fn index(&self) -> &Index<'a> {
-        self.index.get_or_init(|| Index::of(self.timeline.history.paths()))
+    fn index(&self) -> &(Vec<PathId>, Index) {
+        let history = &self.timeline.history;
+        self.index.get_or_init(|| {
+            let paths: Vec<_> = history.all_paths().collect();
+            let index = Index::of(paths.iter().map(|id| history.path(*id).as_bytes()));
+            (paths, index)
+        })
+    }
+
+    fn has_had(&self, path: &[u8]) -> bool {
+        self.index().1.has(path)
+    }
+
+    fn ending_in(&self, tail: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let (paths, index) = self.index();
+        index.ending_in(tail, |at| self.timeline.history.path(paths[at]))
     }
 
     /// A quick test, before a reference is dated. One that a reader can still find must have had a firm reading.
     pub fn may_have_had(&self, file: &Spelling, page: &[u8], is_found_loosely: bool) -> bool {
-        let (index, readings) = (self.index(), self.tree.readings(file, page));
+        let readings = self.tree.readings(file, page);
         let name = path::segments(&file.path).next_back().unwrap_or_default();
-        let has_had_its_name = index.by_name.contains_key(name);
+        let has_had_its_name = self.ending_in(name).next().is_some();
         // A relative link was read from another folder while its page was there.
         let is_relative = matches!(file.style, Style::Link | Style::Include(Base::Page))
             && !file.path.starts_with(b"/")
             || file.path.starts_with(b"../");
-        readings.iter().any(|reading| reading.is_firm && index.all.contains(&reading.path[..]))
+        readings.iter().any(|reading| reading.is_firm && self.has_had(&reading.path))
             || has_had_its_name && is_relative
             || !is_found_loosely
                 && has_had_its_name
-                && (tail_of(file).is_some_and(|tail| index.ending_in(&tail).next().is_some())
+                && (tail_of(file).is_some_and(|tail| self.ending_in(&tail).next().is_some())
                     || self.is_in_a_folder_of_ours(file, page))
     }
 
@@ -223,7 +262,7 @@ impl<'a> Past<'a> {
             let folder = path::folder(&reading.path);
             reading.base.as_ref().is_some_and(|base| base != folder)
                 && self.tree.has(folder)
-                && self.tree.snapshot.blob_of(folder).is_none()
+                && !self.tree.snapshot.has_file(folder)
         };
         self.tree.readings(file, page).iter().any(is_ours)
     }
@@ -231,7 +270,7 @@ impl<'a> Past<'a> {
     /// Whether a file or a folder was at `path`, and if so whether it was a folder.
     pub fn entry(&self, path: &[u8], commit: Node) -> Result<Option<bool>> {
         let history = &self.timeline.history;
-        if !self.index().all.contains(path) {
+        if !self.has_had(path) {
             return Ok(None);
         }
         if history.path_id(path).map(|id| history.blob_at(id, commit)).transpose()?.flatten().is_some() {
@@ -251,10 +290,10 @@ impl<'a> Past<'a> {
         let mut readings = self.tree.readings(file, page);
         let is_bare = file.style == Style::Plain && path::segments(&file.path).count() == 1;
         if let Some(tail) = tail_of(file) {
-            let partial =
-                self.index().ending_in(&tail).filter(|path| readings.iter().all(|it| it.path != *path));
-            let partial: Vec<_> =
+            let partial = self.ending_in(&tail).filter(|path| readings.iter().all(|it| it.path != *path));
+            let mut partial: Vec<_> =
                 partial.map(|path| Reading { path: path.into(), base: None, is_firm: is_bare }).collect();
+            partial.sort_by(|one, other| one.path.cmp(&other.path));
             readings.extend(partial);
         }
         let mut found = Vec::new();

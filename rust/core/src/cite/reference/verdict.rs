@@ -1,16 +1,16 @@
 //! The ruling on one reference.
 
 use bstr::BString;
+use serde::{Deserialize, Serialize};
 
-use super::Subject;
-use crate::cite::citation::{Place, Reason, Status};
+use crate::cite::citation::{Commit, Place, Reason, Status};
 use crate::cite::definition::{Proof, Step};
 use crate::cite::quote::Quote;
 use crate::cite::scan::{Claim, Lines};
 use crate::git::Node;
 
 /// The part of a reference that no longer holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Fault {
     Path,
@@ -24,7 +24,7 @@ pub enum Fault {
 }
 
 /// What to write in place of a reference's parts.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mending {
     pub path: Option<BString>,
     /// For the same path in the text of a link.
@@ -33,7 +33,7 @@ pub struct Mending {
     pub text: Option<BString>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Ruling {
     /// `Fresh` if it holds, `Moved` if it is proved where its subject went, and `Changed` if it is not.
     pub status: Status,
@@ -47,8 +47,13 @@ pub struct Ruling {
     pub lines: Option<Lines>,
     pub proof: Proof,
     pub mending: Option<Mending>,
-    pub(in crate::cite) born: Option<Node>,
+    pub born: Option<Commit>,
+    pub broken_by: Option<Commit>,
+    /// This and the steps are not kept between runs, so they are there only if stories are wanted.
+    #[serde(skip)]
+    pub(in crate::cite) born_in: Option<Node>,
     /// The commits that moved, renamed or removed its subject, oldest first.
+    #[serde(skip)]
     pub(in crate::cite) steps: Vec<Step>,
     /// The name or the heading that its definition is guessed to have now.
     pub new_name: Option<String>,
@@ -76,6 +81,8 @@ impl Ruling {
             proof: Proof::WeakGuess,
             mending: None,
             born: None,
+            broken_by: None,
+            born_in: None,
             steps: Vec::new(),
             new_name: None,
             is_only_a_path: false,
@@ -98,7 +105,7 @@ impl Ruling {
         Self {
             fault: Some(fault),
             target: Some(target),
-            born: Some(born),
+            born_in: Some(born),
             steps,
             ..Self::new(Status::Changed)
         }
@@ -126,6 +133,7 @@ impl Ruling {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct CheckedReference {
     /// Indices into the survey's files, and into that file's references.
     pub file: usize,
@@ -134,9 +142,9 @@ pub struct CheckedReference {
 }
 
 impl CheckedReference {
-    pub(super) fn subject<'a>(&self, subjects: &'a [Subject]) -> &'a Subject<'a> {
-        &subjects
-            [subjects.partition_point(|subject| (subject.file, subject.index) < (self.file, self.reference))]
+    /// The files that it is about, besides its page.
+    pub(in crate::cite) fn files(&self) -> impl Iterator<Item = &BString> {
+        self.ruling.target.iter().chain(&self.ruling.home).chain(&self.ruling.related)
     }
 
     /// The page and the line of the heading that it links to, if it is such a link and holds.

@@ -3,32 +3,40 @@
 use bstr::{BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CheckedReference, Subject};
+use super::CheckedReference;
 use crate::cite::citation::Reason;
+use crate::cite::inventory::CitingFile;
 use crate::cite::reader::Reader;
 use crate::error::Result;
 
-pub fn unsafe_repairs(
+/// `linked_headings` has the page and the line of each heading that any page links to.
+pub fn withhold_unsafe(
     reader: &Reader,
-    checked: Vec<CheckedReference>,
-    subjects: &[Subject],
-) -> Result<Vec<CheckedReference>> {
-    let checked = with_shared_paths_agreed(checked, subjects);
-    with_labels_agreed(reader, with_linked_headings_kept(checked, subjects), subjects)
+    page: &CitingFile,
+    checked: &mut [CheckedReference],
+    linked_headings: &FxHashSet<&(BString, u32)>,
+) -> Result<()> {
+    if checked.iter().all(|it| it.ruling.mending.is_none()) {
+        return Ok(());
+    }
+    agree_on_shared_paths(page, checked);
+    // A heading's words make its address, so a repair inside one would break the links to it.
+    for it in checked.iter_mut().filter(|it| it.ruling.mending.is_some()) {
+        if linked_headings.contains(&(page.path.clone(), page.scan.references[it.reference].start.line)) {
+            it.ruling = it.ruling.clone().held_back(Reason::LinkedHeading);
+        }
+    }
+    agree_on_labels(&reader.recent_text(page.blob.id)?, page, checked);
+    Ok(())
 }
 
 /// Markdown ties a link to its definition by the text in their brackets, so that must change everywhere or nowhere.
-fn with_labels_agreed(
-    reader: &Reader,
-    mut checked: Vec<CheckedReference>,
-    subjects: &[Subject],
-) -> Result<Vec<CheckedReference>> {
-    let mut repairs = FxHashMap::<(usize, BString), Vec<&mut CheckedReference>>::default();
+fn agree_on_labels(text: &[u8], page: &CitingFile, checked: &mut [CheckedReference]) {
+    let mut repairs = FxHashMap::<&[u8], Vec<&mut CheckedReference>>::default();
     for it in checked.iter_mut().filter(|it| it.ruling.mending.is_some()) {
-        let Subject { page, reference, .. } = it.subject(subjects);
-        let (text, own) = (reader.recent_text(page.blob.id)?, reference.span.range());
+        let reference = &page.scan.references[it.reference];
         let changed = match it.ruling.mending.as_ref().and_then(|mending| mending.text.as_ref()) {
-            Some(_) => Some(own),
+            Some(_) => Some(reference.span.range()),
             None => reference.file.as_deref().map(|file| file.span.range()),
         };
         let label = changed.and_then(|range| text.get(range.start.checked_sub(2)?..range.end + 2));
@@ -38,44 +46,25 @@ fn with_labels_agreed(
                 && text.contains_str([label, &b":"[..]].concat())
         };
         if let Some(label) = label.filter(is_defined) {
-            repairs.entry((it.file, label.into())).or_default().push(it);
+            repairs.entry(label).or_default().push(it);
         }
     }
-    for ((_, label), sharers) in repairs {
-        let text = reader.recent_text(sharers[0].subject(subjects).page.blob.id)?;
+    for (label, sharers) in repairs {
         let is_agreed = sharers.iter().all(|it| {
             (it.ruling.status, &it.ruling.mending) == (sharers[0].ruling.status, &sharers[0].ruling.mending)
         });
-        if !is_agreed || sharers.len() < text.find_iter(&label).count() {
+        if !is_agreed || sharers.len() < text.find_iter(label).count() {
             for it in sharers {
                 it.ruling = it.ruling.clone().held_back(Reason::LinkLabel);
             }
         }
     }
-    Ok(checked)
-}
-
-/// A heading's words make its address, so a repair inside one would break the links to it.
-fn with_linked_headings_kept(checked: Vec<CheckedReference>, subjects: &[Subject]) -> Vec<CheckedReference> {
-    let linked: FxHashSet<_> =
-        checked.iter().filter_map(|it| it.linked_heading(&it.subject(subjects).reference.claim)).collect();
-    let keep = |it: CheckedReference| {
-        let Subject { page, reference, .. } = it.subject(subjects);
-        if it.ruling.mending.is_some() && linked.contains(&(page.path.clone(), reference.start.line)) {
-            return CheckedReference { ruling: it.ruling.held_back(Reason::LinkedHeading), ..it };
-        }
-        it
-    };
-    checked.into_iter().map(keep).collect()
 }
 
 /// Several references may share one written path. It is changed only if that is right for all of them.
-fn with_shared_paths_agreed(
-    mut checked: Vec<CheckedReference>,
-    subjects: &[Subject],
-) -> Vec<CheckedReference> {
+fn agree_on_shared_paths(page: &CitingFile, checked: &mut [CheckedReference]) {
     let path_of =
-        |it: &CheckedReference| it.subject(subjects).reference.file.as_ref().map(|file| (it.file, file.span));
+        |it: &CheckedReference| page.scan.references[it.reference].file.as_ref().map(|file| file.span);
     let mut with_paths: Vec<_> =
         checked.iter_mut().filter_map(|it| Some((path_of(it)?, &mut it.ruling))).collect();
     with_paths.sort_by_key(|(path, _)| *path);
@@ -88,5 +77,4 @@ fn with_shared_paths_agreed(
             }
         }
     }
-    checked
 }

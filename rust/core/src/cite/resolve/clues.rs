@@ -111,7 +111,8 @@ impl Resolver {
     fn has_a_sibling(&self, candidate: &[u8], clues: &Clues) -> bool {
         let (history, folder) = (&self.main.history, path::folder(candidate));
         let is_sibling = |written: &[u8]| {
-            let namesakes = history.paths_named(path::file_name(written)).iter().map(|id| history.path(*id));
+            let namesakes =
+                history.paths_named(path::file_name(written)).into_iter().map(|id| history.path(id));
             let mut folders = namesakes
                 .filter(|known| path::ends_with(known, written))
                 .map(|known| path::folder(known))

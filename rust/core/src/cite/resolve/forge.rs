@@ -5,11 +5,12 @@ use bstr::{BString, ByteSlice};
 use crate::cite::scan::{self, Spelling, Style};
 use crate::error::Result;
 use crate::git::{Repo, path};
+use crate::inputs::{Input, note};
 
 /// Taken for a project's default branch when the clone does not say.
 const USUAL_BRANCHES: [&str; 5] = ["HEAD", "main", "master", "trunk", "develop"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Forge {
     /// Each as `host/owner/name`.
     projects: Vec<String>,
@@ -42,6 +43,15 @@ impl Forge {
         Ok(forge)
     }
 
+    /// All that it knows, but for the branches.
+    pub fn addresses(&self) -> impl serde::Serialize {
+        (&self.projects, &self.on_any_host, self.is_configured)
+    }
+
+    pub fn branches(&self) -> &[BString] {
+        &self.branches
+    }
+
     pub fn is_foreign(&self, spelling: &Spelling) -> bool {
         let Style::Forge { project } = &spelling.style else { return false };
         !self.projects.iter().any(|own| own == project.trim_start_matches("www."))
@@ -64,6 +74,7 @@ impl Forge {
 
     /// The path in a URL's `branch/path`, unless the branch is one that has other lines than ours.
     pub fn path_in<'a>(&self, spelling: &'a Spelling) -> Option<&'a [u8]> {
+        note(Input::Branches);
         self.branches.iter().find_map(|branch| path::below(branch, &spelling.path))
     }
 }

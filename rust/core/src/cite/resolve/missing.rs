@@ -5,8 +5,9 @@ use bstr::{BString, ByteSlice};
 use super::{Pattern, Resolver};
 use crate::cite::scan::Spelling;
 use crate::cite::trail::Site;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Node, PathId, path};
+use crate::inputs::{Input, note};
 
 pub enum Missing {
     /// This file had been there, and was gone by then.
@@ -25,16 +26,18 @@ pub enum Missing {
 impl Resolver {
     pub fn explain_missing(&self, pattern: &Pattern, commit: Node) -> Result<Missing> {
         let history = &self.main.history;
-        let named = history.paths_named(pattern.file_name()).iter().copied();
+        let named = history.paths_named(pattern.file_name()).into_iter();
         let mut matching: Vec<_> = named.filter(|path| pattern.matches(history.path(*path))).collect();
         matching.sort_by_key(|path| history.path(*path));
         // Sooner or later, some deleted file ends like any path that an example makes up.
         let existed =
             matching.iter().filter(|path| history.existed_by(**path, commit)).map(|path| history.path(*path));
         let removed = existed.clone().find(|path| pattern.exact.iter().any(|exact| exact == path));
-        let is_on_disk = |path: &BString| {
-            path.to_path()
-                .is_ok_and(|it| history.repo.root.join(it).symlink_metadata().is_ok_and(|it| it.is_file()))
+        let is_on_disk = || {
+            pattern
+                .exact
+                .iter()
+                .try_fold(false, |found, path| Ok::<_, Error>(found || self.questions.is_on_disk(path)?))
         };
         let mut absent = self.submodules.iter().filter(|submodule| submodule.is_absent()).peekable();
         let may_be_partial = absent.peek().is_some() && pattern.tail().is_some();
@@ -43,9 +46,9 @@ impl Resolver {
                 .any(|submodule| pattern.exact.iter().any(|it| path::below(&submodule.path, it).is_some()))
             {
                 Missing::InAbsentSubmodule
-            } else if matching.iter().any(|path| history.blob_now(*path).is_some()) && existed.count() == 0 {
+            } else if matching.iter().any(|path| history.has_file_now(*path)) && existed.count() == 0 {
                 Missing::NotYet
-            } else if removed.is_none() && pattern.exact.iter().any(is_on_disk) {
+            } else if removed.is_none() && is_on_disk()? {
                 Missing::Untracked
             } else if let Some(path) = removed.filter(|_| !(may_be_partial && pattern.is_bare())) {
                 Missing::Removed(path.to_owned())
@@ -62,8 +65,8 @@ impl Resolver {
     /// Whether an absolute path, such as one on its writer's machine, ends in the path of a tracked file.
     pub fn ends_like_a_tracked_file(&self, absolute: &[u8]) -> bool {
         let history = &self.main.history;
-        let mut namesakes = history.paths_named(path::file_name(absolute)).iter();
-        namesakes.any(|id| history.blob_now(*id).is_some() && path::ends_with(absolute, history.path(*id)))
+        let mut namesakes = history.paths_named(path::file_name(absolute)).into_iter();
+        namesakes.any(|id| path::ends_with(absolute, history.path(id)) && history.has_file_now(id))
     }
 
     /// The first version of the one file that `patterns` came to mean after `commit`.
@@ -98,12 +101,12 @@ impl Resolver {
                 .any(|run| run == folders)
         };
         let is_named = |id: &PathId| {
-            history.blob_now(*id).is_some()
-                && patterns.iter().any(|pattern| pattern.matches(history.path(*id)))
+            history.has_file_now(*id) && patterns.iter().any(|pattern| pattern.matches(history.path(*id)))
         };
+        note(Input::Paths);
         shared > 0
             && !history.paths_named(path::file_name(new)).iter().any(is_named)
-            && (folders.is_empty() || history.paths().any(has_them))
+            && (folders.is_empty() || history.all_paths().any(|id| has_them(history.path(id))))
     }
 
     /// A file in the very folder that was written, whose name is a slip of the finger away.
@@ -111,7 +114,7 @@ impl Resolver {
         let history = &self.main.history;
         let name = pattern.file_name();
         let folders = pattern.exact.iter().filter(|_| !pattern.is_bare()).map(|it| path::folder(it));
-        let mut near: Vec<_> = folders.flat_map(|folder| history.paths_in(folder)).copied().collect();
+        let mut near: Vec<_> = folders.flat_map(|folder| history.paths_in(folder)).collect();
         near.retain(|path| is_slip(name, path::file_name(history.path(*path))));
         near.sort_by_key(|path| history.path(*path));
         for path in near {

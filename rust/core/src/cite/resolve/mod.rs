@@ -17,6 +17,9 @@ pub use self::missing::Missing;
 pub use self::pattern::Pattern;
 pub use self::respell::{Respelling, escape_for_url};
 pub use self::submodules::Submodule;
+use super::citation::Content;
+use super::questions::Questions;
+use super::reader::Reader;
 use super::scan::{Language, Lines, Spelling};
 use super::timeline::Timeline;
 use super::trail::Site;
@@ -28,16 +31,25 @@ const MAX_CANDIDATES: usize = 256;
 
 pub struct Resolver {
     pub main: Arc<Timeline>,
-    pub submodules: Vec<Submodule>,
+    pub submodules: Arc<[Submodule]>,
     pub forge: Forge,
+    pub questions: Arc<Questions>,
     pinned: quick_cache::sync::Cache<Oid, Arc<Timeline>>,
 }
 
 impl Resolver {
-    /// `urls` are those that the config gives for this project.
-    pub fn new(main: Arc<Timeline>, submodules: Vec<Submodule>, urls: &[String]) -> Result<Self> {
-        let forge = Forge::of(&main.reader.repo, urls)?;
-        Ok(Self { forge, main, submodules, pinned: quick_cache::sync::Cache::new(64) })
+    pub fn new(
+        main: Arc<Timeline>,
+        submodules: Arc<[Submodule]>,
+        forge: Forge,
+        questions: Arc<Questions>,
+    ) -> Self {
+        Self { main, submodules, forge, questions, pinned: quick_cache::sync::Cache::new(64) }
+    }
+
+    pub fn reader_of(&self, content: &Content) -> &Reader {
+        let submodule = self.submodules.iter().find(|it| it.path == content.mount);
+        submodule.and_then(|it| it.reader.as_ref()).unwrap_or(&self.main.reader)
     }
 
     /// A timeline that holds `commit`, which a squash may have left out of the main one.
@@ -61,8 +73,7 @@ impl Resolver {
     /// Whether the URL of another project may be this one's after all, as it is in the clone of a fork.
     pub fn may_be_ours(&self, spelling: &Spelling) -> bool {
         let history = &self.main.history;
-        let is_tracked =
-            |path: &[u8]| history.path_id(path).is_some_and(|path| history.blob_now(path).is_some());
+        let is_tracked = |path: &[u8]| history.path_id(path).is_some_and(|path| history.has_file_now(path));
         let path = self.forge.path_in(spelling).or_else(|| Some(spelling.path.split_once_str("/")?.1));
         !self.forge.is_configured && path.is_some_and(is_tracked)
     }
@@ -87,7 +98,7 @@ impl Resolver {
                 is_ours |= lines.map_or(Ok(true), |lines| self.main.reader.has_lines(site.blob, lines))?;
             }
             if !is_ours {
-                for submodule in &self.submodules {
+                for submodule in &*self.submodules {
                     if let Some((mount, gitlink)) = submodule.gitlink_at(&self.main, commit)?
                         && let Some((timeline, node)) = submodule.since(gitlink)?
                     {
@@ -161,7 +172,7 @@ pub fn matching(
                 let full = path::join(mount, history.path(*path)).filter(|_| !mount.is_empty());
                 pattern.matches(full.as_ref().map_or(history.path(*path), |it| it.as_ref()))
             };
-            let all = existing(&mut history.paths_named(name).iter().copied().filter(is_match))?;
+            let all = existing(&mut history.paths_named(name).into_iter().filter(is_match))?;
             if all.len() <= MAX_CANDIDATES || sites.is_empty() {
                 sites = all;
             }

@@ -74,8 +74,9 @@ impl Pattern {
 
     /// `é` is one code point or two, and a reader sees no difference. This takes the form that the repository has.
     pub(super) fn encode_accents_as_in(&mut self, history: &History) {
-        let known: Vec<_> =
+        let mut known: Vec<_> =
             history.paths_named(self.file_name()).iter().map(|id| history.path(*id)).collect();
+        known.sort();
         let tail = self.partial.as_mut().map(|(_, tail)| tail);
         for written in self.exact.iter_mut().chain(tail) {
             let mut ends =

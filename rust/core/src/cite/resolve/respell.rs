@@ -2,6 +2,7 @@
 
 use bstr::BString;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+use serde::{Deserialize, Serialize};
 
 use super::{Pattern, Resolver};
 use crate::cite::scan::{Base, Spelling, Style};
@@ -13,7 +14,7 @@ use crate::text::Span;
 const URL_ESCAPES: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?').add(b'`').add(b'|');
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Respelling {
     /// Which reading of the old spelling is replaced: the start of its span.
     pub reading: u32,

@@ -14,7 +14,7 @@ pub struct Submodule {
     pub path: BString,
     pub gitlink: Oid,
     /// `None` if it is not checked out.
-    pub(super) reader: Option<Arc<Reader>>,
+    pub reader: Option<Arc<Reader>>,
     timelines: quick_cache::sync::Cache<Oid, Arc<Timeline>>,
 }
 

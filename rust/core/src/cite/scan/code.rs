@@ -38,7 +38,7 @@ pub fn without_comments(language: Language, text: &[u8]) -> Vec<u8> {
 }
 
 /// How a file has a word, from the weakest sign that it defines the word to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Usage {
     /// Among the other words of a string.
     InText,

@@ -34,7 +34,7 @@ pub fn are_same(a: &[Mention], b: &[Mention]) -> bool {
 }
 
 /// The first lines that the items before and after one cite, in the order of the list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Neighbours(pub Vec<u32>, pub Vec<u32>);
 
 impl Neighbours {

@@ -248,7 +248,7 @@ impl Timeline {
     fn commits_before(&self, commit: Node) -> Vec<Node> {
         let (mut found, mut next) = (vec![commit], 0);
         while next < found.len() && found.len() <= MAX_EARLIER_COMMITS {
-            let parents = &self.history.commit(found[next]).parents;
+            let parents = self.history.parents(found[next]);
             found.extend(parents.iter().filter(|parent| !found.contains(parent)).collect::<Vec<_>>());
             next += 1;
         }
@@ -256,7 +256,7 @@ impl Timeline {
     }
 
     fn additions(&self, commit: Node) -> Result<Arc<Additions>> {
-        self.additions.get_or_compute(commit, || {
+        self.additions.get_or_compute(&self.history, commit, || {
             let mut additions = Additions::default();
             for change in self.history.changes_in(commit) {
                 let read = |id| self.reader.version(self.blob(change.path, id));

@@ -202,8 +202,10 @@ impl<'a> Walk<'a> {
 
     /// A revert may bring a deleted anchor back, into a file that has changed in other ways since.
     fn after_revert(&mut self, state: State<'a>, change: &'a Change) -> Result<State<'a>> {
-        let commit = self.site.timeline.history.commit(change.commit);
-        let Some(gap) = state.deletion.filter(|_| commit.reverts.is_some() || commit.says_revert) else {
+        let history = &self.site.timeline.history;
+        let is_a_revert =
+            || history.reverts(change.commit).is_some() || history.commit(change.commit).says_revert;
+        let Some(gap) = state.deletion.filter(|_| is_a_revert()) else {
             return Ok(state);
         };
         // A subject such as "Revert to polling" says little, so the whole block must be back then.
@@ -211,7 +213,9 @@ impl<'a> Walk<'a> {
         let is_block_back = |id| {
             timeline.reader.in_unchanged_block(gap.before, gap.found.lines, timeline.blob(change.path, id))
         };
-        if commit.reverts.is_none() && change.new.map(is_block_back).transpose()?.flatten().is_none() {
+        if history.reverts(change.commit).is_none()
+            && change.new.map(is_block_back).transpose()?.flatten().is_none()
+        {
             return Ok(state);
         }
         let source = Earlier { commit: gap.change.commit, path: change.path, blob: gap.before.id };

@@ -1,0 +1,126 @@
+//! A repository with all that its surveys have learnt. It lasts for one run, or for as long as an editor is open.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use bstr::BString;
+use rustc_hash::FxHashMap;
+
+use super::results::Results;
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::git::{Commits, Graph, Oid, Repo, Snapshot, View};
+use crate::text::Text;
+
+/// When buffers change, the unsaved entries of the cache are dropped if they have grown to this size. Most of them are
+/// about texts that the next keystroke replaced.
+const MAX_BYTES_FOR_BUFFERS: u64 = 1 << 20;
+
+pub struct Engine {
+    pub repo: Arc<Repo>,
+    pub cache: Arc<Cache>,
+    graph: Mutex<Option<Arc<Graph>>>,
+    /// By the name of their file in the cache, each with whether it has yet to be saved.
+    results: Mutex<FxHashMap<u128, (Arc<Results>, bool)>>,
+    held: Mutex<Option<Held>>,
+}
+
+/// The repository as it was when the first buffer was laid over it. To look at each file again would take longer than
+/// all the rest of a survey.
+struct Held {
+    on_disk: Arc<Snapshot>,
+    with_buffers: Arc<Snapshot>,
+    commits: Option<(Vec<Oid>, Arc<Commits>)>,
+}
+
+impl Engine {
+    pub fn new(repo: Arc<Repo>, cache: Cache) -> Self {
+        Self {
+            repo,
+            cache: cache.into(),
+            graph: Mutex::default(),
+            results: Mutex::default(),
+            held: Mutex::default(),
+        }
+    }
+
+    /// From now on the working tree is read as it is at the first call, with these texts in place of its files'.
+    ///
+    /// Earlier surveys must not be asked anything afterwards, since their texts are freed.
+    pub fn lay_over(&self, buffers: BTreeMap<BString, String>) -> Result<()> {
+        let (on_disk, commits) = match self.held.lock().unwrap().take() {
+            Some(held) => (Some(held.on_disk), held.commits),
+            None => (None, None),
+        };
+        let on_disk =
+            on_disk.map_or_else(|| Snapshot::of(&self.repo, View::WorkingTree).map(Arc::new), Ok)?;
+        self.repo.clear_overlay();
+        if self.cache.added_bytes() > MAX_BYTES_FOR_BUFFERS {
+            self.cache.forget_added();
+        }
+        let mut texts = BTreeMap::new();
+        for (path, buffer) in buffers.into_iter().filter(|(path, _)| on_disk.has_file(path)) {
+            texts.extend(self.as_saved(&path, buffer)?.map(|bytes| (path, bytes)));
+        }
+        let with_buffers = Arc::new(on_disk.with_texts(&self.repo, &texts)?);
+        texts.into_iter().for_each(|(path, bytes)| self.repo.overlay(path, Some(bytes)));
+        self.repo.forget_lent_except([&on_disk, &with_buffers]);
+        *self.held.lock().unwrap() = Some(Held { on_disk, with_buffers, commits });
+        Ok(())
+    }
+
+    /// The bytes that saving a buffer would leave. `None` if the file is in an encoding that only the editor knows.
+    fn as_saved(&self, path: &[u8], buffer: String) -> Result<Option<Vec<u8>>> {
+        let saved = self.repo.read_from_disk(path)?.unwrap_or_default();
+        let text = Text::decode(&saved).filter(|text| str::from_utf8(&text.bytes).is_ok());
+        Ok(text.map(|text| text.encode(buffer.into_bytes())))
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.held.lock().unwrap().is_some()
+    }
+
+    pub fn snapshot(&self, view: View) -> Result<Arc<Snapshot>> {
+        let held = self.held.lock().unwrap().as_ref().map(|held| held.with_buffers.clone());
+        held.filter(|_| view == View::WorkingTree)
+            .map_or_else(|| Snapshot::of(&self.repo, view).map(Arc::new), Ok)
+    }
+
+    /// The commits that lead to `tips`, and those that were rewritten.
+    pub(super) fn commits(&self, tips: Vec<Oid>) -> Result<Arc<Commits>> {
+        if let Some(Held { commits: Some((known, commits)), .. }) = &*self.held.lock().unwrap()
+            && *known == tips
+        {
+            return Ok(commits.clone());
+        }
+        let known = self.graph.lock().unwrap().take();
+        let commits = Arc::new(Commits::walk(&self.repo, &self.cache, &tips, known)?);
+        *self.graph.lock().unwrap() = Some(commits.graph.clone());
+        if let Some(held) = &mut *self.held.lock().unwrap() {
+            held.commits = Some((tips, commits.clone()));
+        }
+        Ok(commits)
+    }
+
+    pub(super) fn results(&self, name: u128) -> Option<Arc<Results>> {
+        let kept = self.results.lock().unwrap().get(&name).map(|(results, _)| results.clone());
+        kept.or_else(|| Results::load(&self.cache, name).map(Arc::new))
+    }
+
+    /// `is_new` tells that they differ from those that the survey started with.
+    pub(super) fn keep(&self, name: u128, results: Results, is_new: bool) {
+        let mut kept = self.results.lock().unwrap();
+        let is_unsaved = is_new || kept.get(&name).is_some_and(|(_, is_unsaved)| *is_unsaved);
+        kept.insert(name, (results.into(), is_unsaved));
+    }
+
+    /// Writes to the cache what was learnt.
+    pub fn save(&self) {
+        self.cache.save();
+        for (name, (results, is_unsaved)) in self.results.lock().unwrap().iter_mut() {
+            if std::mem::take(is_unsaved) {
+                results.save(&self.cache, *name);
+            }
+        }
+    }
+}

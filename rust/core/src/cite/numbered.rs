@@ -1,0 +1,330 @@
+//! Dates and judges the citations of some pages, and checks their figures.
+
+use std::cmp::Reverse;
+
+use bstr::BString;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::citation::Citation;
+use super::dating::{Dater, Lineage, Writing};
+use super::figure::{self, CheckedFigure};
+use super::inventory::CitingFile;
+use super::judge::{Base, Case, Judge};
+use super::provenance::Provenance;
+use super::record::{self, Subject};
+use super::resolve::Resolver;
+use super::scan::lists::Neighbours;
+use super::scan::{self, Language, Mention};
+use super::survey::Request;
+use crate::cache;
+use crate::error::{Result, unless_missing};
+use crate::git::{Oid, Snapshot, path};
+use crate::inputs::{Input, Inputs, Key, note};
+
+/// The results of one page.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Judged {
+    #[expect(clippy::vec_box, reason = "they are large, and go into the list of the survey")]
+    pub citations: Vec<Box<Citation>>,
+    pub figures: Vec<CheckedFigure>,
+}
+
+/// A record can pass from a citation of one page to that of another. This tells without reading a page whether it may
+/// take part in that, and which records it has.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct CitationSummary {
+    /// The inputs of the dating alone.
+    pub dating_inputs: Vec<Key>,
+    /// The names of the files that it cites or has cited.
+    pub names: Vec<Key>,
+    pub assigned: Vec<Assigned>,
+    /// A digest of the records in `assigned`, wherever they stand among the others.
+    pub records: u128,
+}
+
+/// The committed and the local record of one mention, by their index in the request.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Assigned {
+    pub mention: usize,
+    pub records: [Option<usize>; 2],
+    /// Whether each speaks for a citation. The mention may turn out to be none.
+    pub are_used: [bool; 2],
+}
+
+/// The mentions of one page that may be citations, by index, each with its past.
+pub struct Dated<'a> {
+    pub file: &'a CitingFile,
+    lineages: Vec<(usize, Lineage)>,
+    pub summary: CitationSummary,
+}
+
+/// Words such as `timeout:30` alone are no reason to read a long history. `has_name` tells whether a file has that name.
+pub fn needs_history(file: &CitingFile, has_name: impl Fn(&[u8]) -> bool) -> bool {
+    let may_cite = |it: &Mention| {
+        let path = &it.spelling.path;
+        path.is_empty()
+            || path.iter().any(|byte| b"./".contains(byte))
+            || Language::recognises(path)
+            || has_name(it.spelling.file_name())
+    };
+    let is_needed = !file.scan.figures.is_empty() || file.scan.mentions.iter().any(may_cite);
+    if !is_needed && !file.scan.mentions.is_empty() {
+        note(Input::NeedForHistory);
+    }
+    is_needed
+}
+
+pub struct Numbered<'a> {
+    pub resolver: &'a Resolver,
+    pub snapshot: &'a Snapshot,
+    pub request: &'a Request,
+}
+
+impl Numbered<'_> {
+    fn may_cite(&self, mention: &Mention) -> bool {
+        let (resolver, spelling) = (self.resolver, &mention.spelling);
+        let is_known = |path: &[u8]| {
+            Language::recognises(path)
+                || !resolver.submodules.is_empty() && path.iter().any(|byte| b"./".contains(byte))
+                || !resolver.main.history.paths_named(path::file_name(path)).is_empty()
+        };
+        (!resolver.forge.is_foreign(spelling) || resolver.may_be_ours(spelling))
+            && (spelling.path.is_empty()
+                || spelling.is_own_file()
+                || is_known(&spelling.path)
+                || spelling.readings.iter().any(|(it, _)| is_known(it)))
+    }
+
+    pub fn date<'a>(&self, files: &[&'a CitingFile]) -> Result<Vec<Dated<'a>>> {
+        let (history, dater) = (&self.resolver.main.history, Dater::new(&self.resolver.main));
+        let date = |file: &CitingFile| -> Result<Vec<_>> {
+            let mentions = &file.scan.mentions;
+            let wanted: Vec<_> = (0..mentions.len()).filter(|it| self.may_cite(&mentions[*it])).collect();
+            let is_a_file = !wanted.is_empty() && self.request.message.is_none();
+            let lineages = match is_a_file.then(|| history.path_id(&file.path)).flatten() {
+                Some(path) => dater.date(path, file.blob.id, &wanted)?,
+                None => wanted.iter().map(|it| just_written(file, *it)).collect(),
+            };
+            Ok(wanted.into_iter().zip(lineages).collect())
+        };
+        history.repo.progress.begin("dating citations", files.len());
+        let dated = files.par_iter().with_max_len(8).map(|&file| {
+            history.repo.progress.tick()?;
+            let inputs = Inputs::default();
+            let mut dated =
+                Dated { file, lineages: inputs.collect(|| date(file))?, summary: CitationSummary::default() };
+            let mut names = Vec::new();
+            for subject in dated.subjects() {
+                names.extend(subject.file_names().into_iter().map(|name| Input::Name(name).key()));
+            }
+            names.sort_unstable();
+            names.dedup();
+            (dated.summary.names, dated.summary.dating_inputs) = (names, inputs.take());
+            Ok(dated)
+        });
+        dated.collect()
+    }
+
+    /// `pages` must include each that has a record, or cites a file of a name that a record has.
+    pub fn assign_records(&self, pages: &mut [Dated]) {
+        let Request { records, selection, requires_records, .. } = self.request;
+        let subjects: Vec<_> = pages.iter().flat_map(Dated::subjects).collect();
+        let is_accounted_for = |path: &[u8]| selection.is_asked_for(path) || !self.snapshot.has_file(path);
+        let [mut committed, local] =
+            [false, true].map(|are_local| record::assign(records, are_local, &subjects, is_accounted_for));
+        if *requires_records {
+            record::share_with_doubles(&mut committed, &subjects);
+        }
+        let mut found = committed.into_iter().zip(local);
+        for Dated { lineages, summary, .. } in pages {
+            let all = lineages.iter().zip(found.by_ref()).filter(|(_, records)| *records != (None, None));
+            summary.assigned = all
+                .map(|((mention, _), records)| Assigned {
+                    mention: *mention,
+                    records: records.into(),
+                    are_used: [false; 2],
+                })
+                .collect();
+            let contents =
+                |it: &Assigned| (it.mention, it.records.map(|index| index.map(|index| &records[index])));
+            if !summary.assigned.is_empty() {
+                summary.records = cache::digest(&Vec::from_iter(summary.assigned.iter().map(contents)));
+            }
+        }
+    }
+
+    /// Each page comes with the place for its inputs.
+    pub fn judge(&self, pages: &[(&Dated, &Inputs)]) -> Result<Vec<Judged>> {
+        let (request, main) = (self.request, &self.resolver.main);
+        let judge = Judge {
+            resolver: self.resolver,
+            dater: &Dater::new(main),
+            snapshot: self.snapshot,
+            base: request.base.filter(|_| !pages.is_empty()).map(|id| Base::new(main, id)).transpose()?,
+            requires_records: request.requires_records,
+            wants_edits: request.references.as_ref().is_some_and(|options| options.wants_edits),
+            wants_stories: request.wants_stories,
+        };
+        let former_numbers: Vec<_> = pages.iter().map(|(page, _)| page.former_numbers()).collect();
+        // By target and then by age, so that each version of a file is read once.
+        let mut order = Vec::new();
+        for (page, (dated, _)) in pages.iter().enumerate() {
+            for (at, (mention, lineage)) in dated.lineages.iter().enumerate() {
+                let born =
+                    lineage.numberings().next().and_then(|it| main.history.node(it[it.len() - 1].commit));
+                order.push((
+                    dated.file.scan.mentions[*mention].spelling.file_name(),
+                    Reverse(born),
+                    page,
+                    at,
+                ));
+            }
+        }
+        order.par_sort_unstable();
+        let progress = &main.reader.repo.progress;
+        progress.begin("placing anchors", order.len());
+        let judged = order.into_par_iter().with_max_len(256).map(|(.., page, at)| {
+            progress.tick()?;
+            let (dated, inputs) = pages[page];
+            Ok((page, at, inputs.collect(|| self.judge_one(&judge, dated, at, &former_numbers[page]))?))
+        });
+        let mut judged = judged.collect::<Result<Vec<_>>>()?;
+        judged.sort_unstable_by_key(|(page, at, _)| (*page, *at));
+        let figures = pages.par_iter().map(|(dated, inputs)| {
+            Ok(Judged { citations: Vec::new(), figures: inputs.collect(|| self.check_figures(dated.file))? })
+        });
+        let mut results = figures.collect::<Result<Vec<_>>>()?;
+        judged.into_iter().for_each(|(page, _, citation)| results[page].citations.extend(citation));
+        Ok(results)
+    }
+
+    fn judge_one(
+        &self,
+        judge: &Judge,
+        page: &Dated,
+        at: usize,
+        former: &FormerNumbers,
+    ) -> Result<Option<Box<Citation>>> {
+        let CitingFile { path, blob, is_archive, provenance, scan } = page.file;
+        let (main, (index, lineage)) = (&self.resolver.main, &page.lineages[at]);
+        let (mention, neighbours) = (&scan.mentions[*index], Neighbours::of(&scan.mentions, *index));
+        let [record, local_record] =
+            page.summary.records_of(*index).map(|it| it.map(|it| &self.request.records[it]));
+        let case = Case {
+            file: path,
+            blob: blob.id,
+            is_archive: *is_archive,
+            provenance: *provenance,
+            mention,
+            lineage,
+            copies: 0,
+            record,
+            local_record,
+            neighbours: neighbours.as_ref(),
+            numbers_changed_hands: former.contains(&(mention.spelling.file_name(), &mention.cited)),
+        };
+        Ok(judge.judge(&case)?.map(|verdict| {
+            Box::new(Citation {
+                file: 0,
+                mention: *index,
+                record: None,
+                local_record: None,
+                verdict,
+                identity: identity(lineage),
+                first_written: lineage
+                    .first_commit
+                    .and_then(|id| main.history.node(Some(id)))
+                    .map(|it| main.name(it)),
+                numbers: numbers(lineage),
+            })
+        }))
+    }
+
+    fn check_figures(&self, file: &CitingFile) -> Result<Vec<CheckedFigure>> {
+        let figures =
+            file.scan.figures.iter().filter(|_| !file.is_archive && file.provenance == Provenance::Own);
+        let check = |it| unless_missing(figure::check(self.resolver, &file.path, it)).map(Option::flatten);
+        figures.filter_map(|it| check(it).transpose()).collect()
+    }
+}
+
+/// For each citation of a page that was renumbered: the name of its file, and the numbers that it had before.
+type FormerNumbers<'a> = FxHashSet<(&'a [u8], &'a scan::Cited)>;
+
+impl Dated<'_> {
+    fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        let mentions = &self.file.scan.mentions;
+        self.lineages.iter().map(|(index, lineage)| Subject {
+            file: &self.file.path,
+            mention: &mentions[*index],
+            lineage,
+            neighbours: Neighbours::of(mentions, *index),
+        })
+    }
+
+    fn former_numbers(&self) -> FormerNumbers<'_> {
+        let name = |index: usize| self.file.scan.mentions[index].spelling.file_name();
+        let all = self.lineages.iter();
+        all.filter_map(|(index, lineage)| Some((name(*index), &lineage.numberings().nth(1)?[0].cited)))
+            .collect()
+    }
+}
+
+impl CitationSummary {
+    pub fn records_of(&self, mention: usize) -> [Option<usize>; 2] {
+        let found = self.assigned.binary_search_by_key(&mention, |it| it.mention);
+        found.map_or([None; 2], |at| self.assigned[at].records)
+    }
+
+    pub fn mark_used_records(&mut self, citations: &[Box<Citation>]) {
+        for assigned in &mut self.assigned {
+            let found = citations.binary_search_by_key(&assigned.mention, |citation| citation.mention);
+            assigned.are_used =
+                found.map_or([false; 2], |at| [!citations[at].verdict.record_superseded, true]);
+        }
+    }
+
+    pub fn used_records(&self) -> impl Iterator<Item = usize> {
+        let all = self.assigned.iter().flat_map(|it| it.records.into_iter().zip(it.are_used));
+        all.filter_map(|(record, is_used)| record.filter(|_| is_used))
+    }
+}
+
+impl Judged {
+    /// The files that they are about.
+    pub fn files(&self) -> impl Iterator<Item = &BString> {
+        let cited = self.citations.iter().flat_map(|it| it.verdict.home.iter().chain(&it.verdict.target));
+        cited.chain(self.figures.iter().flat_map(|it| &it.documents))
+    }
+}
+
+fn just_written(file: &CitingFile, index: usize) -> Lineage {
+    let Mention { spelling, cited, context, .. } = file.scan.mentions[index].clone();
+    let writing = Writing {
+        commit: None,
+        file: file.path.clone(),
+        blob: file.blob.id,
+        index: index as u32,
+        spelling,
+        cited,
+        context,
+        is_firmly_paired: false,
+    };
+    Lineage { writings: vec![writing], ..Lineage::default() }
+}
+
+fn identity(lineage: &Lineage) -> u128 {
+    cache::digest(
+        &lineage.numberings().next().and_then(<[_]>::last).map(|it| (it.commit, &it.file, it.index)),
+    )
+}
+
+fn numbers(lineage: &Lineage) -> Vec<(scan::Lines, Option<Oid>)> {
+    let numbered = lineage.numberings().filter_map(|writings| match writings[0].cited {
+        scan::Cited::Lines(lines) => Some((lines, writings.iter().rev().find_map(|writing| writing.commit))),
+        scan::Cited::Name(_) => None,
+    });
+    numbered.collect()
+}

@@ -1,0 +1,277 @@
+//! Brings the results of all pages up to date, and judges only those whose inputs have changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use bstr::BString;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::inventory::{CitingFile, Inventory, Page};
+use super::numbered::{self, CitationSummary, Dated, Judged, Numbered};
+use super::record::Record;
+use super::reference::{Checked, CheckedReference, Checker};
+use super::results::{Part, Results, keys_of_files};
+use super::setting::Setting;
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::git::path;
+use crate::inputs::{Changed, Input, Inputs, Key};
+
+/// A page that is read in this survey, with its results. They are empty while its `Page` has none.
+pub struct Opened {
+    pub file: CitingFile,
+    pub judged: Judged,
+    pub references: Vec<CheckedReference>,
+}
+
+pub struct Refresh<'a, 'b> {
+    setting: &'a mut Setting<'b>,
+    pages: &'a mut [Page],
+    /// By position among `pages`.
+    opened: BTreeMap<usize, Opened>,
+    /// The positions of the pages that were judged.
+    judged: FxHashSet<usize>,
+    earlier: Option<&'a Results>,
+    /// The records or the citations that they compete for have changed, so they must be handed out anew.
+    reassigns: bool,
+    /// Whether the results will be kept for the next survey.
+    is_kept: bool,
+}
+
+impl<'a, 'b> Refresh<'a, 'b> {
+    /// Drops the results that no longer hold. `earlier` comes with what has changed since, and with whether the records have.
+    pub fn new(
+        setting: &'a mut Setting<'b>,
+        inventory: &'a mut Inventory,
+        earlier: Option<(&'a Results, Changed, bool)>,
+        is_kept: bool,
+    ) -> Self {
+        let (pages, opened, judged) = (&mut inventory.pages[..], BTreeMap::new(), FxHashSet::default());
+        let Some((earlier, changed, have_records_changed)) = earlier else {
+            pages.iter_mut().for_each(|page| (page.citations, page.references) = (None, None));
+            return Self { setting, pages, opened, judged, earlier: None, reassigns: true, is_kept };
+        };
+        let has_kept_its_past = |page: &Page| {
+            page.citations.as_ref().is_some_and(|it| !changed.has_any(&it.summary.dating_inputs))
+        };
+        // A record may leave a page that is outside the paths asked for only once that page is gone.
+        let reassigns = have_records_changed
+            || !setting.request.records.is_empty()
+                && (changed.has(Input::Paths) && !setting.request.selection.paths.is_empty()
+                    || pages.len() != earlier.inventory.pages.len()
+                    || !pages.iter().all(has_kept_its_past));
+        let mut refresh = Self { setting, pages, opened, judged, earlier: Some(earlier), reassigns, is_kept };
+        refresh.drop_results(&changed);
+        refresh
+    }
+
+    fn drop_results(&mut self, changed: &Changed) {
+        for page in &mut *self.pages {
+            page.citations.take_if(|part| changed.has_any(&part.inputs));
+            page.references.take_if(|part| changed.has_any(&part.inputs));
+        }
+    }
+
+    /// Gives the pages that had to be judged, and those that are among the `focus` or cite a file of it. Without a
+    /// focus it gives all. It also tells how many had to be judged.
+    pub fn run(mut self, focus: Option<&BTreeSet<BString>>) -> Result<(Vec<Opened>, usize)> {
+        let is_in_focus = in_focus(focus);
+        self.open(|page| !page.is_judged() || is_in_focus(page))?;
+        let needs_history = self.check_references()?;
+        if self.earlier.is_some_and(|earlier| earlier.history.is_some() != needs_history) {
+            let mut changed = Changed::default();
+            changed.add(Input::NeedForHistory);
+            self.drop_results(&changed);
+            self.reassigns = true;
+        }
+        if needs_history {
+            self.setting.read_history(self.pages)?;
+        } else {
+            self.setting.resolver = None;
+        }
+        self.judge_citations()?;
+        // A page that was opened late may have lost its references from the cache.
+        self.check_references()?;
+        Ok((self.opened.into_values().collect(), self.judged.len()))
+    }
+
+    /// A result that the cache has lost is dropped, and so worked out again.
+    fn open(&mut self, is_wanted: impl Fn(&Page) -> bool + Sync) -> Result<()> {
+        let (reader, known) = (&self.setting.reader, &self.opened);
+        let wanted = self
+            .pages
+            .par_iter_mut()
+            .enumerate()
+            .filter(|(at, page)| !known.contains_key(at) && is_wanted(page));
+        let opened = wanted.map(|(at, page)| {
+            let judged = body_of(&reader.cache, &mut page.citations);
+            let references = body_of(&reader.cache, &mut page.references);
+            Ok((at, Opened { file: page.open(reader)?, judged, references }))
+        });
+        let opened = opened.collect::<Result<Vec<_>>>()?;
+        self.opened.extend(opened);
+        Ok(())
+    }
+
+    fn part<Summary>(
+        &self,
+        body: &impl Serialize,
+        about: Vec<Key>,
+        inputs: &Inputs,
+        needs_history: bool,
+        summary: Summary,
+    ) -> Arc<Part<Summary>> {
+        let body = if self.is_kept { self.setting.reader.cache.keep(body) } else { 0 };
+        Arc::new(Part { inputs: inputs.take(), about, body, needs_history, summary })
+    }
+
+    fn own_need_for_history(&self, file: &CitingFile) -> bool {
+        numbered::needs_history(file, |name| {
+            self.setting.tree.ending_in(name).any(|path| self.setting.snapshot.has_file(path))
+        })
+    }
+
+    /// Tells whether anything in the repository needs history.
+    fn check_references(&mut self) -> Result<bool> {
+        let due: Vec<_> =
+            self.opened.keys().copied().filter(|at| self.pages[*at].references.is_none()).collect();
+        let files: Vec<_> = due.iter().map(|at| (&self.opened[at].file, Inputs::default())).collect();
+        let checked = check_references(self.setting, self.pages, &files)?;
+        let parts = checked.par_iter().zip(&files).map(|(checked, (_, inputs))| {
+            let about = keys_of_files(checked.references.iter().flat_map(CheckedReference::files));
+            self.part(&checked.references, about, inputs, checked.needs_history, checked.summary.clone())
+        });
+        let parts: Vec<_> = parts.collect();
+        for ((at, part), checked) in due.iter().zip(parts).zip(checked) {
+            self.pages[*at].references = Some(part);
+            self.opened.get_mut(at).expect("an open page").references = checked.references;
+            self.judged.insert(*at);
+        }
+        let needs_it = |(at, page): (usize, &Page)| {
+            page.references.as_ref().is_some_and(|part| part.needs_history)
+                || match &page.citations {
+                    Some(part) => part.needs_history,
+                    None => self.own_need_for_history(&self.opened[&at].file),
+                }
+        };
+        Ok(self.pages.iter().enumerate().any(needs_it))
+    }
+
+    fn judge_citations(&mut self) -> Result<()> {
+        let records = &self.setting.request.records.clone();
+        let (takes_part, reassigns) = (may_have_a_record(records), self.reassigns);
+        let is_due = |page: &Page| page.citations.is_none() || reassigns && takes_part(page);
+        self.open(is_due)?;
+        let due: Vec<_> = self.opened.keys().copied().filter(|at| is_due(&self.pages[*at])).collect();
+        let files: Vec<_> = due.iter().map(|at| &self.opened[at].file).collect();
+        let inputs: Vec<_> = files.iter().map(|_| Inputs::default()).collect();
+        let Setting { resolver, snapshot, request, reader, .. } = &*self.setting;
+        let mut outcomes: Vec<_> =
+            files.iter().map(|_| (CitationSummary::default(), Some(Judged::default()))).collect();
+        if let Some(resolver) = resolver {
+            let numbered = Numbered { resolver, snapshot, request };
+            let mut dated = numbered.date(&files)?;
+            reader.forget_mentions();
+            if reassigns {
+                numbered.assign_records(&mut dated);
+            } else if let Some(earlier) = self.earlier {
+                dated.iter_mut().for_each(|page| keep_records(page, &earlier.inventory));
+            }
+            // A page that was dated only to compete for records keeps its results if it got the same ones.
+            let is_stale = |at: usize| {
+                self.pages[due[at]]
+                    .citations
+                    .as_ref()
+                    .is_none_or(|it| it.summary.records != dated[at].summary.records)
+            };
+            let stale: Vec<_> = (0..due.len()).filter(|at| is_stale(*at)).collect();
+            let judged =
+                numbered.judge(&Vec::from_iter(stale.iter().map(|at| (&dated[*at], &inputs[*at]))))?;
+            outcomes = dated.into_par_iter().map(|page| (page.summary, None)).collect();
+            stale.into_iter().zip(judged).for_each(|(at, judged)| outcomes[at].1 = Some(judged));
+        }
+        let parts = outcomes.into_par_iter().enumerate().map(|(at, (mut summary, judged))| {
+            let (page, opened) = (&self.pages[due[at]], &self.opened[&due[at]]);
+            summary.mark_used_records(&judged.as_ref().unwrap_or(&opened.judged).citations);
+            let Some(judged) = judged else {
+                let kept = page.citations.as_deref().expect("results").clone();
+                return (Arc::new(Part { summary, ..kept }), None);
+            };
+            inputs[at].extend(&summary.dating_inputs);
+            let needs_history = inputs[at].collect(|| self.own_need_for_history(&opened.file));
+            (
+                self.part(&judged, keys_of_files(judged.files()), &inputs[at], needs_history, summary),
+                Some(judged),
+            )
+        });
+        for (at, (part, judged)) in due.iter().zip(parts.collect::<Vec<_>>()) {
+            self.pages[*at].citations = Some(part);
+            if let Some(judged) = judged {
+                self.opened.get_mut(at).expect("an open page").judged = judged;
+                self.judged.insert(*at);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads history if some reference of `files` needs it.
+fn check_references(
+    setting: &mut Setting,
+    pages: &[Page],
+    files: &[(&CitingFile, Inputs)],
+) -> Result<Vec<Checked>> {
+    let Some(options) = &setting.request.references else {
+        return Ok(files.iter().map(|_| Checked::default()).collect());
+    };
+    setting.vocabulary.learn_words_of(
+        &setting.reader,
+        setting.snapshot,
+        files.iter().map(|(file, _)| *file),
+    )?;
+    let glances = Checker::new(setting, options, files).glance_at_all()?;
+    if glances.need_history() {
+        setting.read_history(pages)?;
+    }
+    Checker::new(setting, options, files).finish(glances)
+}
+
+fn body_of<T: Default + DeserializeOwned, Summary>(
+    cache: &Cache,
+    part: &mut Option<Arc<Part<Summary>>>,
+) -> T {
+    let body = part.as_ref().and_then(|part| cache.find(part.body));
+    part.take_if(|_| body.is_none());
+    body.unwrap_or_default()
+}
+
+fn in_focus(focus: Option<&BTreeSet<BString>>) -> impl Fn(&Page) -> bool {
+    let keys: FxHashSet<_> = focus.into_iter().flatten().map(|path| Input::File(path).key()).collect();
+    move |page| {
+        let cited = page.citations.iter().flat_map(|part| &part.about);
+        let mut about = cited.chain(page.references.iter().flat_map(|part| &part.about));
+        focus.is_none_or(|focus| focus.contains(&page.path) || about.any(|key| keys.contains(key)))
+    }
+}
+
+/// Whether a page has one of the records, may get one, or has a say in who gets one.
+fn may_have_a_record(records: &[Record]) -> impl Fn(&Page) -> bool {
+    let names: FxHashSet<_> =
+        records.iter().map(|it| Input::Name(path::file_name(&it.written)).key()).collect();
+    let files: FxHashSet<_> = records.iter().map(|it| &it.file).collect();
+    move |page| {
+        let takes_part = |it: &CitationSummary| {
+            !it.assigned.is_empty() || it.names.iter().any(|name| names.contains(name))
+        };
+        files.contains(&page.path) || page.citations.as_ref().is_some_and(|part| takes_part(&part.summary))
+    }
+}
+
+fn keep_records(page: &mut Dated, earlier: &Inventory) {
+    if let Some(part) = earlier.page(&page.file.path).and_then(|page| page.citations.as_ref()) {
+        (page.summary.assigned, page.summary.records) = (part.summary.assigned.clone(), part.summary.records);
+    }
+}
