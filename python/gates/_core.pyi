@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Final, Literal, Protocol, TypeAlias, TypedDict, final
 
 from gates.workspace.citations import Request
+from gates.workspace.citations.records import Record
 
 __all__ = [
     "Chapter",
@@ -20,6 +21,7 @@ __all__ = [
     "Makefile",
     "Place",
     "Quotes",
+    "Records",
     "Reference",
     "Repair",
     "Repository",
@@ -31,8 +33,10 @@ __all__ = [
     "adopt_orphans",
     "die_with_parent",
     "fenced_lines",
+    "kinds_among",
     "name_process",
     "selected",
+    "with_status",
 ]
 __version__: str
 
@@ -66,6 +70,10 @@ class _Folder(Protocol):
 def selected(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
     """Those of `paths` that the patterns select, in the manner of `.gitignore`."""
 
+def kinds_among(citations: Sequence[Citation]) -> list[tuple[Citation, int]]:
+    """One of each kind of citation that a census tells apart, and how many there are of that kind."""
+
+def with_status(citations: Sequence[Citation], statuses: Sequence[str]) -> list[Citation]: ...
 def fenced_lines(text: bytes) -> list[int]:
     """The numbers of the lines of Markdown that belong to fenced code, the fences included."""
 
@@ -98,12 +106,23 @@ class Repository:
     def unmerged_paths(self) -> list[str]: ...
     def overlay(self, path: str, content: bytes) -> None:
         """Has an unmerged file read as `content`."""
+    def lay_over(self, buffers: list[tuple[str, str]], renames: list[tuple[str, str]]) -> None:
+        """From now on the working tree is read as it was at the first call, with these texts and then these new paths.
+
+        Earlier surveys must not be asked for any text afterwards.
+        """
+    def fingerprint(self) -> int:
+        """Differs after an edit on disk, a commit or a checkout."""
+    def records(self, committed: bytes, local: bytes, parse: Callable[[], Sequence[Record]]) -> Records:
+        """Those of two files, which are parsed only once. Raises LookupError with the index of a malformed one."""
     def take_missing_objects(self) -> list[str]:
         """Those that were found missing since this was last called."""
-    def survey(self, request: Request, on_progress: _OnProgress | None) -> Survey:
-        """Raises LookupError with the index of a malformed record."""
+    def survey(self, request: Request, on_progress: _OnProgress | None) -> Survey: ...
     def settle_conflicts(self, request: Request, on_progress: _OnProgress | None) -> list[Settlement]:
         """Nothing is written."""
+
+@final
+class Records: ...
 
 @final
 class Files:
@@ -122,7 +141,10 @@ class Files:
 class Survey:
     absent_submodules: Final[list[str]]
     orphaned_records: Final[list[int]]
+    has_orphaned_committed_records: Final[bool]
     scanned_files: Final[int]
+    # How many citing files were judged, as opposed to having kept their results from an earlier run.
+    judged_pages: Final[int]
     excluded_files: Final[int]
     # What has the shape of a reference in records of the past, and in vendored and generated files.
     references_left_alone: Final[int]
@@ -130,6 +152,8 @@ class Survey:
     foreign_names: Final[int]
     unread_files: Final[list[tuple[str, str]]]
     unmatched_paths: Final[list[str]]
+    def pages(self) -> list[str]:
+        """The citing files whose results it has."""
     def citations(self) -> list[Citation]: ...
     def references(self) -> list[Reference]: ...
     def story_of_reference(self, index: int) -> list[Chapter]: ...
@@ -144,7 +168,9 @@ class Survey:
     def is_tracked(self, path: str) -> bool: ...
     def quotes(self, indices: list[int], margin: int) -> list[Quotes]:
         """The old text and the destination come with `margin` lines above and below."""
-    def sentences(self, indices: list[int]) -> list[_Quote]: ...
+    def sentences(self, places: list[tuple[str, int]]) -> list[_Quote]: ...
+    def old_texts(self, indices: list[int]) -> list[tuple[_Quote, int]]:
+        """Each comes with a digest of today's lines of the files that the citation may be about."""
     def stories(self, indices: list[int]) -> list[list[Chapter]]:
         """Each is oldest first."""
     def citing_lines(self, places: list[tuple[str, int]]) -> list[str | None]: ...
@@ -233,6 +259,8 @@ class Settlement:
 @final
 class Citation:
     index: Final[int]
+    # Its path, the four numbers of its span, its subject and its identity.
+    for_a_finding: Final[tuple[str, int, int, int, int, str, int]]
     path: Final[str]
     line: Final[int]
     column: Final[int]
@@ -360,6 +388,9 @@ class Source:
     def name_at(self, start: int, end: int) -> str | None: ...
     def definitions(self, name: str) -> list[int]: ...
     def names(self) -> list[str]: ...
+    def line(self, line: int) -> str | None: ...
+    def marks_for_ignore(self, line: int) -> tuple[str, str] | None:
+        """Those between which an inline ignore can be put at the end of that line."""
 
 @final
 class Makefile:

@@ -151,6 +151,7 @@ class Context(Generic[SettingsT, OptionsT]):
         self.settings: SettingsT = self.config.settings(gate.name, gate.settings)
         self.selection = Selection(workspace, scope, gate.name, gate.stores)
         self.outcome = Outcome(gate.name)
+        self._has_severities = any(part.table("severity") for part in self.config.parts)
         # The files that could not be read in full. The pipeline reports and counts them.
         self.unparsed: dict[str, UnparsedError] = {}
         # Findings outside the scope or from before `--since`. They still use up their entries in the baseline.
@@ -252,8 +253,9 @@ class Context(Generic[SettingsT, OptionsT]):
 
     def add(self, finding: Finding) -> None:
         """Keeps a finding at the severity that the config gives it, unless that is `off`."""
-        finding.severity = Severity(self.config.severity(finding.rule, finding.path) or finding.severity)
-        if finding.severity is not Severity.OFF:
+        if self._has_severities or type(finding.severity) is not Severity:
+            finding.severity = Severity(self.config.severity(finding.rule, finding.path) or finding.severity)
+        if finding.severity != "off":
             self.outcome.findings.append(finding)
 
     def examined(self, number: int = 1) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 
@@ -91,8 +90,6 @@ class Finding:
     origin: Hashable = field(default=None, repr=False, compare=False)
     # The gate's own handle on what it found.
     source: Any = field(default=None, repr=False, compare=False)
-    # The gate's own fields, for JSON and SARIF.
-    details: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
     # What the text report shows with it, if not its own line.
     evidence: Evidence | None = field(default=None, repr=False, compare=False)
     # The other files that it follows from. If given, the pipeline decides whether it is within the scope.
@@ -100,6 +97,9 @@ class Finding:
 
     @property
     def fingerprint(self) -> str:
+        # Few runs need it, and start-up matters in a hook.
+        from hashlib import sha256
+
         text = "\0".join((*self.identity, str(self.occurrence)))
         return sha256(text.encode(errors="surrogateescape")).hexdigest()[:20]
 
@@ -130,6 +130,9 @@ class Display:
     # These are called only by the formats that need them, with all findings at once.
     evidence: Callable[[Sequence[Finding]], list[Evidence]] = lambda some: [Evidence(None, [])] * len(some)
     replacements: Callable[[Sequence[Finding]], list[list[tuple[Span, str]]]] = lambda some: [[]] * len(some)
+    # The gate's own fields of each finding: those for SARIF and JSON, and the larger ones for JSON alone.
+    details: Callable[[Sequence[Finding]], list[Mapping[str, Any]]] = lambda some: [{}] * len(some)
+    further_details: Callable[[Sequence[Finding]], list[Mapping[str, Any]]] = lambda some: [{}] * len(some)
     # In text, either of these takes the place of the report.
     patch: bytes | None = None
     reply: Reply | None = None

@@ -19,7 +19,7 @@ def adopt(
     layout: options.TextOrJson = "text",
 ) -> None:
     """Set the repository up, without running its code: steps, baseline, hook, CI and docs."""
-    with workspace_here(no_cache=dry_run) as (workspace, _):
+    with workspace_here(no_cache=False) as (workspace, _):
         planned = plan(workspace)
         if planned.changes and not dry_run:
             write(workspace.repo, planned.changes)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from gates._core import __version__
@@ -48,8 +49,12 @@ class Baseline:
     @classmethod
     def read(cls, repo: Repo, view: str) -> Self | None:
         data = repo.read(view, PATH)
-        if data is None:
-            return None
+        return None if data is None else cls._parse(data)
+
+    @classmethod
+    @lru_cache(maxsize=1)
+    def _parse(cls, data: bytes) -> Self:
+        """A run asks for it several times, and an editor at each keystroke."""
         header, lines = FORMAT.parse(data, PATH)
         entries: dict[tuple[Identity, object], Entry] = {}
         for number, line in lines:

@@ -106,10 +106,9 @@ def _check(context: AnyContext) -> Any:
         _check_patterns(context)
     _report_unparsed(context)
     outcome.findings.sort(key=attrgetter("path", "line", "column", "rule"))
-    seen = Counter[Identity]()
+    seen: dict[Identity, int] = {}
     for finding in outcome.findings:
-        finding.occurrence = seen[finding.identity]
-        seen[finding.identity] += 1
+        finding.occurrence = seen[finding.identity] = seen.get(finding.identity, -1) + 1
     if undeclared := {finding.rule for finding in outcome.findings} - {
         rule.id for rule in context.gate.rules
     }:
@@ -215,6 +214,8 @@ def _all_findings(context: AnyContext, view: str, options: Any) -> list[Finding]
 
 
 def _leave_out(context: AnyContext, findings: Sequence[Finding]) -> None:
+    if not findings:
+        return
     leaving = set(map(id, findings))
     context.left_out += findings
     context.outcome.findings = [finding for finding in context.outcome.findings if id(finding) not in leaving]

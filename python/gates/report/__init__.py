@@ -5,10 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gates.outcome import Outcome, Rule
+
+LINES_AT_ONCE = 500
 
 
 class Format(StrEnum):
@@ -65,7 +68,10 @@ def _write_patch(outcome: Outcome) -> None:
 def write(lines: Iterable[str]) -> None:
     from gates.report.terminal import inert
 
-    sys.stdout.write(inert("\n".join([*lines, ""])))
+    # A long report is written in parts, so that it is not held three times over.
+    rest = iter(lines)
+    while part := list(islice(rest, LINES_AT_ONCE)):
+        sys.stdout.write(inert("\n".join([*part, ""])))
 
 
 def exit_code(outcomes: Sequence[Outcome], *, allow_skipped: bool) -> int:

@@ -58,7 +58,11 @@ def render(outcomes: Sequence[Outcome]) -> str:
 
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
-    findings = [{**_attributes(finding, _FINDING), **(finding.details or {})} for finding in outcome.findings]
+    own_fields = outcome.display.details(outcome.findings), outcome.display.further_details(outcome.findings)
+    findings = [
+        {**_attributes(finding, _FINDING), **details, **further}
+        for finding, details, further in zip(outcome.findings, *own_fields, strict=True)
+    ]
     return {**_attributes(outcome, _OUTCOME), "findings": findings, **outcome.details}
 
 

@@ -26,8 +26,8 @@ def render(outcomes: Sequence[Outcome], rules: Mapping[str, Rule]) -> str:
     results = []
     for outcome in outcomes:
         own = [finding for finding in outcome.findings if id(finding) in kept]
-        edits = outcome.display.replacements(own)
-        results += [_result(it, index[it.rule], fix) for it, fix in zip(own, edits, strict=True)]
+        each = zip(own, outcome.display.replacements(own), outcome.display.details(own), strict=True)
+        results += [_result(it, index[it.rule], edits, details) for it, edits, details in each]
     notifications = [_census(outcome) for outcome in outcomes]
     if left_out := len(findings) - len(results):
         said = f"this report leaves out {left_out:,} of {len(findings):,} results, since code scanning takes {MAX_RESULTS:,}"
@@ -75,7 +75,9 @@ def _region(span: Span) -> dict[str, int]:
     return dict(zip(("startLine", "startColumn", "endLine", "endColumn"), span, strict=True))
 
 
-def _result(finding: Finding, rule_index: int, edits: Sequence[tuple[Span, str]]) -> dict[str, Any]:
+def _result(
+    finding: Finding, rule_index: int, edits: Sequence[tuple[Span, str]], details: Mapping[str, Any]
+) -> dict[str, Any]:
     file = {"uri": quote(os.fsencode(finding.path)), "uriBaseId": "%SRCROOT%"}
     region = _region(Span(finding.line, finding.column, finding.end_line, finding.end_column))
     result = {
@@ -87,8 +89,8 @@ def _result(finding: Finding, rule_index: int, edits: Sequence[tuple[Span, str]]
         # GitHub reads only this key.
         "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
     }
-    if finding.details:
-        result["properties"] = finding.details
+    if details:
+        result["properties"] = details
     if edits:
         replacements = [
             {"deletedRegion": _region(span), "insertedContent": {"text": text}} for span, text in edits

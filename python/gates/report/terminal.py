@@ -23,7 +23,9 @@ def printable(text: str) -> str:
 
 def inert(output: str) -> str:
     """With no command for a CI runner in it. JSON means the same afterwards."""
-    return _RUNNER_COMMAND.sub(r"\1\\u003a", output).replace("##[", "##\\u005b")
+    if "::" in output:
+        output = _RUNNER_COMMAND.sub(r"\1\\u003a", output)
+    return output.replace("##[", "##\\u005b")
 
 
 def width(text: str) -> int:

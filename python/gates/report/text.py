@@ -52,7 +52,7 @@ def render(outcome: Outcome, paint: Painter, *, concise: bool) -> Iterator[str]:
 
 
 def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
-    errors = sum(finding.severity is Severity.ERROR for finding in outcome.findings)
+    errors = [finding.severity for finding in outcome.findings].count(Severity.ERROR)
     tally = [
         count(number, noun)
         for number, noun in ((errors, "error"), (len(outcome.findings) - errors, "warning"))
@@ -74,6 +74,10 @@ def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
 
 
 def one_line(finding: Finding, paint: Painter) -> str:
+    if not paint.has_colour:
+        # The same line with fewer calls, since a report can have many thousands.
+        heading = f"{finding.line}:{finding.column}: {finding.severity!s}[{finding.rule}]"
+        return printable(f"{finding.path}:{heading}: {finding.message}")
     place = f"{printable(finding.path)}:{finding.line}:{finding.column}"
     return f"{paint('bold', place)}: {_heading(finding, paint)}: {printable(finding.message)}"
 

@@ -27,6 +27,8 @@ class Scope(NamedTuple):
     note: str | None = None
     # All findings of that version are wanted, and only to compare with: none of them is reported.
     is_comparison: bool = False
+    # For an editor: the findings in these files, and in those that refer to them, are enough. A gate may report more.
+    focus: Collection[str] | None = None
 
     @classmethod
     def of(cls, repo: Repo, *, staged: bool = False, since: str | None = None) -> Self:

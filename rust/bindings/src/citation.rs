@@ -1,5 +1,7 @@
 //! A view of one citation in a survey. Nothing crosses to Python until it is asked for.
 
+use std::collections::HashMap;
+use std::io::Write;
 use std::sync::Arc;
 
 use gates_core::cite::scan::lists::Neighbours;
@@ -35,11 +37,14 @@ impl Citation {
     }
 
     fn spelled_with(&self, path: &[u8]) -> FsStr {
-        let cited = match &self.mention().cited {
-            Cited::Lines(lines) => format!(":{lines}"),
-            Cited::Name(name) => format!("::{name}"),
+        let mut spelled = Vec::with_capacity(path.len() + 16);
+        spelled.extend_from_slice(path);
+        let written = match &self.mention().cited {
+            Cited::Lines(lines) => write!(spelled, ":{lines}"),
+            Cited::Name(name) => write!(spelled, "::{name}"),
         };
-        path_to_python(&[path, cited.as_bytes()].concat())
+        written.expect("writing to memory");
+        FsStr(spelled.into())
     }
 
     fn verdict(&self) -> &Verdict {
@@ -52,6 +57,13 @@ impl Citation {
     #[getter]
     fn path(&self) -> FsStr {
         path_to_python(&self.survey.files[self.inner().file].path)
+    }
+
+    /// A report of many thousands would spend most of its time in asking for these one by one.
+    #[getter]
+    fn for_a_finding(&self) -> (FsStr, u32, u32, u32, u32, FsStr, u128) {
+        let (line, column, end_line, end_column) = self.span();
+        (self.path(), line, column, end_line, end_column, self.subject(), self.identity())
     }
 
     #[getter]
@@ -277,4 +289,37 @@ impl Citation {
     fn names_today(&self) -> PyResult<Vec<String>> {
         self.verdict().today.as_ref().map_or(Ok(Vec::new()), |it| self.survey.names_in(it)).map_err(to_python)
     }
+}
+
+/// One of each kind of citation that a census tells apart, and how many there are of that kind.
+#[pyfunction]
+pub fn kinds_among(citations: Vec<Bound<'_, Citation>>) -> Vec<(Bound<'_, Citation>, usize)> {
+    let (mut kinds, mut positions) = (Vec::new(), HashMap::new());
+    for citation in citations {
+        let it = citation.get();
+        let marks = [
+            it.symbol().is_some(),
+            it.is_named(),
+            it.edited(),
+            it.is_in_generated_file(),
+            it.has_unknown_edits(),
+        ];
+        let kind = (it.verdict().status as u8, it.verdict().reason.map(|reason| reason as u8), marks);
+        let at = *positions.entry(kind).or_insert(kinds.len());
+        if at == kinds.len() {
+            kinds.push((citation, 0));
+        }
+        kinds[at].1 += 1;
+    }
+    kinds
+}
+
+/// Those whose status is one of `statuses`.
+#[pyfunction]
+pub fn with_status<'py>(
+    mut citations: Vec<Bound<'py, Citation>>,
+    statuses: Vec<String>,
+) -> Vec<Bound<'py, Citation>> {
+    citations.retain(|citation| statuses.iter().any(|status| status == citation.get().status()));
+    citations
 }

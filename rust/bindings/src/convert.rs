@@ -42,7 +42,7 @@ pub struct PyRecord {
 
 /// `PyO3` decodes an `OsString` as UTF-8 where it can, but encodes it by the locale, so it may not come back.
 #[derive(Clone, PartialEq)]
-pub struct FsStr(BString);
+pub struct FsStr(pub BString);
 
 impl<'py> IntoPyObject<'py> for FsStr {
     type Target = PyAny;
@@ -50,10 +50,10 @@ impl<'py> IntoPyObject<'py> for FsStr {
     type Error = PyErr;
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
-        match str::from_utf8(&self.0) {
-            Ok(text) if text.is_ascii() => Ok(PyString::new(py, text).into_any()),
-            _ => py.import("os")?.call_method1("fsdecode", (PyBytes::new(py, &self.0),)),
+        if self.0.is_ascii() {
+            return Ok(PyString::from_bytes(py, &self.0)?.into_any());
         }
+        py.import("os")?.call_method1("fsdecode", (PyBytes::new(py, &self.0),))
     }
 }
 
@@ -135,7 +135,7 @@ pub struct PyRequest {
     focus: Option<Vec<FsStr>>,
     wants_stories: bool,
     base: Option<String>,
-    records: Vec<PyRecord>,
+    records: Records,
     requires_records: bool,
     urls: Vec<String>,
     message: Option<(FsStr, Vec<u8>)>,
@@ -185,24 +185,29 @@ impl TryFrom<PyRequest> for Request {
     type Error = PyErr;
 
     fn try_from(request: PyRequest) -> PyResult<Self> {
-        let records = request.records.into_iter().enumerate();
         Ok(Self {
             view: view(&request.view)?,
             selection: request.selection.into(),
             focus: request.focus.map(|paths| paths.iter().map(path_from_python).collect()),
             wants_stories: request.wants_stories,
             base: request.base.as_deref().map(oid).transpose()?,
-            records: records
-                .map(|(index, record)| {
-                    record_from_python(record).ok_or_else(|| PyLookupError::new_err(index))
-                })
-                .collect::<PyResult<_>>()?,
+            records: request.records.0,
             requires_records: request.requires_records,
             urls: request.urls,
             references: request.references.map(Into::into),
             message: request.message.map(|(name, text)| (path_from_python(&name), text)),
         })
     }
+}
+
+/// Records as the engine holds them.
+#[pyclass(frozen, from_py_object, module = "gates._core")]
+#[derive(Clone)]
+pub struct Records(pub Arc<[Record]>);
+
+pub fn records_from_python(records: Vec<PyRecord>) -> PyResult<Vec<Record>> {
+    let convert = |(index, record)| record_from_python(record).ok_or_else(|| PyLookupError::new_err(index));
+    records.into_iter().enumerate().map(convert).collect()
 }
 
 /// `None` if it is malformed.

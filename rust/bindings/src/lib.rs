@@ -24,7 +24,9 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::citation::Citation;
+    use crate::citation::{Citation, kinds_among, with_status};
+    #[pymodule_export]
+    use crate::convert::Records;
     #[pymodule_export]
     use crate::errors::EngineError;
     #[pymodule_export]

@@ -9,7 +9,7 @@ use gates_core::cite::{self, Engine, Request, Settlement};
 use gates_core::git::{Repo, RunGit};
 use pyo3::prelude::*;
 
-use crate::convert::{self, FsStr, PyRequest, path_from_python, path_to_python};
+use crate::convert::{self, FsStr, PyRequest, Records, path_from_python, path_to_python};
 use crate::errors::{from_python, supervised, to_python};
 use crate::files::Files;
 use crate::records;
@@ -122,9 +122,31 @@ impl Repository {
         self.repo.overlay(path_from_python(&path), Some(content));
     }
 
-    fn lay_over(&self, py: Python<'_>, buffers: Vec<(FsStr, String)>) -> PyResult<()> {
+    fn lay_over(
+        &self,
+        py: Python<'_>,
+        buffers: Vec<(FsStr, String)>,
+        renames: Vec<(FsStr, FsStr)>,
+    ) -> PyResult<()> {
         let buffers = buffers.into_iter().map(|(path, text)| (path_from_python(&path), text)).collect();
-        py.detach(|| self.engine().lay_over(buffers)).map_err(to_python)
+        let renames: Vec<_> =
+            renames.iter().map(|(old, new)| (path_from_python(old), path_from_python(new))).collect();
+        py.detach(|| self.engine().lay_over(buffers, &renames)).map_err(to_python)
+    }
+
+    fn fingerprint(&self, py: Python<'_>) -> PyResult<u128> {
+        py.detach(|| self.repo.fingerprint()).map_err(to_python)
+    }
+
+    /// `parse` is called only if the cache does not have the records of these texts.
+    fn records(&self, committed: &[u8], local: &[u8], parse: &Bound<'_, PyAny>) -> PyResult<Records> {
+        let texts = [committed, local];
+        if let Some(known) = self.engine().known_records(&texts) {
+            return Ok(Records(known));
+        }
+        let records = convert::records_from_python(parse.call0()?.extract()?)?;
+        self.engine().keep_records(&texts, &records);
+        Ok(Records(records.into()))
     }
 
     fn take_missing_objects(&self) -> Vec<String> {

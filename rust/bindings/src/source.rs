@@ -27,6 +27,14 @@ impl Source {
         self.0.definitions(name)
     }
 
+    fn line(&self, line: u32) -> Option<String> {
+        self.0.line(line).map(|text| String::from_utf8_lossy(text).into_owned())
+    }
+
+    fn marks_for_ignore(&self, line: u32) -> Option<(&'static str, &'static str)> {
+        self.0.marks_for_ignore(line)
+    }
+
     fn names(&self) -> Vec<String> {
         self.0.names()
     }

@@ -6,15 +6,25 @@ use pyo3::prelude::*;
 use crate::convert::{FsStr, path_to_python};
 use crate::records::Place;
 
-#[pyclass(frozen, get_all, module = "gates._core")]
-pub struct Commit {
-    id: Option<String>,
-    time: i64,
+#[pyclass(frozen, module = "gates._core")]
+pub struct Commit(cite::Commit);
+
+#[pymethods]
+impl Commit {
+    #[getter]
+    fn id(&self) -> Option<String> {
+        self.0.id.map(|id| id.to_hex())
+    }
+
+    #[getter]
+    fn time(&self) -> i64 {
+        self.0.time
+    }
 }
 
 impl From<cite::Commit> for Commit {
     fn from(commit: cite::Commit) -> Self {
-        Self { id: commit.id.map(|id| id.to_string()), time: commit.time }
+        Self(commit)
     }
 }
 

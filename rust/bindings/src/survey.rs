@@ -143,6 +143,11 @@ impl Survey {
     }
 
     #[getter]
+    fn has_orphaned_committed_records(&self) -> bool {
+        self.inner.orphaned_records.iter().any(|index| self.inner.records[*index].local.is_none())
+    }
+
+    #[getter]
     fn scanned_files(&self) -> usize {
         self.inner.census.scanned
     }
@@ -184,8 +189,17 @@ impl Survey {
         self.batch(py, indices, move |survey, index| survey.quotes(index, margin).map(Into::into))
     }
 
-    fn sentences(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<Quote>> {
-        self.batch(py, indices, cite::Survey::sentence)
+    fn sentences(&self, py: Python<'_>, places: Vec<(FsStr, u32)>) -> PyResult<Vec<Quote>> {
+        let survey = self.inner.clone();
+        supervised(py, &self.progress, None, move || {
+            places.par_iter().map(|(path, line)| survey.sentence(&path_from_python(path), *line)).collect()
+        })
+    }
+
+    fn old_texts(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<(Quote, u128)>> {
+        self.batch(py, indices, |survey, index| {
+            Ok((survey.old_text(index)?, survey.digest_of_targets(index)?))
+        })
     }
 
     fn stories(&self, py: Python<'_>, indices: Vec<usize>) -> PyResult<Vec<Vec<Chapter>>> {

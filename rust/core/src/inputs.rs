@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::sync::Mutex;
 
+use bstr::BString;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -52,8 +53,29 @@ pub enum Input<'a> {
 }
 
 /// The hash of an input. If two share one, a result is only worked out again without need.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(u32);
+
+/// A set of keys. They are held as bytes, which are read from the cache and written to it in one piece.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Keys(BString);
+
+impl FromIterator<Key> for Keys {
+    fn from_iter<Each: IntoIterator<Item = Key>>(each: Each) -> Self {
+        let mut keys = Vec::from_iter(each);
+        keys.sort_unstable();
+        keys.dedup();
+        let mut bytes = Vec::with_capacity(size_of_val(&keys[..]));
+        keys.iter().for_each(|key| bytes.extend(key.0.to_le_bytes()));
+        Self(bytes.into())
+    }
+}
+
+impl Keys {
+    pub fn iter(&self) -> impl Iterator<Item = Key> {
+        self.0.as_chunks().0.iter().map(|bytes| Key(u32::from_le_bytes(*bytes)))
+    }
+}
 
 impl Input<'_> {
     pub fn key(self) -> Key {
@@ -95,8 +117,8 @@ pub fn note(input: Input) {
 
 /// A value with the inputs that it was worked out from, for a cache that lasts for one run.
 pub struct Noted<T> {
-    value: T,
-    keys: Vec<Key>,
+    pub value: T,
+    pub keys: Keys,
 }
 
 impl<T> Noted<T> {
@@ -104,19 +126,12 @@ impl<T> Noted<T> {
     pub fn of(compute: impl FnOnce() -> T) -> Self {
         let outer = NOTED.replace(Some(Vec::with_capacity(128)));
         let value = compute();
-        let mut keys = NOTED.replace(outer).unwrap_or_default();
-        keys.sort_unstable();
-        keys.dedup();
-        Self { value, keys }
-    }
-
-    pub fn get_unnoted(&self) -> &T {
-        &self.value
+        Self { value, keys: NOTED.replace(outer).into_iter().flatten().collect() }
     }
 
     /// Whoever uses the value has read its inputs too.
     pub fn get(&self) -> &T {
-        NOTED.with_borrow_mut(|noted| noted.iter_mut().for_each(|noted| noted.extend(&self.keys)));
+        NOTED.with_borrow_mut(|noted| noted.iter_mut().for_each(|noted| noted.extend(self.keys.iter())));
         &self.value
     }
 }
@@ -134,20 +149,16 @@ pub struct Inputs(Mutex<Vec<Key>>);
 impl Inputs {
     pub fn collect<T>(&self, compute: impl FnOnce() -> T) -> T {
         let Noted { value, keys } = Noted::of(compute);
-        self.extend(&keys);
+        self.extend(keys.iter());
         value
     }
 
-    pub fn extend(&self, keys: &[Key]) {
+    pub fn extend(&self, keys: impl IntoIterator<Item = Key>) {
         self.0.lock().unwrap().extend(keys);
     }
 
-    pub fn take(&self) -> Vec<Key> {
-        let mut keys = std::mem::take(&mut *self.0.lock().unwrap());
-        keys.sort_unstable();
-        keys.dedup();
-        keys.shrink_to_fit();
-        keys
+    pub fn take(&self) -> Keys {
+        std::mem::take(&mut *self.0.lock().unwrap()).into_iter().collect()
     }
 }
 
@@ -183,7 +194,7 @@ impl Changed {
         self.0.contains(&input.key())
     }
 
-    pub fn has_any(&self, keys: &[Key]) -> bool {
-        keys.iter().any(|key| self.0.contains(key))
+    pub fn has_any(&self, keys: &Keys) -> bool {
+        keys.iter().any(|key| self.0.contains(&key))
     }
 }

@@ -4,25 +4,31 @@ The engine in Rust finds, dates and places them. `inspection` reports its result
 into words, and `fixing` has `edits` write the repairs. The other modules each serve one option.
 """
 
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
 from gates.api import Example, Gate
-from gates.checks.cite import fixing, listing, rules
-from gates.checks.cite.compose import compose
+from gates.checks.cite import rules
 from gates.checks.cite.inspection import Inspection, inspect
 from gates.checks.cite.options import Cite, Options, Settings
-from gates.checks.cite.review import accept, review
-from gates.checks.cite.why import why
 from gates.workspace import store
 from gates.workspace.citations import records
 
 
+def _from(module: str, function: str) -> Callable[..., Any]:
+    """A function of a module that is imported only for the option that it serves, since start-up matters in a hook."""
+    return lambda *arguments: getattr(import_module(f"{__name__}.{module}"), function)(*arguments)
+
+
 def check(context: Cite) -> Inspection:
     options = context.options
-    settled = fixing.settle_conflicts(context) if options.fix or options.diff else []
+    settled = _from("fixing", "settle_conflicts")(context) if options.fix or options.diff else []
     inspection = inspect(context, context.scope.paths)
     if options.list_all and not context.scope.is_comparison:
-        listing.list_all(context.outcome, inspection.citations, inspection.references)
+        _from("listing", "list_all")(context.outcome, inspection.citations, inspection.references)
     if options.citing is not None:
-        listing.list_citing(context.outcome, inspection.survey, context.repo, options.citing)
+        _from("listing", "list_citing")(context.outcome, inspection.survey, context.repo, options.citing)
     return inspection._replace(settlements=settled)
 
 
@@ -37,11 +43,16 @@ GATE = Gate(
     options=Options,
     stores=[records.PATH, store.DEFINITIONS],
     actions={
-        "accept": accept,
-        "why": why,
-        "new": lambda context: [compose(context.repo, str(context.options.new))],
+        "accept": _from("review", "accept"),
+        "apply": _from("decisions", "apply"),
+        "why": _from("why", "why"),
+        "new": lambda context: [_from("compose", "compose")(context.repo, context.options.new)],
     },
-    fixes={"diff": fixing.preview, "fix": fixing.fix, "review": review},
+    fixes={
+        "diff": _from("fixing", "preview"),
+        "fix": _from("fixing", "fix"),
+        "review": _from("review", "review"),
+    },
     unused_pattern=rules.UNUSED_IGNORE,
     examples=[
         Example(

@@ -1,16 +1,16 @@
 """How much a run checked, what it could not, and the closing lines that say so."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from gates._core import Citation, Reference
+from gates._core import Citation, Reference, kinds_among, with_status
 from gates.api import Context
 from gates.checks.cite import references, rules
 from gates.checks.cite.places import writable_guess
-from gates.outcome import Finding, Identity, Outcome, Severity
+from gates.outcome import Finding, Identity, Outcome
 from gates.wording import count, some
 from gates.workspace.citations import Survey
 
@@ -128,11 +128,22 @@ class Census:
         cls, citations: Sequence[Citation], unnumbered: Sequence[Reference], figures: int, survey: Survey
     ) -> Self:
         engine = survey.engine
-        numbered = [citation for citation in citations if citation.symbol is None]
-        undecided = [citation for citation in citations if citation.status == "unchecked"]
+        kinds = kinds_among(citations)
+
+        def number_of(is_counted: Callable[[Citation], bool], *, are_numbered: bool = True) -> int:
+            return sum(
+                number for it, number in kinds if (it.symbol is None) == are_numbered and is_counted(it)
+            )
+
+        undecided = with_status(citations, ["unchecked"])
         unchecked = Counter(citation.reason or "" for citation in undecided)
         unchecked.update(it.reason or "" for it in unnumbered if it.status == "unchecked")
-        unchecked.update("undated-reference" for citation in citations if citation.has_unknown_edits)
+        statuses = Counter[str]()
+        for citation, number in kinds:
+            if citation.symbol is None:
+                statuses[citation.status] += number
+            if citation.has_unknown_edits:
+                unchecked["undated-reference"] += number
         unread: dict[str, list[str]] = {}
         for path, reason in engine.unread_files:
             unread.setdefault(reason, []).append(path)
@@ -140,16 +151,14 @@ class Census:
         cited: list[Citation | Reference] = [*undecided, *unnumbered]
         exempted = {"ignored": unchecked["ignored"], "excluded-files": engine.excluded_files}
         return cls(
-            statuses=Counter(citation.status for citation in numbered),
+            statuses=statuses,
             unchecked=Counter(dict(sorted(unchecked.items()))),
             exempted={name: number for name, number in exempted.items() if number},
-            ignored_citations=sum(citation.reason == "ignored" for citation in numbered),
-            named=sum(citation.is_named for citation in numbered),
-            edited=sum(citation.edited for citation in numbered),
-            generated=sum(citation.is_in_generated_file for citation in numbered),
-            symbols=len(citations)
-            - len(numbered)
-            - sum(citation.symbol is not None for citation in undecided),
+            ignored_citations=number_of(lambda citation: citation.reason == "ignored"),
+            named=number_of(lambda citation: citation.is_named),
+            edited=number_of(lambda citation: citation.edited),
+            generated=number_of(lambda citation: citation.is_in_generated_file),
+            symbols=number_of(lambda citation: citation.status != "unchecked", are_numbered=False),
             held=Counter(it.kind for it in unnumbered if it.status == "fresh"),
             broken=sum(it.fault is not None for it in unnumbered),
             left_alone=engine.references_left_alone,
@@ -280,8 +289,11 @@ def has_writable_guess(finding: Finding) -> bool:
 
 def _next_steps(findings: Sequence[Finding], *, has_fixed: bool) -> list[str]:
     fixable = [finding for finding in findings if finding.fixable]
-    resized = sum(rules.by_status(finding) == rules.RESIZED.id for finding in fixable)
-    guessed = sum(map(has_writable_guess, findings))
+    # Nearly all findings are of this rule, which has neither a resized range nor a guess.
+    moved = rules.MOVED.id
+    others = [finding for finding in findings if finding.rule != moved]
+    resized = sum(finding.fixable and rules.by_status(finding) == rules.RESIZED.id for finding in others)
+    guessed = sum(map(has_writable_guess, others))
     lines = []
     if len(fixable) > resized and not has_fixed:
         lines.append(f"`gates cite --fix` clears {len(fixable) - resized:,}")
@@ -291,9 +303,11 @@ def _next_steps(findings: Sequence[Finding], *, has_fixed: bool) -> list[str]:
     if guessed:
         confident = count(guessed, "confident guess", "confident guesses")
         lines.append(f"{command.format('--unsafe-fixes')} writes {confident}")
-    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
-    if len(errors) >= VERY_RED:
-        folders = Counter(finding.path.rpartition("/")[0] or "." for finding in errors)
+    errors = Counter([finding.path for finding in findings if finding.severity == "error"])
+    if errors.total() >= VERY_RED:
+        folders = Counter[str]()
+        for path, number in errors.items():
+            folders[path.rpartition("/")[0] or "."] += number
         lines += [
             "most are in "
             + ", ".join(f"{folder}/ ({number:,})" for folder, number in folders.most_common(5)),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gates._core import Citation, Commit
 from gates.checks.cite import rules
-from gates.checks.cite.places import guess_as_data, is_as_written, lines_of, spelled, writable_guess
+from gates.checks.cite.places import is_as_written, lines_of, spelled, writable_guess
 from gates.outcome import Finding, Identity, Rule, Severity
 from gates.wording import as_argument, clipped, count, nearest, numbers, some, spell
 
@@ -34,7 +34,7 @@ _LATEST = 2**33
 
 
 def short(commit: Commit) -> str:
-    return commit.id[:8] if commit.id else "uncommitted changes"
+    return name[:8] if (name := commit.id) else "uncommitted changes"
 
 
 def dated(commit: Commit) -> str:
@@ -43,21 +43,21 @@ def dated(commit: Commit) -> str:
 
 
 def finding(citation: Citation, rule: Rule, message: str, remedy: str, *, fixable: bool = False) -> Finding:
-    identity, culprit = Identity(rule.family or rule.id, citation.path, citation.subject), _culprit(citation)
-    found = Finding(rule.id, rule.severity, identity.path, *citation.span, message, remedy, fixable, identity)
-    found.origin, found.source = citation.identity, citation
-    found.details = {"guess": guess_as_data(citation), "broken_by": culprit.id if culprit else None}
-    return found
+    path, line, column, end_line, end_column, subject, origin = citation.for_a_finding
+    span, identity = (line, column, end_line, end_column), Identity(rule.family or rule.id, path, subject)
+    return Finding(
+        rule.id, rule.severity, path, *span, message, remedy, fixable, identity, 0, origin, citation
+    )
 
 
-def _culprit(citation: Citation) -> Commit | None:
+def culprit(citation: Citation) -> Commit | None:
     """The commit since which a citation has been wrong."""
     return citation.born if citation.status in ("invalid", "misnamed") else citation.broken_by
 
 
 def _blamed(citation: Citation, message: str) -> str:
-    culprit = citation.broken_by
-    return f"{message}; broken by {short(culprit)}" if culprit else message
+    commit = citation.broken_by
+    return f"{message}; broken by {short(commit)}" if commit else message
 
 
 def _when_written(citation: Citation) -> str:

@@ -5,9 +5,11 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from gates._core import Citation, Place, Rewrite
+from gates.errors import GatesError
 from gates.workspace import Workspace, pin_list, store
 from gates.workspace.citations import Survey, records
 from gates.workspace.citations.records import Record
@@ -85,13 +87,9 @@ class Edits:
     def mended(self) -> set[int]:
         return {index for rewrite in self.rewrites for index in rewrite.mended}
 
-    def apply(self, workspace: Workspace) -> None:
-        repo = workspace.repo
-        made, now = (
-            (repair.record for rewrite in self.rewrites for repair in rewrite.repairs),
-            int(time.time()),
-        )
-        local = [Record.of(fields, made=now) for fields in made if fields]
+    def apply(self, workspace: Workspace, *, is_all_or_none: bool = False) -> None:
+        """With `is_all_or_none`, a file that cannot be written is an error, and the others get their old text back."""
+        repo, local = workspace.repo, self._local_records()
         local += self._records(list(filter(self._was_repaired_by_hand, self.survey.citations)), repo).values()
         refreshed = self._refreshed()
         if not (self.rewrites or self.accepted or self.dropped or local or refreshed):
@@ -101,15 +99,43 @@ class Edits:
             if local:
                 self._save_local(repo, local)
             planned, self.rewrites = self.rewrites, []
+            if is_all_or_none:
+                with ExitStack() as undo:
+                    for rewrite in planned:
+                        if not self._write(repo, rewrite):
+                            raise GatesError(
+                                f"{rewrite.path} changed during the run, so nothing was written; run this again"
+                            )
+                        undo.callback(repo.replace_if_unchanged, rewrite.path, rewrite.after, rewrite.before)
+                    self._save_committed(workspace, refreshed)
+                    undo.pop_all()
+                return
             try:
                 for rewrite in planned:
-                    if repo.replace_if_unchanged(rewrite.path, rewrite.before, rewrite.after):
-                        self.rewrites.append(rewrite)
-                    else:
-                        self.refusals[rewrite.path] = _REFUSALS["changed-since"]
+                    self._write(repo, rewrite)
             finally:
-                record_all = bool(workspace.config.table("cite").get("record"))
-                self._save_committed(repo, refreshed, record_all=record_all)
+                self._save_committed(workspace, refreshed)
+
+    def save_records(self, workspace: Workspace) -> None:
+        """For rewrites that an editor has carried out."""
+        with store.locked(workspace.repo.state):
+            if local := self._local_records():
+                self._save_local(workspace.repo, local)
+            self._save_committed(workspace, {})
+
+    def _local_records(self) -> list[Record]:
+        made, now = (
+            (repair.record for rewrite in self.rewrites for repair in rewrite.repairs),
+            int(time.time()),
+        )
+        return [Record.of(fields, made=now) for fields in made if fields]
+
+    def _write(self, repo: Repo, rewrite: Rewrite) -> bool:
+        if is_written := repo.replace_if_unchanged(rewrite.path, rewrite.before, rewrite.after):
+            self.rewrites.append(rewrite)
+        else:
+            self.refusals[rewrite.path] = _REFUSALS["changed-since"]
+        return is_written
 
     def _was_repaired_by_hand(self, citation: Citation) -> bool:
         """Until it is committed, nothing but a local record shows that its new numbers met its committed record."""
@@ -146,7 +172,8 @@ class Edits:
                     refreshed[citation.index] = following
         return refreshed
 
-    def _save_committed(self, repo: Repo, refreshed: dict[int, Record], *, record_all: bool) -> None:
+    def _save_committed(self, workspace: Workspace, refreshed: dict[int, Record]) -> None:
+        repo, record_all = workspace.repo, bool(workspace.config.table("cite").get("record"))
         updates = refreshed | self.accepted
         repaired = self.repaired
         for rewrite in self.rewrites:

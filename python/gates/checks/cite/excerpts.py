@@ -37,7 +37,7 @@ class Excerpts:
         engine = self.survey.engine
         (quotes,), (sentence,) = (
             engine.quotes([citation.index], REVIEW_MARGIN),
-            engine.sentences([citation.index]),
+            engine.sentences([(citation.path, citation.line)]),
         )
         return Evidence(dict(sentence).get(citation.line), list(_excerpts(citation, quotes)), sentence)
 

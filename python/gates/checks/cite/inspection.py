@@ -1,13 +1,13 @@
 """Has the engine survey the repository, and reports what it found."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from gates._core import Citation, Figure, Reference, Settlement
+from gates._core import Citation, Figure, Reference, Settlement, with_status
 from gates.api import GatesError, Rule, Severity
-from gates.checks.cite import describe, references, rules
+from gates.checks.cite import describe, details, references, rules
 from gates.checks.cite.census import Census
 from gates.checks.cite.describe import FIX
 from gates.checks.cite.excerpts import Excerpts
@@ -72,8 +72,7 @@ def inspect(context: Cite, paths: Sequence[str]) -> Inspection:
         base=base,
         message=message,
         references=wanted,
-        # A repair also brings the records of other pages up to date.
-        focus=None if message or options.fix or options.diff else context.selection.staged,
+        focus=None if message else _focus(context),
         wants_stories=bool(options.why or options.to_names),
     )
     citations, unnumbered, figures = found.citations, found.references, found.engine.figures()
@@ -104,22 +103,29 @@ def inspect(context: Cite, paths: Sequence[str]) -> Inspection:
         context.outcome.details["base"] = base
     census = Census.of(citations, unnumbered, len(figures), found)
     census.report(context)
-    quotes = Excerpts(found)
-    context.outcome.display.evidence, context.outcome.display.replacements = (
-        quotes.evidence,
-        quotes.replacements,
-    )
+    display, excerpts = context.outcome.display, Excerpts(found)
+    display.evidence, display.replacements = excerpts.evidence, excerpts.replacements
+    display.details, display.further_details = details.brief, partial(details.for_a_decision, found)
     return Inspection(found, citations, unnumbered, census)
+
+
+def _focus(context: Cite) -> Collection[str] | None:
+    # A repair also brings the records of other pages up to date.
+    is_repairing = context.options.fix or context.options.diff
+    return (
+        context.scope.focus if is_repairing or context.selection.staged is None else context.selection.staged
+    )
+
+
+def _is_on_anywhere(context: Cite, rule: Rule) -> bool:
+    places = ["", *(f"{member.folder}/" for member in context.config.members)]
+    return any((context.config.severity(rule.id, place) or rule.severity) != Severity.OFF for place in places)
 
 
 def _references_wanted(context: Cite) -> References | None:
     """None if every rule about them is off."""
 
-    def is_on(rule: Rule) -> bool:
-        places = ["", *(f"{member.folder}/" for member in context.config.members)]
-        return any(
-            (context.config.severity(rule.id, place) or rule.severity) != Severity.OFF for place in places
-        )
+    is_on = partial(_is_on_anywhere, context)
 
     @cache
     def runners() -> "Runners":
@@ -168,27 +174,38 @@ def _findings(context: Cite, citations: Sequence[Citation]) -> Iterator[Finding]
     def is_on(rule: Rule, path: str) -> bool:
         return (context.config.severity(rule.id, path) or rule.severity) != Severity.OFF
 
-    forgotten = {} if context.scope.is_commit else _untracked_holders(context.repo, citations)
     wants_records = context.settings.record and context.judges_the_tree
+    asks_more = (
+        wants_records or _is_on_anywhere(context, rules.EDITED) or _is_on_anywhere(context, rules.UNNAMED)
+    )
+    if not asks_more:
+        citations = with_status(citations, list(describe.BY_STATUS))
+    forgotten = {} if context.scope.is_commit else _untracked_holders(context.repo, citations)
     for citation in citations:
-        status, put_into_words = citation.status, describe.BY_STATUS.get(citation.status)
+        status = citation.status
+        put_into_words = describe.BY_STATUS.get(status)
         if citation.is_in_generated_file or citation.is_in_tool_syntax:
             if put_into_words:
                 found = put_into_words(citation)
                 found = describe.as_stale_include(found) if citation.is_in_tool_syntax else found
                 yield describe.in_generated_file(found) if citation.is_in_generated_file else found
             continue
-        is_edit_reported = citation.edited and is_on(rules.EDITED, citation.path)
+        is_edit_reported = asks_more and citation.edited and is_on(rules.EDITED, citation.path)
         if put_into_words:
             drift = put_into_words(citation)
-            if citation.index in forgotten:
+            if forgotten and citation.index in forgotten:
                 drift = describe.in_untracked_file(drift, forgotten[citation.index])
             yield describe.held_back_for_reading(drift) if is_edit_reported else drift
         elif status == "fresh" and wants_records and citation.lines and citation.record is None:
             yield describe.unrecorded(citation)
         if is_edit_reported:
             yield describe.edited(citation)
-        if is_on(rules.UNNAMED, citation.path) and citation.lines and not citation.is_in_archive:
+        if (
+            asks_more
+            and is_on(rules.UNNAMED, citation.path)
+            and citation.lines
+            and not citation.is_in_archive
+        ):
             if citation.reason == "no-owner":
                 yield describe.without_a_file(citation)
             elif status not in ("unchecked", "archived") and not citation.is_named:
@@ -236,7 +253,7 @@ def _report_idle_exemptions(context: Cite, found: Survey) -> None:
                 column=it.column,
                 width=_DIRECTIVE_WIDTH,
             )
-    for record in found.orphans():
+    for record in found.orphans() if found.engine.has_orphaned_committed_records else ():
         if record.local is None and is_affected(record.file):
             cited = spell(record.written, *record.lines)
             # A record is removed only once its file's state is settled: a half-done `mv` must not cost it.

@@ -8,7 +8,7 @@ from gates.api import Argument, Context, Option
 from gates.workspace.schema import TEXT, Patterns, list_of
 
 _URLS = list_of(TEXT, 'a list of URLs, such as ["https://example.com/team/project"]')
-_MODES = ("--fix", "--diff", "--review", "--accept", "--new", "--citing", "--why", "--message")
+_MODES = ("--fix", "--diff", "--review", "--accept", "--apply", "--new", "--citing", "--why", "--message")
 _OF_A_REPORT = ("--staged", "--since", "--list", "--format", "PATHS")
 _WIDENS = ("--fix", "--diff")
 
@@ -49,6 +49,10 @@ class Options(NamedTuple):
     accept: Annotated[
         list[str] | None,
         _mode("Record that a citation is right as it stands.", "FILE:LINE[:COL]", *_OF_A_REPORT),
+    ] = None
+    apply: Annotated[
+        Path | None,
+        _mode("Carry out a JSON list of decisions, all or none; - reads stdin.", "FILE", *_OF_A_REPORT),
     ] = None
     new: Annotated[
         str | None,

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from gates._core import Citation, Place, Reference
 from gates.api import GatesError
-from gates.wording import spell
+from gates.wording import count, spell
+from gates.workspace.citations import Survey
 from gates.workspace.repo import Repo
 
 Cited = TypeVar("Cited", bound=Citation | Reference)
@@ -49,6 +50,17 @@ def split_lines(typed: str) -> tuple[str, tuple[int, int] | None]:
     """`path`, `path:10` or `path:10-12`."""
     found = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", typed, re.DOTALL)
     return (found[1], (int(found[2]), int(found[3] or found[2]))) if found else (typed, None)
+
+
+def fault_of_place(repo: Repo, survey: Survey, place: Place) -> str | None:
+    """Why a place that somebody chose cannot be cited."""
+    path = place.path
+    is_tracked = survey.engine.is_tracked(path) and ".." not in path.split("/")
+    if not (source := repo.ask(lambda engine: engine.source(path)) if is_tracked else None):
+        return f"{path} is not a tracked text file; give a path from the root, and a line"
+    if not 0 < place.start <= place.end <= source.line_count:
+        return f"{spelled(place)} is not within {path}, which has {count(source.line_count, 'line')}"
+    return None
 
 
 def lines_of(place: Place) -> tuple[int, int]:

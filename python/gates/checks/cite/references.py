@@ -56,10 +56,9 @@ def guess_as_data(reference: Reference) -> dict[str, Any] | None:
 
 
 def finding(reference: Reference, rule: Rule, subject: str, message: str, remedy: str) -> Finding:
-    identity, culprit = Identity(rule.id, reference.path, subject), reference.broken_by
+    identity = Identity(rule.id, reference.path, subject)
     found = Finding(rule.id, rule.severity, reference.path, *reference.span, message, remedy, False, identity)
     found.source = reference
-    found.details = {"guess": guess_as_data(reference), "broken_by": culprit.id if culprit else None}
     return found
 
 

@@ -9,9 +9,8 @@ from gates.checks.cite.edits import Edits
 from gates.checks.cite.excerpts import Excerpts
 from gates.checks.cite.inspection import Inspection, inspect
 from gates.checks.cite.options import Cite
-from gates.checks.cite.places import CitingPlace, is_as_written, spelled, split_lines
+from gates.checks.cite.places import CitingPlace, fault_of_place, is_as_written, spelled, split_lines
 from gates.outcome import Finding, Reply, Verdict
-from gates.wording import count
 from gates.workspace.citations import records
 from gates.workspace.repo import Repo
 
@@ -145,9 +144,5 @@ def _typed_place(repo: Repo, inspection: Inspection, citation: Citation, typed: 
     path, lines = split_lines(f"{citation.home or citation.written}:{typed}" if is_bare else typed)
     if lines is None:
         return "type a line such as 12, a range such as 12-15, or a path from the root with either"
-    is_tracked = inspection.survey.engine.is_tracked(path) and ".." not in path
-    if not (source := repo.ask(lambda engine: engine.source(path)) if is_tracked else None):
-        return f"{path} is not a tracked text file; type a path from the root, and a line"
-    if not 0 < lines[0] <= lines[1] <= source.line_count:
-        return f"that is not within {path}, which has {count(source.line_count, 'line')}"
-    return Place(path, *lines)
+    place = Place(path, *lines)
+    return fault_of_place(repo, inspection.survey, place) or place

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 
-from gates._core import Citation, Reference, Repository, Settlement
+from gates._core import Citation, Records, Reference, Repository, Settlement
 from gates._core import Survey as EngineSurvey
 from gates.errors import GatesError
 from gates.wording import some
@@ -35,12 +35,16 @@ class References(NamedTuple):
     wants_births: bool
 
 
-class Survey(NamedTuple):
-    engine: EngineSurvey
-    citations: Sequence[Citation]
-    references: Sequence[Reference]
-    # Committed records first. A citation's `record` is an index into these.
-    records: Sequence[Record]
+class Survey:
+    def __init__(self, engine: EngineSurvey, stored: records.Stored) -> None:
+        self.engine, self._stored = engine, stored
+        self.citations: Sequence[Citation] = engine.citations()
+        self.references: Sequence[Reference] = engine.references()
+
+    @property
+    def records(self) -> Sequence[Record]:
+        """Committed records first. A citation's `record` is an index into these."""
+        return self._stored.parsed
 
     def record_of(self, citation: Citation) -> Record | None:
         """Its committed record."""
@@ -55,7 +59,7 @@ class Request(NamedTuple):
     view: str
     selection: CitingFiles
     base: str | None
-    records: Sequence[Record]
+    records: Records
     requires_records: bool
     urls: Sequence[str]
     message: tuple[str, bytes] | None
@@ -91,7 +95,7 @@ def survey(
         raise GatesError(
             f"{some(found.unmatched_paths)} matches no tracked file; check the path, or `git add` it"
         )
-    return Survey(found, found.citations(), found.references(), known)
+    return Survey(found, known)
 
 
 def settlements(workspace: Workspace, selection: CitingFiles, base: str | None) -> list[Settlement]:
@@ -110,18 +114,12 @@ def _ask(
     view: str,
     base: str | None,
     message: tuple[str, bytes] | None,
-) -> tuple[T, list[Record]]:
+) -> tuple[T, records.Stored]:
     """The engine's answer, and the records that it was given."""
     repo, settings = workspace.repo, workspace.config.table("cite")
-    known = []
+    stored = records.Stored(repo)
     if message is None:
-        known = records.read_committed(repo, view)
-        if view in (WORKING_TREE, INDEX):
-            known += records.read_local(repo)
-    request = Request(
-        view, selection, base, known, bool(settings.get("record")), settings.get("urls", ()), message
-    )
-    try:
-        return repo.ask(lambda engine: question(engine, request)), known
-    except LookupError as error:
-        raise records.damaged(repo, known[error.args[0]]) from None
+        stored = records.Stored.read(repo, view, with_local=view in (WORKING_TREE, INDEX))
+    requires_records, urls = bool(settings.get("record")), settings.get("urls", ())
+    request = Request(view, selection, base, stored.for_the_engine(), requires_records, urls, message)
+    return repo.ask(lambda engine: question(engine, request)), stored

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from gates.errors import GatesError
 from gates.workspace import merging, store
 from gates.workspace.repo import Repo
 
 if TYPE_CHECKING:
-    from gates._core import Citation, _Lines, _Neighbours, _RecordFields
+    from gates._core import Citation, Records, _Lines, _Neighbours, _RecordFields
 
 PATH = ".gates/anchors"
 COMMITTED = store.Format("gates-anchors", 1, "restore the file from git, or delete that line")
@@ -79,12 +79,43 @@ def read_committed(repo: Repo, view: str) -> list[Record]:
     return _parse(COMMITTED, repo.read(view, PATH), PATH)
 
 
-def read_local(repo: Repo) -> list[Record]:
-    path = _local_path(repo)
+def _local_text(repo: Repo) -> bytes | None:
     try:
-        return _parse(LOCAL, path.read_bytes(), str(path))
+        return _local_path(repo).read_bytes()
     except (FileNotFoundError, NotADirectoryError):
-        return []
+        return None
+
+
+def read_local(repo: Repo) -> list[Record]:
+    return _parse(LOCAL, _local_text(repo), str(_local_path(repo)))
+
+
+class Stored:
+    """The texts of both files of records. Parsing thousands would take longer than all the rest of a hook."""
+
+    def __init__(self, repo: Repo, committed: bytes | None = None, local: bytes | None = None) -> None:
+        self._repo, self._committed, self._local = repo, committed, local
+
+    @classmethod
+    def read(cls, repo: Repo, view: str, *, with_local: bool) -> Self:
+        return cls(repo, repo.read(view, PATH), _local_text(repo) if with_local else None)
+
+    @cached_property
+    def parsed(self) -> list[Record]:
+        """The committed ones come first."""
+        return _parse(COMMITTED, self._committed, PATH) + _parse(
+            LOCAL, self._local, str(_local_path(self._repo))
+        )
+
+    def for_the_engine(self) -> "Records":
+        # An empty file is an error, so it must not be taken for a missing one.
+        committed, local = (b"" if text is None else b"\n" + text for text in (self._committed, self._local))
+        try:
+            return self._repo.ask(lambda engine: engine.records(committed, local, lambda: self.parsed))
+        except LookupError as error:
+            record = self.parsed[error.args[0]]
+            layout, name = (LOCAL, str(_local_path(self._repo))) if record.local else (COMMITTED, PATH)
+            raise layout.damaged(name, record.line) from None
 
 
 def write_committed(repo: Repo, records: Iterable[Record]) -> None:
@@ -93,14 +124,6 @@ def write_committed(repo: Repo, records: Iterable[Record]) -> None:
 
 def write_local(repo: Repo, records: Iterable[Record]) -> None:
     store.write(_local_path(repo), LOCAL.render(map(_entry, records)))
-
-
-def damaged(repo: Repo, record: Record) -> GatesError:
-    return (
-        LOCAL.damaged(str(_local_path(repo)), record.line)
-        if record.local
-        else COMMITTED.damaged(PATH, record.line)
-    )
 
 
 def _entry(record: Record) -> dict[str, Any]:

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 const HEADER: &[u8] = concat!("gates cache 2 ", env!("GATES_ENGINE_DIGEST"), "\n").as_bytes();
 const BUFFER_BYTES: usize = 128 << 10;
 /// One small read takes about as long as this many bytes of a large one.
-const BYTES_FOR_A_READ: u64 = 8 << 10;
+const BYTES_FOR_A_READ: u64 = 1 << 10;
 
 /// A file that is read in parts, for as long as that is cheaper than to read it whole.
 pub struct CacheFile {

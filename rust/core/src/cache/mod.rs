@@ -9,7 +9,7 @@ mod table;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -42,7 +42,7 @@ pub struct Cache {
     folder: Option<PathBuf>,
     max_bytes: u64,
     /// Newest first.
-    segments: Vec<Segment>,
+    segments: RwLock<Vec<Segment>>,
     rejected: Vec<PathBuf>,
     added: [Mutex<Shard>; SHARDS],
 }
@@ -67,7 +67,7 @@ impl Cache {
         Self {
             folder: None,
             max_bytes: MAX_BYTES,
-            segments: Vec::new(),
+            segments: RwLock::default(),
             rejected: Vec::new(),
             added: std::array::from_fn(|_| Mutex::default()),
         }
@@ -78,7 +78,7 @@ impl Cache {
         for (Reverse(modified), path) in files_in(folder) {
             match path.extension() {
                 Some(extension) if extension == "segment" => match Segment::open(&path) {
-                    Some(segment) => cache.segments.push(segment),
+                    Some(segment) => cache.segments.get_mut().unwrap().push(segment),
                     None => cache.rejected.push(path),
                 },
                 None if modified.elapsed().is_ok_and(|age| age > ABANDONED) => cache.rejected.push(path),
@@ -126,7 +126,7 @@ impl Cache {
             return decode(&shard.values[start as usize..end as usize]);
         }
         drop(shard);
-        self.segments.iter().find_map(|segment| segment.get(key, decode))
+        self.segments.read().unwrap().iter().find_map(|segment| segment.get(key, decode))
     }
 
     fn insert(&self, key: u128, value: &[u8]) {
@@ -181,33 +181,38 @@ impl Cache {
         self.folder.is_some()
     }
 
-    /// Writes what this run learnt.
+    /// Writes what this run learnt, and from then on reads it from there. Nothing may be added meanwhile.
     pub fn save(&self) {
-        if let Some(folder) = self.folder.as_ref().filter(|_| self.added_bytes() > 0) {
-            self.try_save(folder).ok();
+        let Some(folder) = self.folder.as_ref().filter(|_| self.added_bytes() > 0) else { return };
+        let mut segments = self.segments.write().unwrap();
+        let merged = self.count_to_merge(&segments);
+        if let Some(saved) =
+            self.try_save(folder, &segments[..merged]).ok().and_then(|path| Segment::open(&path))
+        {
+            segments.splice(..merged, [saved]);
+            self.forget_added();
         }
     }
 
-    /// The segments that go into the new one. The large one of a first run is copied only when the cache is full.
-    fn to_merge(&self) -> &[Segment] {
+    /// How many of the newest segments go into a new one. The large one of a first run is copied only when the cache is full.
+    fn count_to_merge(&self, segments: &[Segment]) -> usize {
         let mut bytes = self.added_bytes();
-        if bytes + self.segments.iter().map(Segment::len).sum::<u64>() > self.max_bytes {
-            return &self.segments;
+        if bytes + segments.iter().map(Segment::len).sum::<u64>() > self.max_bytes {
+            return segments.len();
         }
-        if self.segments.len() < MAX_SEGMENTS {
-            return &[];
+        if segments.len() < MAX_SEGMENTS {
+            return 0;
         }
-        let least = self.segments.len() - MAX_SEGMENTS / 2;
         let is_small = |(at, segment): &(usize, &Segment)| {
-            let is_small = *at < least || segment.len() <= 2 * bytes;
+            let is_small = *at < segments.len() - MAX_SEGMENTS / 2 || segment.len() <= 2 * bytes;
             bytes += segment.len();
             is_small
         };
-        &self.segments[..self.segments.iter().enumerate().take_while(is_small).count()]
+        segments.iter().enumerate().take_while(is_small).count()
     }
 
-    fn try_save(&self, folder: &Path) -> io::Result<()> {
-        let (merged, mut new) = (self.to_merge(), SegmentWriter::new(folder)?);
+    fn try_save(&self, folder: &Path, merged: &[Segment]) -> io::Result<PathBuf> {
+        let mut new = SegmentWriter::new(folder)?;
         let mut written = FxHashSet::default();
         for shard in &self.added {
             let shard = shard.lock().unwrap();
@@ -230,7 +235,7 @@ impl Cache {
         for path in merged.iter().map(|it| &it.path).chain(&self.rejected).filter(|path| **path != saved) {
             fs::remove_file(path).ok(); // another run may have been first
         }
-        Ok(())
+        Ok(saved)
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::encode;
 use super::file::{CacheFile, Writer};
 
-const ROWS_IN_A_CHUNK: usize = 32;
+const ROWS_IN_A_CHUNK: usize = 16;
 
 /// Where a table is in its file.
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,9 @@
-//! What it takes to write a new citation into one file.
+//! What it takes to write a new citation of a file, or an exemption into it.
+
+use bstr::ByteSlice;
 
 use super::anchor::{self, Version};
-use super::scan::{Language, Lines};
+use super::scan::{self, Language, Lines};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::text::Text;
@@ -32,6 +34,33 @@ impl Source {
 
     pub fn definitions(&self, name: &str) -> Vec<u32> {
         if anchor::has_name(&self.0, name) { anchor::definitions(&self.0, name) } else { Vec::new() }
+    }
+
+    /// `None` if there is no such line.
+    pub fn line(&self, line: u32) -> Option<&[u8]> {
+        (1..=self.line_count()).contains(&line).then(|| self.0.line(line - 1))
+    }
+
+    /// The marks between which an inline ignore can be put at the end of a line. `None` if it would not be read there.
+    pub fn marks_for_ignore(&self, line: u32) -> Option<(&'static str, &'static str)> {
+        let (text, own) = (self.0.text(), self.line(line).filter(|own| !own.ends_with(b"\\"))?);
+        let mut marks = match self.0.language() {
+            Language::Markdown => vec![("<!--", " -->")],
+            language if language.is_prose() => Vec::new(),
+            _ => {
+                vec![("#", ""), ("//", ""), ("--", ""), (";", ""), ("%", ""), ("/*", " */"), ("<!--", " -->")]
+            }
+        };
+        marks.sort_by_key(|(opener, _)| own.find(opener).unwrap_or(usize::MAX));
+        let start: usize = text.lines_with_terminator().take(line as usize - 1).map(<[u8]>::len).sum();
+        let (before, after) = text.split_at(start + own.len());
+        marks.into_iter().find(|(opener, closer)| {
+            let edited = [before, format!(" {opener} gates: ignore why{closer}").as_bytes(), after].concat();
+            scan::scan(self.0.language(), &edited)
+                .ignores
+                .iter()
+                .any(|it| it.at.line == line && it.covers(line))
+        })
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use bstr::BString;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
+use super::record::Record;
 use super::results::Results;
 use crate::cache::Cache;
 use crate::error::Result;
@@ -44,10 +46,11 @@ impl Engine {
         }
     }
 
-    /// From now on the working tree is read as it is at the first call, with these texts in place of its files'.
+    /// From now on the working tree is read as it is at the first call, with the texts of `buffers` in place of its
+    /// files'. Then each file or folder of `renames` is read as if it had been given its new path.
     ///
-    /// Earlier surveys must not be asked anything afterwards, since their texts are freed.
-    pub fn lay_over(&self, buffers: BTreeMap<BString, String>) -> Result<()> {
+    /// Earlier surveys must not be asked for any text afterwards, since theirs are freed.
+    pub fn lay_over(&self, buffers: BTreeMap<BString, String>, renames: &[(BString, BString)]) -> Result<()> {
         let (on_disk, commits) = match self.held.lock().unwrap().take() {
             Some(held) => (Some(held.on_disk), held.commits),
             None => (None, None),
@@ -62,8 +65,14 @@ impl Engine {
         for (path, buffer) in buffers.into_iter().filter(|(path, _)| on_disk.has_file(path)) {
             texts.extend(self.as_saved(&path, buffer)?.map(|bytes| (path, bytes)));
         }
-        let with_buffers = Arc::new(on_disk.with_texts(&self.repo, &texts)?);
+        let mut with_buffers = on_disk.with_texts(&self.repo, &texts)?;
+        for (old, new) in with_buffers.rename(renames) {
+            let bytes =
+                texts.remove(&old).map_or_else(|| self.repo.read_from_disk(&old), |bytes| Ok(Some(bytes)))?;
+            texts.extend(bytes.map(|bytes| (new, bytes)));
+        }
         texts.into_iter().for_each(|(path, bytes)| self.repo.overlay(path, Some(bytes)));
+        let with_buffers = Arc::new(with_buffers);
         self.repo.forget_lent_except([&on_disk, &with_buffers]);
         *self.held.lock().unwrap() = Some(Held { on_disk, with_buffers, commits });
         Ok(())
@@ -76,8 +85,9 @@ impl Engine {
         Ok(text.map(|text| text.encode(buffer.into_bytes())))
     }
 
-    pub(super) fn is_held(&self) -> bool {
-        self.held.lock().unwrap().is_some()
+    /// Whether the results of this name were made while the repository was held as it is.
+    pub(super) fn has_held(&self, name: u128) -> bool {
+        self.held.lock().unwrap().is_some() && self.results.lock().unwrap().contains_key(&name)
     }
 
     pub fn snapshot(&self, view: View) -> Result<Arc<Snapshot>> {
@@ -114,6 +124,15 @@ impl Engine {
         kept.insert(name, (results.into(), is_unsaved));
     }
 
+    /// The records that `keep_records` was given with the same `texts`, which are those of their files.
+    pub fn known_records(&self, texts: &[&[u8]]) -> Option<Arc<[Record]>> {
+        self.cache.get(&key_of_records(texts))
+    }
+
+    pub fn keep_records(&self, texts: &[&[u8]], records: &[Record]) {
+        self.cache.put(&key_of_records(texts), &records);
+    }
+
     /// Writes to the cache what was learnt.
     pub fn save(&self) {
         self.cache.save();
@@ -123,4 +142,8 @@ impl Engine {
             }
         }
     }
+}
+
+fn key_of_records(texts: &[&[u8]]) -> (&'static str, Vec<u128>) {
+    ("records", texts.iter().copied().map(xxh3_128).collect())
 }

@@ -221,6 +221,10 @@ impl Page {
         }
     }
 
+    pub fn is_like(&self, file: &CitingFile) -> bool {
+        (self.blob, self.provenance) == (file.blob, file.provenance)
+    }
+
     pub fn is_judged(&self) -> bool {
         self.citations.is_some() && self.references.is_some()
     }

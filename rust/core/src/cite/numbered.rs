@@ -21,7 +21,7 @@ use super::survey::Request;
 use crate::cache;
 use crate::error::{Result, unless_missing};
 use crate::git::{Oid, Snapshot, path};
-use crate::inputs::{Input, Inputs, Key, note};
+use crate::inputs::{Changed, Input, Inputs, Keys, Noted, note};
 
 /// The results of one page.
 #[derive(Default, Serialize, Deserialize)]
@@ -36,9 +36,12 @@ pub struct Judged {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CitationSummary {
     /// The inputs of the dating alone.
-    pub dating_inputs: Vec<Key>,
+    pub dating_inputs: Keys,
+    /// The key in the cache of the inputs of each mention that was dated. With them, only those of a page's citations
+    /// are judged again that cite a file which has changed.
+    pub inputs_of_each: u128,
     /// The names of the files that it cites or has cited.
-    pub names: Vec<Key>,
+    pub names: Keys,
     pub assigned: Vec<Assigned>,
     /// A digest of the records in `assigned`, wherever they stand among the others.
     pub records: u128,
@@ -58,6 +61,31 @@ pub struct Dated<'a> {
     pub file: &'a CitingFile,
     lineages: Vec<(usize, Lineage)>,
     pub summary: CitationSummary,
+}
+
+/// The results of a page while it is being judged.
+pub struct Unfinished<'a> {
+    dated: &'a Dated<'a>,
+    pub judged: Judged,
+    /// For each mention that was dated; `None` until it is judged.
+    pub inputs_of_each: Vec<Option<Keys>>,
+    inputs: &'a Inputs,
+}
+
+impl<'a> Unfinished<'a> {
+    /// `inputs` is the place for those of the whole page.
+    pub fn new(dated: &'a Dated, inputs: &'a Inputs) -> Self {
+        Self { dated, judged: Judged::default(), inputs_of_each: vec![None; dated.lineages.len()], inputs }
+    }
+
+    /// Takes over those of an earlier survey's results whose inputs have not changed. The page, its past and its records
+    /// must be as they were then.
+    pub fn reuse(&mut self, mut judged: Judged, mut inputs_of_each: Vec<Option<Keys>>, changed: &Changed) {
+        inputs_of_each.iter_mut().for_each(|keys| drop(keys.take_if(|keys| changed.has_any(keys))));
+        let position = |mention: usize| self.dated.lineages.partition_point(|(other, _)| *other < mention);
+        judged.citations.retain(|citation| inputs_of_each[position(citation.mention)].is_some());
+        (self.judged, self.inputs_of_each) = (judged, inputs_of_each);
+    }
 }
 
 /// Words such as `timeout:30` alone are no reason to read a long history. `has_name` tells whether a file has that name.
@@ -119,9 +147,7 @@ impl Numbered<'_> {
             for subject in dated.subjects() {
                 names.extend(subject.file_names().into_iter().map(|name| Input::Name(name).key()));
             }
-            names.sort_unstable();
-            names.dedup();
-            (dated.summary.names, dated.summary.dating_inputs) = (names, inputs.take());
+            (dated.summary.names, dated.summary.dating_inputs) = (names.into_iter().collect(), inputs.take());
             Ok(dated)
         });
         dated.collect()
@@ -155,8 +181,8 @@ impl Numbered<'_> {
         }
     }
 
-    /// Each page comes with the place for its inputs.
-    pub fn judge(&self, pages: &[(&Dated, &Inputs)]) -> Result<Vec<Judged>> {
+    /// Adds to each of `pages` the results that it lacks.
+    pub fn judge(&self, pages: &mut [Unfinished]) -> Result<()> {
         let (request, main) = (self.request, &self.resolver.main);
         let judge = Judge {
             resolver: self.resolver,
@@ -167,11 +193,12 @@ impl Numbered<'_> {
             wants_edits: request.references.as_ref().is_some_and(|options| options.wants_edits),
             wants_stories: request.wants_stories,
         };
-        let former_numbers: Vec<_> = pages.iter().map(|(page, _)| page.former_numbers()).collect();
+        let former_numbers: Vec<_> = pages.iter().map(|page| page.dated.former_numbers()).collect();
         // By target and then by age, so that each version of a file is read once.
         let mut order = Vec::new();
-        for (page, (dated, _)) in pages.iter().enumerate() {
-            for (at, (mention, lineage)) in dated.lineages.iter().enumerate() {
+        for (page, Unfinished { dated, inputs_of_each, .. }) in pages.iter().enumerate() {
+            let lineages = dated.lineages.iter().enumerate();
+            for (at, (mention, lineage)) in lineages.filter(|(at, _)| inputs_of_each[*at].is_none()) {
                 let born =
                     lineage.numberings().next().and_then(|it| main.history.node(it[it.len() - 1].commit));
                 order.push((
@@ -187,17 +214,21 @@ impl Numbered<'_> {
         progress.begin("placing anchors", order.len());
         let judged = order.into_par_iter().with_max_len(256).map(|(.., page, at)| {
             progress.tick()?;
-            let (dated, inputs) = pages[page];
-            Ok((page, at, inputs.collect(|| self.judge_one(&judge, dated, at, &former_numbers[page]))?))
+            let citation = Noted::of(|| self.judge_one(&judge, pages[page].dated, at, &former_numbers[page]));
+            Ok((page, at, citation.transpose()?))
         });
-        let mut judged = judged.collect::<Result<Vec<_>>>()?;
-        judged.sort_unstable_by_key(|(page, at, _)| (*page, *at));
-        let figures = pages.par_iter().map(|(dated, inputs)| {
-            Ok(Judged { citations: Vec::new(), figures: inputs.collect(|| self.check_figures(dated.file))? })
-        });
-        let mut results = figures.collect::<Result<Vec<_>>>()?;
-        judged.into_iter().for_each(|(page, _, citation)| results[page].citations.extend(citation));
-        Ok(results)
+        for (page, at, Noted { value: citation, keys }) in judged.collect::<Result<Vec<_>>>()? {
+            pages[page].inputs_of_each[at] = Some(keys);
+            pages[page].judged.citations.extend(citation);
+        }
+        pages.par_iter_mut().try_for_each(|Unfinished { dated, judged, inputs, inputs_of_each }| {
+            judged.citations.sort_by_key(|citation| citation.mention);
+            judged.figures = inputs.collect(|| self.check_figures(dated.file))?;
+            inputs.extend(
+                inputs_of_each.iter().flatten().chain([&dated.summary.dating_inputs]).flat_map(Keys::iter),
+            );
+            Ok(())
+        })
     }
 
     fn judge_one(

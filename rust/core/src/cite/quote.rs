@@ -1,12 +1,16 @@
 //! The text that a report shows. It is read only for the findings that are printed.
 
-use bstr::ByteSlice;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
 
 use super::anchor::Version;
-use super::citation::Content;
+use super::citation::{Content, Verdict};
 use super::reader::Reader;
 use super::scan::{Language, Lines};
 use super::survey::Survey;
+use crate::cache;
 use crate::error::{Result, unless_missing};
 
 /// Beyond this, a line is data that nobody would read.
@@ -69,22 +73,46 @@ impl Survey {
         }))
     }
 
-    pub fn citing_line(&self, path: &[u8], line: u32) -> Result<Option<String>> {
+    /// The text of a citing file, if that has such a line.
+    fn page_with(&self, path: &[u8], line: u32) -> Result<Option<Arc<Version>>> {
         let Ok(file) = self.files.binary_search_by(|file| file.path.as_slice().cmp(path)) else {
             return Ok(None);
         };
-        let version =
-            self.reader.version(self.files[file].blob)?.filter(|it| (1..=it.line_count()).contains(&line));
+        Ok(self.reader.version(self.files[file].blob)?.filter(|it| (1..=it.line_count()).contains(&line)))
+    }
+
+    /// What a citation pointed at.
+    pub fn old_text(&self, index: usize) -> Result<Quote> {
+        let citation = &self.citations[index];
+        let lines = citation.verdict.lines_then.or(self.mention(citation).lines());
+        let Some((then, lines)) = citation.verdict.then.as_ref().zip(lines) else { return Ok(Vec::new()) };
+        Ok(unless_missing(self.reader_of(then).quote(then.blob, lines, 0))?.unwrap_or_default())
+    }
+
+    /// A digest of today's lines of each file that a citation points into, or may be meant to. A repair leaves it as it is.
+    pub fn digest_of_targets(&self, index: usize) -> Result<u128> {
+        let Verdict { home, now, hints, guess, .. } = &self.citations[index].verdict;
+        let places = now.iter().chain(hints).chain(guess.iter().map(|guess| &guess.place));
+        let paths: BTreeSet<_> = home.iter().chain(places.map(|place| &place.path)).collect();
+        let digest = |path: &&BString| {
+            let today = self.content_today(path)?;
+            let digest = today.map(|today| unless_missing(self.reader_of(&today).digest(today.blob)));
+            Ok(digest.transpose()?.flatten().flatten())
+        };
+        Ok(cache::digest(&(&paths, paths.iter().map(digest).collect::<Result<Vec<_>>>()?)))
+    }
+
+    pub fn citing_line(&self, path: &[u8], line: u32) -> Result<Option<String>> {
+        let version = self.page_with(path, line)?;
         let text = version.as_ref().map(|it| it.line(line - 1)).filter(|text| text.len() <= MAX_CITING_LINE);
         Ok(text.map(|text| text.to_str_lossy().into_owned()))
     }
 
-    /// The lines of the sentence that a citation stands in.
-    pub fn sentence(&self, index: usize) -> Result<Quote> {
-        let citation = &self.citations[index];
-        let (blob, line) = (self.files[citation.file].blob, self.mention(citation).start.line - 1);
-        let Some(version) = self.reader.version(blob)? else { return Ok(Vec::new()) };
-        let runs_on = |above: &u32| runs_on(&version, blob.language, *above);
+    /// The lines of the sentence that stands on a line of a citing file.
+    pub fn sentence(&self, path: &[u8], line: u32) -> Result<Quote> {
+        let Some(version) = self.page_with(path, line)? else { return Ok(Vec::new()) };
+        let (language, line) = (version.language(), line - 1);
+        let runs_on = |above: &u32| runs_on(&version, language, *above);
         let first = (0..line).rev().take(SENTENCE_REACH).take_while(runs_on).last().unwrap_or(line);
         let below = (line..version.line_count() - 1).take(SENTENCE_REACH).take_while(runs_on).count() as u32;
         let lines = (first..=line + below).filter(|line| version.line(*line).len() <= MAX_CITING_LINE);

@@ -16,8 +16,8 @@ use crate::git::{Oid, Repo};
 use crate::outline::definitions::{Definitions, Grammar};
 use crate::text::{self, Text};
 
-const VERSION_BYTES: u64 = 96 << 20;
-const MENTION_BYTES: u64 = 48 << 20;
+const VERSION_BYTES: u64 = 24 << 20;
+const MENTION_BYTES: u64 = 16 << 20;
 const PAIRS_KEPT: usize = 8192;
 const FILES_KEPT: usize = 256;
 
@@ -322,6 +322,10 @@ impl Reader {
 
     /// Lines to show a reader: all of a short range or the ends of a long one, and `margin` lines around.
     pub fn quote(&self, blob: Blob, lines: Lines, margin: u32) -> Result<Quote> {
+        self.cache.memo(&("quote", blob, lines, margin), || self.read_quote(blob, lines, margin))
+    }
+
+    fn read_quote(&self, blob: Blob, lines: Lines, margin: u32) -> Result<Quote> {
         const MAX_CHARACTERS: usize = 400;
         let Some(version) = self.version(blob)? else { return Ok(Vec::new()) };
         let (start, end) = (lines.start.max(1), lines.end.min(version.line_count()));

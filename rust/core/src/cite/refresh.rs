@@ -10,15 +10,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::inventory::{CitingFile, Inventory, Page};
-use super::numbered::{self, CitationSummary, Dated, Judged, Numbered};
+use super::numbered::{self, CitationSummary, Dated, Judged, Numbered, Unfinished};
 use super::record::Record;
 use super::reference::{Checked, CheckedReference, Checker};
+use super::resolve::Resolver;
 use super::results::{Part, Results, keys_of_files};
 use super::setting::Setting;
 use crate::cache::Cache;
 use crate::error::Result;
 use crate::git::path;
-use crate::inputs::{Changed, Input, Inputs, Key};
+use crate::inputs::{Changed, Input, Inputs, Keys};
 
 /// A page that is read in this survey, with its results. They are empty while its `Page` has none.
 pub struct Opened {
@@ -35,6 +36,8 @@ pub struct Refresh<'a, 'b> {
     /// The positions of the pages that were judged.
     judged: FxHashSet<usize>,
     earlier: Option<&'a Results>,
+    /// Since `earlier`.
+    changed: Changed,
     /// The records or the citations that they compete for have changed, so they must be handed out anew.
     reassigns: bool,
     /// Whether the results will be kept for the next survey.
@@ -52,7 +55,16 @@ impl<'a, 'b> Refresh<'a, 'b> {
         let (pages, opened, judged) = (&mut inventory.pages[..], BTreeMap::new(), FxHashSet::default());
         let Some((earlier, changed, have_records_changed)) = earlier else {
             pages.iter_mut().for_each(|page| (page.citations, page.references) = (None, None));
-            return Self { setting, pages, opened, judged, earlier: None, reassigns: true, is_kept };
+            return Self {
+                setting,
+                pages,
+                opened,
+                judged,
+                earlier: None,
+                changed: Changed::default(),
+                reassigns: true,
+                is_kept,
+            };
         };
         let has_kept_its_past = |page: &Page| {
             page.citations.as_ref().is_some_and(|it| !changed.has_any(&it.summary.dating_inputs))
@@ -63,12 +75,14 @@ impl<'a, 'b> Refresh<'a, 'b> {
                 && (changed.has(Input::Paths) && !setting.request.selection.paths.is_empty()
                     || pages.len() != earlier.inventory.pages.len()
                     || !pages.iter().all(has_kept_its_past));
-        let mut refresh = Self { setting, pages, opened, judged, earlier: Some(earlier), reassigns, is_kept };
-        refresh.drop_results(&changed);
+        let mut refresh =
+            Self { setting, pages, opened, judged, earlier: Some(earlier), changed, reassigns, is_kept };
+        refresh.drop_results();
         refresh
     }
 
-    fn drop_results(&mut self, changed: &Changed) {
+    fn drop_results(&mut self) {
+        let changed = &self.changed;
         for page in &mut *self.pages {
             page.citations.take_if(|part| changed.has_any(&part.inputs));
             page.references.take_if(|part| changed.has_any(&part.inputs));
@@ -82,9 +96,8 @@ impl<'a, 'b> Refresh<'a, 'b> {
         self.open(|page| !page.is_judged() || is_in_focus(page))?;
         let needs_history = self.check_references()?;
         if self.earlier.is_some_and(|earlier| earlier.history.is_some() != needs_history) {
-            let mut changed = Changed::default();
-            changed.add(Input::NeedForHistory);
-            self.drop_results(&changed);
+            self.changed.add(Input::NeedForHistory);
+            self.drop_results();
             self.reassigns = true;
         }
         if needs_history {
@@ -116,16 +129,20 @@ impl<'a, 'b> Refresh<'a, 'b> {
         Ok(())
     }
 
+    /// Gives its key in the cache.
+    fn keep(&self, value: &impl Serialize) -> u128 {
+        if self.is_kept { self.setting.reader.cache.keep(value) } else { 0 }
+    }
+
     fn part<Summary>(
         &self,
         body: &impl Serialize,
-        about: Vec<Key>,
+        about: Keys,
         inputs: &Inputs,
         needs_history: bool,
         summary: Summary,
     ) -> Arc<Part<Summary>> {
-        let body = if self.is_kept { self.setting.reader.cache.keep(body) } else { 0 };
-        Arc::new(Part { inputs: inputs.take(), about, body, needs_history, summary })
+        Arc::new(Part { inputs: inputs.take(), about, body: self.keep(body), needs_history, summary })
     }
 
     fn own_need_for_history(&self, file: &CitingFile) -> bool {
@@ -162,51 +179,30 @@ impl<'a, 'b> Refresh<'a, 'b> {
 
     fn judge_citations(&mut self) -> Result<()> {
         let records = &self.setting.request.records.clone();
-        let (takes_part, reassigns) = (may_have_a_record(records), self.reassigns);
-        let is_due = |page: &Page| page.citations.is_none() || reassigns && takes_part(page);
+        let takes_part = self.reassigns.then(|| may_have_a_record(records));
+        let is_due = |page: &Page| page.citations.is_none() || takes_part.as_ref().is_some_and(|it| it(page));
         self.open(is_due)?;
         let due: Vec<_> = self.opened.keys().copied().filter(|at| is_due(&self.pages[*at])).collect();
-        let files: Vec<_> = due.iter().map(|at| &self.opened[at].file).collect();
-        let inputs: Vec<_> = files.iter().map(|_| Inputs::default()).collect();
-        let Setting { resolver, snapshot, request, reader, .. } = &*self.setting;
-        let mut outcomes: Vec<_> =
-            files.iter().map(|_| (CitationSummary::default(), Some(Judged::default()))).collect();
-        if let Some(resolver) = resolver {
-            let numbered = Numbered { resolver, snapshot, request };
-            let mut dated = numbered.date(&files)?;
-            reader.forget_mentions();
-            if reassigns {
-                numbered.assign_records(&mut dated);
-            } else if let Some(earlier) = self.earlier {
-                dated.iter_mut().for_each(|page| keep_records(page, &earlier.inventory));
-            }
-            // A page that was dated only to compete for records keeps its results if it got the same ones.
-            let is_stale = |at: usize| {
-                self.pages[due[at]]
-                    .citations
-                    .as_ref()
-                    .is_none_or(|it| it.summary.records != dated[at].summary.records)
-            };
-            let stale: Vec<_> = (0..due.len()).filter(|at| is_stale(*at)).collect();
-            let judged =
-                numbered.judge(&Vec::from_iter(stale.iter().map(|at| (&dated[*at], &inputs[*at]))))?;
-            outcomes = dated.into_par_iter().map(|page| (page.summary, None)).collect();
-            stale.into_iter().zip(judged).for_each(|(at, judged)| outcomes[at].1 = Some(judged));
-        }
-        let parts = outcomes.into_par_iter().enumerate().map(|(at, (mut summary, judged))| {
-            let (page, opened) = (&self.pages[due[at]], &self.opened[&due[at]]);
-            summary.mark_used_records(&judged.as_ref().unwrap_or(&opened.judged).citations);
-            let Some(judged) = judged else {
-                let kept = page.citations.as_deref().expect("results").clone();
-                return (Arc::new(Part { summary, ..kept }), None);
-            };
-            inputs[at].extend(&summary.dating_inputs);
-            let needs_history = inputs[at].collect(|| self.own_need_for_history(&opened.file));
-            (
-                self.part(&judged, keys_of_files(judged.files()), &inputs[at], needs_history, summary),
-                Some(judged),
-            )
-        });
+        let inputs: Vec<_> = due.iter().map(|_| Inputs::default()).collect();
+        let outcomes = match &self.setting.resolver {
+            Some(resolver) => self.date_and_judge(resolver, &due, &inputs)?,
+            None => due.iter().map(|_| (CitationSummary::default(), Some(Judged::default()))).collect(),
+        };
+        let parts =
+            outcomes.into_par_iter().zip(&due).zip(&inputs).map(|(((mut summary, judged), at), inputs)| {
+                let (page, opened) = (&self.pages[*at], &self.opened[at]);
+                summary.mark_used_records(&judged.as_ref().unwrap_or(&opened.judged).citations);
+                let Some(judged) = judged else {
+                    let kept = page.citations.as_deref().expect("the results that it keeps").clone();
+                    summary.inputs_of_each = kept.summary.inputs_of_each;
+                    return (Arc::new(Part { summary, ..kept }), None);
+                };
+                let needs_history = inputs.collect(|| self.own_need_for_history(&opened.file));
+                (
+                    self.part(&judged, keys_of_files(judged.files()), inputs, needs_history, summary),
+                    Some(judged),
+                )
+            });
         for (at, (part, judged)) in due.iter().zip(parts.collect::<Vec<_>>()) {
             self.pages[*at].citations = Some(part);
             if let Some(judged) = judged {
@@ -215,6 +211,61 @@ impl<'a, 'b> Refresh<'a, 'b> {
             }
         }
         Ok(())
+    }
+
+    /// For each page that is `due`: its summary, and its results unless it keeps those that it has.
+    fn date_and_judge(
+        &self,
+        resolver: &Resolver,
+        due: &[usize],
+        inputs: &[Inputs],
+    ) -> Result<Vec<(CitationSummary, Option<Judged>)>> {
+        let Setting { snapshot, request, reader, .. } = &*self.setting;
+        let numbered = Numbered { resolver, snapshot, request };
+        let mut dated = numbered.date(&Vec::from_iter(due.iter().map(|at| &self.opened[at].file)))?;
+        reader.forget_mentions();
+        if self.reassigns {
+            numbered.assign_records(&mut dated);
+        }
+        for Dated { file, summary, .. } in dated.iter_mut().filter(|_| !self.reassigns) {
+            if let Some(before) = self.with_same_past(file) {
+                (summary.assigned, summary.records) =
+                    (before.summary.assigned.clone(), before.summary.records);
+            }
+        }
+        // A page that was dated only to compete for records keeps its results if it got the same ones.
+        let is_stale = |at: &usize| {
+            let kept = self.pages[due[*at]].citations.as_ref();
+            kept.is_none_or(|kept| kept.summary.records != dated[*at].summary.records)
+        };
+        let stale: Vec<_> = (0..due.len()).filter(is_stale).collect();
+        let mut pages: Vec<_> = stale.par_iter().map(|at| self.start_on(&dated[*at], &inputs[*at])).collect();
+        numbered.judge(&mut pages)?;
+        let judged: Vec<_> =
+            pages.into_par_iter().map(|page| (self.keep(&page.inputs_of_each), page.judged)).collect();
+        let mut outcomes: Vec<_> = dated.into_par_iter().map(|page| (page.summary, None)).collect();
+        for (at, (inputs_of_each, judged)) in stale.into_iter().zip(judged) {
+            (outcomes[at].0.inputs_of_each, outcomes[at].1) = (inputs_of_each, Some(judged));
+        }
+        Ok(outcomes)
+    }
+
+    /// The results that a page had, if it has neither been edited since, nor got another past.
+    fn with_same_past(&self, file: &CitingFile) -> Option<&Part<CitationSummary>> {
+        let page = self.earlier?.inventory.page(&file.path).filter(|page| page.is_like(file))?;
+        page.citations.as_deref().filter(|part| !self.changed.has_any(&part.summary.dating_inputs))
+    }
+
+    fn start_on<'c>(&self, dated: &'c Dated, inputs: &'c Inputs) -> Unfinished<'c> {
+        let (cache, mut page) = (&self.setting.reader.cache, Unfinished::new(dated, inputs));
+        if let Some(before) =
+            self.with_same_past(dated.file).filter(|it| it.summary.records == dated.summary.records)
+            && let Some((judged, inputs_of_each)) =
+                cache.find(before.body).zip(cache.find(before.summary.inputs_of_each))
+        {
+            page.reuse(judged, inputs_of_each, &self.changed);
+        }
+        page
     }
 }
 
@@ -251,9 +302,9 @@ fn body_of<T: Default + DeserializeOwned, Summary>(
 fn in_focus(focus: Option<&BTreeSet<BString>>) -> impl Fn(&Page) -> bool {
     let keys: FxHashSet<_> = focus.into_iter().flatten().map(|path| Input::File(path).key()).collect();
     move |page| {
-        let cited = page.citations.iter().flat_map(|part| &part.about);
-        let mut about = cited.chain(page.references.iter().flat_map(|part| &part.about));
-        focus.is_none_or(|focus| focus.contains(&page.path) || about.any(|key| keys.contains(key)))
+        let cited = page.citations.iter().flat_map(|part| part.about.iter());
+        let mut about = cited.chain(page.references.iter().flat_map(|part| part.about.iter()));
+        focus.is_none_or(|focus| focus.contains(&page.path) || about.any(|key| keys.contains(&key)))
     }
 }
 
@@ -264,14 +315,8 @@ fn may_have_a_record(records: &[Record]) -> impl Fn(&Page) -> bool {
     let files: FxHashSet<_> = records.iter().map(|it| &it.file).collect();
     move |page| {
         let takes_part = |it: &CitationSummary| {
-            !it.assigned.is_empty() || it.names.iter().any(|name| names.contains(name))
+            !it.assigned.is_empty() || it.names.iter().any(|name| names.contains(&name))
         };
         files.contains(&page.path) || page.citations.as_ref().is_some_and(|part| takes_part(&part.summary))
-    }
-}
-
-fn keep_records(page: &mut Dated, earlier: &Inventory) {
-    if let Some(part) = earlier.page(&page.file.path).and_then(|page| page.citations.as_ref()) {
-        (page.summary.assigned, page.summary.records) = (part.summary.assigned.clone(), part.summary.records);
     }
 }

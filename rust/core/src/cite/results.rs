@@ -11,7 +11,7 @@ use super::questions::Answers;
 use super::reference::Words;
 use crate::cache::{self, Cache};
 use crate::git::{Snapshot, Standing};
-use crate::inputs::{Input, Key};
+use crate::inputs::{Input, Keys};
 
 const FILE_KIND: &str = "results";
 
@@ -34,9 +34,9 @@ pub struct Results {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Part<Summary> {
     /// They hold for as long as none of these changes.
-    pub inputs: Vec<Key>,
+    pub inputs: Keys,
     /// The files that they are about, which is how the pages that cite a file are found.
-    pub about: Vec<Key>,
+    pub about: Keys,
     /// Their key in the cache. They are read only if they are to be reported.
     pub body: u128,
     pub needs_history: bool,
@@ -44,11 +44,8 @@ pub struct Part<Summary> {
     pub summary: Summary,
 }
 
-pub fn keys_of_files<'a>(paths: impl Iterator<Item = &'a BString>) -> Vec<Key> {
-    let mut keys: Vec<_> = paths.map(|path| Input::File(path).key()).collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
+pub fn keys_of_files<'a>(paths: impl Iterator<Item = &'a BString>) -> Keys {
+    paths.map(|path| Input::File(path).key()).collect()
 }
 
 impl Results {
@@ -73,9 +70,9 @@ impl Results {
             return;
         }
         for page in &self.inventory.pages {
-            let citations = page.citations.iter().flat_map(|part| &part.inputs);
-            for key in citations.chain(page.references.iter().flat_map(|part| &part.inputs)) {
-                unused.remove(key);
+            let citations = page.citations.iter().flat_map(|part| part.inputs.iter());
+            for key in citations.chain(page.references.iter().flat_map(|part| part.inputs.iter())) {
+                unused.remove(&key);
             }
         }
         self.answers.retain(|key, _| !unused.contains(&Input::Answer(*key).key()));

@@ -61,7 +61,7 @@ impl Request {
 pub struct Survey {
     pub(super) reader: Arc<Reader>,
     pub(super) view: View,
-    pub(super) records: Arc<[Record]>,
+    pub records: Arc<[Record]>,
     pub(super) snapshot: Arc<Snapshot>,
     pub(super) resolver: Option<Resolver>,
     pub(super) has_stories: bool,
@@ -97,7 +97,7 @@ impl Survey {
         let (snapshot, earlier) = (snapshot?, earlier.flatten());
         let positions = earlier.as_ref().map(|it| snapshot.positions_in(&it.snapshot)).unwrap_or_default();
         let mut setting = Setting::new(engine, request, &snapshot)?;
-        let mut inventory = take_inventory(engine, &setting, earlier.as_deref(), &positions)?;
+        let mut inventory = take_inventory(&setting, earlier.as_deref(), &positions, engine.has_held(name))?;
 
         let records = cache::digest(&request.records);
         let changed =
@@ -219,18 +219,17 @@ impl Survey {
 
 /// `positions` tell where the snapshot of `earlier` has each of today's paths.
 fn take_inventory(
-    engine: &Engine,
     Setting { reader, request, snapshot, .. }: &Setting,
     earlier: Option<&Results>,
     positions: &[Option<usize>],
+    knows_attributes: bool,
 ) -> Result<Inventory> {
     if let Some((name, text)) = &request.message {
         return Inventory::of_message(reader, name, text);
     }
     let earlier = earlier.map(|it| Earlier { inventory: &it.inventory, snapshot: &it.snapshot, positions });
     let mut inventory = Inventory::take(reader, snapshot, &request.selection, earlier)?;
-    let is_held = engine.is_held();
-    inventory.assign_provenance(reader, request.view, |page| !(is_held && page.is_judged()))?;
+    inventory.assign_provenance(reader, request.view, |page| !(knows_attributes && page.is_judged()))?;
     Ok(inventory)
 }
 

@@ -10,6 +10,11 @@ impl Oid {
         gix::ObjectId::from_hex(hex).ok().map(Self)
     }
 
+    /// Several times faster than `to_string`.
+    pub fn to_hex(self) -> String {
+        self.0.hex_to_buf(&mut gix::hash::Kind::hex_buf()).to_owned()
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         self.0.as_bytes()
     }

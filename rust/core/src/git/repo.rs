@@ -21,7 +21,7 @@ use crate::progress::Progress;
 use crate::text::MAX_BYTES;
 
 /// Decoded delta bases, shared out among the threads.
-const DELTA_CACHE_BYTES: usize = 96 << 20;
+const DELTA_CACHE_BYTES: usize = 32 << 20;
 const SMALL_OBJECT_BYTES: usize = 16 << 20;
 
 pub struct Repo {

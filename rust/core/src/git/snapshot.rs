@@ -89,6 +89,24 @@ impl Snapshot {
         Ok(snapshot)
     }
 
+    /// Gives files and folders new paths, and lists each file that this moves with its old path and its new one.
+    pub fn rename(&mut self, renames: &[(BString, BString)]) -> Vec<(BString, BString)> {
+        let mut moved = Vec::new();
+        for (old, new) in renames {
+            self.trees.clear();
+            self.files.retain(|(path, _)| path != new || old == new);
+            for (path, _) in &mut self.files {
+                let rest = if path == old { Some(&b""[..]) } else { path::below(old, path) };
+                if let Some(renamed) = rest.and_then(|rest| path::join(new, rest)) {
+                    moved.push((std::mem::replace(path, renamed.clone()), renamed));
+                }
+            }
+            self.files.sort();
+            self.files.dedup_by(|one, other| one.0 == other.0);
+        }
+        moved
+    }
+
     pub(super) fn position_of(&self, path: &[u8]) -> Option<usize> {
         self.files.binary_search_by(|(other, _)| other.as_slice().cmp(path)).ok()
     }
@@ -270,6 +288,12 @@ impl Repo {
             Some(content) => overlay.insert(path, content),
             None => overlay.remove(&path),
         };
+    }
+
+    /// Differs after an edit on disk, a commit or a checkout.
+    pub fn fingerprint(&self) -> Result<u128> {
+        let snapshot = Snapshot::of(self, View::WorkingTree)?;
+        Ok(crate::cache::digest(&(snapshot, self.shape, self.own_branches()?, self.remote_urls())))
     }
 
     pub fn clear_overlay(&self) {

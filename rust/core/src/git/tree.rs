@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use bstr::{BString, ByteSlice};
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryRef;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Oid, Repo, path};
@@ -24,6 +25,30 @@ pub(super) struct Listing {
     pub files: Vec<(BString, Oid)>,
     pub gitlinks: Vec<(BString, Oid)>,
     pub symlinks: Vec<BString>,
+}
+
+/// The trees that were read as the older side of a comparison. On the way back through history, each is soon needed
+/// once more, as the newer side.
+#[derive(Default)]
+pub(super) struct OlderTrees {
+    trees: FxHashMap<Oid, Vec<u8>>,
+    bytes: usize,
+}
+
+impl OlderTrees {
+    const MAX_BYTES: usize = 8 << 20;
+
+    fn keep(&mut self, tree: Option<Oid>, bytes: Vec<u8>) {
+        if self.bytes > Self::MAX_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += bytes.capacity();
+        self.trees.extend(tree.map(|tree| (tree, bytes)));
+    }
+
+    fn take(&mut self, tree: Oid) -> Option<Vec<u8>> {
+        self.trees.remove(&tree).inspect(|bytes| self.bytes -= bytes.capacity())
+    }
 }
 
 pub(super) fn id_of(entry: &EntryRef) -> Oid {
@@ -91,11 +116,16 @@ impl Repo {
     }
 
     /// What a commit itself changed: for a merge, the files that match none of its parents.
-    pub(super) fn differences(&self, parents: &[Oid], tree: Oid) -> Result<Vec<Difference>> {
+    pub(super) fn differences(
+        &self,
+        parents: &[Oid],
+        tree: Oid,
+        older: &mut OlderTrees,
+    ) -> Result<Vec<Difference>> {
         let mut old: Vec<_> = parents.iter().copied().map(Some).collect();
         old.resize(old.len().max(1), None);
         let mut found = Vec::new();
-        self.compare(&old, Some(tree), b"", &mut found)?;
+        self.compare(&old, Some(tree), b"", older, &mut found)?;
         if parents.len() > 1 && found.iter().any(|it| it.old.contains(&None)) {
             self.add_departures(parents, tree, &mut found)?;
         }
@@ -106,7 +136,7 @@ impl Repo {
     fn add_departures(&self, parents: &[Oid], tree: Oid, found: &mut Vec<Difference>) -> Result<()> {
         for parent in parents {
             let mut against_one = Vec::new();
-            self.compare(&[Some(*parent)], Some(tree), b"", &mut against_one)?;
+            self.compare(&[Some(*parent)], Some(tree), b"", &mut OlderTrees::default(), &mut against_one)?;
             for Difference { path, .. } in against_one.into_iter().filter(|gone| gone.new.is_none()) {
                 let old = parents.iter().map(|tree| self.file_in(*tree, &path)).collect::<Result<_>>()?;
                 found.push(Difference { path, old, new: None });
@@ -122,12 +152,13 @@ impl Repo {
         old: &[Option<Oid>],
         new: Option<Oid>,
         folder: &[u8],
+        older: &mut OlderTrees,
         found: &mut Vec<Difference>,
     ) -> Result<()> {
         if old.contains(&new) {
             return Ok(());
         }
-        let new_bytes = self.tree_bytes(new)?;
+        let new_bytes = new.and_then(|tree| older.take(tree)).map_or_else(|| self.tree_bytes(new), Ok)?;
         let old_bytes = old.iter().map(|tree| self.tree_bytes(*tree)).collect::<Result<Vec<_>>>()?;
         let others = old_bytes[1..].iter().map(|bytes| self.entries(bytes)).collect::<Result<Vec<_>>>()?;
         let mut visit = |before: Option<&EntryRef>, after: Option<&EntryRef>| {
@@ -140,7 +171,7 @@ impl Repo {
             let old: Vec<_> = std::iter::once(id(before)).chain(in_others).collect();
             let path = child(folder, entry.filename);
             if entry.mode.is_tree() {
-                return self.compare(&old, id(after), &path, found);
+                return self.compare(&old, id(after), &path, older, found);
             }
             if !old.contains(&id(after)) {
                 found.push(Difference { path, old, new: id(after) });
@@ -155,7 +186,7 @@ impl Repo {
                 (Some((a, _)), Some((b, _))) => git_order(a, b),
                 (Some(_), None) => Ordering::Less,
                 (None, Some(_)) => Ordering::Greater,
-                (None, None) => return Ok(()),
+                (None, None) => break,
             };
             let (old_entry, new_entry) =
                 (old_entry.filter(|_| order.is_le()), new_entry.filter(|_| order.is_ge()));
@@ -163,6 +194,8 @@ impl Repo {
             before = old_entry.map_or(before, |(_, rest)| rest);
             after = new_entry.map_or(after, |(_, rest)| rest);
         }
+        old.iter().zip(old_bytes).for_each(|(tree, bytes)| older.keep(*tree, bytes));
+        Ok(())
     }
 
     fn first_entry<'a>(&self, bytes: &'a [u8]) -> Result<Option<(EntryRef<'a>, &'a [u8])>> {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::ancestry::Runs;
 use super::commit::CommitHeader;
 use super::graph::{Commit, Graph, Node};
+use super::tree::OlderTrees;
 use super::{Oid, Repo, Traces};
 use crate::cache::{self, Cache};
 use crate::error::{Result, unless_missing};
@@ -227,13 +228,13 @@ impl<'a> Walk<'a> {
         }
         repo.progress.begin("reading history", new.len());
         // Newest first, because packs store older trees as deltas against newer ones.
-        let found = new.into_par_iter().rev().map(Node).map(|node| {
+        let found = new.into_par_iter().rev().map(Node).map_init(OlderTrees::default, |older, node| {
             repo.progress.tick()?;
             let commit = graph.commit(node);
             let parents: Vec<_> =
                 commit.parents.iter().filter_map(|parent| graph.commit(*parent).tree).collect();
             let tree = commit.tree.expect("a real commit");
-            let read = || repo.differences(&parents, tree);
+            let mut read = || repo.differences(&parents, tree, older);
             let differences = if self.is_an_addition() {
                 self.cache.memo(&("differences", repo.shape, &parents, tree), read)
             } else {

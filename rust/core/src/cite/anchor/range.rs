@@ -84,8 +84,7 @@ pub fn difference(old: &Version, then: Lines, new: &Version, now: Lines) -> Diff
 
 /// The line of `new` with the text of `line`, if that is distinctive and each version has it once.
 fn only_twin(old: &Version, line: u32, new: &Version) -> Option<u32> {
-    let mut twins = new.lines_with(old.hash(line));
-    (twins.len() == 1 && old.is_distinctive(line) && old.is_unique(line)).then(|| twins.next())?
+    new.only_line_with(old.hash(line)).filter(|_| old.is_distinctive(line) && old.is_unique(line))
 }
 
 /// Whether the two versions alone bear out that `then` became `found`, without matching all their
@@ -106,7 +105,7 @@ pub fn is_confirmed(old: &Version, then: Lines, new: &Version, found: Match) -> 
 
 /// Whether `new` has the text of both ends of `lines`, anywhere.
 pub fn has_ends(old: &Version, lines: Lines, new: &Version) -> bool {
-    [lines.start, lines.end].into_iter().all(|end| new.lines_with(old.hash(end - 1)).len() > 0)
+    [lines.start, lines.end].into_iter().all(|end| new.count_of(old.hash(end - 1)) > 0)
 }
 
 /// How a range is the one that it was in an earlier version.

@@ -17,6 +17,9 @@ const HASH_MASK: u64 = (1 << 48) - 1;
 /// The hash of a line that holds only white space.
 const BLANK: u64 = 0x2d06_8005_38d3_94c2 & HASH_MASK;
 
+/// In a longer file, lines are found by their hash through an index.
+const MAX_LINES_SEARCHED: usize = 512;
+
 /// How much the text of a line says about which line it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -45,7 +48,7 @@ pub struct Version {
 impl Version {
     pub fn new(language: Language, text: Vec<u8>) -> Self {
         // A repair must not disturb the citations of the line that it rewrites.
-        let mentions = scan::mentions(language, &text);
+        let mentions = scan::mentions_without_context(language, &text);
         let citations = mentions.iter().filter(|mention| {
             let path = &mention.spelling.path;
             path.is_empty()
@@ -79,6 +82,10 @@ impl Version {
 
     pub fn line_count(&self) -> u32 {
         self.hashes.len() as u32
+    }
+
+    pub fn language(&self) -> Language {
+        self.language
     }
 
     pub fn text(&self) -> &[u8] {
@@ -139,7 +146,28 @@ impl Version {
 
     /// Whether no other line of the file has the same text.
     pub(super) fn is_unique(&self, line: u32) -> bool {
-        self.lines_with(self.hash(line)).len() == 1
+        self.count_of(self.hash(line)) == 1
+    }
+
+    /// How many lines have this hash.
+    pub(super) fn count_of(&self, hash: u64) -> usize {
+        // Most versions are asked a few times only, which takes less than to sort their lines.
+        if self.hashes.len() <= MAX_LINES_SEARCHED {
+            self.hashes.iter().filter(|other| **other == hash).count()
+        } else {
+            self.lines_with(hash).len()
+        }
+    }
+
+    /// The line with this hash, if there is just one.
+    pub(super) fn only_line_with(&self, hash: u64) -> Option<u32> {
+        (self.count_of(hash) == 1).then_some(())?;
+        match self.hashes.len() {
+            ..=MAX_LINES_SEARCHED => {
+                self.hashes.iter().position(|other| *other == hash).map(|line| line as u32)
+            }
+            _ => self.lines_with(hash).next(),
+        }
     }
 
     /// The lines with this hash, in order.
@@ -180,7 +208,7 @@ impl Version {
         let Some(other) = other else { return self.distinctive() };
         let is_gained = |line: &u32| {
             let hash = self.hash(*line);
-            other.lines_with(hash).len() < self.lines_with(hash).len() && self.is_distinctive(*line)
+            other.count_of(hash) < self.count_of(hash) && self.is_distinctive(*line)
         };
         let head = self.hashes.iter().zip(&other.hashes).take_while(|(a, b)| a == b).count();
         let tail = self.hashes[head..].iter().rev().zip(other.hashes[head..].iter().rev());

@@ -132,7 +132,7 @@ impl Checker<'_> {
         for subject in
             subjects.iter().zip(&answers).filter_map(|(subject, answer)| subject.filter(|_| answer.is_none()))
         {
-            subject.inputs.extend(&[Input::MissingObject.key()]);
+            subject.inputs.extend([Input::MissingObject.key()]);
         }
         Ok(answers)
     }

@@ -112,9 +112,15 @@ pub fn mentions(language: Language, text: &[u8]) -> Vec<Mention> {
     read(language, text, &includes::read(language, text), Depth::Identity)
 }
 
+/// The same, for a caller that asks only where they stand.
+pub fn mentions_without_context(language: Language, text: &[u8]) -> Vec<Mention> {
+    read(language, text, &includes::read(language, text), Depth::Place)
+}
+
 /// Only today's version of a file is asked what its citations mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Depth {
+    Place,
     Identity,
     Meaning,
 }
@@ -128,7 +134,7 @@ fn read(language: Language, text: &[u8], includes: &[Include], depth: Depth) -> 
     }
     // Records store these contexts, so they must not depend on the ranges of tools.
     let spans: Vec<_> = found.iter().map(|mention| mention.span).collect();
-    if !found.is_empty() {
+    if !found.is_empty() && depth != Depth::Place {
         found
             .iter_mut()
             .zip(Context::wide(text, &spans))
@@ -186,6 +192,9 @@ fn read_page(page: &Page, triggered: &[usize], depth: Depth) -> Vec<Mention> {
     links::apply_references(page.text, &mut found);
     let mut owners = Owners::new(page);
     found.retain_mut(|mention| owners.settle(page.block_at(mention.span.start as usize), mention));
+    if depth == Depth::Place {
+        return found;
+    }
     let block_of = |mention: &Mention| page.block_at(mention.span.start as usize);
     for mentions in found.chunk_by_mut(|a, b| block_of(a) == block_of(b)) {
         let block = block_of(&mentions[0]);
