@@ -126,6 +126,12 @@ class Repo:
             scope = Scope.of(workspace.repo, staged=staged, since=since)
             return stages.run(gate, workspace, scope, options or gate.options(**fields), strict=strict)
 
+    def act(self, gate, **fields):
+        """The same for an option that gives lines, and no verdict."""
+        gate = registry.load(gate)
+        with registry.open_workspace(self.root) as workspace:
+            return stages.act(gate, workspace, Scope(), gate.options(**fields), Console())
+
     def cite(self, **options):
         return gates.cite(self.root, **options)
 

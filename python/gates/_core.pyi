@@ -36,6 +36,7 @@ __all__ = [
     "kinds_among",
     "name_process",
     "selected",
+    "text_of",
     "with_status",
 ]
 __version__: str
@@ -74,6 +75,9 @@ def kinds_among(citations: Sequence[Citation]) -> list[tuple[Citation, int]]:
     """One of each kind of citation that a census tells apart, and how many there are of that kind."""
 
 def with_status(citations: Sequence[Citation], statuses: Sequence[str]) -> list[Citation]: ...
+def text_of(raw: bytes) -> str | None:
+    """A file's text as the engine reads it, without a BOM. None if it is binary."""
+
 def fenced_lines(text: bytes) -> list[int]:
     """The numbers of the lines of Markdown that belong to fenced code, the fences included."""
 

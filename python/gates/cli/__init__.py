@@ -30,6 +30,7 @@ _OWN_COMMANDS = (
     "exec",
     "status",
     "receipt",
+    "server",
     "baseline",
     "make",
     "explain",
@@ -40,7 +41,7 @@ _OWN_COMMANDS = (
 _SECTIONS = {
     "Start here": ("cite", "check", "adopt"),
     "Run steps": ("run", "exec", "status", "receipt"),
-    "Tools": ("baseline", "make", "explain", "schema", "selftest"),
+    "Tools": ("server", "baseline", "make", "explain", "schema", "selftest"),
 }
 
 

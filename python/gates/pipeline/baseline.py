@@ -1,10 +1,10 @@
 """`.gates/baseline` lists findings that are known, and do not fail. It shrinks freely, and grows only for a reason."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 from gates._core import __version__
@@ -27,6 +27,8 @@ class Entry(NamedTuple):
 
 def _portable(identity: Identity) -> Identity:
     """The same in an ASCII locale, where a name arrives with its bytes escaped."""
+    if identity.path.isascii() and identity.subject.isascii():
+        return identity
     with suppress(UnicodeError):
         return Identity(*(it.encode(errors="surrogateescape").decode() for it in identity))
     return identity
@@ -72,6 +74,13 @@ class Baseline:
         return cls(
             list(entries.values()), str(header.get("gates")), commit if isinstance(commit, str) else None
         )
+
+    @cached_property
+    def by_path(self) -> Mapping[str, Sequence[Entry]]:
+        found = defaultdict(list)
+        for entry in self.entries:
+            found[_portable(entry.identity).path].append(entry)
+        return dict(found)
 
     def render(self) -> bytes:
         lines, seen = [], Counter[Identity]()
@@ -145,12 +154,7 @@ def apply(context: Context[Any, Any], already_at: Callable[[str, Sequence[Findin
     if (baseline := _read(context)) is None:
         return
     outcome, match = context.outcome, _match(baseline, context)
-    revoked = revoked_paths(context) if match.known else frozenset()
-    for finding, _ in match.known:
-        if finding.path in revoked:
-            finding.help += "; it is in the baseline, but a file that you touch must be clean"
-    hidden = {id(finding) for finding, _ in match.known if finding.path not in revoked}
-    remaining = [finding for finding in outcome.findings if id(finding) not in hidden]
+    remaining = _not_hidden(context, match)
     outcome.exempted["baseline"] = len(outcome.findings) - len(remaining)
     outcome.findings = []
     if context.scope.since is None and not getattr(context.options, "paths", None):
@@ -158,6 +162,31 @@ def apply(context: Context[Any, Any], already_at: Callable[[str, Sequence[Findin
     outcome.findings += remaining
     if match.new and baseline.gates != __version__:
         context.note(*_blame_upgrade(baseline, match.new, context.repo, already_at))
+
+
+def hide_known(context: Context[Any, Any]) -> None:
+    """As `apply`, for the findings of a few files. It reports nothing, and looks at few of the other files' entries."""
+    outcome, baseline = context.outcome, _read(context)
+    if baseline is None:
+        return
+    paths = {_portable(finding.identity).path for finding in outcome.findings}
+    own = [entry for path in paths for entry in baseline.by_path.get(path, ())]
+    match = _match(replace(baseline, entries=own), context)
+    if match.new:
+        lost = [path for path in baseline.by_path if context.files.blob_id(path) is None]
+        match = _match(
+            replace(baseline, entries=own + [it for path in lost for it in baseline.by_path[path]]), context
+        )
+    outcome.findings = _not_hidden(context, match)
+
+
+def _not_hidden(context: Context[Any, Any], match: Match) -> list[Finding]:
+    revoked = revoked_paths(context) if match.known else frozenset()
+    for finding, _ in match.known:
+        if finding.path in revoked:
+            finding.help += "; it is in the baseline, but a file that you touch must be clean"
+    hidden = {id(finding) for finding, _ in match.known if finding.path not in revoked}
+    return [finding for finding in context.outcome.findings if id(finding) not in hidden]
 
 
 def _read(context: Context[Any, Any]) -> Baseline | None:

@@ -6,7 +6,7 @@ the baseline hides the known ones, and what remains decides the verdict.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cache, partial
 from itertools import product
 from operator import attrgetter
@@ -50,6 +50,18 @@ def run(
             baseline.apply(context, partial(_already_at, context))
     _decide(context.outcome, strict=strict)
     return context.outcome
+
+
+def run_with_focus(gate: Gate, workspace: Workspace, focus: Collection[str]) -> tuple[Outcome, Any]:
+    """For an editor at a keystroke, after a whole run has passed the canary. It gives the findings that the baseline does
+    not hide, and what the gate's `check` returned, but no verdict.
+    """
+    context: AnyContext = Context(
+        gate, workspace, Scope(focus=focus), default_options(gate), Console(), registry
+    )
+    checked = _check(context)
+    baseline.hide_known(context)
+    return context.outcome, checked
 
 
 def act(gate: Gate, workspace: Workspace, scope: Scope, options: Any, console: Console) -> list[str] | None:
@@ -118,7 +130,8 @@ def _check(context: AnyContext) -> Any:
 
 def _check_patterns(context: AnyContext) -> None:
     name, rule, scope = context.gate.name, context.gate.unused_pattern, context.scope
-    if rule is None or not any(part.table(name) for part in context.config.parts):
+    is_in_focus = scope.focus is None or not set(scope.focus).isdisjoint(context.config.files)
+    if rule is None or not is_in_focus or not any(part.table(name) for part in context.config.parts):
         return
     # The index is much quicker to list than the working tree, which is asked only about what that lacks.
     quick = context.repo.files(INDEX) if scope.view == WORKING_TREE else context.files

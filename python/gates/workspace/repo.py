@@ -1,7 +1,7 @@
 """The repository, as the engine reads it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Self, TypeVar
 
@@ -102,6 +102,10 @@ class Repo:
     def overlay(self, path: str, content: bytes) -> None:
         """For the rest of this run, an unmerged file is read as `content`."""
         self._engine.overlay(path, content)
+
+    def lay_over(self, buffers: Mapping[str, str], renames: Sequence[tuple[str, str]] = ()) -> None:
+        """From now on the working tree is read as it was at the first call, with these texts and then these new paths."""
+        self.ask(lambda engine: engine.lay_over(list(buffers.items()), list(renames)))
 
     def write(self, path: str, data: bytes) -> None:
         store.write(self.root / path, data, state=self.state)

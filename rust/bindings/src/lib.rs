@@ -45,7 +45,7 @@ mod _core {
     #[pymodule_export]
     use crate::repository::Repository;
     #[pymodule_export]
-    use crate::source::{Source, fenced_lines};
+    use crate::source::{Source, fenced_lines, text_of};
     #[pymodule_export]
     use crate::story::{Chapter, Commit, Guess, Quotes};
     #[pymodule_export]

@@ -1,6 +1,7 @@
 //! A file into which a new citation is to point.
 
 use gates_core::cite;
+use gates_core::text::Text;
 use pyo3::prelude::*;
 
 use crate::convert::lines;
@@ -38,6 +39,11 @@ impl Source {
     fn names(&self) -> Vec<String> {
         self.0.names()
     }
+}
+
+#[pyfunction]
+pub fn text_of(raw: &[u8]) -> Option<String> {
+    Text::decode(raw).map(|text| String::from_utf8_lossy(&text.bytes).into_owned())
 }
 
 /// The numbers of the lines of Markdown that belong to fenced code, the fences included.

@@ -14,7 +14,11 @@ def compose(repo: Repo, typed: str) -> str:
     file, lines = (file, None) if name else split_lines(typed)
     if not name and not lines:
         raise GatesError(f"--new takes PATH:LINE, PATH:LINE-END or PATH::NAME, not `{typed}`")
-    path = repo.relative_or_rooted(file)
+    return citation_of(repo, repo.relative_or_rooted(file), lines, name)
+
+
+def citation_of(repo: Repo, path: str, lines: tuple[int, int] | None, name: str = "") -> str:
+    """Without `lines`, it is of the definition of `name`."""
     source = repo.ask(lambda engine: engine.source(path))
     if source is None:
         folder = (repo.root / path).parent
@@ -24,7 +28,7 @@ def compose(repo: Repo, typed: str) -> str:
             else None
         )
         hint = f"did you mean {near}?" if near and not (repo.root / path).exists() else "check the path"
-        raise GatesError(f"{file} is not a text file of this repository; {hint}")
+        raise GatesError(f"{path} is not a text file of this repository; {hint}")
     if repo.read(INDEX, path) is None and not _is_in_submodule(repo, path):
         raise GatesError(
             f"git does not track {path}, so a citation of it could not be checked; `git add` it first"

@@ -32,6 +32,10 @@ class Excerpts:
 
         return [Evidence(line, excerpts(it.source)) for it, line in zip(findings, lines, strict=True)]
 
+    def of_citation(self, citation: Citation) -> list[Excerpt]:
+        (quotes,) = self.survey.engine.quotes([citation.index], 0)
+        return list(_excerpts(citation, quotes))
+
     def evidence_for_review(self, citation: Citation) -> Evidence:
         """With the whole sentence, and the code around the old place and the new one."""
         engine = self.survey.engine

@@ -65,7 +65,7 @@ def _choose(
 
 def review(context: Cite, inspection: Inspection) -> None:
     """Asks about each finding, then writes the answers. Those given before an interruption are kept."""
-    findings = list(filter(_needs_a_person, context.outcome.findings))
+    findings = list(filter(needs_a_person, context.outcome.findings))
     edits, excerpts = Edits(inspection.survey), Excerpts(inspection.survey)
     orders: list[tuple[Citation, Place | None]] = []
     accepted: list[Citation] = []
@@ -103,7 +103,7 @@ def review(context: Cite, inspection: Inspection) -> None:
     context.outcome.display.reply = Reply([*lines, tally if findings else "nothing to review"])
 
 
-def _needs_a_person(finding: Finding) -> bool:
+def needs_a_person(finding: Finding) -> bool:
     return (
         isinstance(finding.source, Citation)
         and bool(finding.source.lines)

@@ -71,7 +71,7 @@ class Record(NamedTuple):
         return self._replace(file=citation.path, written=citation.written, context=context)
 
 
-def _local_path(repo: Repo) -> Path:
+def local_path(repo: Repo) -> Path:
     return repo.state / "repairs"
 
 
@@ -81,13 +81,13 @@ def read_committed(repo: Repo, view: str) -> list[Record]:
 
 def _local_text(repo: Repo) -> bytes | None:
     try:
-        return _local_path(repo).read_bytes()
+        return local_path(repo).read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
 
 
 def read_local(repo: Repo) -> list[Record]:
-    return _parse(LOCAL, _local_text(repo), str(_local_path(repo)))
+    return _parse(LOCAL, _local_text(repo), str(local_path(repo)))
 
 
 class Stored:
@@ -104,7 +104,7 @@ class Stored:
     def parsed(self) -> list[Record]:
         """The committed ones come first."""
         return _parse(COMMITTED, self._committed, PATH) + _parse(
-            LOCAL, self._local, str(_local_path(self._repo))
+            LOCAL, self._local, str(local_path(self._repo))
         )
 
     def for_the_engine(self) -> "Records":
@@ -114,7 +114,7 @@ class Stored:
             return self._repo.ask(lambda engine: engine.records(committed, local, lambda: self.parsed))
         except LookupError as error:
             record = self.parsed[error.args[0]]
-            layout, name = (LOCAL, str(_local_path(self._repo))) if record.local else (COMMITTED, PATH)
+            layout, name = (LOCAL, str(local_path(self._repo))) if record.local else (COMMITTED, PATH)
             raise layout.damaged(name, record.line) from None
 
 
@@ -123,7 +123,7 @@ def write_committed(repo: Repo, records: Iterable[Record]) -> None:
 
 
 def write_local(repo: Repo, records: Iterable[Record]) -> None:
-    store.write(_local_path(repo), LOCAL.render(map(_entry, records)))
+    store.write(local_path(repo), LOCAL.render(map(_entry, records)))
 
 
 def _entry(record: Record) -> dict[str, Any]:

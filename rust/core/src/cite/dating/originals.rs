@@ -162,10 +162,11 @@ impl Dater<'_> {
     /// The commits that `copy` may have taken the place of: they have its parents and its author date.
     fn amended_by(&self, copy: Node) -> Vec<Node> {
         let history = self.history;
+        if history.is_new_work(copy) {
+            return Vec::new();
+        }
         let same_date = history.left_behind_at(history.commit(copy).time).iter().copied();
-        same_date
-            .filter(|other| !history.is_new_work(copy) && history.have_same_parents(*other, copy))
-            .collect()
+        same_date.filter(|other| history.have_same_parents(*other, copy)).collect()
     }
 
     /// An amendment is an edit like any other. It may have reworded the sentence, respelled its path or renamed its page.

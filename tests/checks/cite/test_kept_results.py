@@ -1,0 +1,108 @@
+"""A run keeps the results of the one before, and judges again only what has changed."""
+
+import os
+import random
+from itertools import count
+
+import pytest
+
+from gates import GatesError
+from gates.pipeline import registry
+from gates.report import json as json_report
+from gates.workspace.citations import CitingFiles, survey
+from tests.checks.cite.playground import Playground
+from tests.support import SRC, lines, shifted
+
+# Set GATES_SEEDS=100:400 for a longer search.
+SEEDS = range(*map(int, os.environ.get("GATES_SEEDS", "0:6").split(":")))
+
+
+def as_json(repo, **options):
+    try:
+        return json_report.render([repo.cite(**options)])
+    except GatesError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_cached_report_equals_an_uncached_one_whatever_happens(repo, monkeypatch, seed):
+    playground, reports = Playground(repo, seed, monkeypatch), set()
+    for step in range(50):
+        playground.do_anything()
+        options = playground.random.choice([{}, {}, {}, {"staged": True}, {"since": "HEAD~1"}])
+        # Some changes add up before a run sees them.
+        if playground.random.random() < 0.8:
+            cached = as_json(repo, **options)
+            assert cached == as_json(repo, cache=False, **options), step
+            reports.add(cached)
+    assert len(reports) > 3
+
+
+def judged(repo):
+    """How many pages a run has to judge."""
+    with registry.open_workspace(repo.root) as workspace:
+        return survey(workspace, CitingFiles()).engine.judged_pages
+
+
+def test_only_the_pages_that_a_change_touches_are_judged(repo, monkeypatch):
+    seconds = count(1_800_000_000)
+
+    def commit(files=None):
+        # A commit with the date of another may be its copy, which bears on all that the other wrote.
+        monkeypatch.setenv("GIT_AUTHOR_DATE", f"{next(seconds)} +0000")
+        repo.commit(files)
+
+    files = {f"src/part_{n}.py": lines(30 * n + 1, 30 * n + 30) for n in range(5)}
+    commit(files | {f"doc_{n}.md": f"Part {n} is at src/part_{n}.py:10.\n" for n in range(5)})
+    commit({"other.txt": "The first commit is no longer the newest.\n"})
+    assert (judged(repo), judged(repo)) == (5, 0)
+    repo.write({"src/part_1.py": shifted(2, files["src/part_1.py"])})
+    assert (judged(repo), judged(repo)) == (1, 0)
+    repo.git("checkout", "-q", "-b", "side")
+    commit()
+    assert judged(repo) == 1
+    commit({"src/new.py": lines(200, 230), "doc_2.md": "Part two is at src/part_2.py:11.\n"})
+    assert judged(repo) == 1
+    repo.git("checkout", "-q", "main")
+    assert judged(repo) == 2
+
+
+def test_the_stored_history_takes_in_new_commits_and_stays_right(repo):
+    repo.drift("See src/app.py:10.\n")
+    repo.cite()
+    (history,) = (repo.root / ".git/gates/cache").glob("*.history")
+    size = history.stat().st_size
+    commits = (f"commit refs/heads/main\ncommitter A <a@example.com> {n} +0000\ndata 0\n" for n in range(1, 100))
+    stream = f"{next(commits)}from refs/heads/main^0\n{''.join(commits)}"
+    repo.git("fast-import", "--quiet", stdin=stream.encode())
+    repo.commit({SRC: shifted(5)})
+    assert repo.cite() == repo.cite() == repo.cite(cache=False)
+    assert history.stat().st_size > size
+    assert repo.citations()[0]["now"]["start"] == 15
+
+
+def test_a_repository_that_needs_no_history_has_none_read(repo):
+    repo.commit({SRC: lines(), "doc.md": "The code is in `src/app.py`, with timeout:30.\n"})
+    assert repo.cite().examined == 1
+    assert not list((repo.root / ".git/gates/cache").glob("*.history"))
+
+
+def test_damage_to_any_part_of_the_cache_changes_no_report(repo, monkeypatch):
+    playground, chance = Playground(repo, 0, monkeypatch), random.Random(0)
+    for _ in range(20):
+        playground.edit()
+        playground.commit()
+        repo.cite()
+        for file in chance.sample(sorted((repo.root / ".git/gates/cache").iterdir()), 2):
+            data = bytearray(file.read_bytes())
+            for _ in range(20):
+                data[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
+            file.write_bytes(chance.choice([data, data, data[: chance.randrange(1, len(data) + 1)]]))
+        assert as_json(repo) == as_json(repo, cache=False)
+
+
+@pytest.mark.parametrize("command", [["adopt", "--dry-run"], ["baseline"]])
+def test_other_commands_that_check_citations_fill_the_cache_too(repo, command):
+    repo.drift("See src/app.py:10.\n")
+    repo.gates(*command)
+    assert list((repo.root / ".git/gates/cache").glob("*.results"))

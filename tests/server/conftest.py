@@ -1,0 +1,14 @@
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("tests.server.editor")
+
+from tests.server.editor import Editor  # noqa: E402
+
+
+@pytest.fixture
+def start(repo):
+    """Starts an editor, in the repository unless another folder is given."""
+    with ExitStack() as editors:
+        yield lambda root=repo.root, **options: editors.enter_context(Editor(root, **options))
