@@ -43,6 +43,10 @@ bench *arguments: build
     gates exec -- cargo bench --locked --package gates-core --bench hot_paths
     gates exec --timeout 2h -- pytest benches --benchmark-group-by=group --benchmark-columns=median,min,max,rounds "$@"
 
+# Compare the speed and memory of two commits, and fail on a regression
+compare *arguments:
+    python -m benches.compare "$@"
+
 # Kill runs at random moments, and see that none leaves a pass, a torn file or a process
 stress *arguments: build
     gates exec -- python -m benches.kill_runs "$@"

@@ -13,13 +13,16 @@ WORK = Path(__file__).parents[1] / "target/bench"
 MEASURED = pytest.StashKey[dict]()
 # A title, what is divided by what, and the target.
 RATIOS = [
-    ("cold / one `git log --raw`", "cold[large]", "git log", "at most 4"),
+    ("cold / one `git log --raw`", "cold[large]", "git log", "at most 2"),
     ("per-file `git blame` / cold", "git blame", "cold[large]", "at least 100"),
     ("pygit2 blame / cold", "pygit2 blame", "cold[large]", ""),
-    *(
-        (f"{name} / one `git log --raw`", name, "git log", "under 0.5")
-        for name in ("edit", "commit", "staged", "switch")
-    ),
+    ("after an edit / `git status`", "edit", "git status", "at most 7"),
+    ("`--staged` / `git status`", "staged", "git status", "at most 3.5"),
+    *((f"after a {name} / `git status`", name, "git status", "") for name in ("commit", "switch")),
+    ("after an edit, ten times the commits", "edit, long history", "edit", "at most 1.5"),
+    ("`--staged`, ten times the commits", "staged, long history", "staged", "at most 1.5"),
+    ("server, 95th percentile / `git status`", "server", "git status", "at most 1"),
+    ("server's memory, 10,000 edits / 100", "server MB, 10,000 edits", "server MB, 100 edits", "at most 1.2"),
     ("`--fix` / cold", "fix", "cold[large]", "at most 1.5"),
     ("cold, large / medium", "cold[large]", "cold[medium]", "at most 15"),
     ("peak memory, large / medium", "cold[large] MB", "cold[medium] MB", "at most 15"),
@@ -72,6 +75,9 @@ def pytest_terminal_summary(terminalreporter, config):
             ratios.append((f"{name} / cold", name, name.replace("linecite", "cold"), "at least 10"))
         elif name.startswith("git log["):
             ratios.append((f"cold / {name}", name.replace("git log", "cold"), name, "at most 3, or 1 s"))
+        elif name.startswith("warm["):
+            floor = name.replace("warm", "floor")
+            ratios.append((f"{name} / `--version` and `git status`", name, floor, "at most 2"))
         elif f"{name}/10" in measured:
             ratios.append((f"{name} / a tenth of it", name, f"{name}/10", "about 10 or less"))
     terminalreporter.section("ratios")
@@ -115,10 +121,14 @@ def generated():
     """The generated monorepo of a size, built once and put back as it was afterwards."""
     used = []
 
-    def get(size):
+    def get(size, *, has_long_history=False):
         root = WORK / size
         if not (root / ".git/answers.json").exists():
             monorepo.build(root, size, seed=1)
+        if has_long_history:
+            original, root = root, WORK / f"{size}-long"
+            if not (root / ".git/answers.json").exists():
+                monorepo.with_ten_times_the_commits(original, root)
         used.append(
             (root, subprocess.check_output(["git", "rev-parse", "main"], cwd=root, text=True).strip())
         )

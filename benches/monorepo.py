@@ -330,6 +330,33 @@ def build(root: Path, size: str, seed: int) -> None:
     print(f"{files} source files, {commits} commits, {len(answers)} citing files, {dict(statuses)}")
 
 
+def with_ten_times_the_commits(original: Path, root: Path) -> None:
+    """A copy with the same files. Each further commit adds a last line to a source file, or takes it away again."""
+    git(original, "clone", "-q", ".", str(root))
+
+    def ask(*args: str) -> list[str]:
+        return subprocess.check_output(["git", *args], cwd=root, text=True).splitlines()
+
+    entries = [line.split() for line in ask("ls-files", "--stage", "packages")]
+    times, rng = ask("log", "--format=%ct"), random.Random(0)
+    clock = itertools.count(int(times[0]) + 1)
+    with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=root, stdin=subprocess.PIPE) as importer:
+        assert importer.stdin
+        for mark, (*_, path) in enumerate(entries, 1):
+            longer = (root / path).read_bytes() + b"// more\n"
+            importer.stdin.write(b"blob\nmark :%d\ndata %d\n%s\n" % (mark, len(longer), longer))
+        importer.stdin.write(b"reset refs/heads/main\nfrom refs/heads/main^0\n")
+        for mark, (_, blob, _, path) in rng.choices(list(enumerate(entries, 1)), k=len(times) * 9 // 2):
+            for content in (f":{mark}", blob):
+                header = (
+                    f"commit refs/heads/main\ncommitter Dev <dev@example.com> {next(clock)} +0000\ndata 0\n"
+                )
+                importer.stdin.write(f"{header}M 100644 {content} {path}\n".encode())
+    if importer.returncode:
+        sys.exit("git fast-import failed")
+    (root / ".git/answers.json").write_bytes((original / ".git/answers.json").read_bytes())
+
+
 def points_at(text: str, place: list[Any] | None) -> bool:
     path, _, span = text.partition(":")
     start, _, end = span.partition("-")

@@ -46,6 +46,10 @@ def test_git_log(timed, generated):
     timed("git log", ["git", "log", "--raw", "--no-renames", "--format=%H"], generated("large"))
 
 
+def test_git_status(timed, generated):
+    timed("git status", ["git", "status", "--porcelain"], generated("large"), rounds=15)
+
+
 def test_git_blame(timed, generated):
     root = generated("large")
     sample, scale = citing_sample(root, 40)
@@ -80,9 +84,12 @@ def test_memory(generated, measured, size):
     measured[f"cold[{size}] MB"] = int(kilobytes) / 1024
 
 
-@pytest.mark.parametrize("change", ["edit", "commit", "staged", "switch"])
-def test_after(timed, generated, change):
-    root = generated("large")
+@pytest.mark.parametrize(
+    "name", ["edit", "edit, long history", "staged", "staged, long history", "commit", "switch"]
+)
+def test_after(timed, generated, name):
+    change = name.partition(",")[0]
+    root = generated("large", has_long_history=change != name)
     cited = next(answer["now"][0] for found in answers(root).values() for answer in found if answer["now"])
     warm(root)
 
@@ -94,7 +101,7 @@ def test_after(timed, generated, change):
             git(root, *{"commit": ("commit", "-qm", "edit"), "staged": ("add",)}[change], cited)
         return None
 
-    timed(change, CITE + ["--staged"] * (change == "staged"), root, setup=edit)
+    timed(name, CITE + ["--staged"] * (change == "staged"), root, setup=edit, rounds=9)
 
 
 def test_fix(timed, generated):
@@ -123,6 +130,19 @@ def test_interrupt(generated, measured):
 
 def test_cold_on_a_real_repository(timed, real):
     timed(f"cold[{real.name}]", [*CITE, "--no-cache", "--allow-skipped"], real)
+
+
+def test_warm_on_a_real_repository(timed, real):
+    warm(real)
+    timed(f"warm[{real.name}]", [*CITE, "--allow-skipped"], real, rounds=15)
+
+
+def test_start_up_and_git_status_on_a_real_repository(timed, real):
+    def both():
+        for command in (["gates", "--version"], ["git", "status", "--porcelain"]):
+            subprocess.run(command, cwd=real, stdout=subprocess.DEVNULL, check=True)
+
+    timed(f"floor[{real.name}]", both, rounds=15)
 
 
 def test_git_log_on_a_real_repository(timed, real):

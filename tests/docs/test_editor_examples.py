@@ -41,10 +41,14 @@ def test_neovim_shows_drift_as_it_is_typed_and_repairs_it_on_saving(repo, tmp_pa
     (tmp_path / "script.lua").write_text(SCRIPT)
     homes = {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
     command = ["nvim", "--headless", "-n", "-u", tmp_path / "init.lua", "-l", tmp_path / "script.lua"]
-    done = subprocess.run(command, cwd=repo.root, env=os.environ | homes, capture_output=True, text=True, timeout=100)
+    done = subprocess.run(
+        command, cwd=repo.root, env=os.environ | homes, capture_output=True, text=True, timeout=100
+    )
     assert done.returncode == 0, done.stderr
     start = page.encode().index(b"src")
-    assert json.loads(done.stdout) == {"before_saving": [[0, start, start + len("src/app.py:10"), "cite/moved"]]}
+    assert json.loads(done.stdout) == {
+        "before_saving": [[0, start, start + len("src/app.py:10"), "cite/moved"]]
+    }
     assert repo.read() == repo.read("closed.md") == page.replace("10", "12")
 
 

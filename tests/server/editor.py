@@ -25,7 +25,11 @@ class Editor:
         self.server = subprocess.Popen(command, cwd=root, start_new_session=True, **pipes)
         self._listener = threading.Thread(target=self._listen)
         self._listener.start()
-        params = {"rootUri": self.root.as_uri(), "capabilities": capabilities or {}, "initializationOptions": options}
+        params = {
+            "rootUri": self.root.as_uri(),
+            "capabilities": capabilities or {},
+            "initializationOptions": options,
+        }
         self.offers = self.ask("initialize", {"processId": None, **params})["capabilities"]
         self.tell("initialized", {})
 
@@ -72,13 +76,19 @@ class Editor:
             self.messages.append(params["message"])
         elif method and "id" in message:
             self.requests.append(message)
-            self.send(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": self._answer(method, params)}).encode())
+            self.send(
+                json.dumps(
+                    {"jsonrpc": "2.0", "id": message["id"], "result": self._answer(method, params)}
+                ).encode()
+            )
         return message
 
     def _answer(self, method, params):
         if method == "workspace/applyEdit":
             self.apply(params["edit"])
-        return {"workspace/applyEdit": {"applied": True}, "window/showDocument": {"success": True}}.get(method)
+        return {"workspace/applyEdit": {"applied": True}, "window/showDocument": {"success": True}}.get(
+            method
+        )
 
     def wait_for(self, look, wanted):
         """Takes in messages until `look` gives what is `wanted`."""
@@ -108,7 +118,9 @@ class Editor:
     def open(self, *paths):
         for path in paths:
             self.buffers[path], self.versions[path] = (self.root / path).read_bytes().decode("utf-8-sig"), 1
-            self.tell("textDocument/didOpen", self.file(path, languageId="text", version=1, text=self.buffers[path]))
+            self.tell(
+                "textDocument/didOpen", self.file(path, languageId="text", version=1, text=self.buffers[path])
+            )
 
     def type(self, path, text):
         if path not in self.buffers:
@@ -132,18 +144,27 @@ class Editor:
     def actions(self, path, line=0, character=0, end=None, **context):
         """By title."""
         start = {"line": line, "character": character}
-        selection = {"range": {"start": start, "end": end or start}, "context": {"diagnostics": [], **context}}
-        return {it["title"]: it for it in self.ask("textDocument/codeAction", self.file(path) | selection) or ()}
+        selection = {
+            "range": {"start": start, "end": end or start},
+            "context": {"diagnostics": [], **context},
+        }
+        return {
+            it["title"]: it for it in self.ask("textDocument/codeAction", self.file(path) | selection) or ()
+        }
 
     def carry_out(self, action):
         if "edit" in action:
             self.apply(action["edit"])
         if command := action.get("command"):
-            return self.ask("workspace/executeCommand", {key: command[key] for key in ("command", "arguments")})
+            return self.ask(
+                "workspace/executeCommand", {key: command[key] for key in ("command", "arguments")}
+            )
         return None
 
     def apply(self, edit):
-        changes = edit.get("changes") or {it["textDocument"]["uri"]: it["edits"] for it in edit["documentChanges"]}
+        changes = edit.get("changes") or {
+            it["textDocument"]["uri"]: it["edits"] for it in edit["documentChanges"]
+        }
         for uri, edits in changes.items():
             if (path := self.path_of(uri)) not in self.buffers:
                 self.open(path)

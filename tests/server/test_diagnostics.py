@@ -18,7 +18,9 @@ def test_diagnostics_follow_unsaved_edits_saves_commits_and_checkouts(repo, star
     editor = start()
     editor.type(SRC, shifted(2))
     editor.expect(MOVED)
-    assert editor.diagnostics["doc.md"][0]["message"].startswith("`src/app.py:10` has moved 2 lines down, to 12")
+    assert editor.diagnostics["doc.md"][0]["message"].startswith(
+        "`src/app.py:10` has moved 2 lines down, to 12"
+    )
     assert repo.git("status", "--porcelain") == ""
     editor.type(SRC, rewritten(10))
     editor.expect({"doc.md": ["cite/changed"]})
@@ -76,7 +78,10 @@ def test_bad_messages_do_no_harm(repo, start):
         editor.send(body)
     assert editor.response_to("textDocument/hover", {"position": 3})["error"]["code"] == -32602
     assert editor.response_to("no/such/method", {})["error"]["code"] == -32601
-    editor.tell("textDocument/didOpen", {"textDocument": {"uri": "untitled:1", "languageId": "", "version": 1, "text": ""}})
+    editor.tell(
+        "textDocument/didOpen",
+        {"textDocument": {"uri": "untitled:1", "languageId": "", "version": 1, "text": ""}},
+    )
     assert editor.at("hover", "missing.md", 9999, 9999) is None
     editor.type(SRC, shifted(2) + "\ud800\n")
     editor.expect(MOVED)
@@ -135,7 +140,9 @@ def fresh_report(repo, buffers):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])
-def test_diagnostics_equal_a_fresh_report_after_random_edits_saves_commits_and_checkouts(repo, start, monkeypatch, seed):
+def test_diagnostics_equal_a_fresh_report_after_random_edits_saves_commits_and_checkouts(
+    repo, start, monkeypatch, seed
+):
     playground, editor, reports = Playground(repo, seed, monkeypatch), start(), []
 
     def shown():
@@ -157,7 +164,14 @@ def test_diagnostics_equal_a_fresh_report_after_random_edits_saves_commits_and_c
         else:
             for path in list(editor.buffers):
                 editor.close(path)
-            repo.git("checkout", "-q", "-f", "-B", pick(["main", "side"]), pick(repo.git("rev-list", "--reflog").split()))
+            repo.git(
+                "checkout",
+                "-q",
+                "-f",
+                "-B",
+                pick(["main", "side"]),
+                pick(repo.git("rev-list", "--reflog").split()),
+            )
         reports.append(fresh_report(repo, editor.buffers))
         editor.wait_for(shown, reports[-1])
     assert len({frozenset(report) for report in reports}) > 10

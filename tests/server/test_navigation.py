@@ -1,6 +1,8 @@
 from tests.support import FUNCTIONS, SRC, rewritten, shifted
 
-PAGE = "See `src/app.py:10`, `src/app.py::step_1` and [the notes](notes.md#usage).\n\nAlso `src/app.py:9-11`.\n"
+PAGE = (
+    "See `src/app.py:10`, `src/app.py::step_1` and [the notes](notes.md#usage).\n\nAlso `src/app.py:9-11`.\n"
+)
 
 
 def starts(editor, locations):
@@ -45,7 +47,9 @@ def test_paths_and_names_are_completed_and_a_selection_gives_its_citation(repo, 
     def completions(typed):
         editor.type("docs/doc.md", typed)
         items = editor.at("completion", "docs/doc.md", 0, len(typed))["items"]
-        return [(editor.marked("docs/doc.md", it["textEdit"]["range"]), it["textEdit"]["newText"]) for it in items]
+        return [
+            (editor.marked("docs/doc.md", it["textEdit"]["range"]), it["textEdit"]["newText"]) for it in items
+        ]
 
     editor.wait_for(lambda: editor.at("completion", "docs/doc.md", 0, 0) is None, False)
     assert completions("See `src/a") == [("src/a", SRC)]
@@ -53,6 +57,8 @@ def test_paths_and_names_are_completed_and_a_selection_gives_its_citation(repo, 
     assert completions("See `app.py::step_1") == [("step_1", "step_1")]
     assert completions("See src/a") == completions("See `x`src/a") == []
 
-    action = editor.actions(SRC, 20, 0, end={"line": 22, "character": 0})["Show the citation of the selected lines"]
+    action = editor.actions(SRC, 20, 0, end={"line": 22, "character": 0})[
+        "Show the citation of the selected lines"
+    ]
     assert editor.carry_out(action) == "`step_1` (`src/app.py:21-22`)"
     assert editor.actions(SRC, 20, 0, end={"line": 22, "character": 0}, triggerKind=2) == {}

@@ -46,7 +46,11 @@ def test_a_guess_can_be_taken_and_a_citation_accepted(repo, start):
     [
         ("doc.md", PAGE, "<!-- gates: ignore it is only an example -->"),
         ("tool.py", f"run()  # {PAGE}", "# gates: ignore it is only an example"),
-        ("style.css", "/* The budget is in `src/app.py:10`. */\n", "/* gates: ignore it is only an example */"),
+        (
+            "style.css",
+            "/* The budget is in `src/app.py:10`. */\n",
+            "/* gates: ignore it is only an example */",
+        ),
     ],
 )
 def test_an_ignore_is_written_as_its_file_needs_it(repo, start, name, text, added):
@@ -72,24 +76,42 @@ def test_saving_a_source_repairs_open_pages_in_the_editor_and_others_on_disk(rep
     editor.save(SRC)
     editor.wait_for(lambda: editor.buffers["doc.md"], PAGE.replace("10", "12"))
     editor.expect({"other.md": ["cite/moved"]})
-    assert [repo.read(it) for it in ("closed.md", "doc.md", "other.md")] == [PAGE.replace("10", "12"), PAGE, other]
+    assert [repo.read(it) for it in ("closed.md", "doc.md", "other.md")] == [
+        PAGE.replace("10", "12"),
+        PAGE,
+        other,
+    ]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "page"),
     [
-        (SRC, "src/main.py", "`src/main.py:10`, `src/main.py::step_1`, `src/main.py` and [it](../src/main.py#L5)."),
+        (
+            SRC,
+            "src/main.py",
+            "`src/main.py:10`, `src/main.py::step_1`, `src/main.py` and [it](../src/main.py#L5).",
+        ),
         ("src", "lib", "`lib/app.py:10`, `lib/app.py::step_1`, `lib/app.py` and [it](../lib/app.py#L5)."),
-        ("docs/doc.md", "docs/old/doc.md", "`src/app.py:10`, `src/app.py::step_1`, `src/app.py` and [it](../../src/app.py#L5)."),
+        (
+            "docs/doc.md",
+            "docs/old/doc.md",
+            "`src/app.py:10`, `src/app.py::step_1`, `src/app.py` and [it](../../src/app.py#L5).",
+        ),
     ],
 )
 def test_a_rename_brings_the_paths_along(repo, start, old, new, page):
     text = "`src/app.py:10`, `src/app.py::step_1`, `src/app.py` and [it](../src/app.py#L5)."
-    repo.commit({SRC: FUNCTIONS, "docs/doc.md": text, "doc.md": "`src/gone.py:1`\n", "src/gone.py": "x = 1\n"})
+    repo.commit(
+        {SRC: FUNCTIONS, "docs/doc.md": text, "doc.md": "`src/gone.py:1`\n", "src/gone.py": "x = 1\n"}
+    )
     repo.commit({"src/gone.py": None})
     editor = start()
     editor.expect({"doc.md": ["cite/changed"]})
-    editor.apply(editor.ask("workspace/willRenameFiles", {"files": [{"oldUri": editor.uri(old), "newUri": editor.uri(new)}]}))
+    editor.apply(
+        editor.ask(
+            "workspace/willRenameFiles", {"files": [{"oldUri": editor.uri(old), "newUri": editor.uri(new)}]}
+        )
+    )
     assert editor.buffers == {"docs/doc.md": page}
     editor.save("docs/doc.md")
     (repo.root / new).parent.mkdir(exist_ok=True)

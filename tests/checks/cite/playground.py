@@ -9,14 +9,19 @@ from itertools import count
 
 from gates import GatesError
 
-WORDS = "alder birch cedar dogwood elm fir ginkgo hazel ironwood juniper larch maple nutmeg oak pine rowan".split()
+WORDS = "alder birch cedar dogwood elm fir ginkgo hazel ironwood juniper larch maple nutmeg oak pine rowan".split()  # noqa: SIM905
 FOLDERS = ["src", "src/core", "lib", "tools"]
 PAGES = ["README.md", "docs/guide.md", "docs/notes.md", "docs/deep/design.md"]
 
 
 class Playground:
     def __init__(self, repo, seed, monkeypatch):
-        self.repo, self.random, self._serial, self._monkeypatch = repo, random.Random(seed), count(1), monkeypatch
+        self.repo, self.random, self._serial, self._monkeypatch = (
+            repo,
+            random.Random(seed),
+            count(1),
+            monkeypatch,
+        )
         self._clock = 1_800_000_000
         sources = {f"{self.random.choice(FOLDERS)}/{word}.py": self._source() for word in WORDS[:5]}
         repo.stage({**sources, "Makefile": "build:\n\ttrue\ncheck:\n\ttrue\n"})
@@ -25,7 +30,10 @@ class Playground:
 
     def _function(self):
         name = f"{self.random.choice(WORDS)}_step_{next(self._serial)}"
-        body = (f"    value_{next(self._serial)} = compute({self.random.choice(WORDS)}, limit)\n" for _ in range(4))
+        body = (
+            f"    value_{next(self._serial)} = compute({self.random.choice(WORDS)}, limit)\n"
+            for _ in range(4)
+        )
         return f"def {name}(limit):\n{''.join(body)}    return limit\n\n\n"
 
     def _source(self):
@@ -44,8 +52,15 @@ class Playground:
     def _sentence(self, page):
         pick, source = self.random.choice, self._pick(".py") or "src/none.py"
         text = self.repo.read(source) if self.files(".py") else ""
-        line, name = self.random.randint(1, text.count("\n") + 1), pick(re.findall(r"def (\w+)", text) or ["none"])
-        up, bare, lead = "../" * page.count("/"), source.rpartition("/")[2], " ".join(self.random.sample(WORDS, 5))
+        line, name = (
+            self.random.randint(1, text.count("\n") + 1),
+            pick(re.findall(r"def (\w+)", text) or ["none"]),
+        )
+        up, bare, lead = (
+            "../" * page.count("/"),
+            source.rpartition("/")[2],
+            " ".join(self.random.sample(WORDS, 5)),
+        )
         cited = [
             *[f"`{source}:{line}`", f"`{bare}:{line}`", f"`{source}:{line}-{line + 2}`"] * 2,
             f"`{source}:{line},{line + 1}`",
@@ -71,12 +86,19 @@ class Playground:
             blocks, at = text.split("\n\n"), self.random.randrange(text.count("\n\n") + 1)
             renumbered = re.sub(r"(?<=py:)\d+", lambda found: str(int(found[0]) + 1), blocks[at])
             added = f"{blocks[at]}\n\n{self._sentence(path)}"
-            blocks[at] = self.random.choice([added, added, renumbered, "", blocks[at].replace("Usage", "Use")])
+            blocks[at] = self.random.choice(
+                [added, added, renumbered, "", blocks[at].replace("Usage", "Use")]
+            )
             return "\n\n".join(blocks)
         lines = text.splitlines(keepends=True) or [""]
         at = self.random.randrange(len(lines))
         remark = f"# See {self._pick('.py')}:{self.random.randint(1, 20)} for {self.random.choice(WORDS)}.\n"
-        changes = [lines[at].replace("limit", "bound"), lines[at].replace("_step_", "_part_"), "", remark + lines[at]]
+        changes = [
+            lines[at].replace("limit", "bound"),
+            lines[at].replace("_step_", "_part_"),
+            "",
+            remark + lines[at],
+        ]
         lines[at] = self.random.choice([*changes, *[f"import module_{next(self._serial)}\n{lines[at]}"] * 3])
         return "".join(lines)
 
@@ -107,7 +129,11 @@ class Playground:
     def change_the_surroundings(self):
         pick = self.random.choice
         files = [
-            {"Makefile": "".join(f"{it}:\n\ttrue\n" for it in self.random.sample(["build", "check", "lint"], 2))},
+            {
+                "Makefile": "".join(
+                    f"{it}:\n\ttrue\n" for it in self.random.sample(["build", "check", "lint"], 2)
+                )
+            },
             {".gitattributes": f"{pick(PAGES)} linguist-{pick(['generated', 'vendored'])}\n"},
             {".git/info/exclude": f"{pick(WORDS[:5])}.py\n"},
             {"gates.toml": pick(["[cite]\nrecord = true\n", '[cite]\narchive = ["notes.md"]\n', "[cite]\n"])},
@@ -134,7 +160,16 @@ class Playground:
         commands = [
             ["checkout", "-q", "-B", self.random.choice(["main", "side", "third"]), other],
             *[["checkout", "-q", branch]] * 2,
-            *[["merge", "-q", "--no-edit", self.random.choice(["--commit", "--no-commit", "--squash"]), branch]] * 2,
+            *[
+                [
+                    "merge",
+                    "-q",
+                    "--no-edit",
+                    self.random.choice(["--commit", "--no-commit", "--squash"]),
+                    branch,
+                ]
+            ]
+            * 2,
             ["rebase", "-q", branch],
             ["cherry-pick", "-x", other],
             ["revert", "--no-edit", other],
@@ -149,7 +184,9 @@ class Playground:
         self.repo.git(*self.random.choice(commands), check=False)
 
     def repair(self):
-        flagged = [f"{it.path}:{it.line}:{it.column}" for it in self.report().findings if it.rule == "cite/changed"]
+        flagged = [
+            f"{it.path}:{it.line}:{it.column}" for it in self.report().findings if it.rule == "cite/changed"
+        ]
         if flagged and self.random.random() < 0.4:
             self.repo.gates("cite", "--accept", self.random.choice(flagged))
         else:

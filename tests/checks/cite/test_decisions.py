@@ -45,9 +45,14 @@ def test_a_finding_holds_all_that_a_decision_needs(findings):
 
 def test_decisions_are_carried_out(repo, findings, tmp_path):
     decisions = [renumber(findings[0]), decide(findings[1], "accept"), decide(findings[2], "skip")]
-    (tmp_path / "list.json").write_bytes(json.dumps(decisions, indent=1).replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "list.json").write_bytes(
+        json.dumps(decisions, indent=1).replace("\n", "\r\n").encode("utf-8-sig")
+    )
     done = repo.gates("cite", "--apply", str(tmp_path / "list.json"))
-    assert (done.returncode, done.stdout) == (0, "1 renumbered, 1 accepted, 1 skipped; commit .gates/anchors\n")
+    assert (done.returncode, done.stdout) == (
+        0,
+        "1 renumbered, 1 accepted, 1 skipped; commit .gates/anchors\n",
+    )
     assert repo.read() == PAGE.replace(":10", ":12")
     assert repo.statuses() == ["fresh", "fresh", "changed", "changed"]
 
@@ -62,10 +67,16 @@ def test_an_id_outlives_other_decisions_and_edits_elsewhere(repo, findings):
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"doc.md": PAGE.replace("The budget", "The old budget")}, "or the sentence around that, has changed"),
+        (
+            {"doc.md": PAGE.replace("The budget", "The old budget")},
+            "or the sentence around that, has changed",
+        ),
         ({"doc.md": PAGE.replace(":10", ":11")}, "or the sentence around that, has changed"),
         ({"doc.md": None}, "is gone"),
-        ({SRC: f"import late\n{EDITED}"}, "the code that `src/app.py:10` at doc.md:2 cites has changed since"),
+        (
+            {SRC: f"import late\n{EDITED}"},
+            "the code that `src/app.py:10` at doc.md:2 cites has changed since",
+        ),
     ],
 )
 def test_nothing_is_written_if_one_citation_has_changed_since(repo, findings, change, said):

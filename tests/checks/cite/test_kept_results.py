@@ -1,5 +1,6 @@
 """A run keeps the results of the one before, and judges again only what has changed."""
 
+import gc
 import os
 import random
 from itertools import count
@@ -9,7 +10,7 @@ import pytest
 from gates import GatesError
 from gates.pipeline import registry
 from gates.report import json as json_report
-from gates.workspace.citations import CitingFiles, survey
+from gates.workspace.citations import CitingFiles, Survey, survey
 from tests.checks.cite.playground import Playground
 from tests.support import SRC, lines, shifted
 
@@ -72,7 +73,9 @@ def test_the_stored_history_takes_in_new_commits_and_stays_right(repo):
     repo.cite()
     (history,) = (repo.root / ".git/gates/cache").glob("*.history")
     size = history.stat().st_size
-    commits = (f"commit refs/heads/main\ncommitter A <a@example.com> {n} +0000\ndata 0\n" for n in range(1, 100))
+    commits = (
+        f"commit refs/heads/main\ncommitter A <a@example.com> {n} +0000\ndata 0\n" for n in range(1, 100)
+    )
     stream = f"{next(commits)}from refs/heads/main^0\n{''.join(commits)}"
     repo.git("fast-import", "--quiet", stdin=stream.encode())
     repo.commit({SRC: shifted(5)})
@@ -106,3 +109,14 @@ def test_other_commands_that_check_citations_fill_the_cache_too(repo, command):
     repo.drift("See src/app.py:10.\n")
     repo.gates(*command)
     assert list((repo.root / ".git/gates/cache").glob("*.results"))
+
+
+def test_a_process_that_lives_on_keeps_no_survey_of_an_ended_run(repo):
+    def surveys():
+        gc.collect()
+        return sum(isinstance(it, Survey) for it in gc.get_objects())
+
+    repo.drift("See src/app.py:10, and run `make check`.\n")
+    before = surveys()
+    assert repo.cite().findings
+    assert surveys() == before

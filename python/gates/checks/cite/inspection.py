@@ -125,13 +125,14 @@ def _is_on_anywhere(context: Cite, rule: Rule) -> bool:
 def _references_wanted(context: Cite) -> References | None:
     """None if every rule about them is off."""
 
-    is_on = partial(_is_on_anywhere, context)
+    # The engine keeps `runners`. If that led back to the context, Python could never free either.
+    is_on, repo = partial(_is_on_anywhere, context), context.repo
 
     @cache
     def runners() -> "Runners":
         from gates.tools.commands import Runners
 
-        return Runners(context.repo)
+        return Runners(repo)
 
     if not any(map(is_on, [*rules.OF_FAULT.values(), rules.DEFINITION_EDITED])):
         return None
