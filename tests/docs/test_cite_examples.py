@@ -48,6 +48,18 @@ def test_a_red_first_run_ends_green(repo, example, tmp_path):
     assert (repo.cite().verdict, repo.cite().exempted) == ("passed", {"baseline": 1})
 
 
+@covers("first-run.md", "json")
+def test_a_list_of_decisions(repo, example):
+    repo.commit({SRC: lines(), **{f"docs/{name}.md": "See src/app.py:10-12.\n" for name in "abc"}})
+    repo.commit({SRC: shifted(2)})
+    for finding in json.loads(repo.gates("cite", "--format", "json").stdout)["outcomes"][0]["findings"]:
+        example = example.replace(f"{finding['path']}#…", finding["citation_id"])
+    repo.write({"decisions.json": example})
+    assert repo.gates("cite", "--apply", "decisions.json").returncode == 0
+    assert repo.read("docs/a.md") == "See src/app.py:12-14.\n"
+    assert repo.statuses() == ["fresh", "fresh", "moved"]
+
+
 @covers("first-run.md", "markdown")
 def test_inline_ignores(repo, example):
     repo.drift(example.replace("…", "See `net.go:12`."), source="net.go")
@@ -65,7 +77,8 @@ def test_the_json_report(drifted, example):
     report = json.loads(drifted.gates("cite", "--format", "json").stdout)
     (outcome,) = report["outcomes"]
     del outcome["census"]
-    outcome["findings"][0] |= dict.fromkeys(("message", "help", "fingerprint", "broken_by"), "…")
+    outcome["findings"][0] |= dict.fromkeys(("message", "help", "fingerprint", "broken_by", "citation_id"), "…")
+    outcome["findings"][0]["old_text"][0]["text"] = "…"
     assert report == json.loads(example)
 
 

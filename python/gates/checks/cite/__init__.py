@@ -1,7 +1,8 @@
 """`gates cite`: every reference to code, with line numbers or without, still points at what it pointed at.
 
 The engine in Rust finds, dates and places them. `inspection` reports its results, which `describe` and `references` put
-into words, and `fixing` has `edits` write the repairs. The other modules each serve one option.
+into words, and `fixing` has `edits` write the repairs. `details` has the further fields of a finding in JSON. The other
+modules each serve one option.
 """
 
 from collections.abc import Callable
