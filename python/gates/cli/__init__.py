@@ -140,7 +140,7 @@ def main() -> NoReturn:
             else _fail(f"cannot write the report: {error.strerror}")
         )
     sys.stderr.flush()
-    # Freeing a large survey object by object would only delay the exit.
+    # Python's own exit would first free every object.
     os._exit(code)
 
 

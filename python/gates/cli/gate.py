@@ -25,6 +25,8 @@ from gates.workspace.scope import Scope
 
 # `gates run` sets it for a gate that is a step. It is not for whatever that gate starts.
 _IS_A_STEP = bool(os.environ.pop(AS_A_STEP, None))
+# They are kept until the process ends, which is quicker than to free a large report object by object.
+_SHOWN: list[Outcome] = []
 
 
 class Common(NamedTuple):
@@ -109,6 +111,7 @@ def workspace_here(
 
 
 def _show(outcomes: Sequence[Outcome], common: Common) -> typer.Exit:
+    _SHOWN.extend(outcomes)
     reply, exit_code = outcomes[0].display.reply, outcomes[0].display.exit_code
     if reply and common.layout is report.Format.TEXT:
         report.write(map(printable, reply.lines))

@@ -316,10 +316,10 @@ pub fn kinds_among(citations: Vec<Bound<'_, Citation>>) -> Vec<(Bound<'_, Citati
 
 /// Those whose status is one of `statuses`.
 #[pyfunction]
-pub fn with_status<'py>(
-    mut citations: Vec<Bound<'py, Citation>>,
+pub fn with_status(
+    mut citations: Vec<Bound<'_, Citation>>,
     statuses: Vec<String>,
-) -> Vec<Bound<'py, Citation>> {
+) -> Vec<Bound<'_, Citation>> {
     citations.retain(|citation| statuses.iter().any(|status| status == citation.get().status()));
     citations
 }

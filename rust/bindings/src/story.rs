@@ -1,6 +1,7 @@
 //! What a report tells about a citation: commits, guesses, quoted lines, and the chapters of `--why`.
 
 use gates_core::cite::{self, Quote};
+use gates_core::git::Oid;
 use pyo3::prelude::*;
 
 use crate::convert::{FsStr, path_to_python};
@@ -13,7 +14,7 @@ pub struct Commit(cite::Commit);
 impl Commit {
     #[getter]
     fn id(&self) -> Option<String> {
-        self.0.id.map(|id| id.to_hex())
+        self.0.id.map(Oid::to_hex)
     }
 
     #[getter]

@@ -66,7 +66,9 @@ impl FromIterator<Key> for Keys {
         keys.sort_unstable();
         keys.dedup();
         let mut bytes = Vec::with_capacity(size_of_val(&keys[..]));
-        keys.iter().for_each(|key| bytes.extend(key.0.to_le_bytes()));
+        for key in keys {
+            bytes.extend(key.0.to_le_bytes());
+        }
         Self(bytes.into())
     }
 }

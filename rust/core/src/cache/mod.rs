@@ -1,7 +1,7 @@
 //! Remembers the results of pure functions of git object ids, within a run and between runs.
 //!
 //! A key holds everything that its value depends on, so an entry is never stale, only unused. On disk the entries are
-//! in segments, of which a run adds one. The same folder holds a few large values that have a file to themselves.
+//! in segments, of which a run adds one or two. The same folder holds a few large values that have a file to themselves.
 
 mod file;
 mod segment;
@@ -27,6 +27,7 @@ const MAX_BYTES: u64 = 256 << 20;
 const MAX_SEGMENTS: usize = 12;
 /// Of the files that each hold one large value. The oldest go first.
 const MAX_FILES_OF_A_KIND: usize = 16;
+const LARGE_ADDITION_BYTES: u64 = 16 << 20;
 const SHARDS: usize = 64;
 /// A temporary file of this age was left by a run that died.
 const ABANDONED: Duration = Duration::from_hours(1);
@@ -194,7 +195,14 @@ impl Cache {
         }
     }
 
-    /// How many of the newest segments go into a new one. The large one of a first run is copied only when the cache is full.
+    /// Between two stages of a first run, this frees the memory of what the earlier ones learnt.
+    pub fn save_if_large(&self) {
+        if self.added_bytes() > LARGE_ADDITION_BYTES {
+            self.save();
+        }
+    }
+
+    /// How many of the newest segments go into a new one. The large ones of a first run are copied only when the cache is full.
     fn count_to_merge(&self, segments: &[Segment]) -> usize {
         let mut bytes = self.added_bytes();
         if bytes + segments.iter().map(Segment::len).sum::<u64>() > self.max_bytes {

@@ -71,7 +71,9 @@ impl Engine {
                 texts.remove(&old).map_or_else(|| self.repo.read_from_disk(&old), |bytes| Ok(Some(bytes)))?;
             texts.extend(bytes.map(|bytes| (new, bytes)));
         }
-        texts.into_iter().for_each(|(path, bytes)| self.repo.overlay(path, Some(bytes)));
+        for (path, bytes) in texts {
+            self.repo.overlay(path, Some(bytes));
+        }
         let with_buffers = Arc::new(with_buffers);
         self.repo.forget_lent_except([&on_disk, &with_buffers]);
         *self.held.lock().unwrap() = Some(Held { on_disk, with_buffers, commits });

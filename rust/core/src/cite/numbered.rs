@@ -81,7 +81,9 @@ impl<'a> Unfinished<'a> {
     /// Takes over those of an earlier survey's results whose inputs have not changed. The page, its past and its records
     /// must be as they were then.
     pub fn reuse(&mut self, mut judged: Judged, mut inputs_of_each: Vec<Option<Keys>>, changed: &Changed) {
-        inputs_of_each.iter_mut().for_each(|keys| drop(keys.take_if(|keys| changed.has_any(keys))));
+        for keys in &mut inputs_of_each {
+            keys.take_if(|keys| changed.has_any(keys));
+        }
         let position = |mention: usize| self.dated.lineages.partition_point(|(other, _)| *other < mention);
         judged.citations.retain(|citation| inputs_of_each[position(citation.mention)].is_some());
         (self.judged, self.inputs_of_each) = (judged, inputs_of_each);
@@ -127,7 +129,7 @@ impl Numbered<'_> {
 
     pub fn date<'a>(&self, files: &[&'a CitingFile]) -> Result<Vec<Dated<'a>>> {
         let (history, dater) = (&self.resolver.main.history, Dater::new(&self.resolver.main));
-        let date = |file: &CitingFile| -> Result<Vec<_>> {
+        let lineages_of = |file: &CitingFile| -> Result<Vec<_>> {
             let mentions = &file.scan.mentions;
             let wanted: Vec<_> = (0..mentions.len()).filter(|it| self.may_cite(&mentions[*it])).collect();
             let is_a_file = !wanted.is_empty() && self.request.message.is_none();
@@ -138,19 +140,22 @@ impl Numbered<'_> {
             Ok(wanted.into_iter().zip(lineages).collect())
         };
         history.repo.progress.begin("dating citations", files.len());
-        let dated = files.par_iter().with_max_len(8).map(|&file| {
+        let pages = files.par_iter().with_max_len(8).map(|&file| {
             history.repo.progress.tick()?;
             let inputs = Inputs::default();
-            let mut dated =
-                Dated { file, lineages: inputs.collect(|| date(file))?, summary: CitationSummary::default() };
+            let mut page = Dated {
+                file,
+                lineages: inputs.collect(|| lineages_of(file))?,
+                summary: CitationSummary::default(),
+            };
             let mut names = Vec::new();
-            for subject in dated.subjects() {
+            for subject in page.subjects() {
                 names.extend(subject.file_names().into_iter().map(|name| Input::Name(name).key()));
             }
-            (dated.summary.names, dated.summary.dating_inputs) = (names.into_iter().collect(), inputs.take());
-            Ok(dated)
+            (page.summary.names, page.summary.dating_inputs) = (names.into_iter().collect(), inputs.take());
+            Ok(page)
         });
-        dated.collect()
+        pages.collect()
     }
 
     /// `pages` must include each that has a record, or cites a file of a name that a record has.
@@ -176,7 +181,7 @@ impl Numbered<'_> {
             let contents =
                 |it: &Assigned| (it.mention, it.records.map(|index| index.map(|index| &records[index])));
             if !summary.assigned.is_empty() {
-                summary.records = cache::digest(&Vec::from_iter(summary.assigned.iter().map(contents)));
+                summary.records = cache::digest(&summary.assigned.iter().map(contents).collect::<Vec<_>>());
             }
         }
     }

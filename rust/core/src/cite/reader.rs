@@ -16,9 +16,9 @@ use crate::git::{Oid, Repo};
 use crate::outline::definitions::{Definitions, Grammar};
 use crate::text::{self, Text};
 
-const VERSION_BYTES: u64 = 24 << 20;
+const VERSION_BYTES: u64 = 16 << 20;
 const MENTION_BYTES: u64 = 16 << 20;
-const PAIRS_KEPT: usize = 8192;
+const PAIRS_KEPT: usize = 2048;
 const FILES_KEPT: usize = 256;
 
 /// A blob, and the language that it is read as.

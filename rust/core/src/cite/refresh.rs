@@ -54,7 +54,9 @@ impl<'a, 'b> Refresh<'a, 'b> {
     ) -> Self {
         let (pages, opened, judged) = (&mut inventory.pages[..], BTreeMap::new(), FxHashSet::default());
         let Some((earlier, changed, have_records_changed)) = earlier else {
-            pages.iter_mut().for_each(|page| (page.citations, page.references) = (None, None));
+            for page in &mut *pages {
+                (page.citations, page.references) = (None, None);
+            }
             return Self {
                 setting,
                 pages,
@@ -222,8 +224,9 @@ impl<'a, 'b> Refresh<'a, 'b> {
     ) -> Result<Vec<(CitationSummary, Option<Judged>)>> {
         let Setting { snapshot, request, reader, .. } = &*self.setting;
         let numbered = Numbered { resolver, snapshot, request };
-        let mut dated = numbered.date(&Vec::from_iter(due.iter().map(|at| &self.opened[at].file)))?;
+        let mut dated = numbered.date(&due.iter().map(|at| &self.opened[at].file).collect::<Vec<_>>())?;
         reader.forget_mentions();
+        reader.cache.save_if_large();
         if self.reassigns {
             numbered.assign_records(&mut dated);
         }

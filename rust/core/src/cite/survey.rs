@@ -68,7 +68,6 @@ pub struct Survey {
     /// Sorted by path.
     pub files: Vec<CitingFile>,
     /// In the order of the files, and then of reading.
-    #[expect(clippy::vec_box, reason = "they are large, and come from the lists of their pages")]
     pub citations: Vec<Box<Citation>>,
     /// In the same order.
     pub references: Vec<CheckedReference>,
@@ -247,8 +246,12 @@ fn finish_page(
         let record = record.filter(|_| !citation.verdict.record_superseded);
         (citation.file, citation.record, citation.local_record) = (index, record, local_record);
     }
-    references.iter_mut().for_each(|it| it.file = index);
-    judged.figures.iter_mut().for_each(|it| it.file = index);
+    for reference in &mut *references {
+        reference.file = index;
+    }
+    for figure in &mut judged.figures {
+        figure.file = index;
+    }
     reference::withhold_unsafe(reader, file, references, linked_headings)?;
     let idle = apply_ignores(file, judged, references);
     repair::withhold_unsafe(file, &mut judged.citations);

@@ -173,7 +173,9 @@ impl History {
                 self.commits.included.differing(&self.current).into_iter().map(Node).collect();
             all.sort_by_key(|node| (self.commit(*node).committed, self.commit(*node).id));
             let mut by_date = FxHashMap::<_, Vec<_>>::default();
-            all.into_iter().for_each(|node| by_date.entry(self.commit(node).time).or_default().push(node));
+            for node in all {
+                by_date.entry(self.commit(node).time).or_default().push(node);
+            }
             by_date
         });
         by_date.get(&time).map_or(&[], Vec::as_slice)

@@ -64,6 +64,7 @@ impl Snapshot {
         }
     }
 
+    #[must_use]
     pub fn with_parent(self, parent: Oid) -> Self {
         Self { parents: vec![parent], ..self }
     }

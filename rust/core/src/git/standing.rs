@@ -69,7 +69,9 @@ impl History {
                 *paths.entry(change.path).or_default() |= adds_or_removes(change);
             }
         }
-        paths.into_iter().for_each(|(path, came_or_went)| changed.add_file(self.path(path), came_or_went));
+        for (path, came_or_went) in paths {
+            changed.add_file(self.path(path), came_or_went);
+        }
         for (then, now) in then.marked.iter().zip(&now.marked) {
             then.symmetric_difference(now).for_each(|id| changed.add(Input::Commit(*id)));
         }

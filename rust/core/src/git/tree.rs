@@ -182,14 +182,14 @@ impl Repo {
         loop {
             (before, after) = self.skip_equal_entries(before, after);
             let (old_entry, new_entry) = (self.first_entry(before)?, self.first_entry(after)?);
-            let order = match (&old_entry, &new_entry) {
+            let sorting = match (&old_entry, &new_entry) {
                 (Some((a, _)), Some((b, _))) => git_order(a, b),
                 (Some(_), None) => Ordering::Less,
                 (None, Some(_)) => Ordering::Greater,
                 (None, None) => break,
             };
             let (old_entry, new_entry) =
-                (old_entry.filter(|_| order.is_le()), new_entry.filter(|_| order.is_ge()));
+                (old_entry.filter(|_| sorting.is_le()), new_entry.filter(|_| sorting.is_ge()));
             visit(old_entry.as_ref().map(|it| &it.0), new_entry.as_ref().map(|it| &it.0))?;
             before = old_entry.map_or(before, |(_, rest)| rest);
             after = new_entry.map_or(after, |(_, rest)| rest);

@@ -28,6 +28,9 @@ pub struct Word {
 /// By the hash of each word that was asked about. `None` if no file has it.
 pub type Words = BTreeMap<u64, Option<Word>>;
 
+/// The words of one file, by hash.
+type Usages = Vec<(u64, Usage)>;
+
 #[derive(Default)]
 pub struct Vocabulary {
     words: Words,
@@ -45,7 +48,7 @@ fn words_in(
     file: &[u8],
     id: Oid,
     is_wanted: impl Fn(u64) -> bool,
-) -> Result<Option<Vec<(u64, Usage)>>> {
+) -> Result<Option<Usages>> {
     let blob = Blob::new(id, file);
     let words = if may_have_names(blob.language) {
         unless_missing(reader.vocabulary(blob))?
@@ -68,7 +71,7 @@ fn words_everywhere(
     reader: &Reader,
     snapshot: &Snapshot,
     wanted: &FxHashSet<u64>,
-) -> Result<Vec<Option<Vec<(u64, Usage)>>>> {
+) -> Result<Vec<Option<Usages>>> {
     let files = if wanted.is_empty() { &[][..] } else { &snapshot.files };
     reader.repo.progress.begin("reading names", files.len());
     let found = files.par_iter().map(|(file, id)| {
