@@ -110,10 +110,12 @@ class Repository:
     def unmerged_paths(self) -> list[str]: ...
     def overlay(self, path: str, content: bytes) -> None:
         """Has an unmerged file read as `content`."""
-    def lay_over(self, buffers: list[tuple[str, str]], renames: list[tuple[str, str]]) -> None:
+    def lay_over(
+        self, buffers: list[tuple[str, str]], renames: list[tuple[str, str]], untracked: list[str]
+    ) -> None:
         """From now on the working tree is read as it was at the first call, with these texts and then these new paths.
 
-        Earlier surveys must not be asked for any text afterwards.
+        The first call reads `untracked` too. Earlier surveys must not be asked for any text afterwards.
         """
     def fingerprint(self) -> int:
         """Differs after an edit on disk, a commit or a checkout."""

@@ -77,7 +77,9 @@ def test_the_json_report(drifted, example):
     report = json.loads(drifted.gates("cite", "--format", "json").stdout)
     (outcome,) = report["outcomes"]
     del outcome["census"]
-    outcome["findings"][0] |= dict.fromkeys(("message", "help", "fingerprint", "broken_by", "citation_id"), "…")
+    outcome["findings"][0] |= dict.fromkeys(
+        ("message", "help", "fingerprint", "broken_by", "citation_id"), "…"
+    )
     outcome["findings"][0]["old_text"][0]["text"] = "…"
     assert report == json.loads(example)
 

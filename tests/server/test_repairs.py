@@ -51,6 +51,7 @@ def test_a_guess_can_be_taken_and_a_citation_accepted(repo, start):
             "/* The budget is in `src/app.py:10`. */\n",
             "/* gates: ignore it is only an example */",
         ),
+        ("doc.mdx", PAGE, "{/* gates: ignore it is only an example */}"),
     ],
 )
 def test_an_ignore_is_written_as_its_file_needs_it(repo, start, name, text, added):
@@ -64,6 +65,114 @@ def test_an_ignore_is_written_as_its_file_needs_it(repo, start, name, text, adde
     editor.type(name, text)
     editor.carry_out(actions["Ignore it, and type the reason"])
     editor.expect({name: ["cite/moved", "cite/bad-ignore"]})
+
+
+def test_an_ignore_never_changes_what_a_file_does_or_shows(repo, start):
+    pages = {
+        "open.c": "/* See src/app.py:10\n and more */\nint x;\n",
+        "open.html": "<!-- See src/app.py:10\n and more -->\n",
+        "open.md": "<!-- See src/app.py:10\n and more -->\n",
+        "link.md": "[x]: src/app.py#L10\n\nSee [x].\n",
+        "heading.md": "# At `src/app.py:10`\n",
+        "span.md": "At src/app.py:10 run `make\nall` now.\n",
+    }
+    repo.commit({SRC: lines(), "front.md": "---\nsource: src/app.py:10\n---\n", **pages})
+    repo.commit({SRC: shifted(2)})
+    editor = start()
+    editor.expect({name: ["cite/moved"] for name in [*pages, "front.md"]})
+    for name in editor.codes():
+        if action := editor.actions(name, int(name == "front.md")).get(
+            "Ignore it, since it is only an example"
+        ):
+            editor.carry_out(action)
+    assert editor.buffers == {
+        "open.c": pages["open.c"].replace(":10", ":10 # gates: ignore it is only an example")
+    }
+
+
+def test_a_repair_that_is_offered_and_not_taken_leaves_no_record(repo, start):
+    page = "- `src/app.py:2`\n- `src/app.py:6`\n"
+    repo.commit({SRC: lines(), "doc.md": page, "gates.toml": "[cite]\nrecord = true\n"})
+    repo.cite(fix=True)
+    repo.commit({SRC: shifted(4)})
+    editor = start()
+    editor.expect({"doc.md": ["cite/moved"] * 2})
+    assert "Repair: `src/app.py:2` is now src/app.py:6" in editor.actions("doc.md", 0, 5)
+    editor.type("doc.md", f"{page}\n")
+    editor.actions("doc.md")
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_page_on_disk_is_not_repaired_for_text_that_is_not_saved(repo, start):
+    repo.commit({SRC: FUNCTIONS, "lib.py": "import os\n", "doc.md": PAGE})
+    editor = start(options={"fixOnSave": True})
+    editor.type("lib.py", f"import os\n{FUNCTIONS}")
+    editor.type(SRC, "import lib\n")
+    editor.save(SRC)
+    editor.expect(MOVED)
+    editor.actions(SRC)
+    assert repo.read() == PAGE
+    editor.save("lib.py")
+    editor.wait_for(repo.read, PAGE.replace("src/app.py:10", "lib.py:11"))
+
+
+def test_a_file_that_is_open_through_a_symlink_is_that_file(repo, start):
+    repo.commit({SRC: lines(), "doc.md": PAGE})
+    (repo.root / "lib").symlink_to("src")
+    (repo.root / "AGENTS.md").symlink_to("doc.md")
+    editor = start(options={"fixOnSave": True})
+    editor.open("AGENTS.md")
+    editor.type("lib/app.py", shifted(2))
+    editor.expect({"AGENTS.md": ["cite/moved"]})
+    editor.save("lib/app.py")
+    editor.wait_for(lambda: editor.buffers["AGENTS.md"], PAGE.replace("10", "12"))
+    assert repo.read() == PAGE
+
+
+def test_a_page_whose_lines_end_in_carriage_returns_is_repaired(repo, start):
+    repo.drift(b"Title\r\rSee `src/app.py:10`.\r")
+    editor = start()
+    editor.expect(MOVED)
+    editor.carry_out(*editor.actions("doc.md", only=["source.fixAll"]).values())
+    assert editor.buffers["doc.md"] == "Title\r\rSee `src/app.py:12`.\r"
+
+
+def test_a_renamed_file_is_followed_before_it_is_added_to_git(repo, start):
+    repo.commit({SRC: lines(), "doc.md": PAGE})
+    editor = start()
+    editor.wait_for(lambda: editor.at("completion", SRC, 0, 0) is None, False)
+    for old, new in [(SRC, "src/main.py"), ("src/main.py", "src/core.py")]:
+        files = [{"oldUri": editor.uri(old), "newUri": editor.uri(new)}]
+        editor.apply(editor.ask("workspace/willRenameFiles", {"files": files}))
+        (repo.root / old).rename(repo.root / new)
+        editor.save("doc.md")
+        assert repo.read() == PAGE.replace(SRC, new)
+    editor.type("src/core.py", shifted(2))
+    editor.expect(MOVED)
+
+
+def test_an_open_file_counts_even_if_it_was_deleted_on_disk(repo, start):
+    repo.commit({SRC: lines(), "doc.md": PAGE})
+    editor = start()
+    editor.open(SRC)
+    repo.write({SRC: None})
+    editor.type(SRC, shifted(2))
+    editor.tell("textDocument/didSave", editor.file("doc.md"))
+    editor.expect(MOVED)
+    editor.close(SRC)
+    editor.expect({"doc.md": ["cite/changed"]})
+
+
+def test_saving_and_quitting_at_once_still_repairs(repo, start):
+    repo.commit({SRC: lines(), "doc.md": PAGE})
+    editor = start(options={"fixOnSave": True})
+    editor.type(SRC, shifted(2))
+    editor.expect(MOVED)
+    editor.save(SRC)
+    editor.ask("shutdown", None)
+    editor.tell("exit", None)
+    assert editor.server.wait(30) == 0
+    assert repo.read() == PAGE.replace("10", "12")
 
 
 def test_saving_a_source_repairs_open_pages_in_the_editor_and_others_on_disk(repo, start):

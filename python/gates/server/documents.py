@@ -104,10 +104,10 @@ class Document:
         return types.Range(self.position_at(start), self.position_at(end))
 
     def edits_to(self, after: str) -> Iterator[types.TextEdit]:
-        """`after` has as many lines as this text, as the result of any repair has."""
+        """`after` has as many lines as this text, as the result of any repair has. It has no BOM and no lone CR endings."""
         ending = "\n" if "\n" in self.text else "\r"
         old_lines = self.text.removeprefix(_BOM).split(ending)
-        for start, old, new in zip(self._own_starts, old_lines, after.split(ending), strict=True):
+        for start, old, new in zip(self._own_starts, old_lines, after.split("\n"), strict=True):
             if old != new:
                 head = _shared_start(old, new)
                 tail = _shared_start(old[head:][::-1], new[head:][::-1])

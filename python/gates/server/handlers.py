@@ -119,6 +119,9 @@ def serve() -> int:
     # pygls closes the stream that it is given.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output:
         server.start_io(stdout=output)
+        # An editor that saves and quits must still get its repairs.
+        for worker in server.workers:
+            worker.finish()
     return 0 if server.was_shut_down else 1
 
 
@@ -170,20 +173,22 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-async def did_save(params: types.DidSaveTextDocumentParams) -> None:
+def did_save(params: types.DidSaveTextDocumentParams) -> None:
     server.open_repository_of(params.text_document.uri)
     if not (found := server.find(params.text_document.uri)):
         return
     worker, path = found
-    worker.look_at_the_disk()
-    if server.fixes_on_save:
-        fixed = worker.ask(lambda project: server.as_edit(project, repairs.fix_after_saving(project, path)))
-        edit = await asyncio.wrap_future(fixed)
-        worker.look_at_the_disk()
-        if edit:
+
+    def repair(project: Project) -> None:
+        if edit := server.as_edit(project, repairs.fix_after_saving(project, path)):
             server.workspace_apply_edit(
                 types.ApplyWorkspaceEditParams(edit, "Repair references to this file")
             )
+
+    worker.look_at_the_disk()
+    if server.fixes_on_save:
+        worker.ask(repair)
+        worker.look_at_the_disk()
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
@@ -253,14 +258,18 @@ async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]
 async def will_rename(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
     def find(project: Project, _: str) -> types.WorkspaceEdit | None:
         def path_of(uri: str) -> str | None:
-            return project.path_of(location) if (location := location_of(uri)) else None
+            return project.path_of(location, follows_a_link=False) if (location := location_of(uri)) else None
 
         pairs = [(path_of(file.old_uri), path_of(file.new_uri)) for file in params.files]
         return server.as_edit(
             project, repairs.for_renames(project, [(old, new) for old, new in pairs if old and new])
         )
 
-    return await server.ask(params.files[0].old_uri, find) if params.files else None
+    if not (params.files and (found := server.find(params.files[0].old_uri))):
+        return None
+    # It may follow another rename at once.
+    found[0].look_at_the_disk()
+    return await server.ask(params.files[0].old_uri, find)
 
 
 @server.command(repairs.ACCEPT)

@@ -1,6 +1,7 @@
 """One repository, with the editor's buffers laid over its working tree. Only its worker's thread may use it."""
 
-from collections import deque
+import os
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from gates.pipeline import registry, stages
 from gates.server.documents import Buffer, Document
 from gates.workspace import OnProgress, Workspace
 from gates.workspace.citations import Survey, records
-from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.repo import INDEX, WORKING_TREE, Repo
 from gates.workspace.scope import Scope
 
 # Of the repairs that the editor was offered, so many are remembered: of single ones, and of those for whole files.
@@ -37,6 +38,8 @@ class Project:
         self.root, self._root_in_editor, self._encoding = root, root_in_editor, encoding
         # By path.
         self.buffers: dict[str, Buffer] = {}
+        # Files that the editor has renamed. They count as tracked, so that they need no `git add` to be followed.
+        self.renamed: frozenset[str] = frozenset()
         self._workspace: Workspace | None = None
         self._latest: tuple[Collection[str], Checked] | None = None
         self._tracked: list[str] | None = None
@@ -56,6 +59,9 @@ class Project:
         self._workspace = self._latest = self._tracked = None
         with registry.open_workspace(self.root, on_progress=on_progress) as workspace:
             self._lay_over(workspace.repo)
+            if self.renamed:
+                added = self.renamed.intersection(workspace.repo.files(INDEX).paths())
+                self.renamed -= {path for path in added if workspace.repo.has(path)}
             self._record_repairs_taken(workspace, None)
             outcome = stages.run(GATE, workspace, Scope())
         self._workspace = workspace._replace(on_progress=None)
@@ -84,7 +90,7 @@ class Project:
 
     def _lay_over(self, repo: Repo, renames: Sequence[tuple[str, str]] = ()) -> None:
         self._latest = None
-        repo.lay_over({path: buffer.content for path, buffer in self.buffers.items()}, renames)
+        repo.lay_over({path: buffer.content for path, buffer in self.buffers.items()}, renames, self.renamed)
 
     def remember_offer(self, edits: Edits, *, is_single: bool) -> None:
         """A repair needs its record, or the next edit of the cited file would go unseen. But an editor does not say
@@ -99,8 +105,11 @@ class Project:
         def is_taken(rewrite: Rewrite) -> bool:
             if paths is not None and rewrite.path not in paths:
                 return False
-            before, after = (set((text_of(it) or "").splitlines()) for it in (rewrite.before, rewrite.after))
-            return after - before <= set(self._text(workspace.repo, rewrite.path).splitlines())
+            texts = text_of(rewrite.before), text_of(rewrite.after), self._text(workspace.repo, rewrite.path)
+            before, after, now = ((text or "").removeprefix("\ufeff").splitlines() for text in texts)
+            # The user may have typed on. A repaired line may also read as another line did before.
+            gained = Counter(after) - Counter(before)
+            return now == after or bool(gained) and gained <= Counter(now) - Counter(before)
 
         for offer in (offer for offers in self._offers.values() for offer in offers):
             if taken := list(filter(is_taken, offer.rewrites)):
@@ -113,6 +122,15 @@ class Project:
         with suppress(GatesError):
             return text_of(repo.read(WORKING_TREE, path) or b"") or ""
         return ""
+
+    def is_unsaved(self, path: str | None) -> bool:
+        if path is None or path not in self.buffers:
+            return False
+        try:
+            saved = text_of((self.root / path).read_bytes()) or ""
+        except OSError:
+            return True
+        return saved.splitlines() != self.buffers[path].content.splitlines()
 
     def document(self, path: str) -> Document:
         """It is empty if the file cannot be read as text."""
@@ -130,9 +148,8 @@ class Project:
         buffer = self.buffers.get(path)
         return buffer.uri if buffer else (self._root_in_editor / path).as_uri()
 
-    def path_of(self, location: Path) -> str | None:
+    def path_of(self, location: Path, *, follows_a_link: bool = True) -> str | None:
         """None if it is outside the repository. Any thread may ask this."""
-        for root, spelling in ((self._root_in_editor, location), (self.root, location.resolve())):
-            if spelling.is_relative_to(root):
-                return spelling.relative_to(root).as_posix()
-        return None
+        real = Path(os.path.realpath(location if follows_a_link else location.parent))
+        real = real if follows_a_link else real / location.name
+        return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else None

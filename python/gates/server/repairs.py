@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from lsprotocol import types
 
@@ -16,7 +17,7 @@ from gates.report.terminal import printable
 from gates.server import navigation
 from gates.server.diagnostics import diagnostic
 from gates.server.documents import Document
-from gates.server.project import Checked, Project
+from gates.server.project import Project
 from gates.workspace.citations import Survey
 from gates.workspace.repo import is_under
 
@@ -49,7 +50,7 @@ def workspace_edit(project: Project, edits: TextEdits, *, has_versions: bool) ->
 def _edits_of(project: Project, path: str, rewrite: Rewrite) -> dict[str, Sequence[types.TextEdit]]:
     document, after = project.document(path), text_of(rewrite.after) or ""
     # A file that is not in Unicode is judged as it was saved, which may not be what its buffer holds.
-    is_as_judged = document.text.removeprefix("\ufeff") == text_of(rewrite.before)
+    is_as_judged = text_of(document.text.encode(errors="replace")) == text_of(rewrite.before)
     return {path: list(document.edits_to(after))} if is_as_judged else {}
 
 
@@ -64,10 +65,18 @@ def _is_proved(finding: Finding) -> bool:
     )
 
 
-def _proved_repairs(project: Project, checked: Checked, path: str) -> Edits:
+def _proved_repairs(project: Project, path: str, *, writes_closed_pages: bool = False) -> Edits:
     """Of all that stands in the file, or refers to it."""
+    checked, is_unsaved = project.check([path]), cache(project.is_unsaved)
     proved = [it.source for it in checked.findings if _is_proved(it)]
     proved = [it for it in proved if path in (it.path, it.home, it.target)]
+    if writes_closed_pages:
+        # What goes to disk must not rest on text that may still be thrown away.
+        proved = [
+            it
+            for it in proved
+            if it.path in project.buffers or not any(map(is_unsaved, (it.home, it.target)))
+        ]
     edits, mended = Edits(checked.survey), [it.index for it in proved if isinstance(it, Reference)]
     edits.rewrite(
         [(it, None) for it in proved if isinstance(it, Citation)], project.workspace.repo, references=mended
@@ -76,14 +85,14 @@ def _proved_repairs(project: Project, checked: Checked, path: str) -> Edits:
 
 
 def fix_all(project: Project, path: str) -> TextEdits:
-    edits = _proved_repairs(project, project.check([path]), path)
+    edits = _proved_repairs(project, path)
     project.remember_offer(edits, is_single=False)
     return _text_edits(project, edits)
 
 
 def fix_after_saving(project: Project, path: str) -> TextEdits:
     """Writes the repairs of the files that are not open, and gives those of the others."""
-    edits = _proved_repairs(project, project.check([path]), path)
+    edits = _proved_repairs(project, path, writes_closed_pages=True)
     in_buffers = Edits(edits.survey, [it for it in edits.rewrites if it.path in project.buffers])
     project.remember_offer(in_buffers, is_single=False)
     text_edits = _text_edits(project, in_buffers)
@@ -99,8 +108,9 @@ def for_renames(project: Project, renames: Sequence[tuple[str, str]]) -> TextEdi
         pairs = [pair[::-1] if is_back else pair for pair in renames]
         return next((new + path[len(old) :] for old, new in pairs if path and is_under(path, old)), None)
 
-    focus = {it for path in project.tracked_paths() if (new := moved(path)) for it in (path, new)}
-    focus |= {folder for pair in renames for folder in pair}
+    new_paths = {path: new for path in project.tracked_paths() if (new := moved(path))}
+    project.renamed |= frozenset(new_paths.values())
+    focus = {*new_paths, *new_paths.values(), *(folder for pair in renames for folder in pair)}
     with project.as_if_renamed(renames):
         survey = project.check(focus).survey
         cited = [it for it in survey.citations if not focus.isdisjoint([it.path, it.home])]
@@ -112,6 +122,7 @@ def for_renames(project: Project, renames: Sequence[tuple[str, str]]) -> TextEdi
             renames=[it.index for it in cited if it.lines],
             references=[it.index for it in referred if references.is_proved(it)],
         )
+    project.remember_offer(edits, is_single=False)
     return dict(
         ChainMap(*(_edits_of(project, moved(it.path, is_back=True) or it.path, it) for it in edits.rewrites))
     )
@@ -185,6 +196,7 @@ def _rewrites(project: Project, survey: Survey, finding: Finding) -> Iterator[tu
 def _ignores(project: Project, finding: Finding, document: Document) -> Iterator[tuple[str, types.TextEdit]]:
     source = project.source(finding.path)
     if source and (marks := source.marks_for_ignore(finding.line)):
+        marks = ("{/*", " */}") if finding.path.endswith(".mdx") else marks
         column = len(source.line(finding.line) or "") + 1
         end = document.range_of((finding.line, column, finding.line, column))
         for title, reason in _REASONS.items():

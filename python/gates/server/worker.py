@@ -34,12 +34,12 @@ PAUSE_FACTOR = 30
 SLOW_SECONDS = 1.0
 
 
-def _state_on_disk(root: Path) -> object:
+def _state_on_disk(project: Project) -> object:
     """Differs after a commit, a checkout, or a change of a tracked file, the config or the records."""
     try:
-        repo = Repo.open(root)
+        repo, root = Repo.open(project.root), project.root
         untracked = [
-            *(root / name for name in FILE_NAMES),
+            *(root / name for name in (*FILE_NAMES, *sorted(project.renamed))),
             *(root / ".gates").glob("*"),
             records.local_path(repo),
         ]
@@ -56,7 +56,6 @@ class Worker:
         self._thread, self._lock = ThreadPoolExecutor(1), Lock()
         # What has happened and is not taken in yet. A buffer is None once it is closed.
         self._edits: dict[str, Buffer | None] = {}
-        self._is_stale = True
         self._state: object = None
         self._complaint: str | None = None
         self._has_stopped = Event()
@@ -64,7 +63,9 @@ class Worker:
         self.first_reading: Future[None] = Future()
 
     def start(self) -> None:
-        self._thread.submit(self._catch_up).add_done_callback(lambda _: self.first_reading.set_result(None))
+        self._thread.submit(self._catch_up, is_stale=True).add_done_callback(
+            lambda _: self.first_reading.set_result(None)
+        )
         Thread(target=self._watch_the_disk, daemon=True).start()
 
     def stop(self) -> None:
@@ -72,14 +73,18 @@ class Worker:
         self._thread.submit(self._diagnostics.show, [], None)
         self._thread.shutdown(wait=False)
 
+    def finish(self) -> None:
+        """Waits for the work that is under way, unless that is the first reading."""
+        self._has_stopped.set()
+        self._thread.shutdown(wait=self.first_reading.done())
+
     def edited(self, path: str, buffer: Buffer | None) -> None:
         with self._lock:
             self._edits[path] = buffer
         self._thread.submit(self._catch_up)
 
     def look_at_the_disk(self) -> None:
-        self._is_stale = True
-        self._thread.submit(self._catch_up)
+        self._thread.submit(self._catch_up, is_stale=True)
 
     def ask(self, question: Callable[[Project], T]) -> "Future[T | None]":
         """It is answered once all that has happened is taken in. The answer is None if the repository cannot be read."""
@@ -98,21 +103,21 @@ class Worker:
         pause = MIN_PAUSE_SECONDS
         while not self._has_stopped.wait(pause):
             start = time.monotonic()
-            state = _state_on_disk(self.project.root)
+            state = _state_on_disk(self.project)
             pause = max(MIN_PAUSE_SECONDS, PAUSE_FACTOR * (time.monotonic() - start))
             if state != self._state:
                 # The worker may have been stopped meanwhile.
                 with suppress(RuntimeError):
-                    self.look_at_the_disk()
+                    self._thread.submit(self._catch_up, is_stale=True).result()
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, *, is_stale: bool = False) -> None:
+        """`is_stale` tells that the disk may have changed."""
         with self._lock:
             edits, self._edits = self._edits, {}
         for path, buffer in edits.items():
             self.project.buffers.pop(path, None)
             self.project.buffers |= {path: buffer} if buffer else {}
-        is_stale, self._is_stale = self._is_stale, False
-        if is_stale and (state := _state_on_disk(self.project.root)) != self._state:
+        if is_stale and (state := _state_on_disk(self.project)) != self._state:
             self._state = state
             self._read_anew()
         elif edits and self.project.is_readable:

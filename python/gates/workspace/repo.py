@@ -1,7 +1,7 @@
 """The repository, as the engine reads it."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Self, TypeVar
 
@@ -103,9 +103,14 @@ class Repo:
         """For the rest of this run, an unmerged file is read as `content`."""
         self._engine.overlay(path, content)
 
-    def lay_over(self, buffers: Mapping[str, str], renames: Sequence[tuple[str, str]] = ()) -> None:
-        """From now on the working tree is read as it was at the first call, with these texts and then these new paths."""
-        self.ask(lambda engine: engine.lay_over(list(buffers.items()), list(renames)))
+    def lay_over(
+        self, buffers: Mapping[str, str], renames: Iterable[tuple[str, str]], untracked: Iterable[str]
+    ) -> None:
+        """From now on the working tree is read as it was at the first call, with these texts and then these new paths.
+
+        The first call takes the files of `untracked` for tracked ones.
+        """
+        self.ask(lambda engine: engine.lay_over(list(buffers.items()), list(renames), list(untracked)))
 
     def write(self, path: str, data: bytes) -> None:
         store.write(self.root / path, data, state=self.state)

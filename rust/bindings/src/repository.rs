@@ -127,11 +127,13 @@ impl Repository {
         py: Python<'_>,
         buffers: Vec<(FsStr, String)>,
         renames: Vec<(FsStr, FsStr)>,
+        untracked: Vec<FsStr>,
     ) -> PyResult<()> {
+        let untracked: Vec<_> = untracked.iter().map(path_from_python).collect();
         let buffers = buffers.into_iter().map(|(path, text)| (path_from_python(&path), text)).collect();
         let renames: Vec<_> =
             renames.iter().map(|(old, new)| (path_from_python(old), path_from_python(new))).collect();
-        py.detach(|| self.engine().lay_over(buffers, &renames)).map_err(to_python)
+        py.detach(|| self.engine().lay_over(buffers, &renames, &untracked)).map_err(to_python)
     }
 
     fn fingerprint(&self, py: Python<'_>) -> PyResult<u128> {

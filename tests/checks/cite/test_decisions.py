@@ -84,6 +84,26 @@ def test_nothing_is_written_if_one_citation_has_changed_since(repo, findings, ch
     assert said in refusal(repo, renumber(findings[3]), renumber(findings[0]))
 
 
+def test_a_number_that_is_part_of_what_the_sentence_says_may_not_change(repo):
+    repo.drift("It retries 3 times, in `src/app.py:10`.\n")
+    (finding,) = repo.json("cite")["findings"]
+    repo.write({"doc.md": repo.read().replace("3", "500")})
+    assert "or the sentence around that, has changed" in refusal(repo, decide(finding, "accept"))
+
+
+def test_a_place_in_a_file_that_the_finding_does_not_name_must_be_shown_to_be_unchanged(repo, findings):
+    repo.commit({"lib.py": "import os\nbudget = 3\n"})
+    to = {"path": "lib.py", "start": 2, "end": 2}
+    assert "add the text of line 2" in refusal(repo, renumber(findings[3], **to))
+    assert "does not have that `first_line`" in refusal(
+        repo, renumber(findings[3], **to, first_line="import os")
+    )
+    repo.gates(
+        "cite", "--apply", "-", stdin=json.dumps([renumber(findings[3], **to, first_line="budget = 3")])
+    )
+    assert repo.read("other.md") == "The start is at `lib.py:2`.\n"
+
+
 def test_bad_decisions_are_refused_by_their_number(repo, findings):
     good, finding = renumber(findings[3]), findings[0]
     for bad, said in [

@@ -16,6 +16,7 @@ from gates.checks.cite.places import fault_of_place, is_as_written
 from gates.wording import count
 from gates.workspace import store
 from gates.workspace.citations import Survey, records
+from gates.workspace.repo import Repo
 
 _ACTIONS = ("renumber", "accept", "skip")
 _EXAMPLE = (
@@ -31,12 +32,16 @@ class Decision(NamedTuple):
     citation_id: str
     action: str
     to: Place | None
+    # What its author saw at the first line of `to`.
+    first_line: str | None = None
 
 
 def apply(context: Cite) -> list[str]:
     file = context.options.apply
     assert file
     name, repo = "stdin" if str(file) == "-" else str(file), context.repo
+    if str(file) == "-" and sys.stdin is None:
+        raise GatesError("stdin is closed; give the file with the decisions")
     try:
         decisions = _parse(name, sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
     except OSError as error:
@@ -48,9 +53,7 @@ def apply(context: Cite) -> list[str]:
     orders: dict[Citation, tuple[Decision, Place]] = {}
     accepted: dict[Citation, Decision] = {}
     for decision in decisions:
-        if fault := _staleness(decision, known) or (
-            decision.to and fault_of_place(repo, survey, decision.to)
-        ):
+        if fault := _staleness(decision, known) or _fault_of_destination(repo, survey, decision, known):
             faults[decision.number] = fault
             continue
         for citation in known[decision.citation_id]:
@@ -124,7 +127,9 @@ def _decision(number: int, entry: Any) -> Decision:
         and 0 < start <= end < records.MAX_NUMBER
     ):
         raise ValueError("needs a `to` with a `path`, and with `start` and `end` as line numbers from 1")
-    return Decision(number, citation_id, action, Place(path, start, end))
+    if not isinstance(first_line := to.get("first_line"), str | None):
+        raise ValueError("needs text as the `first_line` of its `to`")
+    return Decision(number, citation_id, action, Place(path, start, end), first_line)
 
 
 def _by_id(survey: Survey, citations: Sequence[Citation]) -> dict[str, list[Citation]]:
@@ -143,6 +148,28 @@ def _staleness(decision: Decision, known: Mapping[str, Sequence[Citation]]) -> s
         if citation_id.startswith(own):
             return f"the code that `{citation.label}` at {page}:{citation.line} cites has changed since; {_ASK_AGAIN}"
     return f"its citation in {page}, or the sentence around that, has changed or is gone; {_ASK_AGAIN}"
+
+
+def _fault_of_destination(
+    repo: Repo, survey: Survey, decision: Decision, known: Mapping[str, Sequence[Citation]]
+) -> str | None:
+    if not (to := decision.to):
+        return None
+    if fault := fault_of_place(repo, survey, to):
+        return fault
+    if decision.first_line is not None:
+        source = repo.ask(lambda engine: engine.source(to.path))
+        is_there = source and (source.line(to.start) or "").split() == decision.first_line.split()
+        return (
+            None
+            if is_there
+            else f"{to.path}:{to.start} does not have that `first_line`; read that file again"
+        )
+    # The id shows a change of these files only.
+    citation = known[decision.citation_id][0]
+    if to.path in (citation.home, *(place.path for place in details.candidates(citation))):
+        return None
+    return f"the finding does not name {to.path}, so add the text of line {to.start} to `to`, as `first_line`"
 
 
 def _refusal(name: str, faults: Mapping[int, str]) -> GatesError:

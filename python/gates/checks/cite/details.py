@@ -13,6 +13,7 @@ from gates.workspace.citations import Survey
 _HASH_DIGITS = 12
 # The citing file, a hash of the citation with its sentence, and a hash of the files that it may be about.
 CITATION_ID = re.compile(rf"(.+)#([0-9a-f]{{{_HASH_DIGITS}}})-([0-9a-f]{{{_HASH_DIGITS}}})", re.DOTALL)
+_NUMBERS_AFTER_A_PATH = re.compile(r"(\.[A-Za-z]\w{0,15}(?::|#L))[0-9]+(?:-L?[0-9]+)?")
 
 
 def brief(findings: Sequence[Finding]) -> list[Mapping[str, Any]]:
@@ -83,7 +84,7 @@ def _joined(lines: Sequence[tuple[int, str]]) -> str:
 def _citation_id(citation: Citation, sentence: str, targets: int) -> str:
     from hashlib import sha256
 
-    # Without its digits, the sentence stays the same when another citation in it is renumbered.
-    said = "\0".join([citation.label, str(citation.identity), re.sub("[0-9]+(-[0-9]+)?", "", sentence)])
+    # So the id stays the same when another citation in the sentence is renumbered.
+    said = "\0".join([citation.label, str(citation.identity), _NUMBERS_AFTER_A_PATH.sub(r"\1", sentence)])
     own = sha256(said.encode(errors="surrogateescape")).hexdigest()
     return f"{citation.path}#{own[:_HASH_DIGITS]}-{f'{targets:032x}'[:_HASH_DIGITS]}"

@@ -41,11 +41,12 @@ impl Source {
         (1..=self.line_count()).contains(&line).then(|| self.0.line(line - 1))
     }
 
-    /// The marks between which an inline ignore can be put at the end of a line. `None` if it would not be read there.
+    /// The marks between which an inline ignore can be put at the end of a line. `None` if it would not be read
+    /// there, or would change what the file does or shows.
     pub fn marks_for_ignore(&self, line: u32) -> Option<(&'static str, &'static str)> {
         let (text, own) = (self.0.text(), self.line(line).filter(|own| !own.ends_with(b"\\"))?);
         let mut marks = match self.0.language() {
-            Language::Markdown => vec![("<!--", " -->")],
+            Language::Markdown | Language::Html | Language::Xml => vec![("<!--", " -->")],
             language if language.is_prose() => Vec::new(),
             _ => {
                 vec![("#", ""), ("//", ""), ("--", ""), (";", ""), ("%", ""), ("/*", " */"), ("<!--", " -->")]
@@ -55,11 +56,10 @@ impl Source {
         let start: usize = text.lines_with_terminator().take(line as usize - 1).map(<[u8]>::len).sum();
         let (before, after) = text.split_at(start + own.len());
         marks.into_iter().find(|(opener, closer)| {
-            let edited = [before, format!(" {opener} gates: ignore why{closer}").as_bytes(), after].concat();
-            scan::scan(self.0.language(), &edited)
-                .ignores
-                .iter()
-                .any(|it| it.at.line == line && it.covers(line))
+            let (language, comment) = (self.0.language(), format!("{opener} gates: ignore why{closer}"));
+            let edited = [before, b" ", comment.as_bytes(), after].concat();
+            scan::scan(language, &edited).ignores.iter().any(|it| it.at.line == line && it.covers(line))
+                && scan::is_harmless(language, text, &edited, &comment)
         })
     }
 

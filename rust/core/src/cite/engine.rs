@@ -49,21 +49,30 @@ impl Engine {
     /// From now on the working tree is read as it is at the first call, with the texts of `buffers` in place of its
     /// files'. Then each file or folder of `renames` is read as if it had been given its new path.
     ///
+    /// At the first call, the files of `untracked` are read as if they had been added to git.
+    ///
     /// Earlier surveys must not be asked for any text afterwards, since theirs are freed.
-    pub fn lay_over(&self, buffers: BTreeMap<BString, String>, renames: &[(BString, BString)]) -> Result<()> {
+    pub fn lay_over(
+        &self,
+        buffers: BTreeMap<BString, String>,
+        renames: &[(BString, BString)],
+        untracked: &[BString],
+    ) -> Result<()> {
         let (on_disk, commits) = match self.held.lock().unwrap().take() {
             Some(held) => (Some(held.on_disk), held.commits),
             None => (None, None),
         };
-        let on_disk =
-            on_disk.map_or_else(|| Snapshot::of(&self.repo, View::WorkingTree).map(Arc::new), Ok)?;
+        let on_disk = on_disk.map_or_else(|| self.working_tree_with(untracked).map(Arc::new), Ok)?;
         self.repo.clear_overlay();
         if self.cache.added_bytes() > MAX_BYTES_FOR_BUFFERS {
             self.cache.forget_added();
         }
         let mut texts = BTreeMap::new();
-        for (path, buffer) in buffers.into_iter().filter(|(path, _)| on_disk.has_file(path)) {
-            texts.extend(self.as_saved(&path, buffer)?.map(|bytes| (path, bytes)));
+        for (path, buffer) in buffers {
+            // Saving its buffer brings back a tracked file that was deleted.
+            if on_disk.has_file(&path) || self.repo.is_deleted(&path)? {
+                texts.extend(self.as_saved(&path, buffer)?.map(|bytes| (path, bytes)));
+            }
         }
         let mut with_buffers = on_disk.with_texts(&self.repo, &texts)?;
         for (old, new) in with_buffers.rename(renames) {
@@ -78,6 +87,14 @@ impl Engine {
         self.repo.forget_lent_except([&on_disk, &with_buffers]);
         *self.held.lock().unwrap() = Some(Held { on_disk, with_buffers, commits });
         Ok(())
+    }
+
+    fn working_tree_with(&self, untracked: &[BString]) -> Result<Snapshot> {
+        let (snapshot, mut texts) = (Snapshot::of(&self.repo, View::WorkingTree)?, BTreeMap::new());
+        for path in untracked.iter().filter(|path| !snapshot.has_file(path)) {
+            texts.extend(self.repo.read_from_disk(path)?.map(|bytes| (path.clone(), bytes)));
+        }
+        if texts.is_empty() { Ok(snapshot) } else { snapshot.with_texts(&self.repo, &texts) }
     }
 
     /// The bytes that saving a buffer would leave. `None` if the file is in an encoding that only the editor knows.

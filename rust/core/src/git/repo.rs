@@ -222,6 +222,10 @@ impl Repo {
         Oid(self.hash.null())
     }
 
+    pub(super) fn empty_blob(&self) -> Oid {
+        Oid(gix::ObjectId::empty_blob(self.hash))
+    }
+
     pub(super) fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
         let id = gix::objs::compute_hash(self.hash, gix::objs::Kind::Blob, bytes);
         id.map(Oid).map_err(Error::git("a file's hash"))

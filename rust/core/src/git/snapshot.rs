@@ -69,15 +69,19 @@ impl Snapshot {
         Self { parents: vec![parent], ..self }
     }
 
-    /// The same, but with other texts in some of its files, as an editor holds them before they are saved.
+    /// The same, but with these texts, as an editor holds them before they are saved. A file that is not there is added.
     pub fn with_texts(&self, repo: &Repo, texts: &BTreeMap<BString, Vec<u8>>) -> Result<Self> {
         let (local, index, mut snapshot) = (repo.local(), repo.index()?, self.clone());
         let mut converter = Converter::new(&local, &index)?;
         for (path, text) in texts {
-            let Some(at) = self.position_of(path) else { continue };
+            let at = snapshot.position_of(path).unwrap_or_else(|| {
+                let at = snapshot.files.partition_point(|(other, _)| other < path);
+                snapshot.files.insert(at, (path.clone(), repo.empty_blob()));
+                at
+            });
             let id = match text.len() as u64 {
                 0..=MAX_BYTES => {
-                    as_stored(repo, self.files[at].1, converter.convert(repo, path, text.clone())?)?
+                    as_stored(repo, snapshot.files[at].1, converter.convert(repo, path, text.clone())?)?
                 }
                 _ => repo.oversized_blob(),
             };
@@ -263,6 +267,11 @@ impl Repo {
             return Ok(None);
         }
         fs::read(&location).map(Some).map_err(|cause| Error::Unreadable { path: location, cause })
+    }
+
+    /// Whether the index has a file at `path`, and the disk has nothing there.
+    pub fn is_deleted(&self, path: &[u8]) -> Result<bool> {
+        Ok(self.root.join(path.to_path_lossy()).symlink_metadata().is_err() && self.indexed(path)?.is_some())
     }
 
     /// The blob of a staged file in the working tree, if that has another one than the index.
