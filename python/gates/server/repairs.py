@@ -9,7 +9,7 @@ from lsprotocol import types
 from gates._core import Citation, Place, Reference, Rewrite, text_of
 from gates.checks.cite import details, references, rules
 from gates.checks.cite.edits import Edits
-from gates.checks.cite.places import is_as_written, spelled
+from gates.checks.cite.places import is_as_written, lines_of, spelled
 from gates.checks.cite.review import needs_a_person
 from gates.errors import GatesError
 from gates.outcome import Finding
@@ -116,10 +116,14 @@ def for_renames(project: Project, renames: Sequence[tuple[str, str]]) -> TextEdi
         cited = [it for it in survey.citations if not focus.isdisjoint([it.path, it.home])]
         referred = [it for it in survey.references if not focus.isdisjoint([it.path, it.home])]
         edits = Edits(survey)
+        # These get a record, by which they can follow a second rename before the first is committed.
+        sound = dict.fromkeys(
+            it for it in cited if it.status == "moved" and it.now and it.lines in (None, lines_of(it.now))
+        )
         edits.rewrite(
-            [(it, None) for it in cited if it.symbol and it.status == "moved"],
+            sound.items(),
             project.workspace.repo,
-            renames=[it.index for it in cited if it.lines],
+            renames=[it.index for it in cited if it.lines and it not in sound],
             references=[it.index for it in referred if references.is_proved(it)],
         )
     project.remember_offer(edits, is_single=False)

@@ -222,3 +222,13 @@ def test_git_never_sees_a_temporary_file(repo, is_git_dir_usable):
     assert store.replace_if_unchanged(repo.root / "doc.md", Watched(), b"repaired", state=state)
     assert seen == [("", 1)]
     assert sorted(path.name for path in repo.root.iterdir()) == [".git", "doc.md"]
+
+
+def test_a_file_can_be_renamed_twice_before_a_commit(repo):
+    repo.commit({SRC: lines(), "doc.md": "See `src/app.py:10`.\n"})
+    for old, new in [(SRC, "src/main.py"), ("src/main.py", "src/core.py")]:
+        repo.git("mv", old, new)
+        repo.cite(fix=True)
+        assert repo.read() == f"See `{new}:10`.\n"
+    repo.stage({"src/core.py": None, "src/one.py": lines(), "src/two.py": lines()})
+    assert repo.statuses() == ["changed"]

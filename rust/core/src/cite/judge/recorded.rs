@@ -341,6 +341,23 @@ impl Judge<'_> {
         Ok(None)
     }
 
+    /// A file may be renamed again before its first new name was committed. History then knows nothing of the record's
+    /// target, and it is taken to be the one new file that has its very text.
+    fn file_of(&self, record: &Record) -> Result<Option<Site>> {
+        if let Some(site) = self.resolver.latest(&record.target)? {
+            return Ok(Some(site));
+        }
+        let (history, mut same) = (&self.resolver.main.history, Vec::new());
+        for change in history.changes_in(history.top()).filter(|change| change.first_old().is_none()) {
+            if let Some(site) = self.resolver.latest(history.path(change.path))?
+                && Self::is_made_from(record, &site)?
+            {
+                same.push(site);
+            }
+        }
+        Ok(same.pop().filter(|_| same.is_empty()))
+    }
+
     fn recorded(
         &self,
         case: &Case,
@@ -353,7 +370,7 @@ impl Judge<'_> {
         if case.is_archive {
             return Ok(Verdict { status: Status::Archived, ..verdict });
         }
-        let Some(site) = self.resolver.latest(&record.target)? else {
+        let Some(site) = self.file_of(record)? else {
             let absent = self
                 .resolver
                 .submodules
