@@ -68,6 +68,56 @@ def test_only_the_pages_that_a_change_touches_are_judged(repo, monkeypatch):
     assert judged(repo) == 2
 
 
+def statuses_either_way(repo):
+    assert as_json(repo) == as_json(repo, cache=False)
+    return repo.statuses()
+
+
+def test_a_respelled_citation_keeps_its_birth_among_very_many_files_of_its_name(repo):
+    repo.commit({"other.md": "See src/app.py:10.\n", SRC: lines()})
+    repo.commit({f"p{n}/index.js": f"let a{n};\n" for n in range(300)})
+    repo.cite()
+    repo.commit({"web/index.js": lines(), "doc.md": "The tenth value is set at index.js:10.\n"})
+    repo.commit({"web/index.js": shifted(1)})
+    repo.commit({"doc.md": "The tenth value is set at web/index.js:10.\n"})
+    assert statuses_either_way(repo) == ["moved", "fresh"]
+
+
+def test_a_merge_on_another_branch_that_dropped_a_change_is_read_as_it_is(repo):
+    repo.commit({SRC: lines(1, 5)})
+    repo.git("checkout", "-q", "-b", "side")
+    repo.commit({SRC: lines()})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--strategy=ours", "--no-edit", "side")
+    merge = repo.git("rev-parse", "--short=12", "HEAD")
+    repo.git("checkout", "-q", "side")
+    repo.commit({"doc.md": f"See src/app.py:15 at commit {merge} for the value.\n"})
+    assert statuses_either_way(repo) == ["invalid"]
+
+
+def test_a_definition_that_the_quick_look_misses_is_reported_once_it_is_removed(repo):
+    method = "  // drainAll: empties the pool.\n  drainAll(\n    timeout,\n  ) {\n    return 1;\n  }\n"
+    repo.commit(
+        {"pool.js": f"class Pool {{\n{method}}}\n", "doc.md": "Call `drainAll()` to empty the pool.\n"}
+    )
+    assert repo.rules() == []
+    repo.commit({"pool.js": "class Pool {\n}\n"})
+    assert repo.rules() == ["cite/no-such-name"]
+
+
+def test_a_merged_stash_is_an_ordinary_commit_once_git_has_forgotten_it(repo):
+    repo.commit({SRC: lines(), "doc.md": "# Notes\n"})
+    repo.stage({"doc.md": "# Notes\nThe tenth value is set at src/app.py:10.\n"})
+    repo.write({SRC: shifted(1)})
+    repo.git("stash", "-q")
+    repo.git("merge", "-q", "--ff-only", "stash")
+    repo.commit({"x.txt": "x\n"})
+    repo.cite()
+    for command in ("stash drop -q", "reflog expire --expire=all --all", "gc -q"):
+        repo.git(*command.split())
+    assert statuses_either_way(repo) == ["moved"]
+
+
 def test_the_stored_history_takes_in_new_commits_and_stays_right(repo):
     repo.drift("See src/app.py:10.\n")
     repo.cite()

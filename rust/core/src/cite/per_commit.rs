@@ -34,6 +34,9 @@ impl<T> PerCommit<T> {
         let kept = self.0.get_or_insert_with(&commit, || Noted::of(outcome).transpose().map(Arc::new))?;
         // What is true of a real commit stays so, however it was found out.
         let outcome = if commit == history.top() { kept.get() } else { &kept.value };
-        outcome.clone().inspect_err(|_| note(Input::MissingObject)).map_err(Error::MissingObject)
+        if outcome.is_err() || kept.keys.iter().any(|key| key == Input::MissingObject.key()) {
+            note(Input::MissingObject);
+        }
+        outcome.clone().map_err(Error::MissingObject)
     }
 }

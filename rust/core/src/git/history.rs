@@ -271,20 +271,27 @@ impl History {
         (0..self.path_count() as u32).map(PathId).filter(|id| self.has_path(*id))
     }
 
-    /// Every path directly in this folder that ever held a file, in no fixed order.
+    /// Every path directly in this folder that ever held a file, sorted.
     pub fn paths_in(&self, folder: &[u8]) -> Vec<PathId> {
         note(Input::Folder(folder));
         let new = (self.graph.path_count()..self.path_count() as u32).map(PathId);
         let new = new.filter(|id| path::folder(self.path(*id)) == folder);
-        self.graph.paths_in(folder).filter(|id| self.has_path(*id)).chain(new).collect()
+        self.sorted(self.graph.paths_in(folder).filter(|id| self.has_path(*id)).chain(new))
     }
 
-    /// Every path that ever held a file of this name, however its accents are encoded, in no fixed order.
+    /// Every path that ever held a file of this name, however its accents are encoded, sorted.
     pub fn paths_named(&self, name: &[u8]) -> Vec<PathId> {
         note(Input::Name(name));
         let name = path::composed(name);
         let new = self.new_by_name.get(&*name).into_iter().flatten().copied();
-        self.graph.paths_named(&name).filter(|id| self.has_path(*id)).chain(new).collect()
+        self.sorted(self.graph.paths_named(&name).filter(|id| self.has_path(*id)).chain(new))
+    }
+
+    /// The order of their ids depends on when the stored graph met them, and no result may.
+    fn sorted(&self, paths: impl Iterator<Item = PathId>) -> Vec<PathId> {
+        let mut paths: Vec<_> = paths.collect();
+        paths.sort_by_cached_key(|id| self.path(*id));
+        paths
     }
 
     fn paths_below(&self, folder: &[u8]) -> impl Iterator<Item = PathId> {
@@ -428,7 +435,7 @@ impl History {
                     Some(next) => {
                         self.change(next.change).old == [blob] && self.reaches_unnoted(next.commit, commit)
                     }
-                    None => self.blob_now_unnoted(path) == blob,
+                    None => self.blob_now_unnoted(path) == blob && self.reaches_unnoted(self.top(), commit),
                 };
             if confirmed {
                 return Ok(blob);

@@ -39,14 +39,12 @@ impl Commits {
             || known.filter(|it| !it.is_damaged()).or_else(|| Graph::load(cache, repo.shape).map(Arc::new)),
         );
         let traces = traces?;
-        let known = known.filter(|graph| agrees_on_stashes(graph, &traces));
         let mut walk = Walk::new(repo, cache, known.unwrap_or_default(), traces, &repo.shallow);
-        tips.iter().try_for_each(|tip| walk.include(*tip))?;
-        // Only the commits that lead to `tips` count here, since no cached answer is about the others.
-        let cut =
-            walk.commits.graph.cut.iter().map(|node| cache::digest(&walk.commits.graph.commit(*node).id));
-        walk.commits.shape = cut.fold(repo.shape, |shape, id| shape ^ id);
-        walk.include_rewritten()?;
+        walk.include_all(tips)?;
+        if !walk.commits.agrees_on_stashes() {
+            walk = Walk::new(repo, cache, Arc::default(), walk.commits.traces, &repo.shallow);
+            walk.include_all(tips)?;
+        }
         let has_grown = walk.first_new < walk.commits.graph.commit_count();
         let commits = walk.finish()?;
         if has_grown && is_stored && cache.is_on_disk() {
@@ -73,6 +71,14 @@ impl Commits {
         Some(nodes.iter().flat_map(|node| self.graph.ancestry.ranges_of(node.0)).collect())
     }
 
+    /// A stash is read with fewer parents than it has. So a graph is of no use if it took one for an ordinary commit, or
+    /// the other way round.
+    fn agrees_on_stashes(&self) -> bool {
+        let known = self.graph.special.stashes.iter().filter(|node| self.included.contains(node.0));
+        let now = self.traces.stashes.iter().filter_map(|id| self.node(*id));
+        known.copied().collect::<FxHashSet<_>>() == now.collect()
+    }
+
     fn store(&self, cache: &Cache, shape: u128) {
         let (graph, (commits, changes)) = (&self.graph, self.graph.unstored());
         if graph.has_stored() && commits < MAX_UNSTORED.0 && changes < MAX_UNSTORED.1 {
@@ -89,15 +95,6 @@ impl Commits {
             graph.renumbered(&sound).save(cache, shape);
         }
     }
-}
-
-/// A stash is read with fewer parents than it has. So a graph is of no use if it took one for an ordinary commit, or
-/// the other way round.
-fn agrees_on_stashes(graph: &Graph, traces: &Traces) -> bool {
-    let known = &graph.special.stashes;
-    let is_other_commit = |id: Oid| !traces.stashes.contains(&id) && traces.tips().any(|tip| tip == id);
-    traces.stashes.iter().filter_map(|id| graph.node(*id)).all(|node| known.contains(&node))
-        && !known.iter().filter_map(|node| graph.commit(*node).id).any(is_other_commit)
 }
 
 struct Walk<'a> {
@@ -122,6 +119,18 @@ impl<'a> Walk<'a> {
         let commits =
             Commits { graph, tips: Vec::new(), included: Runs::default(), traces, shape: repo.shape };
         Self { repo, cache, commits, boundary, first_new }
+    }
+
+    fn include_all(&mut self, tips: &[Oid]) -> Result<()> {
+        tips.iter().try_for_each(|tip| self.include(*tip))?;
+        // Only the commits that lead to `tips` count here, since no cached answer is about the others.
+        let Commits { graph, included, shape, .. } = &mut self.commits;
+        let stashes = graph.special.stashes.iter().filter(|node| included.contains(node.0));
+        let short_of_parents: FxHashSet<_> = graph.cut.iter().chain(stashes).collect();
+        for node in short_of_parents {
+            *shape ^= cache::digest(&graph.commit(*node).id);
+        }
+        self.include_rewritten()
     }
 
     fn include_rewritten(&mut self) -> Result<()> {

@@ -5,7 +5,7 @@ use super::{Case, Finding, Halt, Judge, halt};
 use crate::cite::anchor::Fit;
 use crate::cite::citation::{Place, Reason, Status, Verdict};
 use crate::cite::dating::{Origin, Writing};
-use crate::cite::resolve::{Clues, Missing};
+use crate::cite::resolve::{Clues, MAX_CANDIDATES, Missing};
 use crate::cite::scan::{Cited, Lines};
 use crate::cite::trail::Site;
 use crate::error::{Error, Result};
@@ -34,6 +34,13 @@ impl Judge<'_> {
         let (mut sites, mut birth) = (Vec::<Site>::new(), None::<(&Writing, Node, bool)>);
         for (position, writing) in writings.iter().enumerate().rev() {
             let patterns = resolver.patterns(&writing.spelling, &writing.file);
+            // Of too many files of one name only some are listed, and the new spelling may name another of them.
+            if let Some((first, commit, _)) = birth.filter(|_| sites.len() > MAX_CANDIDATES) {
+                let at_first = resolver.patterns(&first.spelling, &first.file);
+                sites = resolver.candidates(&patterns, &writing.file, commit, None)?;
+                sites
+                    .retain(|site| at_first.iter().any(|it| it.matches(&site.timeline.full_path(site.path))));
+            }
             let mut kept = Vec::new();
             for site in &sites {
                 if site.is_still_meant(&patterns, &writing.cited)? {

@@ -101,22 +101,28 @@ impl Checker<'_> {
         let key = |(search, commit): &(Search, Node)| {
             crate::cache::digest(&("defined", history.shape, history.commit(*commit).id, search))
         };
-        let mut answers = FxHashMap::<_, Option<(BString, Oid)>>::default();
+        let mut answers = FxHashMap::<_, Vec<(BString, Oid)>>::default();
         let mut open = Vec::new();
         for question in asked.iter().flatten().collect::<FxHashSet<_>>() {
-            match if question.1 == history.top() { Some(None) } else { history.cache.get(&key(question)) } {
+            match if question.1 == history.top() {
+                Some(Vec::new())
+            } else {
+                history.cache.get(&key(question))
+            } {
                 Some(answer) => drop(answers.insert(question, answer)),
                 None => open.push(question),
             }
         }
         for (question, found) in open.iter().zip(unless_missing(search(timeline, &open))?.unwrap_or_default())
         {
-            let answer = found.map(|(path, id)| (history.path(path).to_owned(), id));
+            let answer: Vec<_> =
+                found.into_iter().map(|(path, id)| (history.path(path).to_owned(), id)).collect();
             history.cache.put(&key(question), &answer);
             answers.insert(question, answer);
         }
         let site = |question: &(Search, Node), (file, id): &(BString, Oid)| {
-            let path = history.path_id(file)?;
+            // A file that is as it was has not lost the name.
+            let path = history.path_id(file).filter(|path| history.blob_now(*path) != Some(*id))?;
             Some(Site {
                 timeline: timeline.clone(),
                 commit: question.1,
@@ -124,11 +130,12 @@ impl Checker<'_> {
                 blob: timeline.blob(path, *id),
             })
         };
-        let answer = |question: &Option<_>| match question {
-            Some(question) => Some(answers.get(question)?.as_ref().and_then(|found| site(question, found))),
-            None => Some(None),
+        let answer = |(subject, question): (&Option<&Subject>, &Option<_>)| {
+            let Some((subject, question)) = subject.zip(question.as_ref()) else { return Some(None) };
+            let definers = answers.get(question)?;
+            Some(subject.inputs.collect(|| definers.iter().find_map(|found| site(question, found))))
         };
-        let answers: Vec<_> = asked.iter().map(answer).collect();
+        let answers: Vec<_> = subjects.iter().zip(&asked).map(answer).collect();
         for subject in
             subjects.iter().zip(&answers).filter_map(|(subject, answer)| subject.filter(|_| answer.is_none()))
         {
@@ -240,13 +247,13 @@ fn own_definition(site: &Site, name: &str) -> Result<Option<Definition>> {
     Ok(site.presence(name)?.definitions().iter().find(|definition| !definition.is_local).cloned())
 }
 
-/// For each question, the first file that defined the name in that commit.
+/// For each question, the files that defined the name in that commit, by path.
 ///
 /// This goes file by file and from new to old, since that is how packs store them. Only what differs from the version
 /// before is searched, and a version is parsed only if a name seems to be declared in it.
-fn search(timeline: &Arc<Timeline>, questions: &[&(Search, Node)]) -> Result<Vec<Option<(PathId, Oid)>>> {
+fn search(timeline: &Arc<Timeline>, questions: &[&(Search, Node)]) -> Result<Vec<Vec<(PathId, Oid)>>> {
     let history = &timeline.history;
-    let mut found = vec![None::<(PathId, Oid)>; questions.len()];
+    let mut found = vec![Vec::new(); questions.len()];
     if questions.is_empty() {
         return Ok(found);
     }
@@ -254,6 +261,8 @@ fn search(timeline: &Arc<Timeline>, questions: &[&(Search, Node)]) -> Result<Vec
         .kind(Some(AhoCorasickKind::DFA))
         .build(questions.iter().map(|(search, _)| search.word()))
         .expect("a few short words");
+    let hashes: FxHashSet<_> =
+        questions.iter().map(|(search, _)| code::word_hash(search.word().as_bytes())).collect();
     let mut by_commit = FxHashMap::<Node, Vec<usize>>::default();
     questions.iter().enumerate().for_each(|(at, (_, commit))| by_commit.entry(*commit).or_default().push(at));
     let files: Vec<_> =
@@ -272,10 +281,17 @@ fn search(timeline: &Arc<Timeline>, questions: &[&(Search, Node)]) -> Result<Vec
         versions.sort_unstable_by_key(|version| std::cmp::Reverse(*version));
         let (mut newer, mut seen, mut defined) = (Vec::new(), FxHashSet::default(), Vec::new());
         for commits in versions.chunk_by(|one, other| one.0 == other.0) {
-            let Some(id) = history.change(commits[0].0).new.filter(|id| Some(*id) != history.blob_now(*path))
-            else {
+            let Some(id) = history.change(commits[0].0).new else { continue };
+            // The words of today's version are known, so it need not be read.
+            if Some(id) == history.blob_now(*path)
+                && !timeline
+                    .reader
+                    .vocabulary(Blob::new(id, file))?
+                    .iter()
+                    .any(|(hash, _)| hashes.contains(hash))
+            {
                 continue;
-            };
+            }
             let text = timeline.reader.with_text(id, <[u8]>::to_vec)?.unwrap_or_default();
             let differing = &text[differing_part(&newer, &text, words.max_pattern_len())];
             seen.extend(words.find_overlapping_iter(differing).map(|hit| hit.pattern().as_usize()));
@@ -304,9 +320,10 @@ fn search(timeline: &Arc<Timeline>, questions: &[&(Search, Node)]) -> Result<Vec
     for (at, path, id) in
         files.par_iter().with_max_len(16).map(in_file).collect::<Result<Vec<_>>>()?.into_iter().flatten()
     {
-        if found[at].is_none_or(|(known, _)| history.path(path) < history.path(known)) {
-            found[at] = Some((path, id));
-        }
+        found[at].push((path, id));
+    }
+    for definers in &mut found {
+        definers.sort_by_key(|(path, _)| history.path(*path));
     }
     Ok(found)
 }

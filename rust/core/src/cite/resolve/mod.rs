@@ -27,7 +27,7 @@ use crate::error::Result;
 use crate::git::{Node, Oid, PathId, path};
 
 /// With more files of one name than this, no clue is tried.
-const MAX_CANDIDATES: usize = 256;
+pub const MAX_CANDIDATES: usize = 256;
 
 pub struct Resolver {
     pub main: Arc<Timeline>,
