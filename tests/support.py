@@ -144,6 +144,12 @@ class Repo:
     def reasons(self, **options):
         return [citation["reason"] for citation in self.citations(**options)]
 
+    def detail(self, field):
+        """Of the only finding of `cite`, as its JSON has it."""
+        outcome = self.cite()
+        (details,) = outcome.display.details(outcome.findings)
+        return details[field]
+
     def rules(self, **options):
         return [finding.rule for finding in self.cite(**options).findings]
 

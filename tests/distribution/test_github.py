@@ -103,7 +103,7 @@ def test_the_steps_of_the_action_pass_actionlint(repo):
     assert actionlint(repo.root) == (0, "")
 
 
-def test_only_the_job_that_publishes_has_a_right_beyond_reading():
+def test_only_the_jobs_that_publish_have_a_right_beyond_reading():
     rights = {}
     for file in WORKFLOWS:
         document = yaml.safe_load(file.read_text())
@@ -111,7 +111,8 @@ def test_only_the_job_that_publishes_has_a_right_beyond_reading():
             name: it.get("permissions", document["permissions"]) for name, it in document["jobs"].items()
         }
     assert {name: it for name, it in rights.items() if it != {"contents": "read"}} == {
-        "publish": {"id-token": "write"}
+        "publish": {"id-token": "write"},
+        "history": {"contents": "write"},
     }
 
 

@@ -1,6 +1,7 @@
 """JSON, SARIF and GitHub output."""
 
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -42,6 +43,10 @@ def test_the_json_contract(repo):
             "fixable": True,
             "guess": None,
             "broken_by": culprit,
+            "sentence": DOC.strip(),
+            "old_text": [{"line": n, "text": lines(n, n).strip()} for n in (10, 11, 12)],
+            "candidates": [{"path": "src/app.py", "start": 12, "end": 14}],
+            "citation_id": ANY,
         }
     ]
     assert outcome["citations"] == [

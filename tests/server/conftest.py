@@ -2,9 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-pytest.register_assert_rewrite("tests.server.editor")
-
-from tests.server.editor import Editor  # noqa: E402
+from tests.server.editor import Editor
 
 
 @pytest.fixture

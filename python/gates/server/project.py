@@ -109,7 +109,7 @@ class Project:
             before, after, now = ((text or "").removeprefix("\ufeff").splitlines() for text in texts)
             # The user may have typed on. A repaired line may also read as another line did before.
             gained = Counter(after) - Counter(before)
-            return now == after or bool(gained) and gained <= Counter(now) - Counter(before)
+            return now == after or (bool(gained) and gained <= Counter(now) - Counter(before))
 
         for offer in (offer for offers in self._offers.values() for offer in offers):
             if taken := list(filter(is_taken, offer.rewrites)):

@@ -36,7 +36,7 @@ def test_a_target_that_is_gone_names_its_commit(repo, text):
     culprit = repo.commit(files("test", "more"))
     repo.commit(files("test"))
     (finding,) = repo.cite().findings
-    assert (finding.rule, finding.details["broken_by"]) == (*NO_SUCH_COMMAND, culprit)
+    assert (finding.rule, repo.detail("broken_by")) == (*NO_SUCH_COMMAND, culprit)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_renamed_file_is_repaired_in_its_own_spelling(repo, before, after):
     culprit = rename(repo, "src/parser.py", "lib/syntax.py")
     outcome = repo.cite()
     (finding,) = outcome.findings
-    assert (outcome.verdict, finding.rule, finding.details["broken_by"]) == ("passed", *NO_SUCH_PATH, culprit)
+    assert (outcome.verdict, finding.rule, repo.detail("broken_by")) == ("passed", *NO_SUCH_PATH, culprit)
     assert repo.fix(GUIDE) == f"See {after}\n"
     assert repo.rules() == []
 

@@ -42,7 +42,7 @@ def test_a_name_that_survives_only_in_text_is_gone(repo, page, remains):
     repo.commit({SRC: LOAD, "doc.md": f"See {page}.\n"})
     culprit = repo.commit({SRC: f"{remains}\n"})
     (finding,) = repo.cite().findings
-    assert (finding.rule, finding.severity, finding.details["broken_by"]) == (
+    assert (finding.rule, finding.severity, repo.detail("broken_by")) == (
         *NO_SUCH_NAME,
         "warning",
         culprit,
@@ -94,7 +94,7 @@ def test_a_move_that_is_not_proved_is_not_written(repo, arrivals):
 def test_a_renamed_definition_is_a_guess(repo, page):
     repo.commit({SRC: OTHER + LOAD, "doc.md": page.format("load_settings")})
     repo.commit({SRC: OTHER + LOAD.replace("load_settings", "read_options")})
-    assert repo.cite().findings[0].details["guess"]["confidence"] == "high"
+    assert repo.detail("guess")["confidence"] == "high"
     assert repo.fix() == page.format("load_settings")
     assert repo.fix(unsafe_fixes=True) == page.format("read_options")
 

@@ -52,7 +52,7 @@ def test_an_exact_copy_is_refreshed_on_request(repo, name, page):
     new = edit(DEDENTED).replace("\nreturn", "\n    return")
     culprit = repo.commit({SRC: "class Pool:\n" + indented(new, "    ")})
     (finding,) = repo.cite().findings
-    assert (finding.rule, finding.details["broken_by"]) == (*STALE, culprit)
+    assert (finding.rule, repo.detail("broken_by")) == (*STALE, culprit)
     assert repo.fix(name) == page(DEDENTED)
     assert (repo.fix(name, unsafe_fixes=True), repo.rules()) == (page(new), [])
 

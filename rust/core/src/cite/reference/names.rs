@@ -130,12 +130,12 @@ impl Checker<'_> {
                 blob: timeline.blob(path, *id),
             })
         };
-        let answer = |(subject, question): (&Option<&Subject>, &Option<_>)| {
+        let answer = |(subject, question): (Option<&Subject>, &Option<_>)| {
             let Some((subject, question)) = subject.zip(question.as_ref()) else { return Some(None) };
             let definers = answers.get(question)?;
             Some(subject.inputs.collect(|| definers.iter().find_map(|found| site(question, found))))
         };
-        let answers: Vec<_> = subjects.iter().zip(&asked).map(answer).collect();
+        let answers: Vec<_> = subjects.iter().copied().zip(&asked).map(answer).collect();
         for subject in
             subjects.iter().zip(&answers).filter_map(|(subject, answer)| subject.filter(|_| answer.is_none()))
         {
