@@ -1,10 +1,12 @@
 """`--apply`: carries out a list of decisions, as `--review` would. Either all are carried out, or none."""
 
 import json
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from gates._core import Citation, Place
 from gates.api import GatesError
@@ -35,6 +37,10 @@ class Decision(NamedTuple):
     # What its author saw at the first line of `to`.
     first_line: str | None = None
 
+    @property
+    def page(self) -> str:
+        return os.fsdecode(unquote_to_bytes(self.citation_id.rpartition("#")[0]))
+
 
 def apply(context: Cite) -> list[str]:
     file = context.options.apply
@@ -47,7 +53,7 @@ def apply(context: Cite) -> list[str]:
     except OSError as error:
         raise GatesError(f"cannot read {name}: {error.strerror}; give the file with the decisions") from None
     survey = inspect(context, ()).survey
-    pages = {it.citation_id.rpartition("#")[0] for it in decisions}
+    pages = {it.page for it in decisions}
     known = _by_id(survey, [it for it in survey.citations if it.lines and it.path in pages])
     faults: dict[int, str] = {}
     orders: dict[Citation, tuple[Decision, Place]] = {}
@@ -143,7 +149,7 @@ def _by_id(survey: Survey, citations: Sequence[Citation]) -> dict[str, list[Cita
 def _staleness(decision: Decision, known: Mapping[str, Sequence[Citation]]) -> str | None:
     if decision.citation_id in known:
         return None
-    own, page = decision.citation_id.rpartition("-")[0], decision.citation_id.rpartition("#")[0]
+    own, page = decision.citation_id.rpartition("-")[0], decision.page
     for citation_id, (citation, *_) in known.items():
         if citation_id.startswith(own):
             return f"the code that `{citation.label}` at {page}:{citation.line} cites has changed since; {_ASK_AGAIN}"

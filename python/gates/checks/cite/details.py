@@ -1,5 +1,6 @@
 """The fields that the findings of this gate have in JSON and SARIF, besides those of every finding."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,8 +12,8 @@ from gates.outcome import Finding
 from gates.workspace.citations import Survey
 
 _HASH_DIGITS = 12
-# The citing file, a hash of the citation with its sentence, and a hash of the files that it may be about.
-CITATION_ID = re.compile(rf"(.+)#([0-9a-f]{{{_HASH_DIGITS}}})-([0-9a-f]{{{_HASH_DIGITS}}})", re.DOTALL)
+# The citing file as in a URL, a hash of the citation with its sentence, and a hash of the files that it may be about.
+CITATION_ID = re.compile(rf"([!-~]+)#([0-9a-f]{{{_HASH_DIGITS}}})-([0-9a-f]{{{_HASH_DIGITS}}})")
 _NUMBERS_AFTER_A_PATH = re.compile(r"(\.[A-Za-z]\w{0,15}(?::|#L))[0-9]+(?:-L?[0-9]+)?")
 
 
@@ -83,8 +84,9 @@ def _joined(lines: Sequence[tuple[int, str]]) -> str:
 
 def _citation_id(citation: Citation, sentence: str, targets: int) -> str:
     from hashlib import sha256
+    from urllib.parse import quote
 
     # So the id stays the same when another citation in the sentence is renumbered.
     said = "\0".join([citation.label, str(citation.identity), _NUMBERS_AFTER_A_PATH.sub(r"\1", sentence)])
     own = sha256(said.encode(errors="surrogateescape")).hexdigest()
-    return f"{citation.path}#{own[:_HASH_DIGITS]}-{f'{targets:032x}'[:_HASH_DIGITS]}"
+    return f"{quote(os.fsencode(citation.path))}#{own[:_HASH_DIGITS]}-{f'{targets:032x}'[:_HASH_DIGITS]}"
