@@ -31,17 +31,20 @@ STATUS = ["git", "status", "--porcelain"]
 LOG = ["git", "log", "--raw", "--no-renames", "--format=%H"]
 
 
-def install(revision):
-    """The `gates` command of a commit."""
+def commit_of(revision):
     found = subprocess.run(
         ["git", "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}"],
         cwd=PROJECT,
         stdout=subprocess.PIPE,
         text=True,
     )
-    commit = found.stdout.strip() or sys.exit(
+    return found.stdout.strip() or sys.exit(
         f"`{revision}` names no commit here; check the spelling, or fetch it"
     )
+
+
+def install(commit):
+    """Gives its `gates` command."""
     folder, source = WORK / "builds" / commit, WORK / "source"
     if not (folder / "bin/gates").exists():
         shutil.rmtree(source, ignore_errors=True)
@@ -159,7 +162,8 @@ def main():
         "--ratios", type=Path, help="write the figures of NEW here, for github-action-benchmark"
     )
     options = parser.parse_args()
-    builds, original = [install(options.old), install(options.new)], WORK / options.size
+    commits = [commit_of(options.old), commit_of(options.new)]
+    builds, original = list(map(install, commits)), WORK / options.size
     os.environ["GIT_CONFIG_GLOBAL"] = os.devnull
     if not (original / ".git/answers.json").exists():
         monorepo.build(original, options.size, seed=1)

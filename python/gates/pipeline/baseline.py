@@ -110,11 +110,9 @@ class Baseline:
             else:
                 others.append(finding)
         of_lost_files: defaultdict[Identity, list[Entry]] = defaultdict(list)
-        for identity in [
-            identity
-            for identity, entries in unused.items()
-            if entries and others and not exists(identity.path)
-        ]:
+        paths = {identity.path for identity, entries in unused.items() if entries and others}
+        lost = {path for path in paths if not exists(path)}
+        for identity in [identity for identity in unused if identity.path in lost]:
             of_lost_files[identity._replace(path="")] += unused.pop(identity)
         new = []
         for finding in others:

@@ -191,7 +191,8 @@ impl TryFrom<PyRequest> for Request {
             focus: request.focus.map(|paths| paths.iter().map(path_from_python).collect()),
             wants_stories: request.wants_stories,
             base: request.base.as_deref().map(oid).transpose()?,
-            records: request.records.0,
+            records: request.records.0.list,
+            digest_of_records: request.records.0.digest,
             requires_records: request.requires_records,
             urls: request.urls,
             references: request.references.map(Into::into),
@@ -203,7 +204,7 @@ impl TryFrom<PyRequest> for Request {
 /// Records as the engine holds them.
 #[pyclass(frozen, from_py_object, module = "gates._core")]
 #[derive(Clone)]
-pub struct Records(pub Arc<[Record]>);
+pub struct Records(pub gates_core::cite::Records);
 
 pub fn records_from_python(records: Vec<PyRecord>) -> PyResult<Vec<Record>> {
     let convert = |(index, record)| record_from_python(record).ok_or_else(|| PyLookupError::new_err(index));

@@ -142,13 +142,8 @@ impl Repository {
 
     /// `parse` is called only if the cache does not have the records of these texts.
     fn records(&self, committed: &[u8], local: &[u8], parse: &Bound<'_, PyAny>) -> PyResult<Records> {
-        let texts = [committed, local];
-        if let Some(known) = self.engine().known_records(&texts) {
-            return Ok(Records(known));
-        }
-        let records = convert::records_from_python(parse.call0()?.extract()?)?;
-        self.engine().keep_records(&texts, &records);
-        Ok(Records(records.into()))
+        let parse = || convert::records_from_python(parse.call0()?.extract()?);
+        self.engine().records(&[committed, local], parse).map(Records)
     }
 
     fn take_missing_objects(&self) -> Vec<String> {

@@ -27,6 +27,10 @@ class Playground:
         repo.stage({**sources, "Makefile": "build:\n\ttrue\ncheck:\n\ttrue\n"})
         repo.commit({page: f"# Page\n\n## Usage\n\n{self._sentences(page, 7)}" for page in PAGES})
         repo.git("tag", "v1.0")
+        if seed % 2:
+            repo.stage({"gates.toml": "[cite]\nrecord = true\n"})
+            repo.cite(fix=True)
+            repo.commit()
 
     def _function(self):
         name = f"{self.random.choice(WORDS)}_step_{next(self._serial)}"
@@ -118,7 +122,8 @@ class Playground:
         old, folder = self._pick(self.random.choice([".py", ".py", ".md"])), self.random.choice(FOLDERS)
         new = f"{folder}/{self.random.choice(WORDS[:8])}.py"
         if old and (roll := self.random.random()) < 0.4:
-            self.repo.write({f"{folder}/{old.rpartition('/')[2]}": self.repo.read(old)} | {old: None})
+            name = self.random.choice(["", "new_"]) + old.rpartition("/")[2]
+            self.repo.write({f"{folder}/{name}": self.repo.read(old)} | {old: None})
         elif old and roll < 0.55:
             self.repo.write({old: None})
         elif not (self.repo.root / new).exists():

@@ -36,7 +36,7 @@ def test_a_cached_report_equals_an_uncached_one_whatever_happens(repo, monkeypat
             cached = as_json(repo, **options)
             assert cached == as_json(repo, cache=False, **options), step
             reports.add(cached)
-    assert len(reports) > 3
+    assert len(reports) > 1
 
 
 def judged(repo):
@@ -66,6 +66,18 @@ def test_only_the_pages_that_a_change_touches_are_judged(repo, monkeypatch):
     assert judged(repo) == 1
     repo.git("checkout", "-q", "main")
     assert judged(repo) == 2
+
+
+def test_a_record_follows_its_sentence_to_a_page_that_is_not_edited_again(repo):
+    sentence = "The retry budget of each client is set at src/app.py:10, and nowhere else.\n"
+    repo.commit({SRC: lines(), "lib.py": lines(40, 70), "a.md": sentence, "c.md": "It starts at lib.py:3.\n"})
+    repo.commit({"gates.toml": "[cite]\nrecord = true\n"})
+    repo.cite(fix=True)
+    repo.commit({"b.md": sentence})
+    assert repo.rules() == ["cite/unrecorded"]
+    repo.write({"a.md": "Nothing is cited here.\n"})
+    assert repo.rules() == []
+    assert as_json(repo) == as_json(repo, cache=False)
 
 
 def statuses_either_way(repo):

@@ -1,7 +1,7 @@
 //! Remembers the results of pure functions of git object ids, within a run and between runs.
 //!
 //! A key holds everything that its value depends on, so an entry is never stale, only unused. On disk the entries are
-//! in segments, of which a run adds one or two. The same folder holds a few large values that have a file to themselves.
+//! in segments, of which a run adds one, and a long run a few. The same folder holds a few large values that have a file to themselves.
 
 mod file;
 mod segment;
@@ -27,7 +27,7 @@ const MAX_BYTES: u64 = 256 << 20;
 const MAX_SEGMENTS: usize = 12;
 /// Of the files that each hold one large value. The oldest go first.
 const MAX_FILES_OF_A_KIND: usize = 16;
-const LARGE_ADDITION_BYTES: u64 = 16 << 20;
+const LARGE_ADDITION_BYTES: u64 = 4 << 20;
 const SHARDS: usize = 64;
 /// A temporary file of this age was left by a run that died.
 const ABANDONED: Duration = Duration::from_hours(1);

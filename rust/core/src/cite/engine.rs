@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::record::Record;
 use super::results::Results;
-use crate::cache::Cache;
+use crate::cache::{self, Cache};
 use crate::error::Result;
 use crate::git::{Commits, Graph, Oid, Repo, Snapshot, View};
 use crate::text::Text;
@@ -25,6 +25,14 @@ pub struct Engine {
     /// By the name of their file in the cache, each with whether it has yet to be saved.
     results: Mutex<FxHashMap<u128, (Arc<Results>, bool)>>,
     held: Mutex<Option<Held>>,
+    latest_records: Mutex<Option<Records>>,
+}
+
+#[derive(Clone)]
+pub struct Records {
+    pub list: Arc<[Record]>,
+    /// Of the texts that they were read from.
+    pub digest: u128,
 }
 
 /// The repository as it was when the first buffer was laid over it. To look at each file again would take longer than
@@ -43,6 +51,7 @@ impl Engine {
             graph: Mutex::default(),
             results: Mutex::default(),
             held: Mutex::default(),
+            latest_records: Mutex::default(),
         }
     }
 
@@ -143,13 +152,20 @@ impl Engine {
         kept.insert(name, (results.into(), is_unsaved));
     }
 
-    /// The records that `keep_records` was given with the same `texts`, which are those of their files.
-    pub fn known_records(&self, texts: &[&[u8]]) -> Option<Arc<[Record]>> {
-        self.cache.get(&key_of_records(texts))
-    }
-
-    pub fn keep_records(&self, texts: &[&[u8]], records: &[Record]) {
-        self.cache.put(&key_of_records(texts), &records);
+    /// The records whose files hold `texts`. `parse` is called only if they are not known yet.
+    pub fn records<E>(
+        &self,
+        texts: &[&[u8]],
+        parse: impl FnOnce() -> std::result::Result<Vec<Record>, E>,
+    ) -> std::result::Result<Records, E> {
+        let digest = cache::digest(&texts.iter().copied().map(xxh3_128).collect::<Vec<_>>());
+        let latest = self.latest_records.lock().unwrap().clone().filter(|it| it.digest == digest);
+        let list = latest.map(|it| it.list).or_else(|| self.cache.get(&("records", digest)));
+        let list = list.map_or_else(
+            || parse().inspect(|list| self.cache.put(&("records", digest), list)).map(Arc::from),
+            Ok,
+        )?;
+        Ok(self.latest_records.lock().unwrap().insert(Records { list, digest }).clone())
     }
 
     /// Writes to the cache what was learnt.
@@ -161,8 +177,4 @@ impl Engine {
             }
         }
     }
-}
-
-fn key_of_records(texts: &[&[u8]]) -> (&'static str, Vec<u128>) {
-    ("records", texts.iter().copied().map(xxh3_128).collect())
 }

@@ -5,6 +5,7 @@ pub mod anchor;
 mod citation;
 mod compose;
 mod conflict;
+mod contest;
 mod dating;
 mod definition;
 mod edit;
@@ -39,7 +40,7 @@ pub use citation::{Citation, Commit, Content, Guess, Place, Reason, Status, Verd
 pub use compose::Source;
 pub use conflict::{Settlement, settle_conflicts};
 pub use definition::Proof;
-pub use engine::Engine;
+pub use engine::{Engine, Records};
 pub use provenance::Provenance;
 pub use quote::{Quote, Quotes};
 pub use repair::{Destination, Order, Refusal, Repaired, Rewrite};

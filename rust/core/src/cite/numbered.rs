@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::citation::Citation;
+use super::contest::Contest;
 use super::dating::{Dater, Lineage, Writing};
 use super::figure::{self, CheckedFigure};
 use super::inventory::CitingFile;
@@ -22,6 +23,9 @@ use crate::cache;
 use crate::error::{Result, unless_missing};
 use crate::git::{Oid, Snapshot, path};
 use crate::inputs::{Changed, Input, Inputs, Keys, Noted, note};
+
+/// Between two batches, what was learnt can be moved from memory to disk.
+const CITATIONS_AT_ONCE: usize = 20_000;
 
 /// The results of one page.
 #[derive(Default, Serialize, Deserialize)]
@@ -42,6 +46,8 @@ pub struct CitationSummary {
     pub inputs_of_each: u128,
     /// The names of the files that it cites or has cited.
     pub names: Keys,
+    /// For each citation whose file has had several names, those names.
+    pub aliases: Vec<Keys>,
     pub assigned: Vec<Assigned>,
     /// A digest of the records in `assigned`, wherever they stand among the others.
     pub records: u128,
@@ -148,36 +154,48 @@ impl Numbered<'_> {
                 lineages: inputs.collect(|| lineages_of(file))?,
                 summary: CitationSummary::default(),
             };
-            let mut names = Vec::new();
+            let (mut names, mut aliases) = (Vec::new(), Vec::new());
             for subject in page.subjects() {
+                let first = names.len();
                 names.extend(subject.file_names().into_iter().map(|name| Input::Name(name).key()));
+                aliases.extend((names.len() > first + 1).then(|| names[first..].iter().copied().collect()));
             }
+            page.summary.aliases = aliases;
             (page.summary.names, page.summary.dating_inputs) = (names.into_iter().collect(), inputs.take());
             Ok(page)
         });
         pages.collect()
     }
 
-    /// `pages` must include each that has a record, or cites a file of a name that a record has.
-    pub fn assign_records(&self, pages: &mut [Dated]) {
+    /// `pages` must include each that `contest` involves. A citation that it is not about keeps the records that it has.
+    pub fn assign_records(&self, pages: &mut [Dated], contest: &Contest) {
         let Request { records, selection, requires_records, .. } = self.request;
+        if records.is_empty() {
+            return;
+        }
         let subjects: Vec<_> = pages.iter().flat_map(Dated::subjects).collect();
         let is_accounted_for = |path: &[u8]| selection.is_asked_for(path) || !self.snapshot.has_file(path);
-        let [mut committed, local] =
-            [false, true].map(|are_local| record::assign(records, are_local, &subjects, is_accounted_for));
+        let in_play: Vec<_> = (0..records.len())
+            .filter(|index| contest.is_about(path::file_name(&records[*index].written)))
+            .collect();
+        let [mut committed, local] = [false, true]
+            .map(|are_local| record::assign(records, &in_play, are_local, &subjects, is_accounted_for));
         if *requires_records {
             record::share_with_doubles(&mut committed, &subjects);
         }
-        let mut found = committed.into_iter().zip(local);
+        let competes =
+            |subject: &Subject| subject.file_names().into_iter().any(|name| contest.is_about(name));
+        let found = committed.into_iter().zip(local).zip(&subjects);
+        let found: Vec<_> =
+            found.map(|(records, subject)| competes(subject).then_some(records.into())).collect();
+        let mut found = found.into_iter();
         for Dated { lineages, summary, .. } in pages {
-            let all = lineages.iter().zip(found.by_ref()).filter(|(_, records)| *records != (None, None));
-            summary.assigned = all
-                .map(|((mention, _), records)| Assigned {
-                    mention: *mention,
-                    records: records.into(),
-                    are_used: [false; 2],
-                })
-                .collect();
+            let assigned = lineages.iter().zip(found.by_ref()).map(|(&(mention, _), records)| Assigned {
+                mention,
+                records: records.unwrap_or_else(|| summary.records_of(mention)),
+                are_used: [false; 2],
+            });
+            summary.assigned = assigned.filter(|it| it.records != [None; 2]).collect();
             let contents =
                 |it: &Assigned| (it.mention, it.records.map(|index| index.map(|index| &records[index])));
             if !summary.assigned.is_empty() {
@@ -217,14 +235,18 @@ impl Numbered<'_> {
         order.par_sort_unstable();
         let progress = &main.reader.repo.progress;
         progress.begin("placing anchors", order.len());
-        let judged = order.into_par_iter().with_max_len(256).map(|(.., page, at)| {
-            progress.tick()?;
-            let citation = Noted::of(|| self.judge_one(&judge, pages[page].dated, at, &former_numbers[page]));
-            Ok((page, at, citation.transpose()?))
-        });
-        for (page, at, Noted { value: citation, keys }) in judged.collect::<Result<Vec<_>>>()? {
-            pages[page].inputs_of_each[at] = Some(keys);
-            pages[page].judged.citations.extend(citation);
+        for batch in order.chunks(CITATIONS_AT_ONCE) {
+            main.reader.cache.save_if_large();
+            let judged = batch.par_iter().with_max_len(256).map(|&(.., page, at)| {
+                progress.tick()?;
+                let citation =
+                    Noted::of(|| self.judge_one(&judge, pages[page].dated, at, &former_numbers[page]));
+                Ok((page, at, citation.transpose()?))
+            });
+            for (page, at, Noted { value: citation, keys }) in judged.collect::<Result<Vec<_>>>()? {
+                pages[page].inputs_of_each[at] = Some(keys);
+                pages[page].judged.citations.extend(citation);
+            }
         }
         pages.par_iter_mut().try_for_each(|Unfinished { dated, judged, inputs, inputs_of_each }| {
             judged.citations.sort_by_key(|citation| citation.mention);

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::contest::Contest;
 use super::inventory::{CitingFile, Inventory, Page};
 use super::numbered::{self, CitationSummary, Dated, Judged, Numbered, Unfinished};
 use super::record::Record;
@@ -18,7 +19,6 @@ use super::results::{Part, Results, keys_of_files};
 use super::setting::Setting;
 use crate::cache::Cache;
 use crate::error::Result;
-use crate::git::path;
 use crate::inputs::{Changed, Input, Inputs, Keys};
 
 /// A page that is read in this survey, with its results. They are empty while its `Page` has none.
@@ -38,7 +38,7 @@ pub struct Refresh<'a, 'b> {
     earlier: Option<&'a Results>,
     /// Since `earlier`.
     changed: Changed,
-    /// The records or the citations that they compete for have changed, so they must be handed out anew.
+    /// All the records must be handed out anew.
     reassigns: bool,
     /// Whether the results will be kept for the next survey.
     is_kept: bool,
@@ -68,15 +68,9 @@ impl<'a, 'b> Refresh<'a, 'b> {
                 is_kept,
             };
         };
-        let has_kept_its_past = |page: &Page| {
-            page.citations.as_ref().is_some_and(|it| !changed.has_any(&it.summary.dating_inputs))
-        };
         // A record may leave a page that is outside the paths asked for only once that page is gone.
-        let reassigns = have_records_changed
-            || !setting.request.records.is_empty()
-                && (changed.has(Input::Paths) && !setting.request.selection.paths.is_empty()
-                    || pages.len() != earlier.inventory.pages.len()
-                    || !pages.iter().all(has_kept_its_past));
+        let reassigns =
+            have_records_changed || changed.has(Input::Paths) && !setting.request.selection.paths.is_empty();
         let mut refresh =
             Self { setting, pages, opened, judged, earlier: Some(earlier), changed, reassigns, is_kept };
         refresh.drop_results();
@@ -181,13 +175,14 @@ impl<'a, 'b> Refresh<'a, 'b> {
 
     fn judge_citations(&mut self) -> Result<()> {
         let records = &self.setting.request.records.clone();
-        let takes_part = self.reassigns.then(|| may_have_a_record(records));
-        let is_due = |page: &Page| page.citations.is_none() || takes_part.as_ref().is_some_and(|it| it(page));
+        self.open(|page| page.citations.is_none())?;
+        let contest = self.contest(records)?;
+        let is_due = |page: &Page| page.citations.is_none() || contest.involves(page);
         self.open(is_due)?;
         let due: Vec<_> = self.opened.keys().copied().filter(|at| is_due(&self.pages[*at])).collect();
         let inputs: Vec<_> = due.iter().map(|_| Inputs::default()).collect();
         let outcomes = match &self.setting.resolver {
-            Some(resolver) => self.date_and_judge(resolver, &due, &inputs)?,
+            Some(resolver) => self.date_and_judge(resolver, &due, &inputs, &contest)?,
             None => due.iter().map(|_| (CitationSummary::default(), Some(Judged::default()))).collect(),
         };
         let parts =
@@ -215,27 +210,50 @@ impl<'a, 'b> Refresh<'a, 'b> {
         Ok(())
     }
 
+    /// The pages that have no results must be open.
+    fn contest<'c>(&self, records: &'c [Record]) -> Result<Contest<'c>> {
+        let Setting { snapshot, request, resolver, .. } = &*self.setting;
+        let (Some(earlier), Some(resolver), false) =
+            (self.earlier, resolver, self.reassigns || records.is_empty())
+        else {
+            return Ok(Contest::for_all(records));
+        };
+        let edited: Vec<_> = (self.opened.iter().filter(|(at, _)| self.pages[**at].citations.is_none()))
+            .map(|(_, opened)| &opened.file)
+            .filter(|file| self.with_same_past(file).is_none())
+            .collect();
+        let now = Numbered { resolver, snapshot, request }.date(&edited)?;
+        let then = earlier.inventory.pages.iter();
+        let then: Vec<_> =
+            then.filter_map(|page| Some((&page.path, &page.citations.as_ref()?.summary))).collect();
+        let is_as_it_was = |path: &BString| {
+            self.pages.binary_search_by_key(&path, |page| &page.path).is_ok()
+                && edited.binary_search_by_key(&path, |file| &file.path).is_err()
+        };
+        let now = now.iter().map(|page| (&page.file.path, &page.summary));
+        let changed: Vec<_> =
+            then.iter().copied().filter(|(path, _)| !is_as_it_was(path)).chain(now.clone()).collect();
+        Ok(Contest::after(records, &changed, then.into_iter().chain(now).map(|(_, summary)| summary)))
+    }
+
     /// For each page that is `due`: its summary, and its results unless it keeps those that it has.
     fn date_and_judge(
         &self,
         resolver: &Resolver,
         due: &[usize],
         inputs: &[Inputs],
+        contest: &Contest,
     ) -> Result<Vec<(CitationSummary, Option<Judged>)>> {
         let Setting { snapshot, request, reader, .. } = &*self.setting;
         let numbered = Numbered { resolver, snapshot, request };
         let mut dated = numbered.date(&due.iter().map(|at| &self.opened[at].file).collect::<Vec<_>>())?;
         reader.forget_mentions();
-        reader.cache.save_if_large();
-        if self.reassigns {
-            numbered.assign_records(&mut dated);
-        }
         for Dated { file, summary, .. } in dated.iter_mut().filter(|_| !self.reassigns) {
             if let Some(before) = self.with_same_past(file) {
-                (summary.assigned, summary.records) =
-                    (before.summary.assigned.clone(), before.summary.records);
+                summary.assigned.clone_from(&before.summary.assigned);
             }
         }
+        numbered.assign_records(&mut dated, contest);
         // A page that was dated only to compete for records keeps its results if it got the same ones.
         let is_stale = |at: &usize| {
             let kept = self.pages[due[*at]].citations.as_ref();
@@ -308,18 +326,5 @@ fn in_focus(focus: Option<&BTreeSet<BString>>) -> impl Fn(&Page) -> bool {
         let cited = page.citations.iter().flat_map(|part| part.about.iter());
         let mut about = cited.chain(page.references.iter().flat_map(|part| part.about.iter()));
         focus.is_none_or(|focus| focus.contains(&page.path) || about.any(|key| keys.contains(&key)))
-    }
-}
-
-/// Whether a page has one of the records, may get one, or has a say in who gets one.
-fn may_have_a_record(records: &[Record]) -> impl Fn(&Page) -> bool {
-    let names: FxHashSet<_> =
-        records.iter().map(|it| Input::Name(path::file_name(&it.written)).key()).collect();
-    let files: FxHashSet<_> = records.iter().map(|it| &it.file).collect();
-    move |page| {
-        let takes_part = |it: &CitationSummary| {
-            !it.assigned.is_empty() || it.names.iter().any(|name| names.contains(&name))
-        };
-        files.contains(&page.path) || page.citations.as_ref().is_some_and(|part| takes_part(&part.summary))
     }
 }

@@ -35,6 +35,8 @@ pub struct Request {
     pub focus: Option<BTreeSet<BString>>,
     pub base: Option<Oid>,
     pub records: Arc<[Record]>,
+    /// It differs if they do.
+    pub digest_of_records: u128,
     /// Every citation must have a committed record.
     pub requires_records: bool,
     /// Where a forge shows this project, besides the addresses of its remotes.
@@ -98,7 +100,7 @@ impl Survey {
         let mut setting = Setting::new(engine, request, &snapshot)?;
         let mut inventory = take_inventory(&setting, earlier.as_deref(), &positions, engine.has_held(name))?;
 
-        let records = cache::digest(&request.records);
+        let records = request.digest_of_records;
         let changed =
             earlier.as_ref().map(|it| setting.changed_since(it, &positions, &inventory.pages)).transpose()?;
         let since = earlier

@@ -126,17 +126,18 @@ struct Rivals {
     may_have_moved: bool,
 }
 
-/// Gives each subject at most one of the committed records, or of the local ones, by index.
+/// Gives each subject at most one of the committed records that are `in_play`, or of the local ones, by index.
 /// `is_accounted_for` tells whether a citing file's own citations are all among the subjects.
 pub fn assign(
     records: &[Record],
+    in_play: &[usize],
     are_local: bool,
     subjects: &[Subject],
     is_accounted_for: impl Fn(&[u8]) -> bool,
 ) -> Vec<Option<usize>> {
     let mut assigned = vec![None; subjects.len()];
     let mut free: Vec<_> =
-        (0..records.len()).filter(|index| records[*index].local.is_some() == are_local).collect();
+        in_play.iter().copied().filter(|index| records[*index].local.is_some() == are_local).collect();
     if free.is_empty() {
         return assigned;
     }
