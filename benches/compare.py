@@ -139,8 +139,8 @@ def take_turns(measure, old, new):
 def compare(old, new):
     """Yields the name of each figure, its unit, its value in the new build, and its change."""
     for name, unit, measure in FIGURES:
-        if measure is Trial.server and not old.has_server:
-            print(f"{name}: not compared, since the old build has no server")
+        if measure is Trial.server and not (old.has_server and new.has_server):
+            print(f"{name}: not compared, since one build has no server")
             continue
         for _ in range(ATTEMPTS):
             change, ratio = take_turns(measure, old, new)

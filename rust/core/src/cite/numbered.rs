@@ -25,7 +25,7 @@ use crate::git::{Oid, Snapshot, path};
 use crate::inputs::{Changed, Input, Inputs, Keys, Noted, note};
 
 /// Between two batches, what was learnt can be moved from memory to disk.
-const CITATIONS_AT_ONCE: usize = 20_000;
+const CITATIONS_AT_ONCE: usize = 12_000;
 
 /// The results of one page.
 #[derive(Default, Serialize, Deserialize)]

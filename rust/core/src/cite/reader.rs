@@ -107,9 +107,11 @@ impl Reader {
         Ok(text)
     }
 
-    /// Frees what only dating needs.
-    pub fn forget_mentions(&self) {
+    /// Frees what one stage of a run has read, so that the next can use the memory.
+    pub fn forget_what_was_read(&self) {
         self.mentions.clear();
+        self.versions.clear();
+        self.matches.clear();
     }
 
     pub fn mentions(&self, blob: Blob) -> Result<Arc<[Mention]>> {

@@ -247,7 +247,7 @@ impl<'a, 'b> Refresh<'a, 'b> {
         let Setting { snapshot, request, reader, .. } = &*self.setting;
         let numbered = Numbered { resolver, snapshot, request };
         let mut dated = numbered.date(&due.iter().map(|at| &self.opened[at].file).collect::<Vec<_>>())?;
-        reader.forget_mentions();
+        reader.forget_what_was_read();
         for Dated { file, summary, .. } in dated.iter_mut().filter(|_| !self.reassigns) {
             if let Some(before) = self.with_same_past(file) {
                 summary.assigned.clone_from(&before.summary.assigned);
@@ -262,6 +262,7 @@ impl<'a, 'b> Refresh<'a, 'b> {
         let stale: Vec<_> = (0..due.len()).filter(is_stale).collect();
         let mut pages: Vec<_> = stale.par_iter().map(|at| self.start_on(&dated[*at], &inputs[*at])).collect();
         numbered.judge(&mut pages)?;
+        reader.forget_what_was_read();
         let judged: Vec<_> =
             pages.into_par_iter().map(|page| (self.keep(&page.inputs_of_each), page.judged)).collect();
         let mut outcomes: Vec<_> = dated.into_par_iter().map(|page| (page.summary, None)).collect();
