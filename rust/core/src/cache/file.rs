@@ -58,6 +58,10 @@ impl CacheFile {
         Some(Cow::Borrowed(&whole[range.start as usize..range.end as usize]))
     }
 
+    pub(super) fn forget_what_was_read(&mut self) {
+        (self.reads, self.whole) = Default::default();
+    }
+
     fn read_now(&self, range: Range<u64>) -> Option<Vec<u8>> {
         let (mut file, mut bytes) = (self.file.lock().unwrap(), vec![0; (range.end - range.start) as usize]);
         file.seek(SeekFrom::Start(range.start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;

@@ -152,6 +152,10 @@ impl Cache {
         self.added.iter().for_each(|shard| *shard.lock().unwrap() = Shard::default());
     }
 
+    pub fn forget_what_was_read(&self) {
+        self.segments.write().unwrap().iter_mut().for_each(Segment::forget_what_was_read);
+    }
+
     /// The file `name.kind`, unless it is missing or damaged.
     pub(crate) fn open_file(&self, kind: &str, name: u128) -> Option<CacheFile> {
         CacheFile::open(&self.folder.as_ref()?.join(format!("{name:032x}.{kind}")))?.verified()

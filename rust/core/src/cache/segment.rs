@@ -57,6 +57,10 @@ impl Segment {
         self.file.len
     }
 
+    pub fn forget_what_was_read(&mut self) {
+        self.file.forget_what_was_read();
+    }
+
     fn rows(&self, rows: Range<u32>) -> Option<Cow<'_, [u8]>> {
         let offset = |row: u32| self.index_start + u64::from(row) * ROW_BYTES as u64;
         self.file.read(offset(rows.start)..offset(rows.end))

@@ -17,6 +17,8 @@ use crate::text::Text;
 /// When buffers change, the unsaved entries of the cache are dropped if they have grown to this size. Most of them are
 /// about texts that the next keystroke replaced.
 const MAX_BYTES_FOR_BUFFERS: u64 = 1 << 20;
+/// What has been read from the cache is dropped this often. Otherwise all of it would come into memory in time.
+const EDITS_BETWEEN_EVICTIONS: u64 = 64;
 
 pub struct Engine {
     pub repo: Arc<Repo>,
@@ -41,6 +43,8 @@ struct Held {
     on_disk: Arc<Snapshot>,
     with_buffers: Arc<Snapshot>,
     commits: Option<(Vec<Oid>, Arc<Commits>)>,
+    /// How often buffers have been laid over it.
+    edits: u64,
 }
 
 impl Engine {
@@ -67,10 +71,16 @@ impl Engine {
         renames: &[(BString, BString)],
         untracked: &[BString],
     ) -> Result<()> {
-        let (on_disk, commits) = match self.held.lock().unwrap().take() {
-            Some(held) => (Some(held.on_disk), held.commits),
-            None => (None, None),
+        let (on_disk, mut commits, edits) = match self.held.lock().unwrap().take() {
+            Some(held) => (Some(held.on_disk), held.commits, held.edits + 1),
+            None => (None, None, 1),
         };
+        if edits % EDITS_BETWEEN_EVICTIONS == 0 {
+            self.cache.forget_what_was_read();
+            if self.graph.lock().unwrap().take_if(|graph| graph.has_stored()).is_some() {
+                commits = None;
+            }
+        }
         let on_disk = on_disk.map_or_else(|| self.working_tree_with(untracked).map(Arc::new), Ok)?;
         self.repo.clear_overlay();
         if self.cache.added_bytes() > MAX_BYTES_FOR_BUFFERS {
@@ -94,7 +104,7 @@ impl Engine {
         }
         let with_buffers = Arc::new(with_buffers);
         self.repo.forget_lent_except([&on_disk, &with_buffers]);
-        *self.held.lock().unwrap() = Some(Held { on_disk, with_buffers, commits });
+        *self.held.lock().unwrap() = Some(Held { on_disk, with_buffers, commits, edits });
         Ok(())
     }
 

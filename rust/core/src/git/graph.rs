@@ -172,7 +172,7 @@ impl Graph {
         (self.commits.added().len(), self.changes.added().len())
     }
 
-    pub(super) fn has_stored(&self) -> bool {
+    pub fn has_stored(&self) -> bool {
         self.unstored().0 < self.commit_count() as usize
     }
 
