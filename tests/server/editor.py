@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
-from gates import spawn_supervised
 from tests.support import GATES
 
 PATIENCE_SECONDS = 30
@@ -23,7 +22,7 @@ class Editor:
         self.diagnostics, self.messages, self.requests = {}, [], []
         self._inbox, self._serial = queue.Queue(), 0
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.server = spawn_supervised(command, cwd=root, start_new_session=True, **pipes)
+        self.server = subprocess.Popen(command, cwd=root, start_new_session=True, **pipes)
         self._listener = threading.Thread(target=self._listen)
         self._listener.start()
         params = {
