@@ -22,7 +22,10 @@ RATIOS = [
     ("after an edit, ten times the commits", "edit, long history", "edit", "at most 1.5"),
     ("`--staged`, ten times the commits", "staged, long history", "staged", "at most 1.5"),
     ("server, 95th percentile / `git status`", "server", "git status", "at most 1"),
-    ("server's memory, 10,000 edits / 100", "server MB, 10,000 edits", "server MB, 100 edits", "at most 1.2"),
+    *(
+        (f"server's {it} MB, 10,000 edits / 100", f"{it}, 10,000", f"{it}, 100", "at most 1.2")
+        for it in ("resident", "heap")
+    ),
     ("`--fix` / cold", "fix", "cold[large]", "at most 1.5"),
     ("cold, large / medium", "cold[large]", "cold[medium]", "at most 15"),
     ("peak memory, large / medium", "cold[large] MB", "cold[medium] MB", "at most 15"),

@@ -13,6 +13,6 @@ def test_from_an_edit_to_its_diagnostics(generated, measured):
 def test_memory_after_many_edits(generated, measured):
     with Typist(generated("large")) as typist:
         typist.seconds_for_edits(files=10, edits=10)
-        measured["server MB, 100 edits"] = typist.megabytes()
+        measured["resident, 100"], measured["heap, 100"] = typist.megabytes()
         typist.seconds_for_edits(files=99, edits=100)
-        measured["server MB, 10,000 edits"] = typist.megabytes()
+        measured["resident, 10,000"], measured["heap, 10,000"] = typist.megabytes()

@@ -50,5 +50,6 @@ class Typist(Editor):
         return times
 
     def megabytes(self):
+        """All that is resident, and the part that is not mapped from files such as git's packs."""
         status = Path(f"/proc/{self.server.pid}/status").read_text()
-        return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+        return [int(status.partition(field)[2].split()[0]) / 1024 for field in ("VmRSS:", "RssAnon:")]
