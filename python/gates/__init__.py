@@ -21,6 +21,9 @@ __all__ = [
     "spawn_supervised",
 ]
 
+# For `pytest -p gates`.
+pytest_plugins = ["_gates_pytest"]
+
 # Every command imports this module, and pytest does too, so each name is loaded on first use.
 _HOMES = {
     "__version__": "_core",

@@ -9,6 +9,7 @@ __all__ = [
     "Chapter",
     "Citation",
     "Commit",
+    "Contents",
     "DriftedSubmodule",
     "EngineError",
     "Figure",
@@ -129,6 +130,17 @@ class Repository:
 
 @final
 class Records: ...
+
+@final
+class Contents:
+    """What each file of a checkout holds."""
+
+    def __new__(cls, index: bytes, edits: Sequence[tuple[str, str | None]]) -> Contents:
+        """`index` is as `git ls-files -z -v --stage` prints it. An edit is a mode and an object id, or None for a deletion."""
+    def matching(self, patterns: Sequence[str]) -> list[str]: ...
+    def symlinks(self) -> list[str]: ...
+    def digest(self, patterns: Sequence[str]) -> int | None:
+        """Of the names, modes and contents of the files that the patterns select. None if they select none."""
 
 @final
 class Files:

@@ -171,7 +171,7 @@ def test_the_fixture_loads_nothing_until_used_and_cleans_up_after_a_failure(tmp_
             import sys
             started = []
             def test_unused():
-                assert "gates.process.pytest_plugin" in sys.modules and "gates._core" not in sys.modules
+                assert "_gates_pytest" in sys.modules and "gates" not in sys.modules
             def test_fails(spawn_supervised):
                 started.extend(spawn_supervised(["sleep", "60"]) for _ in range(2))
                 assert False

@@ -3,36 +3,51 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from gates import report
 from gates.cli import options
 from gates.errors import GatesError, Interrupted
 from gates.pipeline import registry
 from gates.process.command import TIMED_OUT
-from gates.process.supervisor import Supervisor
 from gates.report import steps
 from gates.report.terminal import Painter, printable
-from gates.runner import makeflags
+from gates.runner import isolation, makeflags
 from gates.runner.attempt import Surroundings
+from gates.runner.hooks import Hook
 from gates.runner.plan import plan
+from gates.runner.reuse import Earlier
 from gates.runner.run import Options, Run
 from gates.runner.signing import Signing
 from gates.runner.verdict import State
-from gates.workspace import Workspace
+from gates.workspace.checkout import Checkout
 from gates.workspace.config import notes_on_unread_configs
 from gates.workspace.repo import WORKING_TREE, Repo, here
 from gates.workspace.scope import resolve_since
 
+_AFTER_DASHES = "gates.after-dashes"
+
+
+class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would take the words after `--` for more names."""
+        end = args.index("--") if "--" in args else len(args)
+        ctx.meta[_AFTER_DASHES] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
 
 def run(
+    context: typer.Context,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[STEP]...", help="Steps or groups; none means every step.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[STEP]... [-- ARGS]",
+            help="Steps or groups; all by default. ARGS go to one step.",
+        ),
     ] = None,
     keep_going: Annotated[bool, typer.Option("--keep-going", "-k", help="Go on after a step fails.")] = False,
     jobs: options.Jobs = 1,
@@ -52,6 +67,9 @@ def run(
             help="Run only what changes after the merge base of REV and HEAD affect.",
         ),
     ] = None,
+    reuse: Annotated[
+        bool, typer.Option("--reuse", help="Do not run a step again that has passed on the same inputs.")
+    ] = False,
     isolated: Annotated[
         bool, typer.Option("--isolated", help="Run in a throw-away checkout of HEAD.")
     ] = False,
@@ -78,10 +96,12 @@ def run(
     allow_skipped: options.AllowSkipped = False,
 ) -> None:
     """Run the configured steps, and record one verdict."""
+    after_dashes = context.meta[_AFTER_DASHES]
+    names, arguments = (names, after_dashes) if names else (after_dashes, [])
     if check_workflow:
         from gates.cli.gate import Common, run_gate
 
-        if names or dry_run or sign or isolated:
+        if names or dry_run or sign or isolated or reuse:
             raise GatesError("--check-workflow looks at every step and runs none; give it alone")
         workflow = registry.load("workflow")
         raise run_gate(workflow, workflow.options(), Common(layout, allow_skipped=allow_skipped))
@@ -90,32 +110,31 @@ def run(
     if sign != (key is not None) or (receipt and not sign):
         raise GatesError("--sign and --key go together, and --receipt with them; give both")
     pretence = "--dry-run" if dry_run else makeflags.pretence(os.environ)
-    if sign and (pretence or since):
-        raise GatesError(
-            f"a run under {pretence or '--since'} proves too little for a receipt; leave that out"
-        )
+    if sign and (pretence or since or reuse):
+        mode = pretence or ("--since" if since else "--reuse")
+        raise GatesError(f"a run under {mode} proves too little for a receipt; leave that out")
     home = Repo.open(here())
     base, note = resolve_since(home, since)
-    if note:
-        sys.stderr.write(f"{printable(note)}\n")
-    with _surroundings(home, isolated=isolated) as (around, env, altered_links):
-        for note in notes_on_unread_configs(around.workspace.repo, WORKING_TREE, around.workspace.config):
-            sys.stderr.write(f"{printable(note)}\n")
-        planned = plan(around.workspace, names or (), since=base, env=env)
+    hook = Hook.detect(home)
+    with isolation.chosen(home, hook, names, isolated=isolated, may_copy=not sign) as place:
+        workspace = place.workspace
+        unread = notes_on_unread_configs(workspace.repo, WORKING_TREE, workspace.config)
+        sys.stderr.writelines(f"{printable(it)}\n" for it in (note, *place.notes, *unread) if it)
+        planned = plan(workspace, names, since=base, env=place.env, arguments=arguments)
+        around = Surroundings(
+            place, hook, sandbox, manifests, [key.absolute()] if key and key.is_file() else []
+        )
         if pretence:
-            report.write(
-                [*steps.dry_run(planned), f"run: under {pretence} nothing runs, and no verdict is recorded"]
+            reusable = (
+                Earlier(around, planned, Checkout.read(workspace.repo.root)).reusable() if reuse else {}
             )
+            closing = f"run: under {pretence} nothing runs, and no verdict is recorded"
+            report.write([*steps.dry_run(planned, reusable), closing])
             # To `make -q`, 0 would say that there is nothing to do.
             raise typer.Exit(int(pretence == "make -q"))
-        signing = Signing(home, around.workspace, planned, key, receipt)
-        around = around._replace(
-            sandbox=sandbox, manifests=manifests, hidden=[key.absolute()] if key and key.is_file() else []
-        )
+        signing = Signing(home, workspace, planned, key, receipt)
         progress = steps.Progress(len(planned.tasks), spares_stdout=layout is report.Format.JSON)
-        result = Run(
-            around, planned, Options(jobs, keep_going, deadline, altered_links, signing), progress
-        ).finish()
+        result = Run(around, planned, Options(jobs, keep_going, deadline, reuse, signing), progress).finish()
     if layout is report.Format.JSON:
         report.write([json.dumps(result.record)])
     else:
@@ -141,21 +160,3 @@ def run(
         sys.stdout.flush()
         progress.say(f"{progress.paint('error', 'error')}: {printable(str(signing.refusal))}")
     raise typer.Exit(code or (2 if signing.refusal else 0))
-
-
-@contextmanager
-def _surroundings(
-    home: Repo, *, isolated: bool
-) -> Iterator[tuple[Surroundings, Mapping[str, str], Callable[[], list[str]] | None]]:
-    if isolated:
-        from gates.runner import isolation
-
-        Supervisor()  # refuses a system that cannot run steps, before anything is checked out
-        with isolation.isolated(home) as it:
-            yield (
-                Surroundings(it.workspace, writable=it.writable, readable=it.readable),
-                it.env,
-                it.links.altered,
-            )
-    else:
-        yield Surroundings(Workspace(home, registry.read_config(home, WORKING_TREE))), {}, None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ class Command(NamedTuple):
     timeout: float = DEFAULT_TIMEOUT
     allow_survivors: bool = False
     reads_stdin: bool = False
+    # What it reads in place of our own stdin.
+    stdin: bytes | None = None
 
 
 class Process(NamedTuple):
@@ -54,9 +57,14 @@ def as_argv(command: str | Sequence[str]) -> list[str]:
     """A string goes to the shell, which stops at the first failure, in a pipeline too."""
     if not isinstance(command, str):
         return list(command)
-    if bash := find_program("bash", os.environ):
+    if bash := _bash_on(os.environ.get("PATH", os.defpath)):
         return [bash, "-e", "-o", "pipefail", "-c", command]
     return ["/bin/sh", "-e", "-c", f"if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi; {command}"]
+
+
+@cache
+def _bash_on(path: str) -> str | None:
+    return find_program("bash", {"PATH": path})
 
 
 def find_program(name: str, env: Mapping[str, str], cwd: Path = Path()) -> str | None:

@@ -4,8 +4,13 @@ A test that runs `git add` in a scratch repository would otherwise write to the 
 """
 
 import os
+import select
+import stat
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from gates.errors import GatesError
 
 # `git rev-parse --local-env-vars` lists all but the last two, which git sets for the hooks of a server.
 REPOSITORY_VARIABLES = frozenset(
@@ -30,6 +35,8 @@ REPOSITORY_VARIABLES = frozenset(
 _CONFIG_VARIABLES = frozenset({"GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"})
 # Tells a gates that a step starts which index is being committed. Git does not know this name.
 _INDEX_FOR_GATES = "GATES_INDEX_FILE"
+_INPUT_SECONDS = 1.0
+_MAX_INPUT_CHUNKS = 1 << 13
 
 
 def is_started_by_git() -> bool:
@@ -39,6 +46,29 @@ def is_started_by_git() -> bool:
 def is_committing() -> bool:
     """Whether this is a hook of a commit or a merge, or a step of one."""
     return "GIT_INDEX_FILE" in os.environ or _INDEX_FOR_GATES in os.environ
+
+
+def input_from_git() -> bytes | None:
+    """What git wrote to the stdin of this hook, such as the refs of a push. None if it wrote nothing there."""
+    with suppress(OSError):
+        mode = os.fstat(0).st_mode
+        if is_started_by_git() and (stat.S_ISFIFO(mode) or stat.S_ISREG(mode) or stat.S_ISSOCK(mode)):
+            chunks = []
+            # Git writes it all at once. Under an alias, stdin may be a pipe that stays open and silent.
+            while select.select([0], [], [], _INPUT_SECONDS)[0] and (chunk := os.read(0, 1 << 16)):
+                chunks.append(chunk)
+                if len(chunks) > _MAX_INPUT_CHUNKS:
+                    raise GatesError("stdin holds more than git ever gives a hook; add `< /dev/null`")
+            return b"".join(chunks) or None
+    return None
+
+
+def push_of_pre_commit() -> tuple[str, str, str] | None:
+    """pre-commit reads the refs of a push itself. It passes on one: its local name, its remote name, and the old id."""
+    local, remote = os.environ.get("PRE_COMMIT_LOCAL_BRANCH"), os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+    if local and remote and is_started_by_git() and is_pre_commit_without_a_commit():
+        return local, remote, os.environ.get("PRE_COMMIT_FROM_REF", "")
+    return None
 
 
 def without_repository(env: Mapping[str, str]) -> dict[str, str]:

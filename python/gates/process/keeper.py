@@ -12,7 +12,7 @@ import signal
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from gates._core import adopt_orphans, name_process
 from gates.process import family
@@ -33,7 +33,7 @@ class Setup(NamedTuple):
     report: int
     # The command's standard streams, where they are not ours.
     streams: Mapping[int, int]
-    # The process group to put the command in; without one it gets a session of its own.
+    # The process group to put the command in. Without one it leads a new group, in a session with no terminal.
     group: int | None
     grace: float
     mask: set[int | signal.Signals]
@@ -42,19 +42,27 @@ class Setup(NamedTuple):
 def keep(command: Command, setup: Setup) -> NoReturn:
     """Call it straight after a fork, with signals blocked."""
     try:
-        ending = _Keeper(command, setup).run()
-        plain = [list(map(tuple, it)) if isinstance(it, list) else it for it in ending]
-        with open(setup.report, "wb") as report:  # noqa: PTH123
-            marshal.dump(plain, report)
+        try:
+            ending = _Keeper(command, setup).run()
+            report = marshal.dumps([list(map(tuple, it)) if isinstance(it, list) else it for it in ending])
+        except BaseException as error:
+            report = marshal.dumps(repr(error))
+        with open(setup.report, "wb") as pipe:  # noqa: PTH123
+            pipe.write(report)
     finally:
         os._exit(0)
 
 
-def read_report(data: bytes) -> Ending | None:
+def read_report(data: bytes) -> Ending | str:
+    """How the command ended, or why its keeper cannot say."""
     try:
         fields = marshal.loads(data)
     except (EOFError, ValueError):
-        return None
+        return "its supervising process was killed"
+    if isinstance(fields, str):
+        return (
+            f"its supervising process failed with {fields}; please report this, with your system and Python"
+        )
     return Ending._make([Process(*pair) for pair in it] if isinstance(it, list) else it for it in fields)
 
 
@@ -116,7 +124,6 @@ class _Keeper:
         command, setup = self._command, self._setup
         # posix_spawnp searches our PATH, not that of the environment that it is given.
         os.putenv("PATH", command.env.get("PATH", os.defpath))
-        placement: dict[str, Any] = {"setsid": True} if setup.group is None else {"setpgroup": setup.group}
         child = os.posix_spawnp(
             command.argv[0],
             list(command.argv),
@@ -124,7 +131,8 @@ class _Keeper:
             file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in setup.streams.items()],
             # Python ignores these two, and a child would inherit that.
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-            **placement,
+            # Not `setsid`, which a Python that was built for an old C library lacks, as conda-forge's is.
+            setpgroup=setup.group or 0,
         )
         for descriptor in set(setup.streams.values()):
             os.close(descriptor)

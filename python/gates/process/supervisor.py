@@ -97,7 +97,7 @@ class Supervisor:
         signal.setitimer(signal.ITIMER_REAL, 0 if after is None else min(after + self._grace + 1, 10**8), 1)
 
     def start(self, command: Command, output: Output | None = None) -> Job:
-        streams = {} if command.reads_stdin else {0: os.open(os.devnull, os.O_RDONLY)}
+        streams = {} if command.reads_stdin and command.stdin is None else {0: _holding(command.stdin)}
         readers = {}
         if output:
             for stream in [STDOUT] if output.is_merged else [STDOUT, STDERR]:
@@ -175,7 +175,8 @@ class Supervisor:
             job.reported += data
         else:
             self._selector.unregister(job.report)
-            job.ending = keeper.read_report(job.reported) or self._end_unkept(job)
+            report = keeper.read_report(job.reported)
+            job.ending = self._end_unkept(job, report) if isinstance(report, str) else report
 
     def _retire(self, job: Job) -> None:
         for reader in list(job.readers):
@@ -193,9 +194,9 @@ class Supervisor:
             os.close(descriptor)
         os.waitpid(job.pid, 0)
 
-    def _end_unkept(self, job: Job) -> Ending:
-        """Its keeper was killed, so what it kept has come to us."""
-        lost = Ending(OWN_FAILURE, time.monotonic() - job.began, failure="its supervising process was killed")
+    def _end_unkept(self, job: Job, why: str) -> Ending:
+        """Its keeper is dead, so the processes that it watched are our children now."""
+        lost = Ending(OWN_FAILURE, time.monotonic() - job.began, failure=why)
         if not family.can_trace() or not (dead := family.entry(job.pid)):
             return lost
         os.waitid(os.P_PID, job.pid, os.WEXITED | os.WNOWAIT)
@@ -210,13 +211,25 @@ class Supervisor:
         return lost._replace(killed=killed, unkillable=left)
 
 
+def _holding(data: bytes | None) -> int:
+    """A descriptor from which `data` can be read. A file, since a pipe would need a writer that waits."""
+    if not data:
+        return os.open(os.devnull, os.O_RDONLY)
+    from tempfile import TemporaryFile
+
+    with TemporaryFile(buffering=0) as file:
+        file.write(data)
+        file.seek(0)
+        return os.dup(file.fileno())
+
+
 def _discard_until_closed(reader: int) -> None:
     """Or a daemon that may stay would die of SIGPIPE at its next word."""
     os.set_blocking(reader, True)
     silenced = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (STDOUT, STDERR)]
     with suppress(OSError):
         os.posix_spawnp(
-            "cat", ["cat"], {}, file_actions=[(os.POSIX_SPAWN_DUP2, reader, 0), *silenced], setsid=True
+            "cat", ["cat"], {}, file_actions=[(os.POSIX_SPAWN_DUP2, reader, 0), *silenced], setpgroup=0
         )
 
 

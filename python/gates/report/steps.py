@@ -1,6 +1,6 @@
 """A run for a reader: its progress on stderr, its closing table, and its status."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING
 
 from gates.process.command import Ending
@@ -40,6 +40,13 @@ class Progress(Console):
     def began(self, name: str, typical: float | None) -> None:
         self.say(f"{self._label(name)} ({_estimate(typical)})")
 
+    def reusing(self, number: int) -> None:
+        """Only the closing table names those steps, since there may be hundreds."""
+        self._total -= number
+
+    def note(self, note: str) -> None:
+        self.say(f"{self.paint('warning', 'note')}: {printable(note)}")
+
     def replaying(self, name: str) -> None:
         self.say(f"{self._label(name)} printed:")
 
@@ -71,23 +78,33 @@ def _estimate(typical: float | None) -> str:
     return "no timings yet" if typical is None else f"typically {duration(typical)}"
 
 
-def table(record: RunRecord, paint: Painter) -> Iterator[str]:
-    steps = record["steps"]
+def table(record: RunRecord, paint: Painter, *, with_kept: bool = False) -> Iterator[str]:
+    steps = [*record["steps"], *(record.get("kept", ()) if with_kept else ())]
     names = max((width(step["name"]) for step in steps), default=0)
     states = max((len(step["verdict"]) for step in steps), default=0)
-    for step in steps:
-        remarks = [step["reason"]]
-        if step.get("tests"):
-            remarks.append(count(step["tests"], "test"))
-        if step["killed"]:
-            remarks.append(f"ended {count(len(step['killed']), 'process', 'processes')}")
-        if step["log"] and step["verdict"] not in CLEAR:
-            remarks.append(f"see {step['log']}")
+    for number, step in enumerate(steps):
         name = step["name"] + " " * (names - width(step["name"]))
-        took = "" if step["seconds"] is None else duration(step["seconds"])
-        said = printable("; ".join(filter(None, remarks)))
-        yield f"  {printable(name)}  {_state(step['verdict'], paint, states)}  {took:>10}  {said}".rstrip()
+        state, took = (
+            _state(step["verdict"], paint, states),
+            "" if step["seconds"] is None else duration(step["seconds"]),
+        )
+        if "reused" in step and step["verdict"] is State.PASSED and number < len(record["steps"]):
+            state, took = paint("good", "reused".ljust(states)), ""
+        yield f"  {printable(name)}  {state}  {took:>10}  {printable('; '.join(_remarks(step)))}".rstrip()
     yield f"run: {_state(record['state'], paint)}: {printable(record['reason'] or _tally(record))}"
+
+
+def _remarks(step: StepRecord) -> Iterator[str]:
+    if "reused" in step:
+        yield f"from the run of {step['reused']}, on the same inputs"
+    if step["reason"]:
+        yield step["reason"]
+    if step.get("tests"):
+        yield count(step["tests"], "test")
+    if step["killed"]:
+        yield f"ended {count(len(step['killed']), 'process', 'processes')}"
+    if step["log"] and step["verdict"] not in CLEAR:
+        yield f"see {step['log']}"
 
 
 def _tally(record: RunRecord) -> str:
@@ -95,9 +112,19 @@ def _tally(record: RunRecord) -> str:
     said = count(len(selected), "step") if record["complete"] else count(len(selected), "selected step")
     if record["seconds"] is not None:
         said += f" in {duration(record['seconds'])}"
+    if reused := sum("reused" in it for it in selected):
+        said += f"; {reused:,} reused"
     if idle := [it["name"] for it in selected if it["verdict"] is State.NOT_APPLICABLE]:
         said += f"; {some(idle)} examined nothing"
-    return said if record["complete"] else f"{said}; the config has more"
+    if record["complete"]:
+        return said
+    if missing := record.get("missing"):
+        return f"{said}; no pass is recorded for {some(missing)}"
+    return (
+        f"{said}; every other step passed earlier, on the same inputs"
+        if missing == []
+        else f"{said}; the config has more"
+    )
 
 
 def written_files(changes: Changes, paint: Painter) -> Iterator[str]:
@@ -116,24 +143,28 @@ def written_files(changes: Changes, paint: Painter) -> Iterator[str]:
 
 def status(found: Status, paint: Painter) -> Iterator[str]:
     record = found.record
-    yield from table(record, paint)
+    yield from table(record, paint, with_kept=True)
     commit = (record["head"] or "no commit")[:12] + " with uncommitted changes" * record["dirty"]
     yield printable(f"  started {record['started']}, on {commit}")
     if found.objection:
         yield f"status: {paint('error', 'no pass')}: {printable(found.objection)}"
     else:
-        has_idle = any(step["verdict"] is State.NOT_APPLICABLE for step in record["steps"])
+        has_idle = any(
+            step["verdict"] is State.NOT_APPLICABLE for step in (*record["steps"], *record.get("kept", ()))
+        )
         steps = "every step that had something to examine" if has_idle else "every step"
         yield f"status: {paint('good', 'passed')}: {steps}, on what is checked out now"
 
 
-def dry_run(plan: Plan) -> Iterator[str]:
+def dry_run(plan: Plan, reusable: Container[str] = ()) -> Iterator[str]:
     for ordinal, task in enumerate(plan.tasks, 1):
         step, missing = task.step, task.missing_tools()
         remarks = [] if step.cwd == "." else [f"in {step.cwd}"]
         if step.needs:
             remarks.append(f"after {', '.join(step.needs)}")
-        if missing:
+        if step.name in reusable:
+            remarks.append("would be reused")
+        elif missing:
             remarks.append(f"would be skipped without {', '.join(missing)}")
         aside = f" ({'; '.join(remarks)})" if remarks else ""
         yield printable(f"[{ordinal}/{len(plan.tasks)}] {step.name}{aside}: {task.spelled.strip()}")

@@ -1,15 +1,18 @@
 """One step, from the command that is really started to the record of how it went."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gates.errors import GatesError
+from gates.process.capture import capture
 from gates.process.command import Command, Ending
 from gates.process.supervisor import Output
 from gates.runner import judge
+from gates.runner.hooks import Hook
+from gates.runner.isolation import Place
 from gates.runner.log import Log
 from gates.runner.plan import Task
 from gates.runner.verdict import State, StepRecord
@@ -25,14 +28,17 @@ if TYPE_CHECKING:
 class Surroundings(NamedTuple):
     """What is the same for every step of a run."""
 
-    workspace: Workspace
+    place: Place
+    hook: Hook
     sandbox: bool = False
     # A folder that gets a copy of each manifest.
     manifests: Path | None = None
-    # For a step that is confined: what it may reach outside the tree, and what it may not even read.
-    writable: Sequence[Path] = ()
-    readable: Sequence[Path] = ()
+    # What a step that is confined may not even read.
     hidden: Sequence[Path] = ()
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.place.workspace
 
 
 class Attempt:
@@ -60,29 +66,36 @@ class Attempt:
             from gates.runner.linted import Linted
 
             self._linted = Linted(around.workspace, self.task)
-        if around.sandbox or step.container:
-            from gates.runner.confine import Request, confined
-
-            request = Request(
-                around.workspace,
-                step,
-                around.sandbox,
-                [*around.writable, *scratch],
-                around.readable,
-                around.hidden,
-            )
-            command, self.record["where"] = self._exits.enter_context(confined(command, request))
-        else:
-            self.record["where"] = {"kind": "host"}
+        command, self.record["where"] = self._exits.enter_context(self._confined(command, scratch))
         return command, output
+
+    def _confined(
+        self, command: Command, scratch: Sequence[Path] = ()
+    ) -> AbstractContextManager[tuple[Command, Mapping[str, Any]]]:
+        step, around = self.task.step, self._around
+        if not (around.sandbox or step.container):
+            return nullcontext((command, {"kind": "host"}))
+        from gates.runner.confine import Request, confined
+
+        writable = [*around.place.writable, *scratch]
+        return confined(
+            command,
+            Request(around.workspace, step, around.sandbox, writable, around.place.readable, around.hidden),
+        )
+
+    def _ask(self, command: Command) -> bytes:
+        """Runs a command where the step ran, for its stdout."""
+        with self._confined(command) as (confined, _):
+            return capture(confined).stdout
 
     def conclude(self, ending: Ending, interrupted_by: int | None, show: Callable[["Outcome"], None]) -> None:
         record = self.record
-        # Asking make again would run the Makefile outside its confinement.
-        printed = None if self._around.sandbox or self.task.step.container else self.log.start()
-        verdict, reason = judge.step(
-            self.task, ending, printed, bound=self._bound, interrupted_by=interrupted_by
-        )
+        verdict, reason = judge.step(self.task, ending, bound=self._bound, interrupted_by=interrupted_by)
+        if self.task.step.kind == "make" and verdict is State.PASSED:
+            from gates.runner.idle_make import why_idle
+
+            if reason := why_idle(self.task.command, self.log.start(), self._ask):
+                verdict = State.SKIPPED
         if self._tested:
             fault = self._tested.conclude(ending, self._around.manifests)
             record["tests"] = self._tested.executed

@@ -1,10 +1,8 @@
 """The verdict of a step, from how it ended; and that of a run, from its steps."""
 
-import re
 from collections.abc import Sequence
 
-from gates.process.capture import capture
-from gates.process.command import NOTHING_EXAMINED, Command, Ending
+from gates.process.command import NOTHING_EXAMINED, Ending
 from gates.runner.plan import Task
 from gates.runner.verdict import State, StepRecord
 from gates.wording import interruption, some
@@ -13,9 +11,7 @@ from gates.workspace.checkout import Changes
 Judgement = tuple[State, str | None]
 
 
-def step(
-    task: Task, ending: Ending, printed: bytes | None, *, bound: str, interrupted_by: int | None
-) -> Judgement:
+def step(task: Task, ending: Ending, *, bound: str, interrupted_by: int | None) -> Judgement:
     # A step may trap the signal and exit 0, so these two come before its exit code.
     if ending.timed_out:
         return State.TIMED_OUT, f"{bound} ran out"
@@ -27,8 +23,6 @@ def step(
     if ending.exit_code:
         aside = ", so the gate gave no verdict; its log says why" if is_gate and ending.exit_code == 2 else ""
         return State.FAILED, ending.failure or f"exit code {ending.exit_code}{aside}"
-    if task.step.kind == "make" and printed is not None and (reason := why_idle(task.command, printed)):
-        return State.SKIPPED, reason
     return State.PASSED, None
 
 
@@ -52,27 +46,3 @@ def run(
     if not any(it["verdict"] is State.PASSED for it in steps):
         return State.NOT_APPLICABLE, "no step examined anything" if steps else "no step is affected"
     return State.PASSED, None
-
-
-_MAKES_OWN_LINES = re.compile(rb"(?:make(?:\[\d+\])?: .*\n)*")
-
-
-def why_idle(command: Command, output: bytes) -> str | None:
-    """For `make TARGET` that exited with 0. A target whose prerequisites are up to date has done its work."""
-    make, target, *rest = command.argv
-    if not (command.cwd and _MAKES_OWN_LINES.fullmatch(output)) or (command.cwd / target).is_file():
-        return None
-    # Under -s, or in another language, only its database tells. Asking about `.` runs no recipe.
-    env = {**command.env, "LC_ALL": "C"}
-    database = capture(
-        Command([make, "-pq", ".", *(it for it in rest if "=" in it)], env, command.cwd)
-    ).stdout
-    rule = re.search(rf"(?m)^{re.escape(target)}:( .*)?\n((?:#.*\n)*)", database.decode(errors="replace"))
-    if not rule or any(word.startswith("-") for word in rest):
-        return None
-    needs, is_phony, has_recipe = (rule[1] or "").strip(), "Phony target" in rule[2], " to execute" in rule[2]
-    if not needs and not has_recipe:
-        return f"`{target}` has no recipe and no prerequisite, so make did nothing; give it one"
-    if (command.cwd / target).is_dir() and not is_phony and (not needs or b"is up to date" in output):
-        return f"make took the folder `{target}` for its target, and did nothing; list it in .PHONY"
-    return None

@@ -1,6 +1,7 @@
 """From the steps that were asked for to the commands that would run."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
@@ -32,6 +33,8 @@ class Task(NamedTuple):
     command: Command
     # The command as a reader would type it.
     spelled: str
+    # It was given arguments on the command line, so it is not the step that the config describes.
+    has_arguments: bool = False
 
     def missing_tools(self) -> list[str]:
         """Asked when its turn comes, since an earlier step may install them."""
@@ -46,6 +49,8 @@ class Task(NamedTuple):
 class Plan(NamedTuple):
     tasks: Sequence[Task]
     is_complete: bool
+    # Every step of the config, each after those that it needs.
+    configured: Mapping[str, Step]
     # The steps that `--since` leaves out.
     unaffected: Sequence[str] = ()
 
@@ -56,22 +61,45 @@ def plan(
     *,
     since: str | None = None,
     env: Mapping[str, str] | None = None,
+    arguments: Sequence[str] = (),
 ) -> Plan:
-    """`since` is a commit, and `env` what the environment of every step gains."""
+    """`since` is a commit, `env` what the environment of every step gains, and `arguments` are for the one step named."""
     steps = Steps.of(workspace.config)
     if not steps.by_name:
         raise GatesError(
             f'{workspace.config.file} has no steps; add one, such as [steps.unit] with run = "pytest"'
         )
     chosen = asked = steps.select(names)
+    if arguments and (len(names) != 1 or names[0] not in steps.by_name):
+        raise GatesError("the arguments after `--` go to one step; name just that one, and no group")
+    given = {names[0]: arguments} if arguments else {}
     if since:
         from gates.runner.affected import affected
 
         names = affected(workspace, asked, since)
         chosen = steps.select(names) if names else []
     inherited = _environment(workspace.repo.root) | dict(env or {})
-    tasks = [_task(step, workspace, inherited) for step in chosen]
-    return Plan(tasks, len(tasks) == len(steps.by_name), [step.name for step in asked if step not in chosen])
+    tasks = [
+        _task(_with_arguments(step, given[step.name]), workspace, inherited)._replace(has_arguments=True)
+        if step.name in given
+        else _task(step, workspace, inherited)
+        for step in chosen
+    ]
+    planned = {step.name for step in chosen}
+    unaffected = [step.name for step in asked if step.name not in planned]
+    return Plan(tasks, len(tasks) == len(steps.by_name) and not arguments, steps.by_name, unaffected)
+
+
+def _with_arguments(step: Step, arguments: Sequence[str]) -> Step:
+    """It leaves no manifest, since that would take the place of the whole step's."""
+    action: str | Sequence[str]
+    if not isinstance(step.action, str):
+        action = [*step.action, *arguments]
+    elif step.kind == "run" and re.search(r"\$\{?[@*]", step.action):
+        action = f"set -- {shlex.join(arguments)}\n{step.action}"
+    else:
+        action = f"{step.action.rstrip()} {shlex.join(arguments)}"
+    return step._replace(action=action, tests=None, report=None)
 
 
 def _environment(root: Path) -> dict[str, str]:

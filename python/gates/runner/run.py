@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gates._core import selected
 from gates.errors import GatesError
-from gates.process import hook
 from gates.process.command import DEFAULT_GRACE, Ending
 from gates.process.supervisor import Job, Output, Supervisor
 from gates.runner import judge, makeflags, verdict
 from gates.runner.attempt import Attempt, Surroundings
+from gates.runner.isolation import Kind
 from gates.runner.log import Log
 from gates.runner.plan import Plan, Task
+from gates.runner.reuse import Earlier
 from gates.runner.timings import Timings
 from gates.runner.verdict import CLEAR, RunRecord, State, StepRecord
-from gates.wording import duration, some
-from gates.workspace.checkout import Changes, Checkout, staged
+from gates.wording import duration
+from gates.workspace.checkout import Changes, Checkout, Watch
 from gates.workspace.steps import seconds
 
 if TYPE_CHECKING:
@@ -32,8 +33,7 @@ class Options(NamedTuple):
     keep_going: bool = False
     # In seconds; it outranks the config.
     deadline: float | None = None
-    # In an isolated run: names the files of linked folders that the steps have altered.
-    altered_links: Callable[[], list[str]] | None = None
+    reuse: bool = False
     # Is given the final record, while no other run can start.
     conclude: Callable[[RunRecord], None] = lambda _: None
 
@@ -48,7 +48,9 @@ class Observer(Protocol):
     # Whether stdout and stderr go to one place, where their order shows.
     is_merged: bool
 
+    def note(self, note: str) -> None: ...
     def began(self, name: str, typical: float | None) -> None: ...
+    def reusing(self, number: int) -> None: ...
     def output(self, stream: int, data: bytes) -> None: ...
     def can_take(self, stream: int) -> bool: ...
     def replaying(self, name: str) -> None: ...
@@ -66,63 +68,89 @@ class Run:
         self._supervisor = Supervisor(DEFAULT_GRACE if grace is None else grace)
         self._heartbeat = seconds(settings, "heartbeat") or HEARTBEAT_SECONDS
         self._deadline = seconds(settings, "deadline") if options.deadline is None else options.deadline
-        self._logs = workspace.repo.state / "logs"
         self._waiting = list(plan.tasks)
         self._active: dict[Job, Attempt] = {}
         self._steps = {task.step.name: _unstarted(task.step.name) for task in plan.tasks}
+        self._reusable: dict[str, StepRecord] = {}
 
     def finish(self) -> Result:
         workspace = self._workspace
-        with verdict.sole_run(workspace), self._supervisor:
-            self._began, self._timings = time.monotonic(), Timings(workspace.repo.state)
-            checkout = Checkout.read(workspace.repo.root)
-            self._staged = staged(workspace.repo.root) if hook.is_committing() else None
+        with (
+            verdict.sole_run(workspace, may_step_aside=self._around.hook.is_started_by_git) as is_aside,
+            self._supervisor,
+        ):
+            if is_aside:
+                self._observer.note("another run is under way, so `gates status` will not show this one")
+            self._began = time.monotonic()
+            earlier, checkout, watch = self._look_back(reuse=self._options.reuse and not is_aside)
+            self._observer.reusing(len(self._reusable))
             record = self._record = self._unfinished(checkout)
-            verdict.write(workspace, record, durable=True)
-            self._logs.mkdir(exist_ok=True)
-            for old in self._logs.glob("*.log"):
-                old.unlink()
+            if watch:
+                verdict.write(workspace, record, durable=True)
+                earlier.withdraw(self._steps.keys() - self._reusable.keys())
+                self._prepare_logs()
             while self._start_what_is_ready():
                 for job, ending in self._supervisor.wait(self._beat()):
                     self._end(self._active.pop(job), ending)
-            changes = self._changes(checkout)
-            steps, interrupted_by = list(self._steps.values()), self._supervisor.signal
-            record["state"], record["reason"] = self._judgement(steps, changes, interrupted_by)
-            record["changed"] = [path for paths in changes for path in paths]
-            record["finished"], record["seconds"] = verdict.now(), round(time.monotonic() - self._began, 3)
-            verdict.write(workspace, record, durable=True)
-            self._timings.add(
-                (it["name"], it["seconds"] or 0) for it in steps if it["verdict"] is State.PASSED
-            )
+            changes = self._changes(watch) if watch else Changes([], [], [])
+            interrupted_by = self._supervisor.signal
+            self._conclude(earlier, changes, interrupted_by)
             self._options.conclude(record)
         return Result(record, changes, interrupted_by)
 
-    def _judgement(
-        self, steps: list[StepRecord], changes: Changes, interrupted_by: int | None
-    ) -> judge.Judgement:
+    def _look_back(self, *, reuse: bool) -> tuple[Earlier, Checkout, Watch | None]:
+        """It takes longer to watch every file than to read the checkout, and there is no need if no step runs."""
+        root = self._workspace.repo.root
+
+        def against(checkout: Checkout) -> Earlier:
+            earlier = Earlier(self._around, self._plan, checkout)
+            self._reusable = earlier.reusable() if reuse else {}
+            return earlier
+
+        if reuse:
+            earlier = against(checkout := Checkout.read(root))
+            if self._reusable.keys() == self._steps.keys():
+                return earlier, checkout, None
+        watch = Watch.begin(root)
+        return (
+            earlier if reuse and checkout == watch.checkout else against(watch.checkout),
+            watch.checkout,
+            watch,
+        )
+
+    def _prepare_logs(self) -> None:
+        self._logs, self._timings = self._workspace.repo.state / "logs", Timings(self._workspace.repo.state)
+        self._logs.mkdir(exist_ok=True)
+        for old in self._logs.glob("*.log"):
+            if old.stem not in self._plan.configured:
+                old.unlink()
+
+    def _conclude(self, earlier: Earlier, changes: Changes, interrupted_by: int | None) -> None:
+        record, steps = self._record, list(self._steps.values())
         ignores_errors = bool(makeflags.ignorance(os.environ))
         state, reason = judge.run(
             steps, changes, interrupted_by=interrupted_by, ignores_errors=ignores_errors
         )
-        if state in (*CLEAR, State.SKIPPED) and (
-            altered := self._options.altered_links and self._options.altered_links()
-        ):
-            return (
-                State.FAILED,
-                f"a step changed {some(altered)} through a link; install it anew, and set [run] `links`",
-            )
-        if state in (*CLEAR, State.SKIPPED) and (restaged := self._restaged()):
-            return (
-                State.FAILED,
-                f"the index changed while this hook ran ({some(restaged)}), so the commit is not the one that "
-                "was checked; look at `git status`, and commit again",
-            )
-        return state, reason
-
-    def _restaged(self) -> list[str]:
-        if self._staged is None:
-            return []
-        return sorted({path for path, _ in self._staged ^ staged(self._workspace.repo.root)})
+        objection = next(filter(None, (ask() for ask in self._around.place.objections)), None)
+        if objection and state in (*CLEAR, State.SKIPPED):
+            state, reason = State.FAILED, objection
+        finished, written = verdict.now(), [path for paths in changes for path in paths]
+        earlier.conclude(self._steps, written, finished, counts=not (objection or ignores_errors))
+        record["state"], record["reason"], record["changed"], record["kept"] = (
+            state,
+            reason,
+            written,
+            list(earlier.kept()),
+        )
+        whole = {task.step.name for task in self._plan.tasks if not task.has_arguments}
+        judged = whole.union(it["name"] for it in record["kept"])
+        record["missing"] = [name for name in self._plan.configured if name not in judged]
+        record["finished"], record["seconds"] = finished, round(time.monotonic() - self._began, 3)
+        verdict.write(self._workspace, record, durable=True)
+        if timed := [
+            it for it in steps if it["name"] in whole and it["verdict"] is State.PASSED and "reused" not in it
+        ]:
+            self._timings.add((it["name"], it["seconds"] or 0) for it in timed)
 
     def _unfinished(self, checkout: Checkout) -> RunRecord:
         return RunRecord(
@@ -141,29 +169,49 @@ class Run:
                 *self._steps.values(),
                 *(_unstarted(name, "no change affects it") for name in self._plan.unaffected),
             ],
-            isolated=self._options.altered_links is not None,
+            isolated=self._around.place.kind is Kind.ISOLATED,
         )
 
-    def _changes(self, checkout: Checkout) -> Changes:
-        changes = checkout.changes(self._workspace.repo.find_commit("HEAD"))
+    def _changes(self, watch: Watch) -> Changes:
+        changes = watch.changes(self._workspace.repo.find_commit("HEAD"))
         expected = set(selected(self._workspace.config.table("run").get("rewrites", ()), changes.rewritten))
         return changes._replace(rewritten=[path for path in changes.rewritten if path not in expected])
 
     def _start_what_is_ready(self) -> bool:
         """Tells whether anything is running."""
+        unsettled = {it.step.name for it in [*self._waiting, *(it.task for it in self._active.values())]}
         for task in list(self._waiting):
             if len(self._active) >= self._options.jobs:
                 break
-            unsettled = {it.step.name for it in [*self._waiting, *(it.task for it in self._active.values())]}
             if unsettled.isdisjoint(task.step.needs):
                 self._waiting.remove(task)
                 step = self._steps[task.step.name]
-                if obstacle := self._obstacle(task):
-                    step["verdict"], step["reason"] = obstacle
-                    self._observer.ended(step, None, None)
-                else:
-                    self._start(task, step)
+                if not self._reuse(task, step):
+                    self._start_unless_held_back(task, step)
+                if step["verdict"] is not State.RUNNING:
+                    unsettled.remove(task.step.name)
         return bool(self._active)
+
+    def _start_unless_held_back(self, task: Task, step: StepRecord) -> None:
+        if obstacle := self._obstacle(task):
+            step["verdict"], step["reason"] = obstacle
+            self._observer.ended(step, None, None)
+        else:
+            self._start(task, step)
+
+    def _reuse(self, task: Task, step: StepRecord) -> bool:
+        """Tells whether it did. A step that it needs may have run again, and failed."""
+        name = task.step.name
+        if name not in self._reusable or any(
+            self._steps[it]["verdict"] not in CLEAR for it in task.step.needs
+        ):
+            return False
+        step.update(self._reusable[name])
+        if task.step.tests and self._around.manifests:
+            from gates.tools.runners.manifest import copy_local
+
+            copy_local(self._workspace.repo.state, name, self._around.manifests)
+        return True
 
     def _obstacle(self, task: Task) -> judge.Judgement | None:
         if self._supervisor.signal:
@@ -191,13 +239,15 @@ class Run:
 
     def _start(self, task: Task, step: StepRecord) -> None:
         name, is_alone = task.step.name, self._options.jobs == 1
-        command = task.command._replace(reads_stdin=is_alone)
+        command = task.command._replace(reads_stdin=is_alone, stdin=self._around.hook.input)
         bound = f"its time-out of {duration(command.timeout)}"
         if (remaining := self._remaining()) < (command.timeout or float("inf")):
             command, bound = command._replace(timeout=max(remaining, 0.001)), self._deadline_in_words()
         if is_alone or self._deadline:
             self._supervisor.give_up_on_readers(after=(command.timeout or None) if is_alone else remaining)
-        log = Log(self._logs / f"{name}.log", for_replay=not is_alone)
+        log = Log(
+            self._logs / f"{name}{'+arguments' if task.has_arguments else ''}.log", for_replay=not is_alone
+        )
         step["verdict"], step["log"] = State.RUNNING, str(log.path)
         verdict.write(self._workspace, self._record, durable=False)
         self._observer.began(name, self._timings.typical(name))

@@ -8,11 +8,11 @@ from pathlib import Path
 from gates.process.command import Command, Ending
 from gates.process.supervisor import Output
 from gates.tools.runners.adapter import ReportError, Result, Setting
-from gates.tools.runners.manifest import Manifest, local_file
+from gates.tools.runners.manifest import Manifest
 from gates.tools.runners.recorder import Recorder, scratch_folder
 from gates.wording import count
-from gates.workspace import store
 from gates.workspace.repo import Repo
+from gates.workspace.steps import manifest_file
 
 
 class Tested(ExitStack):
@@ -23,7 +23,7 @@ class Tested(ExitStack):
         super().__init__()
         self._repo, self._blank = repo, blank
         self.executed = 0
-        local_file(repo.state, blank.name).unlink(missing_ok=True)
+        manifest_file(repo.state, blank.name).unlink(missing_ok=True)
         self.scratch = self.enter_context(scratch_folder())
         setting = Setting(repo.root, self.scratch, report)
         self.recorder = Recorder(blank.runner, command, setting, shown)
@@ -48,9 +48,6 @@ class Tested(ExitStack):
             )
         if not ending.timed_out:
             manifest = self._blank._replace(time=int(time.time()), executed=executed, skipped=skipped)
-            if copy_to and not copy_to.exists():
-                # Or a folder in the tree would count as a change made during the run.
-                store.write(copy_to / ".gitignore", b"*\n")
             manifest.write(self._repo.state, copy_to)
         if failed := tally[Result.FAILED] + tally[Result.ERRORED]:
             return (

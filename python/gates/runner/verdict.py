@@ -17,6 +17,8 @@ from gates.workspace.checkout import Checkout
 
 SCHEMA = 1
 FILE = "verdict.json"
+# The state of a hook that runs while another run is under way.
+ASIDE = "hook"
 
 
 class State(StrEnum):
@@ -53,6 +55,8 @@ class StepRecord(TypedDict):
     tests: NotRequired[int]
     # Its `kind` is host, sandbox or container.
     where: NotRequired[Mapping[str, Any]]
+    # When it passed, if that was in an earlier run.
+    reused: NotRequired[str]
 
 
 class RunRecord(TypedDict):
@@ -70,6 +74,9 @@ class RunRecord(TypedDict):
     seconds: float | None
     steps: list[StepRecord]
     isolated: NotRequired[bool]
+    # Of the steps that this run gave no verdict: those with an earlier pass on the same inputs, and the names of the others.
+    kept: NotRequired[list[StepRecord]]
+    missing: NotRequired[list[str]]
 
 
 class Status(NamedTuple):
@@ -118,11 +125,12 @@ def status(workspace: Workspace) -> Status:
 def _objection(record: RunRecord, workspace: Workspace) -> str | None:
     if record["state"] is State.RUNNING:
         return "it is still running"
-    if record["state"] is State.NOT_APPLICABLE:
-        return "the last run examined nothing"
-    if record["state"] is not State.PASSED:
+    if record["state"] not in CLEAR:
         return "the last run did not pass"
-    if not record["complete"]:
+    has_kept_a_pass = any(it["verdict"] is State.PASSED for it in record.get("kept", ()))
+    if record["state"] is State.NOT_APPLICABLE and not has_kept_a_pass:
+        return "the last run examined nothing"
+    if not record["complete"] and record.get("missing") != []:
         return "it ran only some of the steps"
     if record["changed"]:
         return f"files were written while it ran: {some(record['changed'])}"
@@ -139,10 +147,11 @@ def _parse(path: Path) -> RunRecord:
         record: Any = json.loads(path.read_bytes())
         store.refuse_newer(path, record["schema"], SCHEMA)
         record["state"] = State(record["state"])
-        for step in record["steps"]:
+        steps = [*record["steps"], *record.get("kept", ())]
+        for step in steps:
             step["verdict"] = State(step["verdict"])
         if RunRecord.__required_keys__ <= record.keys() and all(
-            StepRecord.__required_keys__ <= step.keys() for step in record["steps"]
+            StepRecord.__required_keys__ <= step.keys() for step in steps
         ):
             parsed: RunRecord = record
             return parsed
@@ -183,12 +192,17 @@ def _try_lock(state: Path, *, shared: bool, patience: float = 0) -> Iterator[boo
 
 
 @contextmanager
-def sole_run(workspace: Workspace) -> Iterator[None]:
-    workspace.repo.state.mkdir(parents=True, exist_ok=True)
-    with _try_lock(workspace.repo.state, shared=False, patience=LOCK_SECONDS) as is_held:
-        if not is_held:
-            raise GatesError(
-                "another `gates run` is under way in this worktree, and there is one verdict; let it finish. "
-                "If one of its steps started this one, use `needs` or `gates exec` there"
-            )
-        yield
+def sole_run(workspace: Workspace, *, may_step_aside: bool) -> Iterator[bool]:
+    """Tells whether it stepped aside. It then keeps its state in another folder, so that the other run's verdict stands."""
+    repo = workspace.repo
+    for state in [repo.state, repo.state / ASIDE] if may_step_aside else [repo.state]:
+        state.mkdir(parents=True, exist_ok=True)
+        with _try_lock(state, shared=False, patience=LOCK_SECONDS) as is_held:
+            if is_held:
+                is_aside, repo.state = state != repo.state, state
+                yield is_aside
+                return
+    raise GatesError(
+        "another `gates run` is under way in this worktree, and there is one verdict; let it finish. "
+        "If one of its steps started this one, use `needs` or `gates exec` there"
+    )

@@ -47,6 +47,10 @@ class Config(NamedTuple):
         table: Mapping[str, Any] = self.tables.get(name, {})
         return table
 
+    def has_table(self, name: str) -> bool:
+        """Whether the root or a member has something in it."""
+        return any(part.table(name) for part in self.parts)
+
     def settings(self, name: str, holder: type[T]) -> T:
         """A table as a NamedTuple, in which each list of patterns holds those of the members too."""
         shape = shape_of(holder)

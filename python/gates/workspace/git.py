@@ -25,10 +25,14 @@ class Git(NamedTuple):
         return cls(folder, {name: it for name, it in os.environ.items() if name not in REPOSITORY_VARIABLES})
 
     @classmethod
+    def of_tree(cls, root: Path) -> Self:
+        """As `outside_hook`, unless only the environment knows where the repository is."""
+        return cls.outside_hook(root) if (root / ".git").exists() else cls(root)
+
+    @classmethod
     def as_pushed(cls, root: Path) -> Self:
         """Sees objects as another clone would, since `git replace` shows other content under an id."""
-        git = cls.outside_hook(root) if (root / ".git").exists() else cls(root)
-        return git.with_variables({"GIT_NO_REPLACE_OBJECTS": "1"})
+        return cls.of_tree(root).with_variables({"GIT_NO_REPLACE_OBJECTS": "1"})
 
     def with_variables(self, variables: Mapping[str, str]) -> Self:
         return self._replace(env={**(os.environ if self.env is None else self.env), **variables})

@@ -32,7 +32,7 @@ def snapshot(root: Path, destination: Path, *, ignored_endings: tuple[str, ...] 
 
 def working_files(root: Path, *, ignored: bool = False) -> list[str]:
     """Tracked and untracked paths, those in submodules too. Or the ignored ones, but not whole ignored folders."""
-    git = Git.outside_hook(root) if (root / ".git").exists() else Git(root)
+    git = Git.of_tree(root)
     others = ("ls-files", "--others", "--exclude-standard")
     present = set(git.records(*others, "--cached"))
     listed = git.records(*others, "--ignored", "--directory") if ignored else present
@@ -157,7 +157,7 @@ def repositories(root: Path, paths: Iterable[str]) -> list[str]:
 
 def borrow_history(root: Path, destination: Path) -> None:
     """Makes `destination` a git directory that reads the objects of `root`, and writes only its own."""
-    git = Git.outside_hook(root)
+    git = Git.of_tree(root)
     for folder in ("objects/info", "refs", "info"):
         (destination / folder).mkdir(parents=True)
     branch = git.find("symbolic-ref", "-q", "HEAD")
@@ -193,12 +193,66 @@ def check_out(source: Path, root: Path, commit: str) -> list[Path]:
     git.output("config", "lfs.storage", str(objects.with_name("lfs")), remedy=remedy)
     git.output("update-ref", "HEAD", commit, remedy=remedy)
     git.output("read-tree", "--reset", "-u", "--no-recurse-submodules", commit, remedy=remedy)
-    borrowed = [objects]
-    for record in git.records("ls-files", "--stage"):
+    return [objects, *_check_out_submodules(source, root)]
+
+
+def _check_out_submodules(source: Path, root: Path) -> Iterator[Path]:
+    for record in Git.outside_hook(root).records("ls-files", "--stage"):
         staged, _, path = record.partition("\t")
         if staged.startswith("160000") and (source / path / ".git").exists():
-            borrowed += check_out(source / path, root / path, staged.split()[1])
-    return borrowed
+            yield from check_out(source / path, root / path, staged.split()[1])
+
+
+# What git keeps about the commit that is being made, for the hooks that read it.
+_IN_PROGRESS = (
+    *("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG"),
+    *("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "ORIG_HEAD"),
+)
+
+
+def check_out_for_hook(source: Path, root: Path, commit: str | None) -> list[Path]:
+    """As `check_out`, but with no `commit` it gives what the running hook's index holds, staged on the same HEAD.
+
+    The user's own repository writes the files, so its filters apply, and a sparse checkout stays sparse.
+    """
+    borrow_history(source, root / ".git")
+    own, copy = Git(source), Git.outside_hook(root).with_config({"core.hooksPath": "/dev/null"})
+    git_dir, index = Path(own.ask("rev-parse", "--absolute-git-dir")), root / ".git/index"
+    objects = Path((root / ".git/objects/info/alternates").read_text().strip("\n"))
+    copy.output("config", "lfs.storage", str(objects.with_name("lfs")))
+    for original, name in [
+        (source / own.ask("rev-parse", "--git-path", "index"), "index"),
+        *((git_dir / name, name) for name in _IN_PROGRESS),
+    ]:
+        if original.is_file():
+            shutil.copyfile(original, root / ".git" / name)
+    place = {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root), "GIT_INDEX_FILE": str(index)}
+    writer = Git.outside_hook(root).with_variables(place)
+    writer = writer.with_config({"core.hooksPath": "/dev/null", "core.splitIndex": "false"})
+    remedy = "run `git fsck`, and check the free space in the temporary folder"
+    if commit:
+        copy.output("update-ref", "--no-deref", "HEAD", commit)
+        writer.output("read-tree", "-i", "--reset", "--no-recurse-submodules", commit, remedy=remedy)
+    else:
+        # `git add -N` promises a file, and a commit leaves it out.
+        promised = own.without_filters().output("diff-files", "-z", "--name-only", "--diff-filter=A")
+        writer.output("update-index", "--force-remove", "-z", "--stdin", stdin=promised, remedy=remedy)
+    # The flag that keeps a local edit out of commits would keep the whole file out of the copy.
+    flagged = (it[2:] for it in writer.records("ls-files", "-t") if it[0] == "S")
+    present = os.fsencode("".join(f"{it}\0" for it in flagged if (source / it).is_file()))
+    writer.output("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=present, remedy=remedy)
+    writer.output("checkout-index", "--all", "--force", "--index", remedy=remedy)
+    return [objects, *_check_out_submodules(source, root)]
+
+
+def ignored_entries(root: Path) -> list[str]:
+    """The files that git ignores, with a folder in place of all that it holds if git ignores the whole of it."""
+    listed = (
+        Git.of_tree(root)
+        .without_filters()
+        .records("status", "--porcelain", "--no-renames", "--ignored=matching", "-unormal")
+    )
+    return [record[3:].rstrip("/") for record in listed if record.startswith("!!")]
 
 
 def unchanged_among(root: Path, paths: Collection[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from gates.errors import GatesError
@@ -109,6 +110,11 @@ def seconds(table: Mapping[str, Any], key: str) -> float | None:
     return parse_duration(str(table[key])) if key in table else None
 
 
+def manifest_file(state: Path, name: str) -> Path:
+    """Where the run of this name notes which tests it executed."""
+    return state / "manifests" / f"{name}.json"
+
+
 class Step(NamedTuple):
     name: str
     # One of KINDS, and the value of that key.
@@ -132,6 +138,11 @@ class Step(NamedTuple):
 
     def fault(self, message: str, *keys: str) -> GatesError:
         return self.config.fault(message, "steps", self.name.removeprefix(self.config.prefix), *keys)
+
+    @property
+    def reads_the_index(self) -> bool:
+        """As far as its command shows. Staging a file changes what it sees, though the file stays the same."""
+        return any(flag in word for word in self.words for flag in ("--staged", "--cached"))
 
     @property
     def words(self) -> list[str]:

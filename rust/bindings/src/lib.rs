@@ -3,6 +3,7 @@
 #![expect(clippy::needless_pass_by_value, reason = "PyO3 extracts arguments by value")]
 
 mod citation;
+mod contents;
 mod convert;
 mod errors;
 mod files;
@@ -25,6 +26,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::citation::{Citation, kinds_among, with_status};
+    #[pymodule_export]
+    use crate::contents::Contents;
     #[pymodule_export]
     use crate::convert::Records;
     #[pymodule_export]

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod cite;
+pub mod contents;
 pub mod error;
 pub mod git;
 mod inputs;

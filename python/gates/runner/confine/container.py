@@ -50,11 +50,12 @@ def contained(command: Command, request: Request) -> Iterator[Confined]:
         *_options(engine, command, request),
         *(f"--env={it}={env[it]}" for it in env),
     ]
+    interactive = ["--interactive"] if command.stdin else []
     removal = ["rm", "--force", "--volumes", name]
     with if_killed([engine.program, *removal]):
         try:
-            engine.do(["create", *options, image, *argv], "the container cannot start")
-            start = [engine.program, "start", "--attach", name]
+            engine.do(["create", *interactive, *options, image, *argv], "the container cannot start")
+            start = [engine.program, "start", "--attach", *interactive, name]
             yield Confined(
                 command._replace(argv=start, env=dict(os.environ), reads_stdin=False),
                 {"kind": "container", "image": image, "engine": engine.name, "sandbox": request.sandbox},

@@ -1,54 +1,110 @@
-"""`gates run --isolated`: a throw-away checkout of HEAD, so that the steps see what would be pushed."""
+"""Where the steps run: in the working tree, or in a throw-away checkout of what is being committed or pushed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
-from gates.errors import GatesError
 from gates.pipeline import registry
-from gates.process import hook
-from gates.process.afterwards import if_killed
-from gates.runner.isolation import loans
-from gates.runner.isolation.loans import redirection
-from gates.workspace import Workspace, scratch
-from gates.workspace import config as config
+from gates.runner.hooks import Hook
+from gates.wording import count, some
+from gates.workspace import Workspace, config
+from gates.workspace.checkout import Checkout, Staged
 from gates.workspace.repo import WORKING_TREE, Repo
-from gates.workspace.scratch import borrow_history as borrow_history
-from gates.workspace.scratch import scratch_area
-from gates.workspace.steps import Steps
-
-_REMOVE = 'chmod -R u+rwx "$0"; rm -rf "$0"'
 
 
-class Isolation(NamedTuple):
+class Kind(StrEnum):
+    WORKING_TREE = "working-tree"
+    # A hook's checkout, which has the files that git ignores too.
+    COPY = "copy"
+    ISOLATED = "isolated"
+
+
+class Place(NamedTuple):
     workspace: Workspace
+    kind: Kind = Kind.WORKING_TREE
     # What every step's environment gains.
-    env: Mapping[str, str]
+    env: Mapping[str, str] = MappingProxyType({})
     # Folders outside the checkout that the steps write to, and those that they only read.
-    writable: Sequence[Path]
-    readable: Sequence[Path]
-    links: loans.Links
+    writable: Sequence[Path] = ()
+    readable: Sequence[Path] = ()
+    # Each is asked after the steps, and says why their result must not count.
+    objections: Sequence[Callable[[], str | None]] = ()
+    # For the user, before the steps start.
+    notes: Sequence[str] = ()
 
 
 @contextmanager
-def isolated(home: Repo) -> Iterator[Isolation]:
-    """It is no linked worktree, so even a kill leaves no trace of it in the user's repository."""
-    if not (head := home.find_commit("HEAD")):
-        raise GatesError("--isolated runs HEAD, and there is no commit yet; commit first")
-    hook.leave_repository()
-    with scratch_area(home.root) as area, if_killed(["sh", "-c", _REMOVE, str(area)]):
-        root = area / home.root.name
-        objects = scratch.check_out(home.root, root, head)
-        # One state, so one verdict, one lock and the same manifests.
-        home.state.mkdir(parents=True, exist_ok=True)
-        (root / ".git/gates").symlink_to(home.state.parent)
-        repo = Repo.open(root, discover=False)
-        repo.state = home.state
-        workspace = Workspace(repo, registry.read_config(repo, WORKING_TREE))
-        if not Steps.of(workspace.config).by_name:
-            raise GatesError(
-                "HEAD has no steps, and --isolated reads HEAD's config; commit one that has some"
-            )
-        caches, links = loans.lend_caches(home, workspace), loans.link_dependencies(home, workspace)
-        yield Isolation(workspace, redirection(home.root, root), caches, [*objects, *links.folders], links)
+def chosen(
+    home: Repo, hook: Hook, names: Sequence[str], *, isolated: bool, may_copy: bool
+) -> Iterator[Place]:
+    """`names` are the steps that were asked for. Without `may_copy`, only `isolated` leaves the working tree."""
+    indexes = [Staged(home.root)] if hook.is_committing else []
+    commit, notes = _pushed_commit(home, hook)
+    why = None if isolated or not may_copy else _why_copy(home, hook, commit)
+    with _in_place(home) if not (isolated or why) else _elsewhere(home, hook, commit, names, why) as place:
+        if hook.is_committing and place.kind is not Kind.WORKING_TREE:
+            indexes.append(Staged(place.workspace.repo.root))
+        objections = [*place.objections, lambda: _restaged(indexes)]
+        yield place._replace(objections=objections, notes=[*notes, *filter(None, [why]), *place.notes])
+
+
+@contextmanager
+def _in_place(home: Repo) -> Iterator[Place]:
+    yield Place(Workspace(home, registry.read_config(home, WORKING_TREE)))
+
+
+@contextmanager
+def _elsewhere(
+    home: Repo, hook: Hook, commit: str | None, names: Sequence[str], why: str | None
+) -> Iterator[Place]:
+    # Most runs stay in the working tree, and must start quickly.
+    from gates.runner.isolation import checkouts
+
+    kind = Kind.COPY if why else Kind.ISOLATED
+    with (
+        checkouts.copied(home, commit, names)
+        if why
+        else checkouts.isolated(home, commit, of_index=hook.is_committing)
+    ) as (workspace, loans):
+        yield Place(workspace, kind, loans.env, loans.writable, loans.readable, [loans.damage], loans.notes)
+
+
+def _pushed_commit(home: Repo, hook: Hook) -> tuple[str | None, list[str]]:
+    """The one to run the steps on, and a note on the others. A branch with no steps, such as a website's, has none to pass."""
+    head = home.find_commit("HEAD") if hook.pushed else None
+    commit = next((it for it in hook.pushed if it == head or config.load(home, it).has_table("steps")), None)
+    if not (others := [it[:12] for it in hook.pushed if it != commit]):
+        return commit, []
+    judged = (
+        f"the steps run on {commit[:12]}"
+        if commit
+        else "what is pushed has no steps, so they run in the working tree"
+    )
+    return commit, [f"{judged}, and do not check {count(len(others), 'pushed commit')}: {some(others)}"]
+
+
+def _why_copy(home: Repo, hook: Hook, commit: str | None) -> str | None:
+    if not (hook.is_committing or commit):
+        return None
+    checkout = Checkout.read(home.root)
+    if hook.is_committing:
+        left_out = some(checkout.unstaged)
+        return (
+            left_out
+            and f"the steps run in a copy of what is being committed, which leaves out your changes to {left_out}"
+        )
+    if commit and (commit != checkout.head or checkout.edits):
+        return f"the steps run in a copy of {commit[:12]}, since that is being pushed and the working tree differs from it"
+    return None
+
+
+def _restaged(indexes: Sequence[Staged]) -> str | None:
+    if paths := [path for index in indexes for path in index.changed_since()]:
+        return (
+            f"the index changed while this hook ran ({some(paths)}), so the commit is not the one that "
+            "was checked; look at `git status`, and commit again"
+        )
+    return None

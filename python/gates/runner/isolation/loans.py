@@ -1,43 +1,136 @@
-"""What an isolated checkout borrows from the user's tree: build caches and dependency folders.
+"""What a throw-away checkout borrows from the user's tree: build caches, dependency folders, and other ignored files.
 
 An editable install points back at that tree, so it is redirected. Otherwise it would bring in uncommitted code.
 """
 
 import os
 import re
+import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gates.errors import GatesError
 from gates.process.command import find_program
+from gates.wording import some
 from gates.workspace import Workspace
 from gates.workspace.checkout import stamp
 from gates.workspace.repo import WORKING_TREE, Repo
-from gates.workspace.steps import Steps
+from gates.workspace.steps import Step, Steps
 
 MAX_ENTRIES = 1_000_000
-# They empty node_modules, which through a link would be the user's own.
-_INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun)\b[^\n;&|]* (ci|i|install)\b|^yarn$")
+# An ignored file or folder beyond these is not copied for a hook.
+MAX_COPIED_FILES = 2000
+MAX_COPIED_BYTES = 100 << 20
+# Through a link, the first would empty the user's own node_modules, and the second would rewrite their environment.
+_NODE_INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun)\b[^\n;&|]* (ci|i|install)\b|^yarn$")
+_PYTHON_INSTALLS = re.compile(
+    r"\b(uv|pip3?|poetry|pdm|pipenv|maturin)\b[^\n;&|]* (sync|install|develop|venv)\b"
+)
 
 Stamps = Mapping[str, tuple[int, ...] | None]
 
 
-class Links(NamedTuple):
-    before: Mapping[Path, Stamps]
+class Loans(NamedTuple):
+    env: Mapping[str, str]
+    writable: Sequence[Path]
+    readable: Sequence[Path]
+    # The user's own folders that the checkout links to, as they were before the steps.
+    linked: Mapping[Path, Stamps]
+    notes: Sequence[str] = ()
 
-    @property
-    def folders(self) -> list[Path]:
-        return list(self.before)
-
-    def altered(self) -> list[str]:
-        """The first file that differs in each folder."""
-        changes = (before.items() ^ _stamps(folder).items() for folder, before in self.before.items())
-        return [min(path for path, _ in it) for it in changes if it]
+    def damage(self) -> str | None:
+        changes = (before.items() ^ _stamps(folder).items() for folder, before in self.linked.items())
+        if firsts := [min(path for path, _ in it) for it in changes if it]:
+            return f"a step changed {some(firsts)} through a link; install it anew, and set [run] `links`"
+        return None
 
 
-def lend_caches(home: Repo, workspace: Workspace) -> list[Path]:
+def for_isolation(home: Repo, workspace: Workspace, objects: Sequence[Path]) -> Loans:
+    caches, paths = _lend_caches(home, workspace), workspace.config.table("run").get("links")
+    if paths is None:
+        installs = _any_runs(_NODE_INSTALLS, Steps.of(workspace.config).by_name.values())
+        paths = [] if installs else _beside(workspace, "package.json", "node_modules")
+        paths = [
+            it
+            for it in paths
+            if not any(_leads_into_sources(link, home.root) for link in _packages(home.root / it))
+        ]
+    linked = _link_folders(home, workspace, paths)
+    return Loans(_redirection(home.root, workspace.repo.root), caches, [*objects, *linked], linked)
+
+
+def for_hook(
+    home: Repo, workspace: Workspace, objects: Sequence[Path], ignored: Sequence[str], steps: Sequence[Step]
+) -> Loans:
+    """A step that works in the working tree should work here, so it gets what git ignores, wherever that is safe."""
+    root, caches = workspace.repo.root, _lend_caches(home, workspace)
+    environments = [it for it in ignored if (home.root / it / "pyvenv.cfg").is_file()]
+    default = [] if _any_runs(_PYTHON_INSTALLS, steps) else environments
+    paths = workspace.config.table("run").get("links", default)
+    linked, mirrored, too_large = _link_folders(home, workspace, paths), [], []
+    for path in ignored:
+        source, copy = home.root / path, root / path
+        if path in environments or source.name == "__pycache__" or os.path.lexists(copy):
+            continue
+        if not copy.parent.resolve().is_relative_to(root):
+            continue
+        if source.name == "node_modules":
+            _mirror(source, home.root, root)
+            mirrored.append(source)
+        elif _is_small(source):
+            _copy(source, copy)
+        else:
+            too_large.append(path)
+    # The rule that ignores them may itself be uncommitted.
+    _have_git_ignore(root, ignored)
+    # Or `uv run` would install the copy into the user's environment.
+    env = _redirection(home.root, root) | ({"UV_NO_SYNC": "1"} if set(environments) & set(paths) else {})
+    remedy = "if a step needs that, list it in [run] `links` or `caches`"
+    notes = (
+        [f"the copy lacks {some(too_large)}, which git ignores and is large; {remedy}"] if too_large else []
+    )
+    return Loans(env, caches, [*objects, *linked, *mirrored], linked, notes)
+
+
+def _any_runs(command: re.Pattern[str], steps: Iterable[Step]) -> bool:
+    return any(command.search(" ".join(step.words)) for step in steps)
+
+
+def _is_small(source: Path) -> bool:
+    files = list(islice(_entries(source), MAX_COPIED_FILES + 1)) or [str(source)]
+    sizes = (it[2] for it in map(stamp, files) if it and len(it) > 2)
+    return len(files) <= MAX_COPIED_FILES and sum(sizes) <= MAX_COPIED_BYTES
+
+
+def _copy(source: Path, copy: Path) -> None:
+    """With its times, so that make takes it for older than the sources, which were just checked out."""
+    # A socket cannot be copied, and a program that is running may remove its files meanwhile.
+    with suppress(OSError):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, copy, symlinks=True)
+        else:
+            shutil.copy2(source, copy, follow_symlinks=False)
+
+
+def _mirror(modules: Path, home: Path, root: Path) -> None:
+    """A folder of links, one for each package. An install replaces only those, and a workspace's own lead into the copy."""
+    for package in _packages(modules):
+        link = root / package.relative_to(home)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        is_own = _leads_into_sources(package, home)
+        link.symlink_to(root / package.resolve().relative_to(home) if is_own else package)
+
+
+def _packages(modules: Path) -> list[Path]:
+    return [*modules.glob("[!@]*"), *modules.glob("@*/*")]
+
+
+def _lend_caches(home: Repo, workspace: Workspace) -> list[Path]:
     """They are not the user's own, whose test binaries would come to hold the path of a checkout that is gone."""
     crates = _beside(workspace, "Cargo.toml", "target")
     caches = []
@@ -49,18 +142,11 @@ def lend_caches(home: Repo, workspace: Workspace) -> list[Path]:
     return caches
 
 
-def link_dependencies(home: Repo, workspace: Workspace) -> Links:
-    paths = workspace.config.table("run").get("links")
-    if paths is None:
-        installs = any(
-            _INSTALLS.search(" ".join(it.words)) for it in Steps.of(workspace.config).by_name.values()
-        )
-        paths = [] if installs else _beside(workspace, "package.json", "node_modules")
-        paths = [it for it in paths if not _leads_into_sources(home.root / it, home.root)]
+def _link_folders(home: Repo, workspace: Workspace, paths: Iterable[str]) -> dict[Path, Stamps]:
     folders = [
         home.root / it for it in paths if (home.root / it).is_dir() and _link(workspace, it, home.root / it)
     ]
-    return Links({folder: _stamps(folder) for folder in folders})
+    return {folder: _stamps(folder) for folder in folders}
 
 
 def _beside(workspace: Workspace, manifest: str, name: str) -> list[str]:
@@ -75,15 +161,21 @@ def _link(workspace: Workspace, path: str, target: Path) -> bool:
         return False
     link.symlink_to(target)
     # A pattern such as `target/` ignores a folder, and no link.
-    with (root / ".git/info/exclude").open("ab") as excluded:
-        excluded.write(b"\n/%b\n" % re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", os.fsencode(os.path.normpath(path))))
+    _have_git_ignore(root, [os.path.normpath(path)])
     return True
 
 
-def _leads_into_sources(modules: Path, root: Path) -> bool:
+def _have_git_ignore(root: Path, paths: Iterable[str]) -> None:
+    with (root / ".git/info/exclude").open("ab") as excluded:
+        excluded.writelines(b"\n/%b\n" % re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", os.fsencode(it)) for it in paths)
+
+
+def _leads_into_sources(package: Path, root: Path) -> bool:
     """As the links of an npm workspace do. Through them the steps would see uncommitted code."""
-    targets = (it.resolve() for it in (*modules.glob("*"), *modules.glob("@*/*")) if it.is_symlink())
-    return any(it.is_relative_to(root) and "node_modules" not in it.relative_to(root).parts for it in targets)
+    if not package.is_symlink():
+        return False
+    target = package.resolve()
+    return target.is_relative_to(root) and "node_modules" not in target.relative_to(root).parts
 
 
 def _stamps(folder: Path) -> Stamps:
@@ -104,7 +196,7 @@ def _entries(folder: Path) -> Iterator[str]:
         yield from (f"{parent}/{name}" for name in (*folders, *files))
 
 
-def redirection(home: Path, root: Path) -> dict[str, str]:
+def _redirection(home: Path, root: Path) -> dict[str, str]:
     """The variables that turn `home` to `root`."""
 
     def moved(path: str) -> str:

@@ -13,7 +13,7 @@ from gates.runner.receipts.statement import Envelope, bundle
 from gates.runner.verdict import CLEAR, RunRecord, State
 from gates.wording import count, some
 from gates.workspace import Workspace, history, store
-from gates.workspace.checkout import Checkout, edited_unnoticed
+from gates.workspace.checkout import Watch, edited_unnoticed
 from gates.workspace.repo import Repo
 from gates.workspace.steps import Steps
 
@@ -75,6 +75,8 @@ class Signer:
             raise GatesError("nothing ran; add a step")
         if short := [f"{it['name']} ({it['verdict']})" for it in steps if it["verdict"] not in CLEAR]:
             raise GatesError(f"{some(short)} did not pass")
+        if reused := [it["name"] for it in steps if "reused" in it]:
+            raise GatesError(f"{some(reused)} did not run now; leave out --reuse")
         configured = Steps.of(self._workspace.config).by_name.keys()
         if not (
             plan.is_complete
@@ -102,20 +104,18 @@ def _refusals() -> Iterator[None]:
 def certain_head(workspace: Workspace, receipt: Path | None) -> str:
     """HEAD, if that is just what is checked out. An untracked `receipt` does not count."""
     root = workspace.repo.root
-    checkout = Checkout.read(root, as_pushed=True)
-    if checkout.head is None:
+    watch = Watch.begin(root, as_pushed=True)
+    if (head := watch.checkout.head) is None:
         raise GatesError("there is no commit to sign for; commit first")
-    for paths, fault in _differences(workspace, checkout, receipt):
+    for paths, fault in _differences(workspace, watch, receipt):
         if paths:
             raise GatesError(f"the tree is not that of HEAD: {fault.format(some(sorted(paths)))}")
-    return checkout.head
+    return head
 
 
-def _differences(
-    workspace: Workspace, checkout: Checkout, receipt: Path | None
-) -> Iterator[tuple[list[str], str]]:
-    root = workspace.repo.root
-    tracked = {path: entry for path, entry in checkout.entries.items() if entry.tag != "?"}
+def _differences(workspace: Workspace, watch: Watch, receipt: Path | None) -> Iterator[tuple[list[str], str]]:
+    root, checkout = workspace.repo.root, watch.checkout
+    tracked = {path: entry for path, entry in watch.entries.items() if entry.tag != "?"}
     yield (
         [path for path, entry in tracked.items() if entry.tag.islower()],
         "assume-unchanged hides {}; clear it with `git update-index --no-assume-unchanged`",
@@ -125,14 +125,14 @@ def _differences(
         "skip-worktree hides {}; clear it with `git update-index --no-skip-worktree`, "
         "or `git sparse-checkout disable`",
     )
-    untracked = checkout.entries.keys() - tracked.keys()
+    untracked = watch.entries.keys() - tracked.keys()
     yield [path for path in checkout.edits if path not in untracked], "{} changed; commit or stash that"
     yield (
         [path for path in untracked if root / path != receipt],
         "git does not track {}; commit, ignore or remove that",
     )
     yield (
-        [path.removesuffix("/.git") for path, entry in tracked.items() if entry.stamp is None],
+        [path.removesuffix("/.git") for path in checkout.absent],
         "nothing is checked out in {}; run `git submodule update --init --recursive`",
     )
     inputs = list(_lenient_inputs(workspace))

@@ -15,9 +15,10 @@ from gates.errors import GatesError
 from gates.runner.plan import Plan, Task
 from gates.runner.receipts.keys import PrivateKey, PublicKey
 from gates.runner.verdict import RunRecord, State, StepRecord
-from gates.tools.runners.manifest import Manifest, local_file
+from gates.tools.runners.manifest import Manifest
 from gates.wording import count
 from gates.workspace import Workspace, history, store
+from gates.workspace.steps import manifest_file
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 TYPE = "https://in-toto.io/Statement/v1"
@@ -59,7 +60,7 @@ def _step(task: Task, record: StepRecord, state: Path) -> dict[str, Any]:
 
 
 def _tests(record: StepRecord, state: Path) -> dict[str, Any]:
-    file = local_file(state, record["name"])
+    file = manifest_file(state, record["name"])
     manifest = Manifest.read(file) if file.exists() else None
     if manifest is None or len(manifest.executed) != record.get("tests"):
         raise GatesError(f"the manifest of {record['name']} is not as that step left it; run it again")

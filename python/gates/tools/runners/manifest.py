@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from gates.errors import GatesError
 from gates.tools.runners.adapter import Case
 from gates.workspace import store
-from gates.workspace.steps import RUNNERS
+from gates.workspace.steps import RUNNERS, manifest_file
 
 FORMAT = "gates-manifest"
 VERSION = 1
@@ -41,8 +41,11 @@ class Manifest(NamedTuple):
     def write(self, state: Path, copy_to: Path | None) -> None:
         fields = self._asdict() | {"executed": _by_unit(self.executed), "skipped": _by_unit(self.skipped)}
         data = json.dumps({"format": FORMAT, "version": VERSION, **fields}).encode()
-        store.write(local_file(state, self.name), data)
+        store.write(manifest_file(state, self.name), data)
         if copy_to:
+            if not copy_to.exists():
+                # Or a folder in the tree would count as a change made during the run.
+                store.write(copy_to / ".gitignore", b"*\n")
             # Shards of one step must not overwrite each other when their folders are merged.
             store.write(copy_to / f"{self.name.replace(':', '-')}-{sha256(data).hexdigest()[:12]}.json", data)
 
@@ -76,12 +79,13 @@ class Manifest(NamedTuple):
         raise damaged
 
 
-def local_file(state: Path, name: str) -> Path:
-    return state / "manifests" / f"{name}.json"
-
-
 def local(state: Path) -> list[Manifest]:
     return _read_all(state / "manifests")
+
+
+def copy_local(state: Path, name: str, folder: Path) -> None:
+    if found := Manifest.read(manifest_file(state, name)):
+        found.write(state, folder)
 
 
 def gathered(folder: Path) -> list[Manifest]:

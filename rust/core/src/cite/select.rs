@@ -27,6 +27,13 @@ impl Glob {
         Self { forms: [format!("{pattern}/**").into(), pattern.into()], written }
     }
 
+    /// The names of folders or files that every matching path holds.
+    pub(crate) fn plain_names(&self) -> impl Iterator<Item = &[u8]> {
+        // A slash may be part of a bracket or an escape, so nothing after one of those is sure.
+        let sure = path::segments(&self.forms[1]).take_while(|name| name.find_byteset("[\\").is_none());
+        sure.filter(|name| name.find_byteset("*?").is_none())
+    }
+
     pub fn matches(&self, path: &[u8]) -> bool {
         // A file name with no wildcard, such as each default, needs no matcher.
         if let Some(name) =

@@ -1,0 +1,95 @@
+"""What Cargo, npm and Python have in common: a package is a folder, and its manifest names the others that it needs."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+from gates.tools.discovery.tree import folder_of, is_within, join, table, upwards
+from gates.tools.packages.sources import EVERYTHING, Patterns, Sources, files_in, pattern
+from gates.workspace import toml
+
+
+class WithManifests:
+    MANIFEST: ClassVar[str]
+    # The endings of the files whose code can use the dependencies.
+    SOURCES: ClassVar[tuple[str, ...]]
+    # What holds for a package from its own folder or any above it, such as a lock file.
+    SETTINGS: ClassVar[tuple[str, ...]]
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._manifests: dict[str, dict[str, Any] | None] = {}
+
+    def dependencies(self, folder: str, *, is_own: bool) -> Iterable[str]:
+        """The paths that a package's manifest leads to. What only its tests need counts if it `is_own`."""
+        raise NotImplementedError
+
+    def name_of(self, manifest: dict[str, Any]) -> str | None:
+        raise NotImplementedError
+
+    def needed_by(self, paths: Sequence[str]) -> Iterator[Patterns]:
+        folders = {folder_of(path) for path in paths if path.endswith((*self.SOURCES, self.MANIFEST))}
+        if not (owners := {it for folder in folders for it in self._owners(folder)}):
+            return
+        needed = self._closure(owners)
+        # A broken manifest may need any package, and any package may need it.
+        if not (owners | needed).isdisjoint(self._broken):
+            yield EVERYTHING
+        needed.update(self._broken)
+        above = sorted({it for folder in owners | needed for it in upwards(folder)})
+        yield from (files_in([folder], (self.MANIFEST, *self.SETTINGS)) for folder in above)
+        for folder in sorted(needed):
+            # The packages inside the root are its workspace. Further down, one may be part of its parent's build.
+            inner = sorted(self._folders - {"."}) if folder == "." else []
+            yield (pattern(folder), *(f"!{pattern(it)}" for it in inner))
+
+    def _closure(self, owners: set[str]) -> set[str]:
+        pending = [it for folder in owners for it in self.dependencies(folder, is_own=True) if it != folder]
+        needed = set()
+        while pending:
+            if (folder := pending.pop()) not in needed and not is_within(folder, "..") and folder[0] != "/":
+                needed.add(folder)
+                pending += self.dependencies(folder, is_own=False)
+        return needed
+
+    @cached_property
+    def _folders(self) -> frozenset[str]:
+        found = self._sources.matching((self.MANIFEST,))
+        return frozenset(folder_of(path) for path in found if path.rpartition("/")[2] == self.MANIFEST)
+
+    def _owners(self, folder: str) -> Iterator[str]:
+        """The nearest package. A manifest with no name may hold only settings, so the next one above it counts too."""
+        for above in filter(self._folders.__contains__, upwards(folder)):
+            yield above
+            if self.name_of(self.manifest(above)):
+                return
+
+    def manifest(self, folder: str) -> dict[str, Any]:
+        """Empty if there is none, or it is broken."""
+        return (self._parse(folder) if folder in self._folders else None) or {}
+
+    def _parse(self, folder: str) -> dict[str, Any] | None:
+        if folder not in self._manifests:
+            load = json.loads if self.MANIFEST.endswith(".json") else toml.loads
+            try:
+                text = (self._sources.read(join(folder, self.MANIFEST)) or b"").decode("utf-8-sig")
+                self._manifests[folder] = table(load(text))
+            except (ValueError, RecursionError):
+                self._manifests[folder] = None
+        return self._manifests[folder]
+
+    def named(self, name: str) -> list[str]:
+        """The packages with this name, in any workspace."""
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str | None, list[str]]:
+        folders: dict[str | None, list[str]] = {}
+        for folder in self._folders.difference(self._broken):
+            folders.setdefault(self.name_of(self.manifest(folder)), []).append(folder)
+        return folders
+
+    @cached_property
+    def _broken(self) -> list[str]:
+        return sorted(folder for folder in self._folders if self._parse(folder) is None)
