@@ -91,7 +91,7 @@ def pytest_terminal_summary(terminalreporter, config):
                 f"{title:48} {measured[top] / measured[bottom]:8.2f}  {figures:18} {target}"
             )
     for name in measured:
-        if name in ("cold[large] MB", "interrupt") or name.startswith(("further step", "peak MB")):
+        if name in ("cold[large] MB", "interrupt") or name.startswith(("further step", "peak MB", "--reuse")):
             terminalreporter.line(f"{name:48} {measured[name]:8.2f}")
 
 

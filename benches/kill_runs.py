@@ -1,6 +1,8 @@
 """Kills runs at random moments, and fails if one leaves a forged pass, a torn file or a process.
 
 python -m benches.kill_runs [RUNS] [SEED]
+
+Half of the runs have `--reuse`. After every kill, one more such run must start each step that had not got to its end.
 """
 
 import json
@@ -17,17 +19,18 @@ from pathlib import Path
 
 from benches.monorepo import git
 
-# Each step notes that it got to its end. They leak, escape their group, and answer TERM with success.
+# Each step notes that it got to its end, and on which input.
+# They leak, escape their group, and answer TERM with success.
 CONFIG = """
 [run]
 grace = "0.2s"
 [steps]
-plain.run = "sleep 0.03; touch .git/done/plain"
-leaky.run = "(trap '' TERM; setsid sleep 60 &); touch .git/done/leaky"
-sly.run = "trap 'exit 0' TERM; sleep 0.1 & wait $!; touch .git/done/sly"
-last = { run = "seq 50000; touch .git/done/last", needs = ["plain", "leaky", "sly"] }
+plain = { run = "rm -f .git/done/plain; sleep 0.03; cp plain .git/done/", paths = ["plain"] }
+leaky = { run = "rm -f .git/done/leaky; (trap '' TERM; setsid sleep 60 &); cp leaky .git/done/", paths = ["leaky"] }
+sly = { run = "rm -f .git/done/sly; trap 'exit 0' TERM; sleep 0.1 & wait $!; cp sly .git/done/", paths = ["sly"] }
+last = { run = "rm -f .git/done/last; seq 50000; cp last .git/done/", paths = ["last"], needs = ["plain", "leaky", "sly"] }
 """
-STEPS = 4
+STEPS = ("plain", "leaky", "sly", "last")
 
 
 def processes_in(root):
@@ -39,20 +42,26 @@ def processes_in(root):
     return found
 
 
-def start(root, jobs):
+def start(root, *options):
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    with_jobs = ["gates", "run", "--jobs", str(jobs)]
-    return subprocess.Popen(with_jobs, cwd=root, start_new_session=True, **quiet)
+    return subprocess.Popen(["gates", "run", *options], cwd=root, start_new_session=True, **quiet)
+
+
+def all_are_done(root):
+    marks = {name: root / ".git/done" / name for name in STEPS}
+    return all(
+        mark.exists() and mark.read_text() == (root / name).read_text() for name, mark in marks.items()
+    )
 
 
 def trial(root, generator, longest):
     """The state that a killed run left, and what is wrong with it."""
-    verdict, done = root / ".git/gates/state/verdict.json", root / ".git/done"
-    for mark in done.iterdir():
-        mark.unlink()
-    before = verdict.read_bytes()
+    verdict = root / ".git/gates/state/verdict.json"
+    before, reuse = verdict.read_bytes(), generator.choice([[], ["--reuse"]])
+    for name in generator.sample(STEPS, generator.randrange(len(STEPS))):
+        (root / name).write_text(str(generator.randrange(3)))
     kill, number = generator.choice([os.kill, os.killpg]), generator.choice([signal.SIGTERM, signal.SIGKILL])
-    with start(root, generator.choice([1, 3])) as run:
+    with start(root, "--jobs", generator.choice("13"), *reuse) as run:
         time.sleep(generator.uniform(0, longest))
         kill(run.pid, number)
         run.wait(30)
@@ -62,13 +71,14 @@ def trial(root, generator, longest):
     status = subprocess.run(["gates", "status", "--format", "json"], cwd=root, capture_output=True)
     if status.returncode == 2:
         return "torn", status.stderr.decode()
-    state, steps_done = json.loads(status.stdout)["state"], len(list(done.iterdir()))
+    state = json.loads(status.stdout)["state"] if verdict.read_bytes() != before else "not begun"
     if left:
         return state, f"processes are left: {left}"
-    if verdict.read_bytes() == before:
-        return "not begun", "a step ran under the old verdict" if steps_done else None
-    is_forged = (state == "passed" or 0 in (status.returncode, run.returncode)) and steps_done < STEPS
-    return state, "a forged pass" if is_forged else "it reads as running" if state == "running" else None
+    if (state == "passed" or 0 in (status.returncode, run.returncode)) and not all_are_done(root):
+        return state, "a forged pass"
+    if start(root, "--reuse").wait() or not all_are_done(root):
+        return state, "--reuse took a forged pass, or failed"
+    return state, "it reads as running" if state == "running" else None
 
 
 def main(runs=200, seed=1):
@@ -78,13 +88,13 @@ def main(runs=200, seed=1):
         git(root, "init", "-q")
         (root / "gates.toml").write_text(CONFIG)
         (root / ".git/done").mkdir()
+        for name in STEPS:
+            (root / name).write_text("0")
         began = time.monotonic()
-        assert start(root, 1).wait() == 0
+        assert start(root).wait() == 0
         longest = time.monotonic() - began
-        passed = (root / ".git/gates/state/verdict.json").read_bytes()
         for number in range(runs):
-            # Each run has a pass to withdraw.
-            (root / ".git/gates/state/verdict.json").write_bytes(passed)
+            # Each run has a pass to withdraw: that of the run which followed the last kill.
             state, fault = trial(root, generator, longest)
             states[state] += 1
             if fault:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from statistics import median
 from timeit import timeit
 
@@ -99,3 +100,46 @@ def test_a_flood(tmp_path, timed, measured, way):
     )
     measured[f"peak MB, 1 GB through {way}"] = int(peak.read_text()) / 1024
     remove_logs()
+
+
+PACKAGES, FILES_EACH = 200, 100
+
+
+@pytest.mark.parametrize("between", ["nothing", "a commit"])
+def test_reuse_with_nothing_stale(tmp_path, measured, between):
+    """A uv workspace in which each package has a step, and needs up to three others."""
+    for number in range(PACKAGES):
+        needs = sorted({f"p{number // part}" for part in (2, 3, 7)} - {f"p{number}"})
+        (folder := tmp_path / f"packages/p{number}/src").mkdir(parents=True)
+        (folder.parent / "pyproject.toml").write_text(
+            f'[project]\nname = "p{number}"\ndependencies = {json.dumps(needs)}\n'
+        )
+        for file in range(1, FILES_EACH):
+            (folder / f"module_{file}.py").write_text(f"VALUE = {number}, {file}\n")
+    steps = (
+        f'[steps.p{number}]\nrun = "true"\npaths = ["packages/p{number}/"]\n' for number in range(PACKAGES)
+    )
+    commit(tmp_path, "gates.toml", "".join(steps))
+    # Git reads again every file that is as new as its index.
+    time.sleep(1.1)
+    git(tmp_path, "update-index", "--refresh")
+    quietly(["gates", "run"], tmp_path)()
+    commands = {
+        "reuse": ["gates", "run", "--reuse"],
+        "start-up": ["gates", "--version"],
+        "status": ["git", "status"],
+    }
+    seconds = {name: [] for name in commands}
+    for turn in range(20):
+        if between == "a commit":
+            commit(tmp_path, "NOTES", str(turn))
+        for name, argv in commands.items():
+            seconds[name].append(timeit(quietly(argv, tmp_path), number=1))
+    reuse, start_up, status = map(median, seconds.values())
+    peak = tmp_path / ".git/peak"
+    done = subprocess.run(
+        ["/usr/bin/time", "-f%M", f"-o{peak}", *commands["reuse"]], cwd=tmp_path, capture_output=True
+    )
+    assert f"{PACKAGES} reused".encode() in done.stdout
+    measured[f"--reuse after {between}, beyond --version / git status"] = (reuse - start_up) / status
+    measured[f"peak MB, --reuse after {between}"] = int(peak.read_text()) / 1024

@@ -20,10 +20,7 @@ import pytest
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.pluginmanager.is_blocked("gates"):  # `-p no:gates`
-        config.pluginmanager.set_blocked(__name__)
-    else:
-        config.addinivalue_line("markers", "pin(why): this test fixes a claim, and `gates pins` watches it")
+    config.addinivalue_line("markers", "pin(why): this test fixes a claim, and `gates pins` watches it")
 
 
 @pytest.fixture

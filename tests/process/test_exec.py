@@ -215,3 +215,22 @@ def test_the_canary_stops_a_broken_supervisor(tmp_path, sight):
     )
     code, _, err = finished(tmp_path, "selftest", launcher=broken)
     assert (code, "self-test of `run` failed" in err) == (2, True)
+
+
+def test_a_python_without_setsid_in_posix_spawn_starts_commands(tmp_path):
+    old_libc = after(
+        "import os; spawn = os.posix_spawnp\n"
+        "os.posix_spawnp = lambda *given, **named: 1 / 0 if named.get('setsid') else spawn(*given, **named)"
+    )
+    assert finished(tmp_path, *sh("sleep 0.3 & echo ran", "--allow-survivors"), launcher=old_libc)[:2] == (
+        0,
+        b"ran\n",
+    )
+
+
+def test_a_failure_of_the_keeper_is_named_and_leaves_nothing_running(tmp_path):
+    broken = after("from gates.process import keeper; keeper._Keeper._is_alone = lambda _: 1 / 0")
+    code, _, err = finished(tmp_path, *sh(f"{NAP} & echo $! > pid"), launcher=broken)
+    assert code == 125
+    assert "its supervising process failed with ZeroDivisionError" in err
+    assert is_gone(noted_pid(tmp_path))

@@ -184,3 +184,28 @@ def test_the_fixture_loads_nothing_until_used_and_cleans_up_after_a_failure(tmp_
     )
     assert "FAILED test_user.py::test_fails" in done.stdout
     assert "1 failed, 2 passed" in done.stdout
+
+
+@pytest.mark.parametrize("own", ["gates.py", "gates/__init__.py"])
+def test_the_plugin_works_beside_a_module_of_the_same_name(tmp_path, own):
+    (tmp_path / own).parent.mkdir(exist_ok=True)
+    (tmp_path / own).write_text("import pytest\n@pytest.fixture\ndef door():\n    return 'open'\n")
+    (tmp_path / "conftest.py").write_text("pytest_plugins = ['gates']\n")
+    (tmp_path / "test_user.py").write_text(
+        textwrap.dedent("""
+            import pytest
+            @pytest.mark.pin("why")
+            def test_both(door, spawn_supervised):
+                import gates
+                assert spawn_supervised(["true"]).wait() == 0 and gates.door
+        """)
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-Werror"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "1 passed" in done.stdout, done
+
+
+def test_the_plugin_can_be_asked_for_by_the_name_of_the_program(tmp_path):
+    command = [sys.executable, "-m", "pytest", "--fixtures", "--disable-plugin-autoload", "-p", "gates"]
+    assert "spawn_supervised" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout

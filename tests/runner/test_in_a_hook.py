@@ -1,9 +1,11 @@
 """Steps that a real git hook starts."""
 
+import json
 import shlex
 
 import pytest
 
+from tests.processes import BUSY, configure, noted_pid, started, verdicts
 from tests.support import GATES, SRC, Repo, shifted
 
 # As the fixture of a test might.
@@ -81,3 +83,137 @@ def test_a_gate_step_finds_a_repository_that_only_the_environment_names(repo, tm
     monkeypatch.setenv("GIT_DIR", str((repo.root / ".git").rename(tmp_path / "elsewhere")))
     monkeypatch.setenv("GIT_WORK_TREE", str(repo.root))
     assert "cite/moved" in repo.gates("run").stdout
+
+
+NO_SCRAP = "run = 'if grep -rq --exclude-dir=.git --include=*.txt SCRAP .; then exit 1; fi'"
+
+
+def commits(repo, *arguments):
+    return repo.attempt("git", "commit", "-q", "--allow-empty", "-m", "edit", *arguments).returncode == 0
+
+
+@pytest.mark.parametrize("is_linked", [False, True], ids=["main", "linked"])
+def test_steps_judge_what_is_committed_and_touch_no_edit(repo, is_linked):
+    with_step(repo, NO_SCRAP)
+    repo = linked_worktree(repo) if is_linked else repo
+    repo.stage({"notes.txt": "SCRAP\n"})
+    repo.write({"notes.txt": "two\n"})
+    before = (repo.root / "notes.txt").stat()
+    assert not commits(repo)
+    assert commits(repo, "notes.txt")
+    repo.write({"new.txt": "SCRAP\n", "promised.txt": "SCRAP\n"})
+    repo.git("add", "--intent-to-add", "promised.txt")
+    assert commits(repo)
+    assert not commits(repo, "--all")
+    assert (repo.root / "notes.txt").stat().st_ctime_ns == before.st_ctime_ns
+    assert repo.git("stash", "list") == ""
+
+
+def test_a_file_that_was_not_added_is_missing_from_the_first_commit(repo):
+    repo.hook("pre-commit", "run")
+    repo.stage(
+        {"gates.toml": "[steps.unit]\nrun = 'cat needed; git diff --cached --name-only | grep needed'\n"}
+    )
+    repo.write({"needed": "", "scratch": ""})
+    assert not commits(repo)
+    repo.git("add", "needed")
+    assert commits(repo)
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_is_told_to_overlook_is_not_judged(repo, flag):
+    with_step(repo, "run = 'grep one notes.txt'")
+    repo.git("update-index", flag, "notes.txt")
+    repo.write({"notes.txt": "two\n"})
+    assert commits(repo)
+
+
+def test_the_copy_has_the_filters_and_the_sparseness_of_the_working_tree(repo):
+    repo.write({".git/key": "tr a-z n-za-m", ".gitattributes": "secret filter=turn\n"})
+    for way in ("clean", "smudge"):
+        repo.git("config", f"filter.turn.{way}", 'sh "$(git rev-parse --git-dir)/key"')
+    repo.write({"secret": "plain\n", "far/away": ""})
+    with_step(repo, "run = 'grep plain secret; test ! -e far; test ! -e scratch'")
+    repo.git("sparse-checkout", "set", "--sparse-index", "near")
+    repo.write({"scratch": ""})
+    assert commits(repo)
+
+
+def test_the_copy_has_the_tools_that_git_ignores_but_no_unstaged_code(repo):
+    script = "cat .env build/made .venv/bin/tool node_modules/.bin/lint; grep one node_modules/@my/own/index.js; rm -r build node_modules/*"
+    repo.write({".gitignore": ".env\nbuild\n.venv/\nnode_modules/\n", "own/index.js": "one\n"})
+    with_step(repo, f"run = '{script}'")
+    ignored = [
+        ".env",
+        "build/made",
+        ".venv/pyvenv.cfg",
+        ".venv/bin/tool",
+        "node_modules/.bin/lint",
+        "node_modules/@my/lib/a",
+    ]
+    repo.write({**dict.fromkeys(ignored, ""), "own/index.js": "two\n"})
+    (repo.root / "node_modules/@my/own").symlink_to("../../own")
+    assert commits(repo)
+    assert all((repo.root / path).exists() for path in ignored)
+
+
+def test_a_commit_goes_through_while_a_run_is_under_way(repo):
+    configure(repo, slow=BUSY, lint={"run": "test ! -e bad"})
+    repo.hook("pre-commit", "run", "lint")
+    with started(repo.root, "run", "slow"):
+        noted_pid(repo.root)
+        assert commits(repo)
+        repo.stage({"bad": ""})
+        assert not commits(repo)
+        assert verdicts(repo) == {"slow": "running"}
+
+
+def test_a_step_that_commits_does_not_start_itself_for_ever(repo):
+    with_step(repo, "run = 'git commit -q --allow-empty -m again'")
+    assert (
+        "another `gates run` is under way"
+        in repo.attempt("git", "commit", "--allow-empty", "-m", "edit").stdout
+    )
+
+
+GUARD = "while read -r _ _ ref _; do [ $ref != refs/heads/release ] || exit 1; done"
+
+
+def pushes(repo, *refs):
+    remote = repo.root.with_name("remote")
+    if not remote.exists():
+        Repo.create(remote, "--bare")
+    return repo.attempt("git", "push", "-q", "--force", str(remote), *refs)
+
+
+@pytest.mark.parametrize("options", [[], ["--jobs", "2"], ["--reuse"]], ids=["plain", "jobs", "reuse"])
+def test_each_step_of_a_push_gets_the_refs(repo, options):
+    configure(repo, count="wc -l", guard=GUARD)
+    repo.hook("pre-push", "run", *options)
+    repo.gates("run")
+    assert pushes(repo, "main").returncode == 0
+    assert pushes(repo, "main:other", "main:release").returncode == 1
+
+
+def test_the_refs_reach_the_steps_through_pre_commit(repo):
+    entry = json.dumps(shlex.join([*GATES, "run"]))
+    hook = f"{{id: a, name: a, entry: {entry}, language: system, always_run: true, pass_filenames: false}}"
+    configure(
+        repo, files={".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]"}, guard=GUARD
+    )
+    assert repo.attempt("pre-commit", "install", "--hook-type", "pre-push").returncode == 0
+    assert "guard (exit code 1)" in pushes(repo, "main:release").stdout
+
+
+def test_steps_judge_what_is_pushed(repo):
+    with_step(repo, NO_SCRAP)
+    repo.write({".git/hooks/pre-commit": None})
+    repo.hook("pre-push", "run")
+    repo.git("branch", "sound")
+    repo.commit({"notes.txt": "SCRAP\n"})
+    repo.write({"notes.txt": "mended\n"})
+    assert pushes(repo, "main").returncode == 1
+    repo.write({"notes.txt": "SCRAP\n"})
+    assert pushes(repo, "sound").returncode == 0
+    repo.commit({"notes.txt": "mended\n"})
+    assert "do not check 1 pushed commit" in pushes(repo, "main", "main~1:refs/heads/earlier").stdout

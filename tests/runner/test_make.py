@@ -60,9 +60,19 @@ def test_a_target_for_which_make_does_nothing_is_no_pass(repo, monkeypatch, flag
     rules = ".PHONY: typo all src\ndocs:\n\tfalse\nbuilt:\n\tfalse\nall: built\nsrc:\n\t@true\n"
     files = {"Makefile": rules, "docs/a": "", "src/a": "", "built": ""}
     expected = {"docs": "skipped", "typo": "skipped", "built": "passed", "all": "passed", "src": "passed"}
-    configure(repo, files=files, **{name: {"make": name} for name in expected})
+    files |= {
+        "Makefile": f"{rules}loud:\n\techo done\n%.out: %.in\n\t@cp $< $@\n",
+        "test/a": "",
+        "script": "",
+        "a.in": "",
+    }
+    files |= {"sub/Makefile": "all:\n", "sub/check/a": "", "a.out": ""}
+    expected |= dict.fromkeys(("test", "script", "loud test", "check -C sub"), "skipped") | {
+        "a.out": "passed"
+    }
+    configure(repo, files=files, **{f"s{number}": {"make": words} for number, words in enumerate(expected)})
     repo.gates("run")
-    assert verdicts(repo) == expected
+    assert list(verdicts(repo).values()) == list(expected.values())
 
 
 def test_a_just_that_pretends_records_nothing(repo, monkeypatch):

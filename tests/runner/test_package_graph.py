@@ -1,0 +1,136 @@
+"""`paths` follow the packages that they depend on, under `--since` and under `--reuse` alike."""
+
+import json
+
+import pytest
+
+from gates.pipeline.registry import open_workspace
+from gates.runner.inputs import Inputs
+from gates.runner.plan import plan
+from gates.workspace.checkout import Checkout
+from gates.workspace.steps import Steps
+from tests.processes import configure
+
+
+def project(name, *dependencies, more=""):
+    return f'[project]\nname = "{name}"\ndependencies = {json.dumps(dependencies)}\n{more}'
+
+
+def crate(name, more=""):
+    return f'[package]\nname = "{name}"\n{more}'
+
+
+def package(name, **fields):
+    return json.dumps({"name": name, **fields})
+
+
+# In each, `app` needs `mid`, which needs `core`. `fake` is for the tests of `app`, and `other` for those of `mid` or none.
+WORKSPACES = {
+    "uv": {
+        "pyproject.toml": project(
+            "root", "app", "other", more='[tool.uv.sources]\nfake = { path = "fake" }\n'
+        ),
+        "uv.lock": "",
+        "app/pyproject.toml": project("app", "My.Mid[fast]>=1", more='[dependency-groups]\ndev = ["fake"]\n'),
+        "mid/pyproject.toml": project(
+            "my-mid", "core; os_name == 'nt'", more='[dependency-groups]\ndev = ["other"]\n'
+        ),
+        "core/pyproject.toml": "\ufeff" + project("core").replace("\n", "\r\n"),
+        "other/pyproject.toml": project("other", "app"),
+        "app/code.py": "",
+    },
+    "cargo": {
+        "Cargo.toml": '[workspace]\nmembers = ["*"]\n[workspace.dependencies]\nbase = { path = "core", package = "core" }\n',
+        "Cargo.lock": "",
+        "app/Cargo.toml": crate(
+            "app", '[dependencies]\nmid.path = "../mid"\n[dev-dependencies]\nfake.path = "../fake"\n'
+        ),
+        "mid/Cargo.toml": crate(
+            "mid",
+            '[target.x.dependencies]\nbase.workspace = true\n[dev-dependencies]\nother.path = "../other"\n',
+        ),
+        **{f"{name}/Cargo.toml": crate(name) for name in ("core", "fake", "other")},
+        "app/code.rs": "",
+    },
+    "npm": {
+        "package.json": package("root", workspaces=["*"]),
+        "package-lock.json": "",
+        "app/package.json": package(
+            "app", dependencies={"@x/mid": "*"}, devDependencies={"double": "file:../fake"}
+        ),
+        "mid/package.json": package("@x/mid", peerDependencies={"core": "^1"}),
+        **{f"{name}/package.json": package(name) for name in ("core", "other")},
+        "app/code.ts": "",
+    },
+    "pnpm": {
+        "pnpm-workspace.yaml": "packages: ['*']\n",
+        "pnpm-lock.yaml": "",
+        "app/package.json": package(
+            "app", dependencies={"alias": "workspace:@x/mid@*", "fake": "workspace:../fake"}
+        ),
+        "mid/package.json": package("@x/mid", dependencies={"core": "workspace:^"}),
+        **{f"{name}/package.json": package(name) for name in ("core", "other")},
+        "app/code.js": "",
+    },
+}
+DATA = {f"{folder}data": "" for folder in ("", "app/", "mid/", "core/", "fake/", "other/")}
+
+
+def is_affected(repo, change):
+    """Whether the only step is stale after a change, which is then undone."""
+
+    def look(earlier):
+        with open_workspace(repo.root) as workspace:
+            inputs = Inputs(workspace, Steps.of(workspace.config).by_name, Checkout.read(repo.root), earlier)
+            return inputs.of, plan(workspace, (), since=repo.git("rev-parse", "HEAD")).tasks
+
+    before, _ = look({})
+    repo.write(change)
+    after, tasks = look(before)
+    repo.git("reset", "-q", "--hard")
+    repo.git("clean", "-fdq")
+    assert (before["one"].hash != after["one"].hash) == bool(tasks), change
+    return bool(tasks)
+
+
+def with_paths(repo, files, *paths, **table):
+    configure(repo, files=files, one={**(table or {"run": "true"}), "paths": list(paths)})
+
+
+@pytest.mark.parametrize("manager", WORKSPACES)
+def test_a_step_depends_on_what_its_package_needs(repo, manager):
+    files = WORKSPACES[manager]
+    with_paths(repo, files | DATA, "app/")
+    affecting = [path for path in DATA if is_affected(repo, {path: "more"})]
+    assert affecting == ["app/data", "mid/data", "core/data", "fake/data"]
+    assert all(is_affected(repo, {path: files[path] + "\n"}) for path in files if "/" not in path)
+    (manifest,) = (path for path in files if path.startswith("core/"))
+    assert is_affected(repo, {manifest: None, "core/data": None})
+    assert is_affected(repo, {"core/new": ""})
+
+
+def test_paths_that_hold_no_code_depend_on_no_package(repo):
+    with_paths(repo, WORKSPACES["uv"] | DATA | {"docs/a.md": ""}, "docs/")
+    assert not is_affected(repo, {"core/data": "more", "uv.lock": "more"})
+
+
+def test_a_package_that_takes_the_name_of_a_dependency_is_one(repo):
+    with_paths(repo, {"app/pyproject.toml": project("app", "requests")}, "app/")
+    assert is_affected(repo, {"copy/pyproject.toml": project("requests")})
+    assert not is_affected(repo, {"copy/pyproject.toml": project("other")})
+
+
+def test_a_broken_manifest_may_need_anything(repo):
+    with_paths(repo, WORKSPACES["cargo"] | DATA | {"mid/Cargo.toml": "[package"}, "app/")
+    assert is_affected(repo, {"other/data": "more"})
+
+
+def test_a_step_depends_on_its_makefile_and_on_what_its_links_lead_to(repo):
+    repo.write({"app/data": ""})
+    (repo.root / "app/shared").symlink_to("../core")
+    with_paths(repo, DATA | {"Makefile": ""}, "app/", make="all")
+    assert [is_affected(repo, {path: "more"}) for path in ("Makefile", "core/data", "mid/data")] == [
+        True,
+        True,
+        False,
+    ]
