@@ -27,12 +27,21 @@ def test_a_preset_fetches_tests_and_lints_with_the_real_tool(repo, preset):
         ".gitignore": "target/\nnode_modules/\n"
     }
     # An audit would ask the network, so the config's own step takes its place.
-    own = '[steps."app:audit"]\nrun = "true"\n'
+    # To build Go's library for the race detector would take half a minute.
+    replaced = ["audit", "test", "security"] if preset == "go" else ["audit"]
+    own = "".join(f'[steps."app:{it}"]\nrun = "true"\n' for it in replaced)
     env = {"npm_config_offline": "true", "npm_config_audit": "false", "npm_config_update_notifier": "false"}
     configure(repo, own, files, app={"preset": preset, "cwd": "app", "env": env})
     assert repo.gates("run", "app").returncode == 0
-    assert verdicts(repo) == {f"app:{it}": "passed" for it in ("fetch", "audit", "test", "lint")}
+    assert verdicts(repo) == {f"app:{it}": "passed" for it in ("fetch", "test", "lint", *replaced)}
     assert status(repo)["objection"] is None
+
+
+def test_the_go_preset_looks_for_races_and_for_insecure_code(repo):
+    configure(repo, go={"preset": "go"})
+    shown = repo.gates("run", "--dry-run").stdout
+    assert "): go test -race ./...\n" in shown
+    assert "): gosec ./...\n" in shown
 
 
 def test_a_stale_lock_file_fails_the_fetch(repo):

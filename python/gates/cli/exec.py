@@ -1,6 +1,7 @@
 """`gates exec`."""
 
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,7 +14,8 @@ from gates.process.supervisor import Output, Supervisor
 from gates.report.console import Console, survivors
 from gates.report.terminal import printable
 from gates.wording import duration, interruption
-from gates.workspace.repo import Repo, here
+from gates.workspace import Workspace
+from gates.workspace.repo import WORKING_TREE, Repo, here
 from gates.workspace.schema import NAME
 from gates.workspace.steps import RUNNERS
 
@@ -52,6 +54,7 @@ def exec_(
         typer.Option("--report", metavar="PATTERN", help="For junit: the XML files that it writes."),
     ] = None,
     manifests: options.Manifests = None,
+    sandbox: options.Sandbox = False,
 ) -> None:
     """Run one command so that it cannot hang, and leaves nothing behind."""
     if not argv[0]:
@@ -69,10 +72,11 @@ def exec_(
                 wanted, runner, name, report, Output(console.output, console.is_merged, keeps_colour=True)
             )
             watched = tested.recorder
-            ending = supervisor.run(watched.command, watched.output if watched.reads_output else None)
+            wanted = _sandboxed(watched.command, [tested.scratch]) if sandbox else watched.command
+            ending = supervisor.run(wanted, watched.output if watched.reads_output else None)
             fault = tested.conclude(ending, manifests)
         else:
-            ending = supervisor.run(wanted)
+            ending = supervisor.run(_sandboxed(wanted, []) if sandbox else wanted)
         number, spelled = supervisor.signal, f"`{shlex.join(argv)}`"
         if number:
             code, why = 128 + number, f"{spelled} was interrupted: {interruption(number)}"
@@ -90,6 +94,18 @@ def exec_(
             lines.insert(0, printable(why))
         console.say(*(line if line.startswith(" ") else f"gates: {line}" for line in lines))
     raise Interrupted(number) if number else typer.Exit(code)
+
+
+def _sandboxed(wanted: command.Command, writable: list[Path]) -> command.Command:
+    from gates.pipeline.registry import read_config
+    from gates.runner.confine import Request, confined
+
+    workspace = None
+    if any((folder / ".git").exists() for folder in (here(), *here().parents)):
+        repo = Repo.open(here())
+        workspace = Workspace(repo, read_config(repo, WORKING_TREE))
+    with confined(wanted, Request(workspace, None, True, writable)) as sandboxed:
+        return sandboxed.command
 
 
 def _tested(

@@ -46,6 +46,7 @@ Jobs = Annotated[int, for_typer(JOBS)]
 Manifests = Annotated[
     Path | None, typer.Option("--manifests", metavar="DIR", help="Also write the manifests of tests there.")
 ]
+Sandbox = Annotated[bool, typer.Option("--sandbox", help="Run with no network and a read-only system.")]
 Format = Annotated[
     report.Format, typer.Option("--format", metavar="FORMAT", help="text, json, sarif or github.")
 ]

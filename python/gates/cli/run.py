@@ -73,9 +73,7 @@ def run(
     isolated: Annotated[
         bool, typer.Option("--isolated", help="Run in a throw-away checkout of HEAD.")
     ] = False,
-    sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Run with no network and a read-only system.")
-    ] = False,
+    sandbox: options.Sandbox = False,
     sign: Annotated[
         bool, typer.Option("--sign", help="If every step passes, sign a receipt for HEAD.")
     ] = False,

@@ -41,9 +41,10 @@ class Pass(NamedTuple):
         """Raises KeyError, TypeError or ValueError."""
         record, given = fields["record"], Input(**fields["input"])
         record["verdict"] = State(record["verdict"])
-        is_whole = StepRecord.__required_keys__ <= record.keys() and record["verdict"] in CLEAR
-        if not is_whole or not all(type(it) is str for patterns in given.patterns or () for it in patterns):
+        if not (StepRecord.__required_keys__ <= record.keys() and record["verdict"] in CLEAR):
             raise ValueError
+        # It raises unless every pattern is text.
+        "".join(map("".join, given.patterns or ())).encode()
         return cls(record, str(fields["time"]), given, Conditions(**fields["conditions"]))
 
 

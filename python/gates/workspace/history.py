@@ -10,6 +10,8 @@ from gates.workspace import store
 from gates.workspace.git import Git
 from gates.workspace.repo import Repo
 
+_SIGNED_AT = re.compile(rb"(?m)(?<=> )\d+(?= [+-]\d{4}$)")
+
 
 class Commit(NamedTuple):
     id: str
@@ -52,6 +54,31 @@ def commit_times(repo: Repo, *limits: str) -> list[int]:
         return []
     layout = ("--no-show-signature", "--no-textconv", "--format=%ct")
     return [int(it) for it in Git.as_pushed(repo.root).ask("log", *layout, *limits).split()]
+
+
+def made_after(root: Path, moment: float) -> list[tuple[str, str]]:
+    """The type and the id of each commit of HEAD, and of each annotated tag, that was made after `moment`."""
+    git = Git.as_pushed(root)
+    commits = (git.find("rev-list", f"--max-age={int(moment)}", "HEAD", "--") or "").split()
+    tags = map(
+        str.split,
+        git.ask("for-each-ref", "--format=%(objectname) %(taggerdate:unix)", "refs/tags").splitlines(),
+    )
+    return [
+        *(("commit", it) for it in commits),
+        *(("tag", it[0]) for it in tags if it[1:] and int(it[1]) > moment),
+    ]
+
+
+def backdate(copy: Path, moment: float, seconds: int) -> None:
+    """Has git show those commits and tags as so much older, under the same ids. Only for a scratch copy."""
+    git = Git.outside_hook(copy).with_variables({"GIT_NO_REPLACE_OBJECTS": "1"})
+    for kind, name in made_after(copy, moment):
+        text = _SIGNED_AT.sub(
+            lambda it: b"%d" % max(int(it[0]) - seconds, 0), git.output("cat-file", kind, name), count=2
+        )
+        older = git.output("hash-object", "-t", kind, "-w", "--literally", "--stdin", stdin=text)
+        git.output("update-ref", f"refs/replace/{name}", older.decode().strip())
 
 
 def last_change(repo: Repo, path: str) -> str | None:

@@ -13,8 +13,14 @@ from gates.workspace.config import Config
 Table = Mapping[str, Any]
 
 
-def _preset(tool: str, fetch: str, audit: Table, test: Table, lint: str) -> dict[str, Table]:
-    steps: dict[str, Table] = {"fetch": {"run": fetch}, "audit": audit, "test": test, "lint": {"run": lint}}
+def _preset(tool: str, fetch: str, audit: Table, test: Table, lint: str, **more: Table) -> dict[str, Table]:
+    steps: dict[str, Table] = {
+        "fetch": {"run": fetch},
+        "audit": audit,
+        "test": test,
+        "lint": {"run": lint},
+        **more,
+    }
     return {name: {"requires": [tool], **table} for name, table in steps.items()}
 
 
@@ -34,8 +40,9 @@ PRESETS = {
         "go",
         "go mod download\ngo mod verify",
         _vulns("govulncheck", "go", "govulncheck"),
-        {"run": "go test ./...", "tests": "go"},
+        {"run": "go test -race ./...", "tests": "go"},
         "go vet ./...",
+        security={"run": "gosec ./...", "requires": ["go", "gosec"]},
     ),
     "cargo": _preset(
         "cargo",

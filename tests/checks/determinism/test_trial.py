@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from gates.checks.determinism import outputs, variations
+from gates.checks.determinism import outputs, surroundings, variations
 from gates.checks.determinism.builds import BuildTable
 from gates.errors import GatesError
 from gates.pipeline import registry
@@ -197,3 +199,43 @@ def test_the_manual_s_config_is_valid_and_shows_every_key(repo):
     gate = registry.load("determinism")
     assert table.keys() == set(BuildTable._fields)
     assert [it.id for it in gate.rules if f"`{it.id}`" not in page] == []
+
+
+@pytest.mark.skipif(not variations.can_rename_host(), reason="needs user namespaces")
+def test_the_name_of_the_machine_is_told_from_the_same_word(repo, judge):
+    repo.commit({"src": f"a word: {os.uname().nodename}\n"})
+    outcome = judge(
+        "mkdir out; cp src out/word; cat src > out/both; uname -n >> out/both; uname -n | gzip -n > out/packed"
+    )
+    assert [(it.path, it.rule) for it in outcome.findings] == [
+        (f"out/{it}", "determinism/host-name") for it in ("both", "packed")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "found", "unchecked"), [("runner-7f3a", ["host-name"], 0), ("build", [], 1)]
+)
+def test_where_the_machine_cannot_be_renamed_only_a_telling_name_counts(
+    repo, judge, monkeypatch, name, found, unchecked
+):
+    monkeypatch.setattr(surroundings, "can_rename_host", lambda: False)
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(nodename=f"{name}.example"))
+    repo.commit()
+    outcome = judge(f"echo {name[:2]}''{name[2:]} > out")
+    assert (rules(outcome), outcome.unchecked.get("possible-host-name", 0)) == (found, unchecked)
+
+
+def test_the_day_of_the_build_is_told_from_that_of_the_commit(repo, judge, monkeypatch):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", str(int(time.time())))
+    repo.commit({"news": time.strftime("released on %d %B %Y", time.gmtime())})
+    repo.git("tag", "--annotate", "--message=first", "v1")
+    outcome = judge(
+        "mkdir out; cp news out; git log -1 --format='%H %cs %as' > out/commit; git tag --format='%(taggerdate:short)' > out/tag;"
+        "date -ud @$SOURCE_DATE_EPOCH +%F > out/epoch; date -u +%F > out/iso; LC_ALL=C date -u '+%b %e %Y' > out/c"
+    )
+    assert [(it.path, it.rule) for it in outcome.findings] == [
+        (f"out/{it}", "determinism/build-date") for it in ("c", "iso")
+    ]
+    assert outcome.unchecked["possible-build-date"] == 1

@@ -14,7 +14,7 @@ def test_strong():
     assert is_adult(18) and is_adult(19) and not is_adult(17)
 @pytest.mark.pin
 def test_weak():
-    assert is_adult(40) and not is_adult(3)
+    assert is_adult(40) or is_adult
 """,
     "pytest.ini": "[pytest]\naddopts = --strict-markers\n",
 }
@@ -107,3 +107,31 @@ def test_since_proves_what_changed_and_a_failing_pin_proves_nothing(repo):
     repo.write({"age.py": "LIMIT = 21\n"})
     outcome = repo.json("pins", "--prove", "--since", "HEAD")
     assert [it["rule"] for it in outcome["findings"]] == ["pins/unsound"]
+
+
+def test_pins_that_share_a_subject_are_judged_together(repo):
+    def pin(name, assertion):
+        repo.stage(
+            {
+                f"test_{name}.py": f"from age import LIMIT\n# gates: pin\ndef test_{name}():\n    assert {assertion}\n"
+            }
+        )
+        accept(repo, f"test_{name}.py:4", "age.py::LIMIT")
+        repo.commit()
+
+    def messages(*arguments):
+        return [it["message"] for it in repo.json("pins", "--prove", *arguments)["findings"]]
+
+    repo.write({"age.py": "LIMIT = 18\n"})
+    pin("low", "LIMIT >= 18")
+    pin("high", "LIMIT <= 18")
+    proof = repo.json("pins", "--prove")["proof"]
+    assert (proof["proved"], proof["mutants"]["killed-by-another-pin"]) == (2, 2)
+    assert messages("test_low.py") == []
+    repo.write({"test_high.py": None})
+    accept(repo)
+    assert messages("--since", "HEAD") == ["`test_low.py::test_low` still passes with `18` -> `19`"]
+    pin("high", "LIMIT > 17")
+    assert messages() == [
+        "`test_high.py::test_high` still passes with `18` -> `19`, and so does `test_low.py::test_low`"
+    ]

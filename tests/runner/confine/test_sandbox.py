@@ -12,7 +12,7 @@ from gates.pipeline.registry import open_workspace
 from gates.process.capture import capture
 from gates.runner.confine import Request, confined
 from gates.runner.plan import plan
-from tests.processes import PATIENCE, configure, on_a_terminal, started, status, until
+from tests.processes import PATIENCE, configure, finished, on_a_terminal, started, status, until
 from tests.support import requires
 
 pytestmark = requires("bwrap")
@@ -136,3 +136,18 @@ def test_ctrl_c_on_a_terminal_ends_it(repo):
         terminal.type(b"\x03")
         terminal.process.wait(PATIENCE)
     assert status(repo)["state"] == "interrupted"
+
+
+@pytest.mark.parametrize("is_a_repository", [True, False])
+def test_exec_confines_one_command(repo, tmp_path, is_a_repository):
+    folder = repo.root if is_a_repository else tmp_path / "plain"
+    folder.mkdir(exist_ok=True)
+    script = f"touch made {tmp_path}/outside; test ! -w /usr && test ! -w .git && exit 7"
+    assert finished(folder, "exec", "--sandbox", "sh", "-c", script)[0] == 7
+    assert (folder / "made").exists()
+    assert not (tmp_path / "outside").exists()
+
+
+def test_a_make_that_does_nothing_is_no_pass_here_either(repo):
+    configure(repo, files={"Makefile": "all:\n", "test/a": ""}, one={"make": "test"})
+    assert run(repo)[0]["one"]["verdict"] == "skipped"

@@ -2,6 +2,7 @@
 
 A `trial` has the `builder` run a build in two `copies` of the tree, under different `variations`. It compares the
 `outputs`, has `explain` name the first difference, and looks through their `contents` for what belongs to this machine.
+What both builds share, the machine's name and the day, is found by `surroundings`.
 """
 
 import gzip

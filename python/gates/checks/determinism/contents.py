@@ -221,7 +221,7 @@ def find_paths(stream: IO[bytes], scratch: str) -> Found:
     """`scratch` is the folder's last name. It is random, and finding it does not depend on how `/` is escaped."""
     after: str | None = None
     absolute: dict[str, None] = {}
-    for window, start, end in _windows(stream):
+    for window, start, end in windows(stream):
         for encoding in ("utf-8", "utf-16-le"):
             if after is None and start <= (at := window.find(scratch.encode(encoding), start)) < end:
                 after = window[at : at + _OVERLAP].decode(encoding, "replace")[len(scratch) :]
@@ -234,7 +234,7 @@ def find_paths(stream: IO[bytes], scratch: str) -> Found:
     return Found(after, list(absolute))
 
 
-def _windows(stream: IO[bytes]) -> Iterator[tuple[bytes, int, int]]:
+def windows(stream: IO[bytes]) -> Iterator[tuple[bytes, int, int]]:
     """Each with the range in which a match may start; what lies around that is context."""
     stream.seek(0)
     window, start = stream.read(CHUNK_BYTES), 0

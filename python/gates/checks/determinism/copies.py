@@ -51,6 +51,10 @@ class Snapshot:
         earlier = min(max(self.committed, now - _AGE_SECONDS), now)
         self.mtimes = earlier, max(now, earlier + TICK_SECONDS)
 
+    def files(self) -> list[Path]:
+        locations = (self._tree / path for path in self._paths)
+        return [it for it in locations if it.is_file() and not it.is_symlink()]
+
     def check_out(self, varied: Collection[Variation]) -> Path:
         copy = self._area / PLACES[Variation.PATH in varied]
         scratch.copy_files(self._tree, copy, self._paths[:: -1 if Variation.FILE_ORDER in varied else 1])

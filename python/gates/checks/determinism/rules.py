@@ -32,6 +32,20 @@ TIMESTAMP = Rule(
     "comparing them would not show it. A long number counts only if it is close to the time of the build, or "
     "stands under a key that names a time.",
 )
+HOST_NAME = Rule(
+    "determinism/host-name",
+    Severity.WARNING,
+    "An output holds the name of the machine that built it.",
+    "Both builds ran on this machine, so they agree, and a build on any other will differ. Where the system allows "
+    "it, one more build under another name has shown that the word is no coincidence.",
+)
+BUILD_DATE = Rule(
+    "determinism/build-date",
+    Severity.WARNING,
+    "An output holds the day on which it was built.",
+    "Both builds ran today, so they agree, and tomorrow's will differ. Take the date from SOURCE_DATE_EPOCH or from "
+    "the commit. If those are of today too, one more build with an older history has shown that it is not theirs.",
+)
 UNSORTED = Rule(
     "determinism/unsorted",
     Severity.ERROR,
@@ -71,6 +85,8 @@ ALL = (
     BUILD_PATH,
     ABSOLUTE_PATH,
     TIMESTAMP,
+    HOST_NAME,
+    BUILD_DATE,
     UNSORTED,
     UNMATCHED,
     UNUSED_IGNORE,

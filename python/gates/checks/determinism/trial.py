@@ -10,6 +10,7 @@ from gates.checks.determinism import outputs, rules
 from gates.checks.determinism.builder import Attempt, Builder
 from gates.checks.determinism.contents import Survey
 from gates.checks.determinism.explain import first_difference
+from gates.checks.determinism.surroundings import Search
 from gates.checks.determinism.variations import LIMITS, REMEDIES, Variation
 from gates.outcome import Evidence, Excerpt
 from gates.wording import count, duration, some
@@ -58,6 +59,17 @@ class Trial:
         self._reruns[self.varied] = set(differing)
         for path in differing:
             self._report_difference(path, first, second, reruns)
+        reported = {it.path for it in self.context.outcome.findings if it.rule == rules.TIMESTAMP.id}.union(
+            differing
+        )
+        search = Search(
+            self.context,
+            builder,
+            {path: it for path, it in first.outputs.items() if path not in reported},
+            reruns,
+        )
+        search.for_host_name()
+        search.for_date(began, time())
         self._count(survey)
 
     def details(self) -> dict[str, Any]:

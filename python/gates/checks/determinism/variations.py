@@ -2,6 +2,7 @@
 
 import locale
 import os
+import sys
 from collections.abc import Collection, Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -39,6 +40,17 @@ LIMITS = {
 _NAMED_ZONES, _POSIX_ZONES = ("Etc/GMT+12", "Etc/GMT-14"), ("WEST+12", "EAST-14")
 _ZONE_FOLDER = Path("/usr/share/zoneinfo")
 _COLLATED = ["A", "B", "_c", "a", "b"]
+
+
+# It resolves everywhere, which some builds ask of the machine's name.
+OTHER_HOST = "localhost"
+_RENAME = f"import os, socket, sys; socket.sethostname({OTHER_HOST!r}); os.execvp(sys.argv[1], sys.argv[1:])"
+# What starts a command on a machine of that name, and leaves the real one's name alone.
+ON_OTHER_HOST = ("unshare", "--user", "--map-root-user", "--uts", sys.executable, "-I", "-S", "-c", _RENAME)
+
+
+def can_rename_host() -> bool:
+    return capture(Command([*ON_OTHER_HOST, "true"], os.environ, timeout=30)).ending.succeeded
 
 
 class Machine(NamedTuple):

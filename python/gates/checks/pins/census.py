@@ -21,7 +21,7 @@ _MAX_SHOWN = 40
 
 
 class Challenge(NamedTuple):
-    """A mutant that one pin must kill."""
+    """A mutant, and one pin that meets it."""
 
     pin: Named
     subject: Named
@@ -89,6 +89,15 @@ class Census:
             except NoSubjectError as error:
                 pin.unknown[subject] = str(error)
         return pin
+
+    def pins_sharing_a_subject(self) -> list[Pin]:
+        """Those in scope, and the others that have a subject in common with one of them."""
+        subjects = {subject for pin in self.pins for subject in pin.entry.subjects}
+        in_scope = {pin.entry.test: pin for pin in self.pins}
+        sharing = (
+            it for it in self.entries if it.test not in in_scope and subjects.intersection(it.subjects)
+        )
+        return [*self.pins, *map(self.pin_of, sharing)]
 
     def control_in(self, path: str, test: TestFunction, entry: Entry) -> int | None:
         controls = self.sources.controls(path, test)

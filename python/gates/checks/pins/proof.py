@@ -1,8 +1,11 @@
-"""`gates pins --prove`: each pin meets each mutant of its subjects, and must fail."""
+"""`gates pins --prove`: each pin meets each mutant of its subjects.
+
+The pins that share a subject are judged together: each mutant must make one of them fail, and each must fail on one.
+"""
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from difflib import unified_diff
 from typing import Any
 
@@ -12,8 +15,9 @@ from gates.checks.pins.census import Census, Challenge, Pin
 from gates.outcome import Evidence, Excerpt
 from gates.tools.trials.model import Fate, Target, Trial, TrialResult
 from gates.tools.trials.trial import run_trials
-from gates.wording import count
+from gates.wording import count, some
 from gates.workspace import pin_list
+from gates.workspace.pin_list import Named
 from gates.workspace.repo import WORKING_TREE, Repo
 
 WORDS = {
@@ -28,21 +32,65 @@ WORDS = {
 _KILLS = (Fate.FAILED, Fate.TIMED_OUT)
 
 
+class Jury:
+    """What all the pins of a subject made of each of its mutants."""
+
+    def __init__(self, census: Census) -> None:
+        self._census = census
+        self.results: dict[Challenge, TrialResult] = {}
+        # Every listed pin counts, in scope or not.
+        self._alike: dict[tuple[Named, str], list[Challenge]] = {}
+        for pin in census.pins_sharing_a_subject():
+            for it in pin.all_challenges() if pin.test else ():
+                self._alike.setdefault((it.subject, it.mutant.key), []).append(it)
+
+    def alike(self, challenge: Challenge) -> list[Challenge]:
+        """The same mutant, for each pin of its subject."""
+        return self._alike[challenge.subject, challenge.mutant.key]
+
+    def has(self, challenge: Challenge, *fates: Fate) -> bool:
+        return challenge in self.results and self.results[challenge].fate in fates
+
+    def is_killed(self, challenge: Challenge) -> bool:
+        return any(self.has(it, *_KILLS) for it in self.alike(challenge))
+
+    def is_allowed(self, challenge: Challenge) -> bool:
+        return any(map(self._census.allowing, self.alike(challenge)))
+
+    def survives(self, challenge: Challenge) -> bool:
+        return self.has(challenge, Fate.PASSED) and not (
+            self.is_killed(challenge) or self.is_allowed(challenge)
+        )
+
+    def survivors(self, challenges: Sequence[Challenge]) -> list[Challenge]:
+        """Of one pin and one subject. A pin that kills nothing gets no help from the others."""
+        if any(self.has(it, *_KILLS) for it in challenges):
+            return list(filter(self.survives, challenges))
+        return [it for it in challenges if self.has(it, Fate.PASSED) and not self._census.allowing(it)]
+
+
 def prove(context: Context[Any, Any], census: Census, jobs: int) -> bool:
     """Tells whether every pin was tried."""
-    since = context.scope.since
+    since, jury = context.scope.since, Jury(census)
     due = census.pins if since is None else _changed(census, context.repo, since)
     ready = [it for it in due if it.test and len(it.challenges) == len(it.entry.subjects)]
     challenges = [it for pin in ready for it in pin.all_challenges()]
-    results = dict(zip(challenges, _try(context, challenges, len(ready), jobs), strict=True))
-    proved = sum(_report_pin(context, pin, census, results) for pin in ready)
-    passing = [it for it in challenges if results[it].fate is Fate.PASSED]
-    survivors = [it for it in passing if not census.allowing(it)]
-    fates = Counter(WORDS[it.fate] for it in results.values())
+    jury.results |= _try(context, challenges, jobs)
+    # The pins that are not due are asked only about what the others let through.
+    appeals = (other for it in challenges if jury.survives(it) for other in jury.alike(it))
+    jury.results |= _try(context, [it for it in dict.fromkeys(appeals) if it not in jury.results], jobs)
+    proved = sum(_report_pin(context, pin, census, jury) for pin in ready)
+    sound = (pin for pin in ready if not any(jury.has(it, Fate.UNSOUND) for it in pin.all_challenges()))
+    survivors = [it for pin in sound for group in pin.challenges.values() for it in jury.survivors(group)]
+    survivors = _report_survivors(context, survivors, census, jury)
+    results = [jury.results[it] for it in challenges]
+    fates = Counter(WORDS[it.fate] for it in results)
+    passing = [it for it in challenges if jury.has(it, Fate.PASSED) and it not in survivors]
     mutants = {word: fates[word] for word in WORDS.values()} | {
-        "survived": len(survivors),
-        "allowed": len(passing) - len(survivors),
+        "allowed": sum(jury.is_allowed(it) and not jury.is_killed(it) for it in passing),
+        "killed-by-another-pin": sum(map(jury.is_killed, passing)),
     }
+    mutants["survived"] -= mutants["allowed"] + mutants["killed-by-another-pin"]
     listed = [
         {"id": it.id, "pin": str(it.pin), "subject": str(it.subject), "diff": _patch(it, census)}
         for it in survivors
@@ -61,10 +109,10 @@ def prove(context: Context[Any, Any], census: Census, jobs: int) -> bool:
 
 
 def _try(
-    context: Context[Any, Any], challenges: Sequence[Challenge], pins: int, jobs: int
-) -> list[TrialResult]:
+    context: Context[Any, Any], challenges: Sequence[Challenge], jobs: int
+) -> dict[Challenge, TrialResult]:
     if not challenges:
-        return []
+        return {}
     done = itertools.count(1)
 
     def on_done(index: int, result: TrialResult) -> None:
@@ -72,16 +120,16 @@ def _try(
         said = f"{WORDS[result.fate]}: {it.subject.path}:{it.mutant.line} {it.change}, for {it.pin.name}"
         context.console.step(next(done), len(challenges), said)
 
-    context.console.step(0, len(challenges), f"proving {count(pins, 'pin')}")
+    context.console.step(0, len(challenges), f"proving {count(len({it.pin for it in challenges}), 'pin')}")
     trials = [Trial(Target(*it.pin), {it.subject.path: it.mutant.text}) for it in challenges]
-    return run_trials(context.workspace, trials, jobs=jobs, on_done=on_done)
+    return dict(
+        zip(challenges, run_trials(context.workspace, trials, jobs=jobs, on_done=on_done), strict=True)
+    )
 
 
-def _report_pin(
-    context: Context[Any, Any], pin: Pin, census: Census, results: Mapping[Challenge, TrialResult]
-) -> bool:
-    """Tells whether it is proved."""
-    name, is_proved = pin.entry.test, True
+def _report_pin(context: Context[Any, Any], pin: Pin, census: Census, jury: Jury) -> bool:
+    """All but its survivors. Tells whether it is proved."""
+    name, is_proved, results = pin.entry.test, True, jury.results
     unsound = [results[it] for it in pin.all_challenges() if results[it].fate is Fate.UNSOUND]
     if unsound and pin.test:
         message = f"`{name.name}` cannot be proved: {unsound[0].detail}"
@@ -90,15 +138,13 @@ def _report_pin(
         return False
     for subject, challenges in pin.challenges.items():
         fates = {it: results[it].fate for it in challenges}
-        survivors = [it for it in challenges if fates[it] is Fate.PASSED and not census.allowing(it)]
+        survivors = jury.survivors(challenges)
         has_killed = any(fate in _KILLS for fate in fates.values())
         is_proved &= has_killed and not survivors
-        for it in survivors:
-            _report_survivor(context, it, census)
         for allowance in (
             allowance
             for it in challenges
-            if fates[it] is not Fate.PASSED
+            if fates[it] is not Fate.PASSED or jury.is_killed(it)
             for allowance in census.allowing(it)
         ):
             findings.at_allowance(context, allowance, "the mutant does not survive", "delete this line")
@@ -119,9 +165,31 @@ def _report_pin(
     return is_proved
 
 
-def _report_survivor(context: Context[Any, Any], challenge: Challenge, census: Census) -> None:
+def _report_survivors(
+    context: Context[Any, Any], survivors: Sequence[Challenge], census: Census, jury: Jury
+) -> list[Challenge]:
+    """One that survives several pins is reported once. Gives those that were reported."""
+    reported: list[Challenge] = []
+    for it in survivors:
+        others = [other for other in jury.alike(it) if other != it and jury.has(other, Fate.PASSED)]
+        if jury.is_killed(it):
+            aside = f", and with every other mutant of `{it.subject}`; each pin must kill one"
+        elif any(other in reported for other in others):
+            continue
+        else:
+            aside = (
+                f", and so {'do' if others[1:] else 'does'} {some([f'`{other.pin}`' for other in others])}"
+                if others
+                else ""
+            )
+        reported.append(it)
+        _report_survivor(context, it, census, aside)
+    return reported
+
+
+def _report_survivor(context: Context[Any, Any], challenge: Challenge, census: Census, aside: str) -> None:
     pin, subject, mutant = challenge
-    message = f"`{pin}` still passes with {challenge.change}"
+    message = f"`{pin}` still passes with {challenge.change}{aside}"
     help = (
         f'assert what this breaks; if it is equivalent, run `gates pins --accept {challenge.id} --reason "…"`'
     )
@@ -161,7 +229,12 @@ def _patch(challenge: Challenge, census: Census) -> str:
 
 def _changed(census: Census, repo: Repo, since: str) -> list[Pin]:
     paths = repo.changed_paths(WORKING_TREE, since)
-    entries = {str(it) for it in pin_list.parse(repo.read(since, pin_list.PATH))}
+    entries = {str(it): it for it in pin_list.parse(repo.read(since, pin_list.PATH))}
+    today = set(map(str, census.entries))
+    # The pins that remain must kill what one that is gone did.
+    abandoned = {
+        subject for text, entry in entries.items() if text not in today for subject in entry.subjects
+    }
     before = allowances.parse(repo.read(since, allowances.PATH))
     altered = {it[:3] for it in before}.symmetric_difference(it[:3] for it in census.allowances)
     names = {pin.name for pin, _, _ in altered}
@@ -170,5 +243,6 @@ def _changed(census: Census, repo: Repo, since: str) -> list[Pin]:
         for pin in census.pins
         if str(pin.entry) not in entries
         or pin.entry.test.name in names
+        or abandoned.intersection(pin.entry.subjects)
         or any(it.path in paths for it in (pin.entry.test, *pin.entry.subjects))
     ]

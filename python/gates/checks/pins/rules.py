@@ -75,7 +75,8 @@ UNSOUND = Rule(
 SURVIVOR = Rule(
     "pins/survivor",
     Severity.ERROR,
-    "A pin still passes when its subject is broken.",
+    "The pins of a subject still pass when it is broken.",
+    "Each mutant must make one of them fail, and each pin must fail on one. "
     "Add the assertion that tells the mutant from the original, or name a narrower subject. If no test could "
     "tell them apart, `gates pins --accept ID --reason TEXT` allows the mutant.",
 )

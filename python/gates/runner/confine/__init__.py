@@ -12,4 +12,6 @@ __all__ = ["Confined", "Request", "confined"]
 
 def confined(command: Command, request: Request) -> AbstractContextManager[Confined]:
     """Leave the context once the step has ended."""
-    return contained(command, request) if request.step.container else nullcontext(sandboxed(command, request))
+    if request.workspace and request.step and request.step.container:
+        return contained(command, request, request.workspace.repo, request.step)
+    return nullcontext(sandboxed(command, request))

@@ -10,12 +10,14 @@ from gates.errors import GatesError, Interrupted
 from gates.process.capture import Captured, capture
 from gates.process.command import Command
 from gates.workspace import Workspace
+from gates.workspace.repo import Repo, here
 from gates.workspace.steps import Step
 
 
 class Request(NamedTuple):
-    workspace: Workspace
-    step: Step
+    # `gates exec` has no step, and may have no repository.
+    workspace: Workspace | None
+    step: Step | None
     sandbox: bool
     # Besides the tree.
     writable: Sequence[Path] = ()
@@ -48,31 +50,38 @@ class Limits(NamedTuple):
 
 
 def limits_of(request: Request) -> Limits:
-    table = request.workspace.config.table("sandbox")
+    table = request.workspace.config.table("sandbox") if request.workspace else {}
     return Limits(**{key.replace("-", "_"): value for key, value in table.items()})
 
 
 def mounts(request: Request, cache_name: str, tools: Sequence[Path] = ()) -> list[Mount]:
     """Outer ones first, so that the rule for an inner folder holds."""
-    repo = request.workspace.repo
-    git_dir = repo.ask(lambda engine: engine.git_dir).absolute()
-    guarded = [repo.root / ".git", git_dir, repo.state]
-    if (pointer := git_dir / "commondir").is_file():
-        guarded.append(git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n")))
-    access = {Path(os.path.normpath(it)): False for it in tools if not it.is_relative_to(repo.root)}
+    repo = request.workspace.repo if request.workspace else None
+    tree = repo.root if repo else here()
+    access = {Path(os.path.normpath(it)): False for it in tools if not it.is_relative_to(tree)}
     for paths, is_writable in (
-        ([repo.root, *request.writable], True),
-        ([*request.readable, *guarded], False),
+        ([tree, *request.writable], True),
+        ([*request.readable, *(_git_folders(repo) if repo else ())], False),
     ):
         access |= {it.resolve(): is_writable for it in paths}
     found = [Mount(path, path, is_writable) for path, is_writable in access.items() if path.exists()]
-    # Not the user's own caches, since programs on the host trust what is in those.
-    cache = repo.state / "confined" / cache_name
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise GatesError(f"cannot create {cache}: {error.strerror}; check its permissions") from None
-    return sorted([*found, Mount(cache, CACHE, True)], key=lambda it: it.target.parts)
+    if repo:
+        # Not the user's own caches, since programs on the host trust what is in those.
+        cache = repo.state / "confined" / cache_name
+        try:
+            cache.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise GatesError(f"cannot create {cache}: {error.strerror}; check its permissions") from None
+        found.append(Mount(cache, CACHE, True))
+    return sorted(found, key=lambda it: it.target.parts)
+
+
+def _git_folders(repo: Repo) -> list[Path]:
+    git_dir = repo.ask(lambda engine: engine.git_dir).absolute()
+    folders = [repo.root / ".git", git_dir, repo.state]
+    if (pointer := git_dir / "commondir").is_file():
+        folders.append(git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n")))
+    return folders
 
 
 def own_variables(command: Command, request: Request) -> dict[str, str]:
@@ -80,7 +89,7 @@ def own_variables(command: Command, request: Request) -> dict[str, str]:
     return {
         name: value
         for name, value in command.env.items()
-        if name in request.step.env or os.environ.get(name) != value
+        if (request.step and name in request.step.env) or os.environ.get(name) != value
     }
 
 

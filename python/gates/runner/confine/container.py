@@ -22,6 +22,7 @@ from gates.runner.confine.common import (
     mounts,
     own_variables,
 )
+from gates.workspace.repo import Repo
 from gates.workspace.steps import Step
 
 # The choice of `as_argv`, made among the image's shells.
@@ -34,12 +35,11 @@ _HOST_RUNNERS = ("cargo", "nextest", "go")
 
 
 @contextmanager
-def contained(command: Command, request: Request) -> Iterator[Confined]:
-    step = request.step
+def contained(command: Command, request: Request, repo: Repo, step: Step) -> Iterator[Confined]:
     argv = _argv(command, step)
     definition = devcontainer.Definition(step.container, (), {})
     if step.container == "devcontainer":
-        definition = devcontainer.read(request.workspace.repo)
+        definition = devcontainer.read(repo)
     engine = Engine.find()
     named = definition.image
     image = engine.build(definition.build, command.timeout) if named is None else engine.image_id(named)
@@ -84,7 +84,7 @@ def _argv(command: Command, step: Step) -> list[str]:
 
 def _options(engine: "Engine", command: Command, request: Request) -> Iterator[str]:
     yield from ("--pull=never", "--init", "--entrypoint=", "--stop-timeout=0", *engine.user_options())
-    yield f"--workdir={(command.cwd or request.workspace.repo.root).resolve()}"
+    yield f"--workdir={(command.cwd or Path()).resolve()}"
     # Under SELinux, the other way to the tree is to relabel the user's files.
     yield from ("--security-opt=label=disable", "--security-opt=no-new-privileges")
     if engine.name == "podman":

@@ -19,6 +19,7 @@ from gates.runner.confine.common import (
     mounts,
     own_variables,
 )
+from gates.workspace.repo import here
 
 PROBE_SECONDS = 60
 # Services keep their sockets in these, and a read-only mount does not stop a connection.
@@ -40,7 +41,7 @@ def sandboxed(command: Command, request: Request) -> Confined:
         # A new session keeps it from typing into our terminal, and without capabilities root cannot remount.
         *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
         *_file_system(command, request, limits),
-        *("--chdir", str(command.cwd or request.workspace.repo.root)),
+        *("--chdir", str(command.cwd or here())),
     ]
     # The step's variables, such as LD_PRELOAD, must not act on bwrap itself, which starts outside.
     for name, value in (_VARIABLES | own_variables(command, request)).items():

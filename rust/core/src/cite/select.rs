@@ -14,6 +14,7 @@ pub struct Glob {
     pub written: String,
     /// For the file itself, and for a folder above it.
     forms: [BString; 2],
+    is_plain: bool,
 }
 
 impl Glob {
@@ -24,7 +25,8 @@ impl Glob {
         let is_rooted = pattern.contains('/') || positive.starts_with("./");
         let pattern =
             if is_rooted { pattern.trim_start_matches('/').to_owned() } else { format!("**/{pattern}") };
-        Self { forms: [format!("{pattern}/**").into(), pattern.into()], written }
+        let is_plain = !pattern.is_empty() && !pattern.contains(['*', '?', '[', '\\']);
+        Self { forms: [format!("{pattern}/**").into(), pattern.into()], is_plain, written }
     }
 
     /// The names of folders or files that every matching path holds.
@@ -40,6 +42,10 @@ impl Glob {
             self.forms[1].strip_prefix(b"**/").filter(|it| !it.iter().any(|byte| b"*?[\\/".contains(byte)))
         {
             return path::segments(path).any(|segment| segment == name);
+        }
+        // Nor does a plain path from the root.
+        if self.is_plain {
+            return covers(&self.forms[1], path);
         }
         self.forms
             .iter()
