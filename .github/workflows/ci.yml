@@ -28,6 +28,6 @@ jobs:
       - name: Install what needs root, and let the sandbox make namespaces
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -qq --yes --no-install-recommends bubblewrap podman runc catatonit
+          sudo apt-get install -qq --yes --no-install-recommends bubblewrap podman runc catatonit gotestsum
           sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -104,6 +104,15 @@ class Finding:
         return sha256(text.encode(errors="surrogateescape")).hexdigest()[:20]
 
 
+class Group(NamedTuple):
+    """Findings that the text report shows as one, by a heading and a few examples."""
+
+    heading: str
+    findings: Sequence[Finding]
+    # What to call each of them.
+    names: Sequence[str]
+
+
 class Reply(NamedTuple):
     """What a command prints if it was asked a question, and not for a verdict."""
 
@@ -128,6 +137,7 @@ class Display:
     # The findings take a line each, even without `--concise`.
     is_concise: bool = False
     # These are called only by the formats that need them, with all findings at once.
+    groups: Callable[[Sequence[Finding]], list[Group]] = lambda _: []
     evidence: Callable[[Sequence[Finding]], list[Evidence]] = lambda some: [Evidence(None, [])] * len(some)
     replacements: Callable[[Sequence[Finding]], list[list[tuple[Span, str]]]] = lambda some: [[]] * len(some)
     # The gate's own fields of each finding: those for SARIF and JSON, and the larger ones for JSON alone.

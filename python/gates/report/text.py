@@ -4,13 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from gates.outcome import Evidence, Finding, Outcome, Severity, Verdict
+from gates.outcome import Evidence, Finding, Group, Outcome, Severity, Verdict
 from gates.report.terminal import Painter, printable, width
 from gates.wording import clipped, count
 
 # With more findings than this, they are grouped by file and shown briefly.
 MAX_IN_FULL = 10
 MAX_AT_ONE_PLACE = 50
+# For groups that a gate has made: the examples of each, and of all together.
+MAX_EXAMPLES = 3
+EXAMPLE_LINES = 12
 # The characters of a long line that are shown on each side of a finding, and of a quoted line.
 MARGIN = 50
 MAX_QUOTED = 110
@@ -26,6 +29,7 @@ _EXEMPTIONS = {
     "baseline": "{} hidden by the baseline",
     "before-since": "{} from before --since",
     "ignored": "{} ignored inline",
+    "known-gaps": "{} allowed by .gates/test-gaps",
     "excluded-files": "excluded files: {}",
     "ignored-fields": "fields left out: {}",
 }
@@ -41,6 +45,10 @@ def render(outcome: Outcome, paint: Painter, *, concise: bool) -> Iterator[str]:
     if concise or display.is_concise or not findings:
         yield from (one_line(finding, paint) for finding in findings)
     else:
+        groups = display.groups(findings)
+        yield from _summarized(groups, paint)
+        summarized = {id(it) for group in groups for it in group.findings}
+        findings = [it for it in findings if id(it) not in summarized]
         evidence = display.evidence(findings)
         if len(findings) > MAX_IN_FULL:
             yield from _grouped(list(zip(findings, evidence, strict=True)), paint)
@@ -112,6 +120,24 @@ def in_full(finding: Finding, evidence: Evidence, paint: Painter) -> Iterator[st
             yield f"{frame('>' if first <= number <= last else '|', number)} {_clipped(text[indent:])}".rstrip()
     yield f"{frame('=')} {paint('bold', 'help')}: {printable(finding.help)}"
     yield ""
+
+
+def _summarized(groups: Sequence[Group], paint: Painter) -> Iterator[str]:
+    """The more groups there are, the fewer examples each gets, so that all fit on a screen."""
+    shown = max(1, min(MAX_EXAMPLES, EXAMPLE_LINES // max(len(groups), 1)))
+    for heading, findings, names in groups:
+        yield f"{_heading(findings[0], paint)}: {paint('bold', printable(heading))}"
+        rows = [
+            f"{it.path}:{it.line}  {clipped(name.removeprefix(it.path).lstrip(':> '), MAX_QUOTED)}"
+            for it, name in zip(findings[:shown], names, strict=False)
+        ]
+        if len(findings) > shown:
+            rows[-1] += (
+                f"  (and {len(findings) - shown:,} more, in {count(len({it.path for it in findings[shown:]}), 'file')})"
+            )
+        yield from (f"  {printable(row)}".rstrip() for row in rows)
+    if groups:
+        yield ""
 
 
 def _grouped(findings: Sequence[tuple[Finding, Evidence]], paint: Painter) -> Iterator[str]:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from gates.process.command import Command, Ending
 from gates.process.supervisor import Output
-from gates.tools.runners.adapter import ReportError, Result, Setting
+from gates.tools.runners.adapter import EXECUTED, ReportError, Result, Setting
 from gates.tools.runners.manifest import Manifest
 from gates.tools.runners.recorder import Recorder, scratch_folder
 from gates.wording import count
-from gates.workspace.repo import Repo
+from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.steps import manifest_file
 
 
@@ -36,9 +36,11 @@ class Tested(ExitStack):
             except ReportError as error:
                 return str(error)
         tally = Counter(results.values())
-        executed = frozenset(case for case, it in results.items() if it in (Result.PASSED, Result.FAILED))
-        # A file that could not be imported has no name, and is no test.
-        skipped = frozenset(case for case in results.keys() - executed if case.name)
+        executed = frozenset(case for case, it in results.items() if it in EXECUTED)
+        # A file that could not be imported has no name, and is no test. A class that was skipped whole stands for its tests.
+        skipped = frozenset(
+            case for case in results.keys() - executed if case.name or results[case] is Result.SKIPPED
+        )
         self.executed = len(executed)
         if not executed:
             return (
@@ -47,7 +49,15 @@ class Tested(ExitStack):
                 + "; check what it selects"
             )
         if not ending.timed_out:
-            manifest = self._blank._replace(time=int(time.time()), executed=executed, skipped=skipped)
+            recording = self.recorder.recording
+            manifest = self._blank._replace(
+                time=int(time.time()),
+                executed=executed,
+                skipped=skipped,
+                reasons={case: why for case, why in recording.reasons.items() if case not in executed},
+                starts=recording.starts,
+                dirty=any(not path.startswith(".gates/") for path in self._repo.changed_paths(WORKING_TREE)),
+            )
             manifest.write(self._repo.state, copy_to)
         if failed := tally[Result.FAILED] + tally[Result.ERRORED]:
             return (

@@ -148,10 +148,32 @@ def test_exemptions_are_counted_and_idle_ones_reported(repo):
     ]
 
 
-def test_a_language_with_no_step_is_counted(repo):
-    repo.write({"x_test.go": "package x\n"})
+def test_files_that_may_hold_unlisted_tests_are_counted_in_any_language(repo):
+    others = {
+        "x_test.go": "package x\nfunc TestX() {}\n",
+        "src/ShopTest.java": "@Test",
+        "spec/a_spec.rb": "it 'adds' do",
+    }
+    no_tests = {
+        "app.py": "def test_connection(): ...\n",
+        "tests/helpers.py": "",
+        "vendor/y_test.go": "func TestY() {}\n",
+    }
+    repo.write(
+        {
+            **others,
+            **no_tests,
+            "tests/test.py": TWO,
+            "checks.py": "import unittest\nclass A:\n  def test_a(): ...\n",
+        }
+    )
     ran(repo)
-    assert repo.json("tests")["unchecked"] == {"no-step": 1}
+    outcome = repo.json("tests")
+    assert outcome["unchecked"] == {"no-step": 3, "not-listed": 2}
+    assert (
+        "2 files may hold tests that never ran, since no run or listing names them: checks.py, tests/test.py"
+        in outcome["notes"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -239,7 +261,12 @@ def test_many_parameters_of_one_test_do_not_flood_the_report(repo):
         {"test_many.py": "import pytest\n@pytest.mark.parametrize('n', range(60))\ndef test_n(n): ...\n"}
     )
     ran(repo, run="pytest -k 'not many'")
-    assert "and 10 more here, which --concise lists" in repo.gates("tests").stdout
+    assert repo.gates("tests").stdout.splitlines()[:4] == [
+        "error[tests/never-run]: 60 tests were never run, each because `-k 'not many'` deselects it",
+        "  test_many.py:2  test_n[0]",
+        "  test_many.py:2  test_n[1]",
+        "  test_many.py:2  test_n[2]  (and 57 more, in 1 file)",
+    ]
     assert repo.gates("tests", "--concise").stdout.count("never-run") == 60
 
 
@@ -252,3 +279,58 @@ def test_the_config_example_is_valid(repo):
 def test_a_folder_of_manifests_in_the_tree_does_not_spoil_the_run(repo):
     configure(repo, files=FILES, unit=step("pytest"))
     assert (repo.gates("run", "--manifests", "out").returncode, repo.gates("status").returncode) == (0, 0)
+
+
+SHELVED = "import pytest\n@pytest.mark.skip(reason='needs the rig')\ndef test_{}(): ...\n"
+
+
+def test_gaps_are_accepted_by_cause_and_a_new_one_still_fails(repo):
+    def accept(*options):
+        return repo.gates("tests", "--accept-gaps", *options)
+
+    configure(repo, files={**FILES, "test_b.py": SHELVED.format("old")}, unit=step("pytest -k 'not rig'"))
+    assert "first run `gates run unit`" in accept("--reason", "later").stderr
+    repo.gates("run")
+    assert "allow 2 tests never to run; say why" in accept().stderr
+    assert (
+        "the causes are “`-k 'not rig'` deselects it”"
+        in accept("--cause", "typo", "--reason", "later").stderr
+    )
+    assert accept("--cause", "needs the rig", "--reason", "it was sold").stdout.splitlines() == [
+        "allowed 1 test: it is skipped: needs the rig",
+        ".gates/test-gaps allows 1 test; commit it",
+    ]
+    accept("--reason", "too slow")
+    assert [json.loads(it).get("reason") for it in repo.read(".gates/test-gaps").splitlines()] == [
+        None,
+        "too slow",
+        "it was sold",
+    ]
+    outcome = repo.json("tests", "--strict")
+    assert (outcome["verdict"], outcome["exempted"]) == ("passed", {"known-gaps": 2})
+    repo.commit({"test_b.py": SHELVED.format("new")})
+    repo.gates("run")
+    assert rules(repo) == ["unused-exemption", "never-run"]
+    repo.commit({"test_b.py": None})
+    assert "allows 1 test, and no longer 1" in accept().stdout
+
+
+def test_counts_hold_where_jobs_define_different_tests(repo, tmp_path, monkeypatch):
+    source = """import os, pytest
+NEW = os.environ["LEG"] == "new"
+@pytest.mark.parametrize("n", range(1 + NEW))
+def test_n(n): ...
+if NEW:
+    def test_new(): ...
+    def test_shelved(): pytest.skip("later")
+"""
+    configure(repo, files={"test_a.py": source}, unit=step("pytest"))
+    gathered = ("--manifests", str(tmp_path / "gathered"))
+    for leg in ("new", "old"):
+        monkeypatch.setenv("LEG", leg)
+        repo.gates("run", *gathered)
+    assert "records 4 tests" in repo.gates("tests", "--accept", *gathered).stdout
+    repo.commit()
+    assert [it["cause"] for it in repo.json("tests", *gathered)["findings"]] == ["it is skipped: later"]
+    repo.write({"test_a.py": source.replace("def test_new(): ...", "pass")})
+    assert "count-dropped" in rules(repo, *gathered)

@@ -227,13 +227,23 @@ def test_features_that_do_not_build_are_counted_and_the_tree_stays_clean(tmp_pat
     repo = project(tmp_path, {name: text for name, text in FILES.items() if name.startswith("apart/")})
     listing = listed(repo, executed_units=frozenset({"apart/demo"}))
     assert [it.case for it in listing.tests] == [("apart/demo", "plain")]
-    assert listing.unchecked == {"not-compiled": 1}
-    assert "--all-features` does not build" in listing.notes[0]
+    assert listing.unchecked == {"feature-not-built": 1, "not-compiled": 1}
+    assert listing.notes[0].endswith("are not listed: demo/bad")
     assert repo.git("ls-files", "--others") == ""
 
     with pytest.raises(GatesError, match=r"--features bad.* cannot list the tests.*could not compile"):
         listed(repo, "apart", launcher=["cargo", "nextest", "run", "--features=bad"])
     assert run(repo, "cd apart; cargo test --features bad")[0] == {}
+
+
+def test_features_that_exclude_each_other_are_listed_one_by_one(tmp_path):
+    manifest = '[package]\nname = "demo"\n[lib]\ndoctest = false\n[features]\ndefault = ["fast"]\nfast = []\nsmall = []\n'
+    library = """#[cfg(all(feature = "fast", feature = "small"))] compile_error!("choose one");
+#[cfg(feature = "fast")] #[test] fn fast() {}
+#[cfg(feature = "small")] #[test] fn small() {}
+"""
+    listing = listed(project(tmp_path, {"Cargo.toml": manifest, "src/lib.rs": library}))
+    assert ({it.case.name for it in listing.tests}, listing.unchecked) == ({"fast", "small"}, {})
 
 
 def test_a_command_that_starts_no_tests_is_no_report(demo):

@@ -52,7 +52,7 @@ def test_node_events(file, lines):
 def test_a_junit_total_too_long_for_an_int(file):
     file.write_text(f'<testsuite tests="{"9" * 5000}"><testcase name="a"/></testsuite>')
     with pytest.raises(ReportError, match="holds 1 test where"):
-        list(junit.read(file))
+        junit.report.read(file)
 
 
 @pytest.mark.parametrize("fields", [{"command": [1]}, {"executed": {"a": [1]}}, {"skipped": {"a": "name"}}])

@@ -14,7 +14,7 @@ def test_a_real_report_is_read_and_an_old_one_is_not(repo):
     assert junit_step(repo, "pytest --junitxml out/a.xml.tmp", {"test_a.py": MIXED}) == (0, None)
     outcome = repo.json("tests")
     assert [it["message"] for it in outcome["findings"]] == [
-        "`test_a.test_b` was never run: `unit` skipped it"
+        "`test_a.test_b` was never run: it is skipped: unconditional skip"
     ]
     assert outcome["unchecked"]["no-listing"] == 1
     code, reason = junit_step(repo, "true", {})
@@ -80,6 +80,17 @@ def test_a_plan_that_looks_passed_is_refused(repo):
         ('<testsuite><testcase name="a"/><testcase/></testsuite>', "no name"),
         ('<testsuite><testcase name="a"/>', "cannot be read as XML"),
         ('<testsuites><testcase name="a"/><testsuite tests="5"/></testsuites>', "holds 0 tests"),
+        # As Surefire writes reruns, nested classes, and a class that is ignored whole.
+        (
+            '<testsuite name="A" tests="3"><testcase name="a"><flakyFailure/><flakyError/></testcase></testsuite>',
+            None,
+        ),
+        ('<testsuite name="A" tests="0"><testcase classname="A$B" name="a"/></testsuite>', None),
+        (
+            '<testsuite name="A" tests="1"><testcase classname="A" name=""><skipped/></testcase></testsuite>',
+            "executed no test",
+        ),
+        ("", "is empty"),
         ("<coverage/>", "no JUnit report"),
     ],
 )

@@ -59,6 +59,7 @@ def listing(repo, *executed):
         ("node --test", "TAP version"),
         ("node --test --test-force-exit --test-reporter=junit", "<testsuites>"),
         ("node 'a b.test.mjs'", "TAP version"),
+        pytest.param("node-24 --test --test-isolation=none", "✔ plain", marks=requires("node-24")),
         pytest.param("npm test --offline --no-update-notifier", "✔ plain", marks=requires("npm")),
     ],
 )

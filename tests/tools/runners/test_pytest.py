@@ -1,9 +1,11 @@
 import os
+import shutil
+import sysconfig
 
 import pytest
 
 from gates.tools.runners.adapter import words_of
-from gates.tools.runners.pytest import launcher_of
+from gates.tools.runners.pytest.launcher import launcher_of
 from tests.processes import configure, status
 
 PASSING = "def test_first():\n    assert 1 + 1 == 2\n"
@@ -154,12 +156,16 @@ def test_a_listing_writes_none_of_the_projects_reports(repo):
 
 
 def test_a_file_that_cannot_be_collected_is_no_pass(repo):
-    assert (
-        never_run(repo, "pytest test_a.py", {"test_a.py": PASSING, "test_b.py": "import no_such_module\n"})
-        == {}
+    files = {
+        "test_a.py": PASSING,
+        "test_b.py": "import no_such_module\n",
+        "test_c.py": f"import missing\n{PASSING}",
+    }
+    missed = never_run(repo, "pytest test_a.py", files)
+    assert list(missed) == ["test_b.py", "test_c.py::test_first"]
+    assert missed["test_b.py"]["cause"].endswith(
+        "its file: ModuleNotFoundError: No module named 'no_such_module'"
     )
-    done = repo.gates("tests")
-    assert (done.returncode, "cannot collect test_b.py" in done.stdout) == (2, True)
     repo.write({"conftest.py": "raise RuntimeError('broken conftest')\n"})
     assert "broken conftest" in repo.refusal("tests")
 
@@ -171,6 +177,12 @@ def test_a_file_that_cannot_be_collected_is_no_pass(repo):
         ("pip install pytest && A=1 pytest -k a", "env A=1 pytest"),
         ("python -m coverage run -m pytest", "python -m pytest"),
         ("make test", "pytest"),
+        (
+            "env --with pytest --group pytest python -m pytest",
+            "env --with pytest --group pytest python -m pytest",
+        ),
+        ("env --with coverage coverage run -m pytest", "env --with coverage python -m pytest"),
+        ("python -m tox -e pytest", "pytest"),
         ("rm -rf build\npytest -q", "pytest"),
         ("touch a; pytest|tee log", "pytest"),
         ("rm -rf .cache/pytest && python -m \\\n pytest", "python -m pytest"),
@@ -179,3 +191,64 @@ def test_a_file_that_cannot_be_collected_is_no_pass(repo):
 )
 def test_tests_are_listed_by_the_pytest_that_runs_them(tmp_path, command, launcher):
     assert launcher_of([words_of(command)], os.environ, tmp_path) == launcher.split()
+
+
+BY_NUMBER = "import pytest, {}\n@pytest.mark.parametrize('n', [1, 2])\ndef test_n(n): ...\n"
+
+
+def test_each_step_is_listed_in_its_own_environment(repo):
+    files = {
+        f"{it}/tests/{name}": text
+        for it in "ab"
+        for name, text in (("__init__.py", ""), ("test_x.py", BY_NUMBER.format(it * 2)))
+    }
+    steps = {
+        it: {
+            "run": f"pytest '{it}/tests/test_x.py::test_n[1]'",
+            "tests": "pytest",
+            "env": {"PYTHONPATH": f"{it}/src"},
+        }
+        for it in "ab"
+    }
+    configure(repo, files=files | {"a/src/aa.py": "", "b/src/bb.py": ""}, **steps)
+    assert repo.gates("run").returncode == 0
+    outcome = repo.json("tests")
+    assert [it["message"].split("`")[1] for it in outcome["findings"]] == [
+        f"{it}/tests/test_x.py::test_n[2]" for it in "ab"
+    ]
+    assert outcome["unchecked"] == {}
+
+
+TOX = """[tox]
+skipsdist = true
+[testenv:unit]
+pass_env = PYTEST_DISABLE_PLUGIN_AUTOLOAD
+set_env = PYTHONPATH = {toxinidir}/lib{:}SITE
+commands = python -m pytest test_a.py::test_n[1]
+"""
+NOX = """import nox, os
+@nox.session(venv_backend="none")
+def unit(session):
+    session.run("pytest", "test_a.py::test_n[1]", env={"PYTHONPATH": "lib:" + os.environ["PYTHONPATH"]})
+"""
+
+
+@pytest.mark.parametrize("run", ["tox -e unit", "nox -s unit"])
+def test_pytest_is_found_behind_tox_and_nox(repo, monkeypatch, run):
+    # The environment borrows our pytest, and so nothing is installed.
+    monkeypatch.setenv("VIRTUALENV_NO_SEED", "1")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    files = {
+        "tox.ini": TOX.replace("SITE", sysconfig.get_path("purelib")),
+        "noxfile.py": NOX,
+        ".gitignore": ".?ox\n",
+    }
+    files |= {"lib/helper.py": "", "test_a.py": BY_NUMBER.format("helper") + PASSING}
+    assert list(never_run(repo, run, files)) == ["test_a.py::test_n[2]", "test_a.py::test_first"]
+    if run.startswith("tox"):
+        shutil.rmtree(repo.root / ".tox")
+        outcome = repo.json("tests")
+        assert ([it["line"] for it in outcome["findings"]], outcome["unchecked"]) == (
+            [4],
+            {"not-collected": 1},
+        )

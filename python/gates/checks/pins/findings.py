@@ -15,6 +15,7 @@ from gates.languages.source import Language, decode, language_of
 from gates.languages.tests import TestFunction
 from gates.tools.runners import adapter_of, manifest
 from gates.tools.runners.adapter import Case
+from gates.tools.runners.cargo.source import binaries_of
 from gates.tools.runners.settings import Settings
 from gates.wording import as_argument
 from gates.workspace import pin_list, toml
@@ -195,7 +196,7 @@ class Runs:
             return
         folder = next(iter(manifests))
         package = _package_name(manifests[folder])
-        for binary, modules in _binaries(package, path.relative_to(folder).with_suffix("").parts):
+        for binary, modules in binaries_of(package, path.relative_to(folder).with_suffix("").parts):
             for workspace in manifests:
                 yield Case(str(workspace / binary), "::".join([*modules, test.name]))
 
@@ -205,17 +206,3 @@ def _package_name(data: bytes) -> str:
         return str(toml.loads(decode(data, None))["package"]["name"])
     except (ValueError, KeyError, TypeError):
         return ""
-
-
-def _binaries(package: str, parts: tuple[str, ...]) -> list[tuple[str, list[str]]]:
-    """By Cargo's default layout: the binaries that may hold a file, each with the file's module in it."""
-    match [it for it in parts if it != "mod"]:
-        case ["src", "bin", target, *rest]:
-            binaries = [f"{package}::bin/{target}"]
-        case ["tests", target, *rest]:
-            binaries = [f"{package}::{target}"]
-        case ["src", *rest]:
-            binaries = [package, f"{package}::bin/{package}"]
-        case _:
-            return []
-    return [(it, [] if rest in (["lib"], ["main"]) else rest) for it in binaries]

@@ -1,35 +1,35 @@
 """`gates tests`: every test that exists was executed by some run.
 
-The `inventory` asks each runner which tests exist, `runs` chooses the manifests that still count, and the `account`
-sets one against the other. The `ledger` notices a test that was deleted.
+The `evidence` is manifests with an `inventory` from each runner, or JUnit reports with the source. The `account` sets
+the tests that exist against those that ran. The `ledger` notices a test that was deleted, and `gaps` holds the tests
+that are allowed not to run.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from gates.api import Context, Example, Gate, GatesError, Option, Reason, Rule, Severity
-from gates.checks.tests import inventory, ledger
-from gates.checks.tests.account import (
-    Account,
-    Clock,
-    Runs,
-    Unrun,
-    exec_command,
-    reconcile,
-    renewal,
-    was_run_by,
-)
-from gates.checks.tests.ledger import Ledger
-from gates.options import ACCEPT
+from gates.api import Context, Example, Gate, GatesError, Option, Rule, Severity
+from gates.checks.tests import gaps, ledger
+from gates.checks.tests.account import Runs, Unrun, exec_command, reconcile, renewal
+from gates.checks.tests.evidence import Evidence
+from gates.checks.tests.gaps import Gap
+from gates.options import ACCEPT, REASON
+from gates.outcome import Finding, Group
+from gates.tools.runners import adapter_of
 from gates.tools.runners.adapter import Case, Listed, words_of
 from gates.tools.runners.manifest import Manifest
 from gates.tools.runners.settings import Settings
-from gates.wording import count, duration, some
+from gates.wording import as_argument, count, duration, some
 from gates.workspace import history, store
 from gates.workspace.counts import Count
-from gates.workspace.steps import Steps
+
+# With more tests than this that never ran, the report shows them by cause.
+_MAX_IN_FULL = 3
+_MAX_CAUSES = 12
 
 NEVER_RUN = Rule(
     "tests/never-run",
@@ -37,7 +37,8 @@ NEVER_RUN = Rule(
     "A test exists, and no run executed it.",
     "It was skipped, ignored or deselected, or no step selects it. Let one step run everything and name "
     "nothing, since a list of names loses the next new file. If no automatic step can run it, declare it "
-    "under [tests.exceptions] with who runs it and where.",
+    "under [tests.exceptions] with who runs it and where. To begin in a project that has many such tests, "
+    "`gates tests --accept-gaps --reason TEXT` allows those of today, and any new one still fails.",
 )
 COUNT_DROPPED = Rule(
     "tests/count-dropped",
@@ -56,156 +57,222 @@ STALE_EXCEPTION = Rule(
 UNUSED_EXEMPTION = Rule(
     "tests/unused-exemption",
     Severity.WARNING,
-    "An exception or an `exclude` pattern spares no test.",
+    "An exception, a recorded gap or an `exclude` pattern spares no test.",
     "Its tests are gone, or a step runs them now. Left in place, it would excuse the next test that "
     "happens to match. Remove it.",
 )
 
 
 class Options(NamedTuple):
+    junit: Annotated[
+        list[Path] | None,
+        Option(
+            "Judge these JUnit XML files or folders, and no manifest; repeatable.",
+            "PATH",
+            excludes=["--manifests"],
+        ),
+    ] = None
     manifests: Annotated[
         list[Path] | None, Option("Also read the manifests there, as from other CI jobs.", "DIR")
     ] = None
     accept: Annotated[
         bool, ACCEPT._replace(help="Record each unit's count, and note the exceptions that have run.")
     ] = False
-    reason: Reason = None
+    accept_gaps: Annotated[
+        bool,
+        Option(
+            "Allow the tests that run nowhere today; a new one still fails.",
+            excludes=["--accept", "--format"],
+        ),
+    ] = False
+    cause: Annotated[
+        str | None,
+        Option("Allow only the tests whose cause holds this text.", "TEXT", needs=["--accept-gaps"]),
+    ] = None
+    reason: Annotated[str | None, REASON._replace(needs=["--accept", "--accept-gaps"])] = None
 
 
 Tests = Context[Settings, Options]
 
 
-class Gathered:
-    """The manifests and the runners' listings, and the account that they give together."""
-
-    def __init__(self, context: Tests) -> None:
-        workspace, repo, settings = context.workspace, context.repo, context.settings
-        self.steps = [step for step in Steps.of(context.config).by_name.values() if step.tests]
-        self.ledger, self.clock = Ledger.read(repo), Clock.of(repo, settings.max_age)
-        self.runs = Runs.read(workspace, self.steps, context.options.manifests or (), self.clock)
-        self.manifests = [*self.runs.current, *self.runs.expired]
-        found = inventory.Inventory()
-        # Listing can take a build, and without a manifest there is nothing to set the list against.
-        if self.manifests or context.options.accept:
-            found = inventory.take(workspace, context.files, self.steps, self.manifests)
-        self.gaps = found.gaps
-        self.gaps.missing = self.gaps.missing or self._lacks_a_junit_run(settings.exceptions)
-        self.account = reconcile(
-            found.tests,
-            self.runs,
-            exceptions=settings.exceptions,
-            exclude=settings.exclude,
-            head=repo.find_commit("HEAD"),
-        )
-
-    def _lacks_a_junit_run(self, exceptions: Collection[str]) -> str | None:
-        """JUnit has no listing, so without a run its tests would just drop out of the account."""
-        owed = {it.name: renewal(it) for it in self.runs.expired if it.runner == "junit" and not it.is_step}
-        owed |= {it.name: f"`gates run {it.name}`" for it in self.steps if it.tests == "junit"}
-        settled = {it.name for it in self.runs.current} | set(exceptions)
-        if commands := [command for name, command in owed.items() if name not in settled]:
-            return f"only a run shows JUnit's tests, and no current one is here; run {some(commands)}"
-        return None
-
-    def last_ran(self) -> dict[str, int]:
-        """When each exception had all its tests executed, by the ledger or by a manifest of its name."""
-        times = {name: ran for name, ran in self.ledger.last_ran.items() if name in self.account.excepted}
-        for name, tests in self.account.excepted.items():
-            own = [it for it in self.manifests if it.name == name]
-            # Several runs may share the work, and then the oldest of them gives the time.
-            whole = (
-                it.time for it in own if was_run_by([other for other in own if other.time >= it.time], tests)
-            )
-            if ran := max(whole, default=0):
-                times[name] = max(ran, times.get(name, 0))
-        return times
-
-
 def check(context: Tests) -> None:
-    gathered = Gathered(context)
-    account, gaps, runs = gathered.account, gathered.gaps, gathered.runs
-    if not gathered.manifests:
-        if gathered.steps:
+    evidence = Evidence(context)
+    account, unlisted, runs = evidence.account, evidence.gaps, evidence.runs
+    if not evidence.manifests and not evidence.is_from_reports:
+        if evidence.steps:
             context.skip(
                 f"no run has left a manifest here; run `gates run {' '.join(runs.silent)}`, or give --manifests"
             )
         context.if_nothing_examined(
-            'no step has `tests`, as in tests = "pytest", and no `gates exec --tests` has run'
+            'no step has `tests`, as in tests = "pytest"; add that, or give the reports of your CI with --junit'
         )
         return
     for unrun in account.unrun:
         _report_never_run(context, unrun, runs.silent)
-    _report_stale_exceptions(context, gathered)
+    _report_stale_exceptions(context, evidence)
     # From half a listing, nothing can be said to be gone.
-    if not gaps.missing:
-        _report_what_is_gone(context, account, gathered.ledger)
-    if gaps.missing or not account.examined:
-        context.skip(gaps.missing or "the runners list no test; check [tests] and each step's `cwd`")
+    if not unlisted.missing:
+        _report_dropped_counts(context, evidence)
+        _report_unused_exemptions(context, evidence)
+    if unlisted.missing or not account.examined:
+        context.skip(unlisted.missing or "the runners list no test; check [tests] and each step's `cwd`")
     context.examined(account.examined)
     context.exempted("excepted", sum(map(len, account.excepted.values())))
+    context.exempted("known-gaps", len(account.known))
     context.exempted("excluded", len(account.excluded))
-    context.outcome.unchecked |= gaps.unchecked
+    context.outcome.unchecked |= unlisted.unchecked
     context.outcome.details["executed"] = account.executed
-    names = some(sorted({run.name for run in runs.current})) or "no current run"
-    context.summarize(f"{account.executed:,} of {count(account.examined, 'test')} executed, by {names}")
-    context.note(*gaps.notes, *_notes(gathered))
+    names = sorted({run.name for run in runs.current})
+    by = (
+        f"in {count(len(names), 'report')}"
+        if evidence.is_from_reports
+        else f"by {some(names) or 'no current run'}"
+    )
+    context.summarize(f"{account.executed:,} of {count(account.examined, 'test')} executed, {by}")
+    context.note(*unlisted.notes, *_notes(evidence))
+    display = context.outcome.display
+    display.groups, display.next_steps = _by_cause, partial(_next_steps, context.options)
+    display.details = lambda findings: [{"cause": it.source.cause} if it.source else {} for it in findings]
 
 
 def accept(context: Tests) -> Iterator[str]:
     """Records today's counts, and which exceptions have run. It excuses no test."""
-    gathered = Gathered(context)
-    if gathered.gaps.missing or not gathered.account.counts:
+    evidence = Evidence(context, is_accepting=True)
+    if evidence.gaps.missing or not evidence.account.counts:
         raise GatesError(
-            f"the counts cannot be recorded: {gathered.gaps.missing or 'no step with `tests` lists any'}"
+            f"the counts cannot be recorded: {evidence.gaps.missing or 'no step with `tests` lists any'}"
         )
-    new = gathered.ledger.updated(gathered.account.counts, gathered.last_ran(), context.options.reason)
-    if new != gathered.ledger:
+    new = evidence.ledger.updated(evidence.counts(), evidence.last_ran(), context.options.reason)
+    if new != evidence.ledger:
         with store.locked(context.repo.state):
             new.write(context.repo)
     total = (
         f"{count(sum(it.number for it in new.counts.values()), 'test')} in {count(len(new.counts), 'unit')}"
     )
-    yield f"{ledger.PATH} records {total}" + ("" if new == gathered.ledger else "; commit it")
+    yield f"{ledger.PATH} records {total}" + ("" if new == evidence.ledger else "; commit it")
 
 
-def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str]) -> None:
-    test = unrun.test
-    why, help = "no run selected it", "let a step run it, or declare it under [tests.exceptions]"
-    if unrun.once_run_by:
-        why = f"the last run of `{unrun.once_run_by.name}`, which executed it, has expired"
-        help = f"run {renewal(unrun.once_run_by)}"
-    elif test.why or unrun.skipped_by:
-        why = test.why or f"`{unrun.skipped_by and unrun.skipped_by.name}` skipped it"
-    elif silent_steps:
-        help = f"run `gates run {' '.join(silent_steps)}`, which left no manifest here; else {help}"
-    context.report(
-        NEVER_RUN,
-        test.path or context.config.file,
-        test.line,
-        f"`{unrun.id}` was never run: {why}",
-        help,
-        subject=unrun.id,
+def accept_gaps(context: Tests) -> Iterator[str]:
+    """Records the tests that run nowhere, and drops from the record those that run now or are gone."""
+    evidence, options = Evidence(context), context.options
+    account, known = evidence.account, evidence.known_gaps.of
+    owed = [f"`gates run {name}`" for name in evidence.runs.silent]
+    owed += sorted({renewal(it.once_run_by) for it in account.unrun if it.once_run_by})
+    if evidence.gaps.missing or owed or not account.examined:
+        why = evidence.gaps.missing or (
+            f"first run {some(owed)}" if owed else "no run is on record; run the tests, or give --junit"
+        )
+        raise GatesError(f"the gaps cannot be recorded, since tests that do run would be among them: {why}")
+    new = [it for it in account.unrun if (options.cause or "") in it.cause]
+    if options.cause is not None and not new:
+        causes = some(sorted({f"“{it.cause}”" for it in account.unrun}))
+        raise GatesError(
+            f"no new gap has “{options.cause}” in its cause; {f'the causes are {causes}' if causes else 'there is none'}"
+        )
+    if new and not options.reason:
+        raise GatesError(
+            f'that would allow {count(len(new), "test")} never to run; say why with --reason "…"'
+        )
+    kept = [(known[_key(it)], it.test.case.name) for it in account.known]
+    added = [
+        (Gap(it.cause, _key(it)[0], it.test.case.unit, str(options.reason), ()), it.test.case.name)
+        for it in new
+    ]
+    if added or len(kept) < len(known):
+        gaps.write(context.repo, [*kept, *added])
+    for cause, number in Counter(it.cause for it in new).most_common(_MAX_CAUSES):
+        yield f"allowed {count(number, 'test')}: {cause}"
+    dropped = (
+        f", and no longer {len(known) - len(kept):,} that run now or are gone"
+        if len(kept) < len(known)
+        else ""
+    )
+    yield f"{gaps.PATH} allows {count(len(kept) + len(added), 'test')}{dropped}" + (
+        "; commit it" if added or dropped else ""
     )
 
 
-def _report_what_is_gone(context: Tests, account: Account, recorded: Ledger) -> None:
-    for unit, before in recorded.counts.items():
-        if (now := account.counts.get(unit, 0)) is not None and now < before.number:
+def _key(unrun: Unrun) -> tuple[str, Case]:
+    return adapter_of(unrun.runner).FAMILY, unrun.test.case
+
+
+def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str]) -> None:
+    help = "let a job run it, or declare it under [tests.exceptions]"
+    if unrun.once_run_by:
+        help = f"run {renewal(unrun.once_run_by)}"
+    elif silent_steps and unrun.cause.startswith("no run selected"):
+        help = f"run `gates run {' '.join(silent_steps)}`, which left no manifest here; else {help}"
+    path, message = unrun.test.path or context.config.file, f"`{unrun.id}` was never run: {unrun.cause}"
+    context.report(NEVER_RUN, path, unrun.test.line, message, help, subject=unrun.id).source = unrun
+
+
+def _by_cause(findings: Sequence[Finding]) -> list[Group]:
+    """The commonest first. A few findings are shown in full."""
+    members: dict[str, list[Finding]] = {}
+    for finding in (it for it in findings if it.source):
+        members.setdefault(finding.source.cause, []).append(finding)
+    if sum(map(len, members.values())) <= _MAX_IN_FULL:
+        return []
+    causes = sorted(members, key=lambda cause: -len(members[cause]))
+    groups = []
+    for cause in causes[:_MAX_CAUSES]:
+        were = "were never run, each" if members[cause][1:] else "was never run,"
+        groups.append((f"{count(len(members[cause]), 'test')} {were} because {cause}", members[cause]))
+    if rest := [it for cause in causes[_MAX_CAUSES:] for it in members[cause]]:
+        groups.append(
+            (
+                f"{count(len(rest), 'more test')} never ran, for {count(len(causes) - _MAX_CAUSES, 'other cause')}",
+                rest,
+            )
+        )
+    return [Group(heading, found, [it.source.id for it in found]) for heading, found in groups]
+
+
+def _next_steps(options: Options, findings: Sequence[Finding]) -> list[str]:
+    unrun = [it for it in findings if it.source]
+    if len(unrun) <= _MAX_IN_FULL:
+        return []
+    given = [f"--junit {as_argument(str(it))}" for it in options.junit or ()]
+    given += [f"--manifests {as_argument(str(it))}" for it in options.manifests or ()]
+    command = " ".join(["gates tests", *given, '--accept-gaps --reason "…"'])
+    return [
+        *dict.fromkeys(it.help for it in unrun if it.help.startswith("run ")),
+        f"--concise lists them all; to allow these and no new ones, run `{command}`",
+    ]
+
+
+def _report_dropped_counts(context: Tests, evidence: Evidence) -> None:
+    counts = evidence.counts()
+    for unit, before in evidence.ledger.counts.items():
+        if (now := counts[unit]) is not None and now < before.number:
             message = f"{unit[1]} had {count(before.number, 'test')}, and has {now:,}"
-            help = 'bring them back, or run `gates tests --accept --reason "…"`'
+            help = 'bring them back, or run `gates tests --accept --reason "…"`; if only another job defines them, give its results too'
             context.report(COUNT_DROPPED, ledger.PATH, before.line, message, help, subject=" ".join(unit))
-    for name in [name for name, tests in account.excepted.items() if not tests]:
+
+
+def _report_unused_exemptions(context: Tests, evidence: Evidence) -> None:
+    for name in [name for name, tests in evidence.account.excepted.items() if not tests]:
         message, help = (
             f"the exception `{name}` matches no test that the steps leave out",
             "remove it, or correct its `tests`",
         )
         context.report_in_config(UNUSED_EXEMPTION, ("tests", "exceptions", name), message, help, subject=name)
+    used = set(map(_key, evidence.account.known))
+    for gap in evidence.known_gaps.entries:
+        if idle := [name or gap.unit for name in gap.tests if (gap.runner, Case(gap.unit, name)) not in used]:
+            message = (
+                f"{count(len(idle), 'test')} of {gap.unit} may go unrun, and ran or went away: {some(idle)}"
+            )
+            help = "run `gates tests --accept-gaps`, which drops them from the record"
+            context.report(
+                UNUSED_EXEMPTION, gaps.PATH, gap.line, message, help, subject=f"{gap.unit} {gap.cause}"
+            )
 
 
-def _report_stale_exceptions(context: Tests, gathered: Gathered) -> None:
-    last_ran, clock = gathered.last_ran(), gathered.clock
+def _report_stale_exceptions(context: Tests, evidence: Evidence) -> None:
+    last_ran, clock = evidence.last_ran(), evidence.clock
     for name, exception in context.settings.exceptions.items():
-        tests, run = gathered.account.excepted[name], exception.run
+        tests, run = evidence.account.excepted[name], exception.run
         age = clock.now - (last_ran.get(name) or _declared_at(context, name) or clock.now) if tests else 0
         if age > (clock.max_age if exception.max_age is None else exception.max_age):
             is_plain = not isinstance(run, str) or not set(run) & set("|&;<>$`*?~=(\n")
@@ -227,16 +294,18 @@ def _declared_at(context: Tests, name: str) -> int | None:
     return min(history.commit_times(context.repo, f"-G{pattern}", "--", context.config.file), default=None)
 
 
-def _notes(gathered: Gathered) -> Iterator[str]:
-    account, last_ran, recorded = gathered.account, gathered.last_ran(), gathered.ledger.counts
-    if gathered.runs.silent:
-        yield f"no manifest is here for {some(gathered.runs.silent)}"
+def _notes(evidence: Evidence) -> Iterator[str]:
+    account, last_ran, recorded = evidence.account, evidence.last_ran(), evidence.ledger.counts
+    if evidence.runs.silent:
+        yield f"no manifest is here for {some(evidence.runs.silent)}"
     if account.executed_earlier:
         yield f"{count(account.executed_earlier, 'test')} ran on another commit, and not on HEAD"
     if unproved := [name for name, tests in account.excepted.items() if tests and name not in last_ran]:
         yield f"no run of the exception {some(unproved)} is on record yet"
+    if evidence.is_from_reports and not recorded:
+        return
     if new := sum(
-        max((now or 0) - recorded.get(unit, Count()).number, 0) for unit, now in account.counts.items()
+        max((now or 0) - recorded.get(unit, Count()).number, 0) for unit, now in evidence.counts().items()
     ):
         yield f"the recorded counts lack {count(new, 'test')}, so a deleted test may not be noticed; run `gates tests --accept`"
 
@@ -259,8 +328,8 @@ GATE = Gate(
     check=check,
     settings=Settings,
     options=Options,
-    stores=[ledger.PATH],
-    actions={"accept": accept},
+    stores=[ledger.PATH, gaps.PATH],
+    actions={"accept": accept, "accept_gaps": accept_gaps},
     executes=True,
     canary=_canary,
     unused_pattern=UNUSED_EXEMPTION,

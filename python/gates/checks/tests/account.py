@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -14,10 +14,13 @@ from gates.tools.runners import adapter_of, manifest
 from gates.tools.runners.adapter import Case, Listed
 from gates.tools.runners.manifest import Manifest
 from gates.tools.runners.settings import Excepted
+from gates.wording import clipped, some
 from gates.workspace import Workspace, history
 from gates.workspace.counts import Subject
 from gates.workspace.repo import Repo
 from gates.workspace.steps import Step
+
+_MAX_CAUSE = 200
 
 
 class Clock(NamedTuple):
@@ -71,8 +74,9 @@ class Unrun(NamedTuple):
     runner: str
     id: str
     test: Listed
-    # A current run that skipped it, and an expired one that executed it.
-    skipped_by: Manifest | None
+    # Why it did not run, in words that many tests can share.
+    cause: str
+    # An expired run that executed it.
     once_run_by: Manifest | None
 
 
@@ -83,13 +87,15 @@ class Account:
     executed_earlier: int = 0
     unrun: list[Unrun] = field(default_factory=list)
     excepted: dict[str, list[Unrun]] = field(default_factory=dict)
+    # Those that .gates/test-gaps allows.
+    known: list[Unrun] = field(default_factory=list)
     excluded: list[str] = field(default_factory=list)
     # None for a unit whose tests could not be told apart.
     counts: dict[Subject, int | None] = field(default_factory=dict)
 
     @property
     def examined(self) -> int:
-        return self.executed + len(self.unrun) + sum(map(len, self.excepted.values()))
+        return self.executed + len(self.unrun) + len(self.known) + sum(map(len, self.excepted.values()))
 
 
 def reconcile(
@@ -99,6 +105,7 @@ def reconcile(
     exceptions: Mapping[str, Excepted] = MappingProxyType({}),
     exclude: Sequence[str] = (),
     head: str | None = None,
+    known_gaps: Container[tuple[str, Case]] = (),
 ) -> Account:
     account = Account(excepted={name: [] for name in exceptions})
     for runner, listed in tests.items():
@@ -117,6 +124,7 @@ def reconcile(
         excluded = set(selected(exclude, list({it.path for it in existing.values() if it.path})))
         executed, on_head = _executed(current), _executed(it for it in current if it.head == head)
         counts: Counter[str] = Counter()
+        met = {case.unit for run in current for case in run.mentioned}
         for case, test in existing.items():
             if test.path in excluded:
                 account.excluded.append(test.path)
@@ -126,21 +134,31 @@ def reconcile(
                 account.executed += 1
                 account.executed_earlier += case not in on_head
                 continue
-            unrun = Unrun(
-                runner,
-                adapter.full_id(case),
-                test,
-                next((it for it in current if case in it.skipped), None),
-                next((it for it in expired if case in it.executed), None),
-            )
+            once_run_by = next((it for it in expired if case in it.executed), None)
+            cause = _cause(test, current, once_run_by, is_unit_met=case.unit in met)
+            unrun = Unrun(runner, adapter.full_id(case), test, cause, once_run_by)
             # A module that is skipped at import has no names, but `module::*` is meant to cover it.
             ids = [unrun.id] if case.name else [unrun.id, f"{unrun.id}::"]
             excuse = next((name for name, it in exceptions.items() if any(map(it.covers, ids))), None)
-            (account.excepted[excuse] if excuse else account.unrun).append(unrun)
+            others = account.known if (adapter.FAMILY, case) in known_gaps else account.unrun
+            (account.excepted[excuse] if excuse else others).append(unrun)
         account.counts |= {
             (adapter.FAMILY, unit): None if Case(unit, "") in listed else n for unit, n in counts.items()
         }
     return account
+
+
+def _cause(test: Listed, runs: Sequence[Manifest], once_run_by: Manifest | None, *, is_unit_met: bool) -> str:
+    if once_run_by:
+        return f"the last run of `{once_run_by.name}`, which executed it, has expired"
+    skipping = [it for it in runs if test.case in it.skipped]
+    # Where one job skips a test and another deselects it, the skip says more.
+    if reasons := sorted({it.reasons[test.case] for it in skipping or runs if test.case in it.reasons}):
+        return clipped(" ".join(some(reasons, 2).split()), _MAX_CAUSE)
+    if skipping and not test.why:
+        return f"`{skipping[0].name}` skipped it"
+    unselected = "no run selected it" if is_unit_met else "no run selected it, or any test beside it"
+    return clipped(" ".join((test.why or unselected).split()), _MAX_CAUSE)
 
 
 def _executed(manifests: Iterable[Manifest]) -> set[Case]:

@@ -1,35 +1,34 @@
 """The tests that exist now, by asking each runner."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
-from gates._core import Files, selected
+from gates._core import Files
 from gates.errors import GatesError
-from gates.languages.tests import DEFAULT_NAMING
 from gates.process import hook
 from gates.process.command import find_program
 from gates.tools.runners import adapter_of
-from gates.tools.runners.adapter import Case, Listed, Listing, Suite, words_of
+from gates.tools.runners.adapter import Case, Listed, Listing, Run, Suite, words_of
 from gates.tools.runners.manifest import Manifest
 from gates.tools.runners.recorder import scratch_folder
-from gates.wording import count
 from gates.workspace import Workspace
+from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.steps import Step
-
-_TEST_FILES = {"pytest": DEFAULT_NAMING.files, "go": ("*_test.go",), "rust": ("Cargo.toml",)}
 
 
 class Source(NamedTuple):
-    """A step or a manifest: something that shows a runner at work in a folder."""
+    """A manifest, or a step that has left none: something that shows a runner at work in a folder."""
 
     runner: str
     cwd: str
     words: Sequence[str]
     env: Mapping[str, str]
     requires: Sequence[str]
-    executed: frozenset[Case]
+    manifest: Manifest | None
 
 
 @dataclass
@@ -44,14 +43,21 @@ class Inventory:
         self.tests.setdefault(runner, {}).update((test.case, test) for test in listing.tests)
         self.gaps.unchecked += listing.unchecked
         self.gaps.notes += [note for note in listing.notes if note not in self.gaps.notes]
+        self.gaps.seen |= listing.seen.union(test.path for test in listing.tests if test.path)
+        self.gaps.uncounted |= listing.uncounted
         self.gaps.missing = self.gaps.missing or listing.missing
 
 
 def take(
     workspace: Workspace, files: Files, steps: Sequence[Step], manifests: Sequence[Manifest]
 ) -> Inventory:
-    sources = [Source(str(it.tests), it.cwd, it.words, it.env, it.requires, frozenset()) for it in steps]
-    sources += [Source(it.runner, it.cwd, it.command, {}, (), it.executed) for it in manifests]
+    sources = []
+    for step in steps:
+        own: list[Manifest | None] = [it for it in manifests if it.is_step and it.name == step.name]
+        sources += [
+            Source(str(step.tests), step.cwd, step.words, step.env, step.requires, it) for it in own or [None]
+        ]
+    sources += [Source(it.runner, it.cwd, it.command, {}, (), it) for it in manifests if not it.is_step]
     suites: dict[tuple[str, str], list[Source]] = {}
     for source in sources:
         suites.setdefault((adapter_of(source.runner).FAMILY, os.path.normpath(source.cwd)), []).append(source)
@@ -66,15 +72,19 @@ def take(
             for other, it in suites
             if other == family and it != cwd and (cwd == "." or it.startswith(f"{cwd}/"))
         )
-        listing.tests = [it for it in listing.tests if not (it.why and it.path and it.path.startswith(inner))]
+        unsure = {it.case for it in listing.tests if it.why or it.case.unit in listing.uncounted}
+        listing.tests = [
+            it for it in listing.tests if not (it.case in unsure and it.path and it.path.startswith(inner))
+        ]
+        listing.uncounted = {unit for unit in listing.uncounted if not unit.startswith(inner)}
         inventory.add(members[0].runner, listing)
-    _count_unasked(workspace, files, {family for family, _ in suites}, inventory.gaps)
     return inventory
 
 
 def _list(workspace: Workspace, files: Files, cwd: str, sources: Sequence[Source]) -> Listing:
     root, first = workspace.repo.root, sources[0]
-    folder, env = root / cwd, {**hook.without_repository(os.environ), **first.env}
+    folder, inherited = root / cwd, hook.without_repository(os.environ)
+    env = {**inherited, **first.env}
     if not folder.is_dir() or not folder.resolve().is_relative_to(root.resolve()):
         raise GatesError(
             f"tests were run in {cwd}, which is no folder of this repository; mend the step, or delete its manifest"
@@ -85,21 +95,51 @@ def _list(workspace: Workspace, files: Files, cwd: str, sources: Sequence[Source
         )
     launchers = workspace.config.table("tests").get("list", {})
     launcher = next((words_of(launchers[it.runner]) for it in sources if it.runner in launchers), None)
-    commands = [words_of(it.words[0]) if len(it.words) == 1 else it.words for it in sources]
-    units = frozenset(case.unit for source in sources for case in source.executed)
+    runs = [
+        Run(
+            words_of(it.words[0]) if len(it.words) == 1 else it.words,
+            {**inherited, **it.env},
+            it.manifest.mentioned if it.manifest else frozenset(),
+            it.manifest.starts if it.manifest else (),
+        )
+        for it in sources
+    ]
+    units = frozenset(case.unit for it in sources if it.manifest for case in it.manifest.executed)
     with scratch_folder() as scratch:
-        return adapter_of(first.runner).list_tests(
-            Suite(root, folder, env, files, scratch, commands, launcher, units)
+        suite = Suite(root, folder, env, files, scratch, [it.command for it in runs], launcher, units, runs)
+        return adapter_of(first.runner).list_tests(suite)
+
+
+def add_those_of_other_jobs(inventory: Inventory, runs: Sequence[Manifest], repo: Repo, files: Files) -> None:
+    """A test may be defined only under another version or system, so that no listing here holds it. It is not deleted."""
+
+    @cache
+    def is_as_now(commit: str | None) -> bool:
+        is_here = commit and repo.find_commit(commit)
+        return bool(is_here) and all(
+            it.startswith(".gates/") for it in repo.changed_paths(WORKING_TREE, commit)
         )
 
+    for runner, listed in inventory.tests.items():
+        adapter = adapter_of(runner)
+        is_python, functions = (
+            adapter.FAMILY == "pytest",
+            {Case(unit, name.partition("[")[0]) for unit, name in listed},
+        )
+        for run in (it for it in runs if adapter_of(it.runner).FAMILY == adapter.FAMILY):
+            # Cargo's runs also skip the doctests that are owed no run.
+            for case in sorted((run.mentioned if is_python else run.executed) - listed.keys()):
+                if adapter.only_a_run_shows(case) or not case.name:
+                    continue
+                function = case._replace(name=case.name.partition("[")[0])
+                is_still_written = is_python and function not in functions and _defines(files, function)
+                if is_still_written or (not run.dirty and is_as_now(run.head)):
+                    listed[case] = Listed(case, case.unit if files.blob_id(case.unit) else None)
 
-def _count_unasked(workspace: Workspace, files: Files, families: set[str], gaps: Listing) -> None:
-    """A language with no step has no listing either, and must not go unmentioned."""
-    paths = files.paths()
-    excluded = set(selected(workspace.config.patterns("tests", "exclude"), paths))
-    for family, patterns in _TEST_FILES.items():
-        if family not in families and (found := sorted(set(selected(patterns, paths)) - excluded)):
-            gaps.unchecked["no-step"] += len(found)
-            gaps.notes.append(
-                f"no step has `tests` for {count(len(found), f'{family} file')}, such as {found[0]}"
-            )
+
+def _defines(files: Files, function: Case) -> bool:
+    """Under an `if`, say, or in a file that is skipped at import here."""
+    name = re.escape(function.name.rpartition("::")[2])
+    text = (files.read(function.unit) or b"").decode(errors="replace")
+    classes = (re.search(rf"\bclass {re.escape(it)}\b", text) for it in function.name.split("::")[:-1])
+    return bool(re.search(rf"(?m)^\s*(async )?def {name}\b", text)) and all(classes)

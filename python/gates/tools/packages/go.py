@@ -50,11 +50,10 @@ class Packages:
     @cached_property
     def _modules(self) -> list[tuple[str, str]]:
         """The name and the folder of each."""
-        declared = (
-            (it, re.search(r'(?m)^\s*module\s+"?([^\s"]+)', self._text(it)))
-            for it in self._sources.matching(("go.mod",))
-        )
-        return [(found[1], folder_of(path)) for path, found in declared if found]
+        names = {
+            path: module_name(self._sources.read(path) or b"") for path in self._sources.matching(("go.mod",))
+        }
+        return [(name, folder_of(path)) for path, name in names.items() if name]
 
     def _text(self, path: str) -> str:
         return decode(self._sources.read(path) or b"", Language.GO)
@@ -69,6 +68,11 @@ class Packages:
             for module, folder in self._modules
             if f"{name}/".startswith(f"{module}/")
         }
+
+
+def module_name(go_mod: bytes) -> str | None:
+    found = re.search(r'(?m)^\s*module\s+"?([^\s"]+)', decode(go_mod, Language.GO))
+    return found[1] if found else None
 
 
 def _imports(text: str) -> Iterator[str]:

@@ -29,6 +29,22 @@ class Result(StrEnum):
     ERRORED = "errored"
 
 
+EXECUTED = (Result.PASSED, Result.FAILED)
+# Stands for the root in the words of a `Start`, so that they hold in any checkout.
+ROOT = "{root}"
+
+
+class Start(NamedTuple):
+    """How a runner says that it was started. The words of a step may not show that, as behind tox or make."""
+
+    launcher: Sequence[str]
+    arguments: Sequence[str]
+    # From the root.
+    cwd: str
+    # Those that it met.
+    units: Sequence[str]
+
+
 class ReportError(Exception):
     """A run's report is missing, unfinished, or at odds with the runner's totals. The message has the remedy."""
 
@@ -58,6 +74,9 @@ class Recording:
         # An adapter changes this so that the runner reports to it.
         self.command = command
         self.setting = setting
+        # `results` fills these, as far as the runner says: why a test that it met did not run, and how it was started.
+        self.reasons: dict[Case, str] = {}
+        self.starts: list[Start] = []
 
     def filter(self, stream: int, data: bytes) -> bytes:
         """Sees the output as it comes, and then b"" for each stream. Returns what the user is shown."""
@@ -66,6 +85,16 @@ class Recording:
     def results(self) -> Mapping[Case, Result]:
         """Once the command has ended. Raises ReportError. Code that did not compile gives no result."""
         raise NotImplementedError
+
+
+class Run(NamedTuple):
+    """A step or a manifest: something that shows a runner at work."""
+
+    command: Sequence[str]
+    env: Mapping[str, str]
+    # The tests that it executed, skipped or left out.
+    mentioned: frozenset[Case] = frozenset()
+    starts: Sequence[Start] = ()
 
 
 class Suite(NamedTuple):
@@ -82,6 +111,7 @@ class Suite(NamedTuple):
     launcher: Sequence[str] | None = None
     # The units of which some test was executed.
     executed_units: frozenset[str] = frozenset()
+    runs: Sequence[Run] = ()
 
 
 class Listed(NamedTuple):
@@ -102,6 +132,10 @@ class Listing:
     notes: list[str] = field(default_factory=list)
     # Why the listing is too incomplete for a pass, and what to do about it.
     missing: str | None = None
+    # The files that need no further count, besides those of `tests`: they hold no test, or are among the `unchecked`.
+    seen: set[str] = field(default_factory=set)
+    # The units that may have more tests than are listed.
+    uncounted: set[str] = field(default_factory=set)
 
 
 class Adapter(Protocol):

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 from gates.errors import GatesError
-from gates.tools.runners.adapter import Case
+from gates.tools.runners.adapter import Case, Start
 from gates.workspace import store
 from gates.workspace.steps import RUNNERS, manifest_file
 
@@ -37,9 +39,23 @@ class Manifest(NamedTuple):
     time: int
     executed: frozenset[Case] = frozenset()
     skipped: frozenset[Case] = frozenset()
+    # Why a test was skipped or deselected, where the runner says.
+    reasons: Mapping[Case, str] = MappingProxyType({})
+    starts: Sequence[Start] = ()
+    # Some tracked file differed from `head`.
+    dirty: bool = False
+
+    @property
+    def mentioned(self) -> frozenset[Case]:
+        return self.executed.union(self.skipped, self.reasons)
 
     def write(self, state: Path, copy_to: Path | None) -> None:
         fields = self._asdict() | {"executed": _by_unit(self.executed), "skipped": _by_unit(self.skipped)}
+        by_reason: dict[str, list[Case]] = {}
+        for case, reason in self.reasons.items():
+            by_reason.setdefault(reason, []).append(case)
+        fields["reasons"] = {reason: _by_unit(cases) for reason, cases in by_reason.items()}
+        fields["starts"] = [it._asdict() for it in self.starts]
         data = json.dumps({"format": FORMAT, "version": VERSION, **fields}).encode()
         store.write(manifest_file(state, self.name), data)
         if copy_to:
@@ -61,21 +77,23 @@ class Manifest(NamedTuple):
             return None
         if type(version := fields.get("version")) is int:
             store.refuse_newer(file, version, VERSION)
-        try:
-            if (
-                all(isinstance(fields[key], kind) for key, kind in _TYPES.items())
-                and fields["runner"] in RUNNERS
-                and all(
-                    map(
-                        _is_words,
-                        [fields["command"], *fields["executed"].values(), *fields["skipped"].values()],
-                    )
+        with suppress(KeyError, TypeError, AttributeError):
+            reasons, starts = fields.get("reasons", {}), [Start(**it) for it in fields.get("starts", ())]
+            units = (fields["executed"], fields["skipped"], *reasons.values())
+            lists = [fields["command"], *(names for it in units for names in it.values())]
+            lists += [words for it in starts for words in (it.launcher, it.arguments, [it.cwd], it.units)]
+            is_typed = all(isinstance(fields[key], kind) for key, kind in _TYPES.items()) and all(
+                map(_is_words, lists)
+            )
+            if is_typed and fields["runner"] in RUNNERS and all(len(it.launcher) > 2 for it in starts):
+                return cls(
+                    **{key: fields[key] for key in _TYPES},
+                    executed=_cases(fields["executed"]),
+                    skipped=_cases(fields["skipped"]),
+                    reasons={case: reason for reason, it in reasons.items() for case in _cases(it)},
+                    starts=starts,
+                    dirty=bool(fields.get("dirty")),
                 )
-            ):
-                cases: dict[str, Any] = {key: _cases(fields[key]) for key in ("executed", "skipped")}
-                return cls(**{key: fields[key] for key in _TYPES} | cases)
-        except (KeyError, TypeError, AttributeError):
-            pass
         raise damaged
 
 

@@ -23,15 +23,15 @@ class Recorder:
     """Give `command` and `output` to a supervisor, and then call `results`."""
 
     def __init__(self, runner: str, command: Command, setting: Setting, shown: Output) -> None:
-        self._recording, self._show = adapter_of(runner).record(command, setting), shown.sink
-        self.command = self._recording.command
-        self.reads_output = self._recording.reads_output
+        self.recording, self._show = adapter_of(runner).record(command, setting), shown.sink
+        self.command = self.recording.command
+        self.reads_output = self.recording.reads_output
         self.output = shown
         if self.reads_output:
             self.output = shown._replace(sink=self._filter)
 
     def _filter(self, stream: int, data: bytes) -> None:
-        if shown := self._recording.filter(stream, data):
+        if shown := self.recording.filter(stream, data):
             self._show(stream, shown)
 
     def results(self) -> Mapping[Case, Result]:
@@ -39,4 +39,4 @@ class Recorder:
         if self.reads_output:
             for stream in (STDOUT, STDERR):
                 self._filter(stream, b"")
-        return self._recording.results()
+        return self.recording.results()

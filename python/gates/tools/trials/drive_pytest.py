@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gates.process.command import find_program
 from gates.tools.runners.adapter import Case, Result
-from gates.tools.runners.pytest import launcher_of
+from gates.tools.runners.pytest.launcher import launcher_of
 from gates.tools.runners.recorder import scratch_folder
 from gates.tools.trials.driver import Driver, Ran, Verdict, Work, judged, verdict
 from gates.tools.trials.launch import program_at

@@ -5,6 +5,7 @@ import os
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from tempfile import mkdtemp
@@ -22,6 +23,8 @@ _NOTES = {
     "doctest-not-runnable": "a doctest marked `no_run` or `ignore` is owed no run",
     "own-harness": "a target with `harness = false` cannot be asked for its tests",
     "not-compiled": "no build that was listed holds these tests, as for another platform or feature",
+    "not-built": "these do not build, so their tests are not listed",
+    "feature-not-built": "these features do not build by themselves, so their tests are not listed",
     "other-workspace": "these packages are in no workspace that a step tests",
 }
 
@@ -32,11 +35,13 @@ def list_tests(suite: Suite) -> Listing:
     for metadata in _workspaces(suite):
         workspace = _Workspace(suite, metadata, unchecked)
         listing.tests += workspace.tests()
-        listing.notes += workspace.notes
         members |= {workspace.folder, *workspace.packages}
     for manifest in (suite.root / it for it in suite.files.paths() if Path(it).name == "Cargo.toml"):
         if manifest.is_relative_to(suite.cwd) and manifest.parent.resolve() not in members:
             unchecked["other-workspace"].append(manifest.relative_to(suite.root).as_posix())
+    listing.seen.update(
+        it for it in suite.files.matching(["*.rs"]) if (suite.root / it).is_relative_to(suite.cwd)
+    )
     for reason, names in unchecked.items():
         listing.unchecked[reason] = len(names)
         listing.notes.append(f"{_NOTES[reason]}: {some(sorted(names))}")
@@ -84,7 +89,6 @@ class _Workspace:
         self.suite, self.metadata, self.unchecked = suite, metadata, unchecked
         self.folder = Path(metadata["workspace_root"]).resolve()
         self.packages = {Path(it["manifest_path"]).parent.resolve(): it for it in metadata["packages"]}
-        self.notes: list[str] = []
 
     def path(self, file: str | Path) -> str:
         return os.path.relpath(self.folder / file, self.suite.root.resolve())
@@ -133,10 +137,26 @@ class _Workspace:
                 failures.append((attempt, error))
         if failures and not found:
             raise failures[-1][1]
-        self.notes += [
-            f"`{shlex.join(it.argv)}` does not build, so its tests are not listed" for it, _ in failures
-        ]
+        for attempt, _ in failures:
+            if ("--all-features",) in attempt.options and not self.suite.launcher:
+                found += self._feature_by_feature(attempt.keeping(*_BUILD), options)
+            else:
+                self.unchecked["not-built"].append(f"`{shlex.join(attempt.argv)}`")
         return found
+
+    def _feature_by_feature(self, plain: "Attempt", options: list[str]) -> Iterator[dict[str, Any]]:
+        """For features that cannot all be built together. One may exclude a default feature too."""
+        for package in self.packages.values():
+            for feature in sorted(package["features"].keys() - {"default"}):
+                chosen = (("--package", package["name"]), ("--features", feature))
+                for defaults in ((), (("--no-default-features",),))[: 1 + ("default" in package["features"])]:
+                    with suppress(GatesError):
+                        yield from self._build(
+                            plain._replace(options=(*plain.options, *chosen, *defaults)), options
+                        )
+                        break
+                else:
+                    self.unchecked["feature-not-built"].append(f"{package['name']}/{feature}")
 
     def _build(self, attempt: "Attempt", options: list[str]) -> list[dict[str, Any]]:
         argv = [*attempt.argv, *(it for it in options if it not in attempt.argv)]
@@ -150,7 +170,7 @@ class _Workspace:
         documented = {
             libtest.unit_of(self.suite.root, self.folder, f"{it['name']}::doc/lib")
             for it in self.packages.values()
-            if any(target["doctest"] for target in it["targets"])
+            if any(target["doctest"] for target in it["targets"]) and attempt.covers(it["name"])
         }
         if documented:
             found += [it for it in self._ask([*argv, "--doc"]) if it["unit"] in documented]
@@ -253,7 +273,12 @@ class Attempt(NamedTuple):
 
     @property
     def argv(self) -> list[str]:
-        return [*self.cargo, "test", "--workspace", *(word for option in self.options for word in option)]
+        words = [word for option in self.options for word in option]
+        return [*self.cargo, "test", *(["--workspace"] if self.covers("") else []), *words]
+
+    def covers(self, package: str) -> bool:
+        chosen = [it[-1] for it in self.options if it[0] == "--package" and it[1:]]
+        return not chosen or package in chosen
 
     def keeping(self, *names: str) -> "Attempt":
         return self._replace(options=tuple(it for it in self.options if it[0] in names))

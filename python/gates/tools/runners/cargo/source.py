@@ -15,13 +15,16 @@ class Function(NamedTuple):
     name: str
     # The inline modules around it, outermost first.
     modules: tuple[str, ...]
+    is_ignored: bool
 
 
 def tests_in(path: str, text: str) -> Iterator[Function]:
     found = read_source(path, text.encode(), find_tests)[0] if re.search(tests.RUST_ATTRIBUTE, text) else None
     for test in found.tests if found else ():
         *modules, name = test.name.split("::")
-        yield Function(path, test.span.line, name, tuple(modules))
+        yield Function(
+            path, test.span.line, name, tuple(modules), any("ignore" in it.code for it in test.skips)
+        )
 
 
 def definition_of(name: str, functions: Mapping[str, Sequence[Function]], crate_root: str) -> Function | None:
@@ -51,3 +54,17 @@ def is_stray(path: str, package: Mapping[str, str]) -> bool:
     named = "|".join([re.escape(file.name), *folders, rf'{re.escape(str(file.parent))}/?(?=["*])'])
     reaches = re.compile(rf'\bmod\s+(r#)?{module}\s*;|\bmod\s+\$\w+\s*;|"([^"\s]*/)?({named})["/*]')
     return not any(reaches.search(text) for other, text in package.items() if other != path)
+
+
+def binaries_of(package: str, parts: tuple[str, ...]) -> list[tuple[str, list[str]]]:
+    """By Cargo's default layout: the binaries that may hold a file, each with the file's module in it."""
+    match [it for it in parts if it != "mod"]:
+        case ["src", "bin", target, *rest]:
+            binaries = [f"{package}::bin/{target}"]
+        case ["tests", target, *rest]:
+            binaries = [f"{package}::{target}"]
+        case ["src", *rest]:
+            binaries = [package, f"{package}::bin/{package}"]
+        case _:
+            return []
+    return [(it, [] if rest in (["lib"], ["main"]) else rest) for it in binaries]

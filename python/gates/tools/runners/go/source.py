@@ -16,7 +16,7 @@ _CONSTRAINT = re.compile(r"^//go:build (.+)", re.MULTILINE)
 _TEMPLATE = "{{range .TestGoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{.}}\n{{end}}"
 
 
-def list_tests(suite: Suite) -> Listing:
+def list_tests(suite: Suite, *, asks_go: bool = True) -> Listing:
     listing, folder = Listing(), PurePosixPath(suite.cwd.relative_to(suite.root))
     paths = [PurePosixPath(it) for it in suite.files.paths() if it.endswith(("_test.go", "go.mod"))]
     modules = {path.parent for path in paths if path.name == "go.mod"}
@@ -26,13 +26,18 @@ def list_tests(suite: Suite) -> Listing:
             module = next((it for it in path.parents if it in modules), folder)
             by_module.setdefault(module, []).append(path)
     for module, files in by_module.items():
-        built = _built(suite, module)
-        nested = None if folder.is_relative_to(module) else f"`./...` does not enter the module in {module}"
+        built = _built(suite, module) if asks_go else None
+        listing.seen.update(map(str, files))
+        nested = (
+            None
+            if folder.is_relative_to(module) or not asks_go
+            else f"`./...` does not enter the module in {module}"
+        )
         # Those that are built come first, so that a name stands for the test that can run here.
         listed: dict[Case, Listed] = {}
         for path, is_built in sorted(
-            ((it, built is None or (suite.root / it).resolve() in built) for it in files),
-            key=lambda it: not it[1],
+            ((it, None if built is None else (suite.root / it).resolve() in built) for it in files),
+            key=lambda it: it[1] is False,
         ):
             for test in _tests_in(suite, path, listing, is_built=is_built):
                 if (
@@ -73,7 +78,9 @@ def _tags(words: Sequence[str]) -> Iterator[str]:
             yield from words[at : at + (1 if "=" in word else 2)]
 
 
-def _tests_in(suite: Suite, path: PurePosixPath, listing: Listing, *, is_built: bool) -> Iterator[Listed]:
+def _tests_in(
+    suite: Suite, path: PurePosixPath, listing: Listing, *, is_built: bool | None
+) -> Iterator[Listed]:
     data = suite.files.read(str(path))
     found, error = read_source(str(path), data, find_tests)
     if error:
@@ -81,9 +88,9 @@ def _tests_in(suite: Suite, path: PurePosixPath, listing: Listing, *, is_built: 
         listing.notes.append(f"not all tests of {path} are listed, since {error}")
         # With no names to go by, any test of the package stands for them.
         yield Listed(Case(str(path.parent), ""), str(path), error.line)
-    why = None
-    if not is_built:
-        constraint = _CONSTRAINT.search(decode(data or b"", Language.GO).partition("\npackage ")[0])
+    constraint = _CONSTRAINT.search(decode(data or b"", Language.GO).partition("\npackage ")[0])
+    why = f"its file has `//go:build {constraint[1].strip()}`" if constraint and is_built is None else None
+    if is_built is False:
         why = "its file is for another GOOS or GOARCH"
         if constraint:
             why = f"its file is left out of the build here, and has `//go:build {constraint[1].strip()}`"

@@ -38,7 +38,6 @@ def only_a_run_shows(case: Case) -> Case | None:
 
 
 def list_tests(suite: Suite) -> Listing:
-
     return source.list_tests(suite)
 
 
@@ -63,8 +62,11 @@ def _event(line: bytes) -> dict[str, Any]:
     raise DamagedReportError("node")
 
 
-def _read(file: Path, root: Path) -> Iterator[tuple[Case, Result]]:
-    """The events of one process. Node reports in the order of declaration, and a parent's result last."""
+def _read(file: Path, root: Path) -> Iterator[tuple[Case, Result, object]]:
+    """The events of one process. Node reports in the order of declaration, and a parent's result last.
+
+    With each result comes the reason for a skip, if there is one.
+    """
     # A last line with no end was cut short.
     events = [_event(line) for line in file.read_bytes().split(b"\n")[:-1]]
     if not any(event["type"] == "end" for event in events):
@@ -72,7 +74,7 @@ def _read(file: Path, root: Path) -> Iterator[tuple[Case, Result]]:
         raise ReportError(f"{entry} ended before its tests did; look for `process.exit` or a crash")
     titles: list[str] = []
     # For each open level, the tests that have ended inside it, each with its file and its titles from there.
-    inside: list[list[tuple[str, str, Result]]] = [[]]
+    inside: list[list[tuple[str, str, Result, object]]] = [[]]
     # Repeats are counted by file, since the listing sees one file at a time.
     seen: list[Counter[tuple[str, str]]] = [Counter()]
     for event in events:
@@ -87,13 +89,15 @@ def _read(file: Path, root: Path) -> Iterator[tuple[Case, Result]]:
             name = named(title, seen[-1][unit, title])
             if not event["suite"] and not event["cancelled"]:
                 is_skipped = event["skip"] or event["todo"]
-                inside[-1].append((unit, name, Result.SKIPPED if is_skipped else Result(event["type"])))
+                inside[-1].append(
+                    (unit, name, Result.SKIPPED if is_skipped else Result(event["type"]), event.get("reason"))
+                )
             inside[-1] += [
-                (where, f"{name} > {rest}", Result.SKIPPED if event["todo"] else result)
-                for where, rest, result in below
+                (where, f"{name} > {rest}", Result.SKIPPED if event["todo"] else result, reason)
+                for where, rest, result, reason in below
             ]
-    for unit, name, result in inside[0]:
-        yield Case(unit, name), result
+    for unit, name, result, reason in inside[0]:
+        yield Case(unit, name), result, reason
 
 
 class _Recording(Recording):
@@ -103,7 +107,11 @@ class _Recording(Recording):
                 "it executed no test of `node:test`; check what it selects, "
                 "and let NODE_OPTIONS and GATES_NODE_REPORTS reach node"
             )
-        return merged(it for file in files for it in _read(file, self.setting.root))
+        reported = [it for file in files for it in _read(file, self.setting.root)]
+        self.reasons = {
+            case: f"it is skipped: {named(str(reason), 1)}" for case, _, reason in reported if reason
+        }
+        return merged((case, result) for case, result, _ in reported)
 
 
 def record(command: Command, setting: Setting) -> Recording:

@@ -1,8 +1,8 @@
 // Loaded into every node of a step. One that runs tests reports them to a file, which no print reaches.
 // A reporter would need flags that clash with the user's, so this listens to the stream that reporters read.
 "use strict";
-const { createHook } = require("node:async_hooks");
-const { mkdtempSync, openSync, writeSync } = require("node:fs");
+const { createHook, executionAsyncResource } = require("node:async_hooks");
+const { existsSync, mkdtempSync, openSync, writeSync } = require("node:fs");
 
 const { env } = process;
 const { stringify } = JSON;
@@ -17,6 +17,8 @@ function hideFromChildren() {
   delete env.GATES_NODE_REPORTS;
 }
 
+const isScript = (name) => /\.[cm]?[jt]s$/.test(name) && existsSync(name);
+
 function listen(stream) {
   const file = openSync(`${mkdtempSync(`${reports}/`)}/events`, "w");
   const say = (event) => writeSync(file, `${stringify(event)}\n`);
@@ -24,14 +26,16 @@ function listen(stream) {
   stream.on("test:start", ({ name, nesting }) => say({ type: "start", name, nesting }));
   stream.on("test:plan", ({ nesting }) => nesting === 0 && say({ type: "end" }));
   for (const type of ["passed", "failed"]) {
-    stream.on(`test:${type.slice(0, 4)}`, ({ nesting, file, skip, todo, details }) =>
+    stream.on(`test:${type.slice(0, 4)}`, ({ name, nesting, file, line, column, skip, todo, details }) =>
       say({
         type,
         nesting,
         file: file ?? process.argv[1],
         skip: skip !== undefined && skip !== false,
+        reason: [skip, todo].find((it) => typeof it === "string"),
         todo: todo !== undefined && todo !== false,
-        suite: details?.type === "suite",
+        // Under --test-isolation=none, a file with no test gets a stand-in that is named after it.
+        suite: details?.type === "suite" || (nesting === 0 && (line ?? 1) + (column ?? 1) === 2 && isScript(name)),
         cancelled: details?.error?.failureType === "cancelledByParent",
       }),
     );
@@ -40,7 +44,8 @@ function listen(stream) {
 
 if (reports) {
   if (env.NODE_TEST_CONTEXT) hideFromChildren();
-  let root;
+  // Under --test-isolation=none, Node 24 loads this from within the root, which is then never announced.
+  let root = executionAsyncResource()?.harness ? executionAsyncResource() : undefined;
   const hook = createHook({
     init(id, type, trigger, test) {
       if (type !== "Test") return;

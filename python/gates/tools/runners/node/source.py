@@ -60,6 +60,7 @@ def list_tests(suite: Suite) -> Listing:
                 if not source.tests:
                     listing.tests.append(Listed(Case(unit, ""), path))
     for reason, paths in unlisted.items():
+        listing.seen.update(paths)
         listing.unchecked[reason] = len(paths)
         listing.notes.append(f"{_explained(reason, len(paths))}: {some(sorted(set(paths)))}")
     return listing

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import shlex
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +24,8 @@ _unclaimed = [_FOLDER] if _FOLDER else []
 _IS_LISTING = bool(os.environ.pop("GATES_PYTEST_LISTING", None))
 # The options of pytest and its plugins that write a report. A listing would put an empty one over the run's.
 _OUTPUTS = ("xmlpath", "htmlpath", "report_log", "json_report", "allure_report_dir", "cov_source")
+# A listing needs these as the run had them, or the files may not import.
+_VARIABLES = ("PYTHONPATH", "DJANGO_SETTINGS_MODULE")
 
 
 def _withdraw(variable: str, entry: str, separator: str) -> None:
@@ -57,7 +62,9 @@ class Probe:
         self._failed: set[str] = set()
         self._selected: int | None = None
         self._finished: set[str] = set()
-        self._items: list[tuple[str, str, int | None]] = []
+        self._items: list[tuple[str, str, int | None, str]] = []
+        self._reasons: dict[str, str] = {}
+        self._variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
         self._modules: dict[str, str | None] = {}
         self._broken: dict[str, str] = {}
 
@@ -65,15 +72,24 @@ class Probe:
         # Before -k, -m and --deselect take any away.
         if self._config.option.collectonly:
             defined_in, line, _ = item.location
-            is_own = Path(self._config.rootpath, defined_in) == item.path
-            self._items.append((str(item.path), item.nodeid.partition("::")[2], line if is_own else None))
+            path = Path(getattr(item, "path", None) or item.fspath)  # before pytest 7
+            is_own = Path(self._config.rootpath, defined_in) == path
+            self._items.append(
+                (str(path), item.nodeid.partition("::")[2], line if is_own else None, item.nodeid)
+            )
+
+    def pytest_deselected(self, items: Any) -> None:
+        why = f"{_deselector(self._config.option)} deselects it"
+        self._reasons.update((item.nodeid, why) for item in items)
 
     def pytest_collectreport(self, report: Any) -> None:
         path = str(Path(self._config.rootpath, report.nodeid.partition("::")[0]))
         if report.failed:
-            self._broken[path] = str(report.longrepr).strip().splitlines()[-1]
+            self._broken[path] = re.sub(r"^E +", "", str(report.longrepr).strip().splitlines()[-1])
         elif "::" not in report.nodeid:
             self._modules[path] = str(report.longrepr[-1]) if report.skipped else None
+        if report.skipped:
+            self._reasons[report.nodeid] = _why_skipped(report).replace("skipped", "skipped at import", 1)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = report.nodeid
@@ -85,6 +101,8 @@ class Probe:
             self._failed.add(test)
         if has_run and not hasattr(report, "context"):
             self._results[test] = "passed"
+        elif not hasattr(report, "context") and report.when != "teardown" and not report.passed:
+            self._reasons[test] = _why_skipped(report) if report.skipped else "its set-up failed"
         self._results.setdefault(test, "skipped")
 
     def pytest_sessionfinish(self, session: Any) -> None:
@@ -103,6 +121,37 @@ class Probe:
             "items": self._items,
             "modules": self._modules,
             "broken": self._broken,
+            "reasons": self._reasons,
+            "python": sys.executable,
+            "variables": self._variables,
+            "arguments": [
+                *shlex.split(os.environ.get("PYTEST_ADDOPTS", "")),
+                *map(str, config.invocation_params.args),
+            ],
+            "cwd": str(config.invocation_params.dir),
             "patterns": config.getini("python_files"),
         }
         Path(self._file).write_text(json.dumps(report))
+
+
+def _why_skipped(report: Any) -> str:
+    said = (
+        report.longrepr[-1] if isinstance(report.longrepr, (tuple, list)) else getattr(report, "wasxfail", "")
+    )
+    reason = re.sub(r"^Skipped:? ?|^reason: ", "", str(said))
+    return f"it is skipped: {reason}" if reason else "it is skipped"
+
+
+def _deselector(options: Any) -> str:
+    """The hook does not say who called it, so the stack is asked."""
+    frame: Any = sys._getframe(2)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pluggy"):
+        frame = frame.f_back
+    function, module = frame.f_code.co_name, frame.f_globals.get("__name__", "")
+    if function == "deselect_by_mark":
+        return f"`-m {shlex.quote(options.markexpr)}`"
+    if function == "deselect_by_keyword":
+        return f"`-k {shlex.quote(options.keyword)}`"
+    return {"_pytest.main": "`--deselect`", "_pytest.cacheprovider": "`--last-failed`"}.get(
+        module, f"the module {module}"
+    )
