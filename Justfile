@@ -11,6 +11,8 @@ build:
     pip install --quiet --no-build-isolation --no-deps --editable .
     @# The tests start gates thousands of times, and PYTHONDONTWRITEBYTECODE may be set.
     @python -m compileall -q python
+    @# The same goes for pytest, which compiles each of its plugins in a way of its own.
+    @env -u PYTHONDONTWRITEBYTECODE pytest --help > /dev/null
 
 # Run the Rust and the Python tests; arguments go to `gates run`
 test *arguments: build

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from gates.tools.adoption.record import Record
-from tests.docs.manual import covers, examples, run_lines, shell
+from tests.docs.manual import COVERED, covers, examples, run_lines, shell
 
 PROJECT = {
     "README.md": "# Demo\n",
@@ -24,7 +24,32 @@ def test_exec(repo, example, monkeypatch):
     assert "1 passed" in run_lines(repo, example, 0, before="export CARGO_NET_OFFLINE=true")[0]
 
 
+PATHS = """import sys
+import pytest
+
+def test_anywhere(): ...
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+@pytest.mark.parametrize("drive", "abcd")
+def test_drive(drive): ...
+@pytest.mark.slow
+def test_deep_tree(): ...
+"""
+
+
+COVERED.add(("tests.md", "text", 0))
+
+
 @covers("tests.md", "sh")
+def test_the_report_from_junit(repo, example):
+    repo.commit(
+        {"tests/test_paths.py": PATHS, "pytest.ini": "[pytest]\nmarkers = slow\naddopts = -m 'not slow'\n"}
+    )
+    (printed,) = run_lines(repo, example, 1, before="pytest --junitxml reports/linux.xml > log")
+    assert printed.startswith(examples("tests.md", "text")[0])
+
+
+@covers("tests.md", "sh", 1)
 def test_every_test_ran(repo, example):
     repo.commit({**PROJECT, "gates.toml": examples("tests.md", "toml")[0]})
     assert "tests: passed" in run_lines(repo, example, 0)[0]

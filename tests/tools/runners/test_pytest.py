@@ -241,7 +241,7 @@ def test_pytest_is_found_behind_tox_and_nox(repo, monkeypatch, run):
     files = {
         "tox.ini": TOX.replace("SITE", sysconfig.get_path("purelib")),
         "noxfile.py": NOX,
-        ".gitignore": ".?ox\n",
+        ".gitignore": ".?ox\n__pycache__\n",
     }
     files |= {"lib/helper.py": "", "test_a.py": BY_NUMBER.format("helper") + PASSING}
     assert list(never_run(repo, run, files)) == ["test_a.py::test_n[2]", "test_a.py::test_first"]

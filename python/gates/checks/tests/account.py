@@ -121,6 +121,9 @@ def reconcile(
             for some in (runs.current, runs.expired)
         )
         existing = {**dict(_seen_only_in_runs(runner, listed, current)), **listed}
+        # A file that one job skips whole, and another runs, is known by its tests.
+        for unit in {case.unit for run in current for case in run.executed if case.name and case in existing}:
+            existing.pop(Case(unit, ""), None)
         excluded = set(selected(exclude, list({it.path for it in existing.values() if it.path})))
         executed, on_head = _executed(current), _executed(it for it in current if it.head == head)
         counts: Counter[str] = Counter()

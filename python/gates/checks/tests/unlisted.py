@@ -25,7 +25,7 @@ _SIGNS = {
     ".cs .fs .vb": (None, r"[\[<](Fact|Theory|Test|TestCase|TestMethod)\b"),
     ".c .cc .cpp .cxx .m .mm": (
         r"^\s*(TEST|TEST_F|TEST_P|TEST_CASE|BOOST_AUTO_TEST_CASE)\(",
-        r"\btest_\w+\(|\bmain\(",
+        r"\btest_\w+\(",
     ),
     ".rb .ex .exs .cr": (None, r"""^\s*(def test_|(it|test|specify|scenario)[ (]["'{d])"""),
     ".php .swift": (None, r"\bfunc(tion)? test|#\[Test\]|@[Tt]est\b|^(it|test)\("),

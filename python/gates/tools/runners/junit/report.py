@@ -123,7 +123,9 @@ def _entries(parent: Element, suites: tuple[str, ...], file: Path) -> Iterator[E
 def _outcome(case: Element) -> tuple[Result, str | None]:
     skips, error = case.findall("skipped"), case.find("error")
     has_failed = case.find("failure") is not None
-    if error is not None and (message := error.get("message", "")).startswith(("failed on setup", "collection failure")):
+    if error is not None and (message := error.get("message", "")).startswith(
+        ("failed on setup", "collection failure")
+    ):
         return Result.ERRORED, NOT_IMPORTED if message == "collection failure" else "its set-up failed"
     if skips and skips[0].get("type", "").startswith("pytest."):
         # pytest writes as a skip an expected failure, and each subtest that is skipped, though the test ran.

@@ -50,6 +50,8 @@ def list_tests(suite: Suite) -> Listing:
     reported = defaultdict[str, set[str]](set)
     for path, name in (case for run in suite.runs for case in run.mentioned):
         reported[path].add(name)
+    # Of a file that is skipped at import here, a run elsewhere knows more.
+    collected -= {path for path, name in collector.tests if not name and any(reported.get(path, ()))}
     unasked = [path for path in tracked if path in reported and path not in collected]
     for path in tracked:
         if path in collected:
@@ -68,7 +70,7 @@ def list_tests(suite: Suite) -> Listing:
             listing.uncounted.update([path] if error or not collector.has_seen_all else [])
     if unasked:
         why = collector.error_for(unasked[0]) or next(
-            iter(collector.failures.values()), "the environment of its run is not here"
+            iter(collector.failures.values()), "the environment of its run is another"
         )
         listing.unchecked["not-collected"] = len(unasked)
         listing.notes.append(
