@@ -61,13 +61,16 @@ def list_tests(suite: Suite) -> Listing:
             listing.uncounted.add(path)
         elif sources.is_test_file(path, collector.patterns):
             error = collector.error_for(path)
-            why = (
-                f"pytest cannot collect its file: {error}" if error else "pytest's config leaves its file out"
-            )
+            is_left_out = collector.has_seen_all and not error
+            # Among several environments, that one cannot import a file says nothing of why it did not run.
+            why = f"pytest cannot collect its file: {error}" if error and len(dict(ways)) == 1 else None
             sources.add_whole(
-                listing, path, why if error or collector.has_seen_all else None, is_broken=bool(error)
+                listing,
+                path,
+                "pytest's config leaves its file out" if is_left_out else why,
+                is_broken=bool(error),
             )
-            listing.uncounted.update([path] if error or not collector.has_seen_all else [])
+            listing.uncounted.update([] if is_left_out else [path])
     if unasked:
         why = collector.error_for(unasked[0]) or next(
             iter(collector.failures.values()), "the environment of its run is another"

@@ -35,7 +35,7 @@ def spawn_supervised() -> Iterator[Callable[..., Popen[Any]]]:
 def _load_tethered() -> Any:
     from unittest import mock
 
-    ours, found = Path(__file__).with_name("gates") / "__init__.py", find_spec("gates")
+    ours, found = Path(__file__).parents[1] / "gates/__init__.py", find_spec("gates")
     with ExitStack() as restored:
         if not (found and found.origin and ours.samefile(found.origin)):
             # The project's own `gates` steps aside while ours is imported.
