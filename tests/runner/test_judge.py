@@ -48,6 +48,10 @@ def test_a_pass_counts_only_if_it_is_whole_and_of_this_checkout(repo):
         assert objection(state=State.NOT_APPLICABLE) == "the last run examined nothing"
         assert objection(state=State.RUNNING) == "it is still running"
         assert objection(complete=False) == "it ran only some of the steps"
+        earlier = [{"verdict": State.NOT_APPLICABLE}, {"verdict": State.PASSED}]
+        assert objection(complete=False, missing=["unit"]) == "it ran only some of the steps"
+        assert objection(complete=False, missing=[], state=State.NOT_APPLICABLE, kept=earlier) is None
+        assert objection(state=State.NOT_APPLICABLE, kept=earlier[:1]) == "the last run examined nothing"
         assert objection(changed=["data"]) == "files were written while it ran: data"
         assert objection(head="0" * 40) == "it ran on another commit than HEAD"
         assert objection(content="other") == "the uncommitted files have changed since"

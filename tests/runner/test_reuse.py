@@ -99,13 +99,18 @@ def test_a_step_that_was_killed_has_no_pass(repo):
     assert ran(repo, "--reuse") == ["web"]
 
 
-@pytest.mark.parametrize(
-    "then", ["echo 2 > api/a; echo 1 > api/a", "echo 2 > api/a; git commit -qam moved; git revert HEAD"]
-)
-def test_a_write_during_the_run_costs_only_the_passes_that_it_touches(repo, then):
+@pytest.mark.parametrize("then", ["echo 2 > api/a; echo 1 > api/a", "git commit -q --allow-empty -m moved"])
+def test_a_commit_or_a_write_that_is_undone_costs_only_the_passes_that_it_touches(repo, then):
     two_packages(repo, edit=noting("edit", then=then))
     repo.gates("run")
-    assert ran(repo, "--reuse", "api", "web") == ["api"]
+    assert ran(repo, "--reuse", "api", "web") == (["api"] if "api" in then else [])
+
+
+def test_a_generator_whose_output_was_stale_is_not_reused(repo):
+    two_packages(repo, api=noting("api", "api/", then="echo generated > notes"))
+    ran(repo, code=2)
+    repo.git("restore", "notes")
+    assert ran(repo, "--reuse", code=2) == ["api", "web"]
 
 
 def test_no_pass_is_kept_of_a_make_that_ignores_errors(repo, monkeypatch):

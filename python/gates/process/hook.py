@@ -85,9 +85,9 @@ def leave_repository() -> None:
         os.environ.pop(name, None)
 
 
-def index_for_gates(root: Path) -> dict[str, str]:
-    """What lets `gates check --staged` in a step judge the index of `git commit -a`."""
-    index = os.environ.get("GIT_INDEX_FILE")
+def index_for_gates(root: Path, index: str | None = None) -> dict[str, str]:
+    """What lets `gates check --staged` in a step judge the index of `git commit -a`, or the one given."""
+    index = index or os.environ.get("GIT_INDEX_FILE")
     return {_INDEX_FOR_GATES: str(root / index)} if index else {}
 
 

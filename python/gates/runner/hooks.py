@@ -22,11 +22,18 @@ class Hook(NamedTuple):
     input: bytes | None = None
     # The commits at the tips of what is being pushed, with HEAD first if it is among them.
     pushed: Sequence[str] = ()
+    # Of a commit: its message. Before that is written, the file holds an earlier one.
+    message: bytes = b""
 
     @classmethod
     def detect(cls, repo: Repo) -> Self:
         if hook.is_committing():
-            return cls(hook.is_started_by_git(), is_committing=True)
+            file = repo.ask(lambda engine: engine.git_dir) / "COMMIT_EDITMSG"
+            return cls(
+                hook.is_started_by_git(),
+                is_committing=True,
+                message=file.read_bytes() if file.is_file() else b"",
+            )
         given = hook.input_from_git() or _refs_from_pre_commit(repo)
         # The id of a deleted ref is all zeros, and a tag may name something that is no commit.
         ids = dict.fromkeys(it.decode() for it in _PUSHED.findall(given or b"") if it.strip(b"0"))
@@ -36,7 +43,7 @@ class Hook(NamedTuple):
 
     def occasion(self, checkout: Checkout) -> str | None:
         """Tells this commit or push from any other."""
-        subject = checkout.index_entries if self.is_committing else self.input
+        subject = checkout.index_entries + self.message if self.is_committing else self.input
         return None if subject is None else sha256(subject).hexdigest()
 
 

@@ -112,11 +112,9 @@ class Run:
             if self._reusable.keys() == self._steps.keys():
                 return earlier, checkout, None
         watch = Watch.begin(root)
-        return (
-            earlier if reuse and checkout == watch.checkout else against(watch.checkout),
-            watch.checkout,
-            watch,
-        )
+        if not reuse or checkout != watch.checkout:
+            earlier = against(watch.checkout)
+        return earlier, watch.checkout, watch
 
     def _prepare_logs(self) -> None:
         self._logs, self._timings = self._workspace.repo.state / "logs", Timings(self._workspace.repo.state)
@@ -134,14 +132,14 @@ class Run:
         objection = next(filter(None, (ask() for ask in self._around.place.objections)), None)
         if objection and state in (*CLEAR, State.SKIPPED):
             state, reason = State.FAILED, objection
+        # Any step may have made an edit, as a generator does whose output is stale, so none of them may be reused.
+        has_edits = any(path != "HEAD" for path in (*changes.edited, *changes.untracked))
         finished, written = verdict.now(), [path for paths in changes for path in paths]
-        earlier.conclude(self._steps, written, finished, counts=not (objection or ignores_errors))
-        record["state"], record["reason"], record["changed"], record["kept"] = (
-            state,
-            reason,
-            written,
-            list(earlier.kept()),
+        earlier.conclude(
+            self._steps, written, finished, counts=not (objection or ignores_errors or has_edits)
         )
+        record["state"], record["reason"] = state, reason
+        record["changed"], record["kept"] = written, list(earlier.kept())
         whole = {task.step.name for task in self._plan.tasks if not task.has_arguments}
         judged = whole.union(it["name"] for it in record["kept"])
         record["missing"] = [name for name in self._plan.configured if name not in judged]

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from gates.pipeline import registry
+from gates.process.hook import index_for_gates
 from gates.runner.hooks import Hook
 from gates.wording import count, some
 from gates.workspace import Workspace, config
@@ -69,7 +70,16 @@ def _elsewhere(
         if why
         else checkouts.isolated(home, commit, of_index=hook.is_committing)
     ) as (workspace, loans):
-        yield Place(workspace, kind, loans.env, loans.writable, loans.readable, [loans.damage], loans.notes)
+        index = index_for_gates(workspace.repo.root, ".git/index") if hook.is_committing else {}
+        yield Place(
+            workspace,
+            kind,
+            {**loans.env, **index},
+            loans.writable,
+            loans.readable,
+            [loans.damage],
+            loans.notes,
+        )
 
 
 def _pushed_commit(home: Repo, hook: Hook) -> tuple[str | None, list[str]]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from gates.languages.source import Language, decode
 from gates.tools.discovery.tree import dig, folder_of, is_within, join, matches, strings, upwards
@@ -16,9 +17,28 @@ from gates.tools.runners.junit.report import Report
 from gates.wording import some
 from gates.workspace import toml
 
+_LEFT_OUT = {
+    "other-workspace": "no report is of the workspace of these tests",
+    "not-compiled": "these tests are in files that may be only fixtures",
+}
+
+
+class Written(NamedTuple):
+    """A test function, in the folder of its package."""
+
+    function: Function
+    folder: str
+    # As nextest would name it in Cargo's default layout.
+    expected: Case
+
+    @property
+    def by_place(self) -> Case:
+        """A name for it that no namesake has."""
+        return Case(self.function.path, f"{self.function.name} (line {self.function.line})")
+
 
 class Matcher:
-    """Nothing is built, so a test is known by its function, and is placed by Cargo's default layout."""
+    """Nothing is built, so a test is known by the name of its function, and told from namesakes by its place."""
 
     def __init__(self, suite: Suite) -> None:
         self._files = suite.files
@@ -26,94 +46,67 @@ class Matcher:
         for path in suite.files.matching(["Cargo.toml"]):
             with suppress(ValueError):
                 self._manifests[folder_of(path)] = toml.loads(decode(suite.files.read(path) or b"", None))
-        self._names = {
-            folder: name
-            for folder, it in self._manifests.items()
-            if isinstance(name := dig(it, "package", "name"), str)
-        }
+        names = {folder: dig(it, "package", "name") for folder, it in self._manifests.items()}
+        self._names = {folder: name for folder, name in names.items() if isinstance(name, str)}
         # By the name of the package and of the function.
-        self._functions: dict[tuple[str, str], list[tuple[str, Function]]] = defaultdict(list)
+        self._written: dict[tuple[str, str], list[Written]] = defaultdict(list)
         for path in suite.files.matching(["*.rs"]):
-            if folder := next((it for it in upwards(folder_of(path)) if it in self._names), None):
-                for function in source.tests_in(path, self._text(path)):
-                    self._functions[self._names[folder], function.name].append((folder, function))
-        self._defined_by: dict[Case, Function] = {}
-        self._mentioned: set[Function] = set()
+            for test in self._tests_in(path):
+                self._written[self._names[test.folder], test.function.name].append(test)
+        self._defined_by: dict[Case, Written] = {}
         self._tested: set[str] = set()
 
-    def _text(self, path: str) -> str:
-        return decode(self._files.read(path) or b"", Language.RUST)
+    def _tests_in(self, path: str) -> Iterator[Written]:
+        if folder := next((it for it in upwards(folder_of(path)) if it in self._names), None):
+            package, place = self._names[folder], PurePosixPath(posixpath.relpath(path, folder))
+            binary, modules = next(
+                iter(source.binaries_of(package, place.with_suffix("").parts)), (package, [])
+            )
+            for it in source.tests_in(path, decode(self._files.read(path) or b"", Language.RUST)):
+                yield Written(it, folder, Case(binary, "::".join([*modules, *it.modules, it.name])))
 
     def match(self, report: Report) -> Iterator[Match]:
         for entry in report.entries:
-            case, package, segments = (
-                Case(entry.classname, entry.name),
-                entry.classname.partition("::")[0],
-                entry.name.split("::"),
-            )
-            self._tested.add(package)
-            # A macro may have put cases below the function.
-            end = next(
-                (at for at in range(len(segments), 0, -1) if (package, segments[at - 1]) in self._functions),
-                0,
-            )
-            fits = {
-                function: _fit(self._expected(folder, function), Case(case.unit, "::".join(segments[:end])))
-                for folder, function in self._functions.get((package, segments[end - 1]), ())
-            }
-            best = [function for function, fit in fits.items() if fit == max(fits.values())]
-            if len(best) == 1:
-                self._defined_by[case] = best[0]
-                self._mentioned.add(best[0])
+            case = Case(entry.classname, entry.name)
+            self._tested.add(case.unit.partition("::")[0])
             yield Match(entry, [case])
-            if best[1:]:  # as for two systems, under `cfg`
-                yield Match(entry, [Case(it.path, f"{it.name} (line {it.line})") for it in best])
+            if len(best := self._likeliest(case)) == 1:
+                self._defined_by[case] = best[0]
+            elif best:  # as for two systems, under `cfg`
+                yield Match(entry, [it.by_place for it in best])
 
-    def _expected(self, folder: str, function: Function) -> Case:
-        package, parts = (
-            self._names[folder],
-            PurePosixPath(posixpath.relpath(function.path, folder)).with_suffix("").parts,
-        )
-        binary, modules = next(iter(source.binaries_of(package, parts)), (package, []))
-        return Case(binary, "::".join([*modules, *function.modules, function.name]))
+    def _likeliest(self, case: Case) -> list[Written]:
+        package, segments = case.unit.partition("::")[0], case.name.split("::")
+        # A macro may have put cases below the function.
+        while segments and (package, segments[-1]) not in self._written:
+            segments.pop()
+        namesakes = self._written[package, segments[-1]] if segments else []
+        fits = {it: _fit(it.expected, Case(case.unit, "::".join(segments))) for it in namesakes}
+        return [it for it in namesakes if fits[it] == max(fits.values())]
 
     def list_tests(self, reported: Collection[Case]) -> Listing:
-        listing, left_out = (
-            Listing(seen=set(self._files.matching(["*.rs"]))),
-            defaultdict[str, list[str]](list),
-        )
-        twins = {
-            Case(it.path, f"{it.name} (line {it.line})"): it
-            for found in self._functions.values()
-            for _, it in found
-        }
-        for case in sorted(reported):
-            function = self._defined_by.get(case) or twins.get(case)
-            if not (case in twins and function in self._mentioned):
-                listing.tests.append(Listed(case, function.path, function.line) if function else Listed(case))
-        unmentioned = (
-            it for found in self._functions.values() for it in found if it[1] not in self._mentioned
-        )
-        for folder, function in unmentioned:
-            if Case(function.path, f"{function.name} (line {function.line})") in reported:
-                continue
-            if not self._is_tested(folder):
-                left_out["other-workspace"].append(function.path)
-            elif not self._is_a_target(folder, function.path):
-                left_out["not-compiled"].append(function.path)
+        listing = Listing(seen=set(self._files.matching(["*.rs"])))
+        mentioned, left_out = set(self._defined_by.values()), defaultdict[str, list[str]](list)
+        written = {it.by_place: it for namesakes in self._written.values() for it in namesakes}
+        for case in sorted(set(reported) - written.keys()):
+            test = self._defined_by.get(case)
+            listing.tests.append(
+                Listed(case, test.function.path, test.function.line) if test else Listed(case)
+            )
+        for test in (it for it in written.values() if it not in mentioned):
+            path, line = test.function.path, test.function.line
+            if test.by_place in reported:
+                listing.tests.append(Listed(test.by_place, path, line))
+            elif not self._is_tested(test.folder):
+                left_out["other-workspace"].append(path)
+            elif not self._is_a_target(test.folder, path):
+                left_out["not-compiled"].append(path)
             else:
-                why = "it is `#[ignore]`d" if function.is_ignored else None
-                listing.tests.append(
-                    Listed(self._expected(folder, function), function.path, function.line, why)
-                )
+                why = "it is `#[ignore]`d" if test.function.is_ignored else None
+                listing.tests.append(Listed(test.expected, path, line, why))
         for reason, paths in left_out.items():
             listing.unchecked[reason] = len(paths)
-            where = (
-                "in a workspace that no report is of"
-                if reason == "other-workspace"
-                else "in a file that may be only a fixture"
-            )
-            listing.notes.append(f"no test is listed {where}: {some(sorted(set(paths)))}")
+            listing.notes.append(f"{_LEFT_OUT[reason]}: {some(sorted(set(paths)))}")
         listing.notes.append("nextest runs no doctests, and none is listed")
         return listing
 

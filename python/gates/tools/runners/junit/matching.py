@@ -9,7 +9,7 @@ from gates.tools.runners.junit.report import Entry, Report
 
 class Match(NamedTuple):
     entry: Entry
-    # The test that it is, or several if the report does not tell them apart. None if the source has no trace of it.
+    # The test that it is, or several if the report does not tell them apart. Empty if the source has no trace of it.
     cases: Sequence[Case]
 
 
