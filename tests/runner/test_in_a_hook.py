@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import venv
 
 import pytest
 
@@ -140,7 +141,10 @@ def test_the_copy_has_the_filters_and_the_sparseness_of_the_working_tree(repo):
 
 
 def test_the_copy_has_the_tools_that_git_ignores_but_no_unstaged_code(repo):
-    script = "cat .env build/made .venv/bin/tool node_modules/.bin/lint; grep one node_modules/@my/own/index.js; rm -r build node_modules/*"
+    script = (
+        "cat .env build/made .venv/bin/tool node_modules/.bin/lint; grep one node_modules/@my/own/index.js; "
+    )
+    script += "grep one node_modules/.bin/own; echo new > node_modules/.package-lock.json; rm -r build node_modules/*"
     repo.write({".gitignore": ".env\nbuild\n.venv/\nnode_modules/\n", "own/index.js": "one\n"})
     with_step(repo, f"run = '{script}'")
     ignored = [
@@ -149,12 +153,14 @@ def test_the_copy_has_the_tools_that_git_ignores_but_no_unstaged_code(repo):
         ".venv/pyvenv.cfg",
         ".venv/bin/tool",
         "node_modules/.bin/lint",
+        "node_modules/.package-lock.json",
         "node_modules/@my/lib/a",
     ]
     repo.write({**dict.fromkeys(ignored, ""), "own/index.js": "two\n"})
     (repo.root / "node_modules/@my/own").symlink_to("../../own")
+    (repo.root / "node_modules/.bin/own").symlink_to("../@my/own/index.js")
     assert commits(repo)
-    assert all((repo.root / path).exists() for path in ignored)
+    assert {repo.read(path) for path in ignored} == {""}
 
 
 def test_a_commit_goes_through_while_a_run_is_under_way(repo):
@@ -217,3 +223,43 @@ def test_steps_judge_what_is_pushed(repo):
     assert pushes(repo, "sound").returncode == 0
     repo.commit({"notes.txt": "mended\n"})
     assert "do not check 1 pushed commit" in pushes(repo, "main", "main~1:refs/heads/earlier").stdout
+
+
+def test_a_copy_for_a_push_knows_its_branch_and_judges_no_edit(repo):
+    with_step(repo, "run = 'git rev-parse --abbrev-ref HEAD @{upstream}; grep one notes.txt; cat ../beside'")
+    repo.write({".git/hooks/pre-commit": None, "../beside": ""})
+    pushes(repo, "main", "main:old")
+    repo.git("remote", "add", "origin", "../remote")
+    repo.git("push", "-q", "--set-upstream", "origin", "main")
+    repo.commit()
+    repo.hook("pre-push", "run")
+    repo.write({"notes.txt": "two\n"})
+    assert "main\norigin/main\n" in pushes(repo, "main").stdout
+    assert pushes(repo, ":old").returncode == 0
+
+
+FINDER = """import importlib.util, sys
+MAPPING = {{"flat": "{}"}}
+class Finder:
+    @classmethod
+    def find_spec(cls, name, *_):
+        place = MAPPING.get(name.partition(".")[0])
+        return place and importlib.util.spec_from_file_location(name, f"{{place}}/{{name.partition('.')[2] or '__init__'}}.py")
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("forgotten", ["api/src/forgotten.py", "api/flat/forgotten.py"])
+def test_an_editable_install_does_not_bring_in_a_file_that_was_not_added(repo, forgotten):
+    repo.write({".gitignore": ".venv\n__pycache__\n", "api/src/old.py": "", "api/flat/__init__.py": ""})
+    module = "forgotten" if "src" in forgotten else "flat.forgotten"
+    with_step(repo, f"run = '.venv/bin/python -P -c \"import old, {module}\"'\ncwd = 'api'")
+    venv.create(repo.root / "api/.venv", symlinks=True)
+    (site,) = repo.root.glob("api/.venv/lib/*/site-packages")
+    (site / "project.pth").write_text(f"{repo.root}/api/src\nimport finder\n")
+    (site / "finder.py").write_text(FINDER.format(repo.root / "api/flat"))
+    repo.write({forgotten: "", "scratch": ""})
+    assert repo.gates("run").returncode == 0
+    assert not commits(repo)
+    repo.git("add", forgotten)
+    assert commits(repo)

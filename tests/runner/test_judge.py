@@ -29,7 +29,7 @@ def test_a_run_passes_only_if_nothing_speaks_against_it():
     )
     assert judged(State.PASSED, edited=["a"]) == (
         "skipped",
-        "a changed during the run, so its result is not recorded; commit that, and run again",
+        "a changed during the run, so its result is not recorded; if a step did that, commit it; run again",
     )
 
 

@@ -70,6 +70,8 @@ def test_a_target_for_which_make_does_nothing_is_no_pass(repo, monkeypatch, flag
     expected |= dict.fromkeys(("test", "script", "loud test", "check -C sub"), "skipped") | {
         "a.out": "passed"
     }
+    files["Makefile"] += "new.tmp:\n\t@mkdir $@\n"
+    expected |= dict.fromkeys(("new.tmp", "new.tmp A=again"), "passed")
     configure(repo, files=files, **{f"s{number}": {"make": words} for number, words in enumerate(expected)})
     repo.gates("run")
     assert list(verdicts(repo).values()) == list(expected.values())

@@ -134,3 +134,32 @@ def test_a_step_depends_on_its_makefile_and_on_what_its_links_lead_to(repo):
         True,
         False,
     ]
+
+
+def test_tests_depend_on_the_code_of_their_own_package(repo):
+    files = {
+        "Cargo.toml": crate("app"),
+        "src/lib.rs": "",
+        "tests/a/main.rs": "",
+        "tests/b.rs": "",
+        "README": "",
+    }
+    with_paths(repo, files, "tests/a/")
+    assert [is_affected(repo, {path: "more"}) for path in ("src/lib.rs", "tests/b.rs", "README")] == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_go_follows_a_replace(repo):
+    files = {
+        "app/go.mod": "module app\nreplace (\n\tup.example/lib v1.0.0 => ../fork\n)\n",
+        "fork/go.mod": "module mine\n",
+    }
+    with_paths(
+        repo,
+        files | {"app/a.go": 'package a\nimport "up.example/lib"\n', "fork/a.go": "package lib\n"},
+        "app/",
+    )
+    assert is_affected(repo, {"fork/a.go": "package lib // more\n"})

@@ -193,6 +193,8 @@ def test_arguments_keep_an_earlier_pass_unless_the_step_fails(repo):
     ran(repo, "one", "--", "=", "y", code=1)
     ran(repo, "two")
     assert status(repo)["missing"] == ["one"]
+    configure(repo, one="true | tee log", two="true")
+    assert 'write "$@" where the arguments belong' in repo.refusal("run", "one", "--", "notes")
     assert "go to one step" in repo.refusal("run", "one", "two", "--", "x")
 
 

@@ -94,13 +94,19 @@ class Attempt:
         if self.task.step.kind == "make" and verdict is State.PASSED:
             from gates.runner.idle_make import why_idle
 
-            if reason := why_idle(self.task.command, self.log.start(), self._ask):
+            if reason := why_idle(
+                self.task.command, self.log.start(), self._ask, self._around.workspace.repo
+            ):
                 verdict = State.SKIPPED
         if self._tested:
             fault = self._tested.conclude(ending, self._around.manifests)
             record["tests"] = self._tested.executed
             if fault and verdict is State.PASSED:
                 verdict, reason = State.FAILED, fault
+            elif fault and verdict is State.FAILED and b'plugin "gates_pytest_probe"' in self.log.start():
+                reason = (
+                    f"{reason}; pytest could not load our plugin, so let the PYTHONPATH of the step reach it"
+                )
         if self._linted and verdict in (State.PASSED, State.FAILED):
             verdict, reason = self._linted.judge(ending, show)
         try:
@@ -108,6 +114,8 @@ class Attempt:
         except GatesError as error:
             if verdict in (State.PASSED, State.FAILED):
                 verdict, reason = State.FAILED, str(error)
+        if self.task.has_arguments and verdict is State.PASSED:
+            reason = "it had arguments, so this is not kept as its pass"
         record["verdict"], record["reason"] = verdict, reason
         record["exit_code"] = 0 if verdict is State.NOT_APPLICABLE else ending.exit_code
         record["seconds"] = round(ending.seconds, 3)

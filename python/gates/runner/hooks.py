@@ -22,6 +22,7 @@ class Hook(NamedTuple):
     input: bytes | None = None
     # The commits at the tips of what is being pushed, with HEAD first if it is among them.
     pushed: Sequence[str] = ()
+    is_pushing: bool = False
     # Of a commit: its message. Before that is written, the file holds an earlier one.
     message: bytes = b""
 
@@ -39,7 +40,8 @@ class Hook(NamedTuple):
         ids = dict.fromkeys(it.decode() for it in _PUSHED.findall(given or b"") if it.strip(b"0"))
         commits = dict.fromkeys(filter(None, map(repo.find_commit, ids)))
         head = repo.find_commit("HEAD") if commits else None
-        return cls(hook.is_started_by_git(), False, given, sorted(commits, key=lambda it: it != head))
+        pushed = sorted(commits, key=lambda it: it != head)
+        return cls(hook.is_started_by_git(), False, given, pushed, bool(_PUSHED.search(given or b"")))
 
     def occasion(self, checkout: Checkout) -> str | None:
         """Tells this commit or push from any other."""

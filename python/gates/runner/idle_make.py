@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from gates.process.command import Command
+from gates.workspace.repo import INDEX, Repo, is_under
 
 _MAKES_OWN_LINES = re.compile(rb"(?:make(?:\[\d+\])?: .*\n)*")
 # The options whose value may be the next word.
@@ -14,7 +15,7 @@ _WITH_VALUE = re.compile(
 _FOLDER = re.compile(r"-[a-zA-Z]*?C(.+)|--directory=(.+)")
 
 
-def why_idle(command: Command, output: bytes, ask: Callable[[Command], bytes]) -> str | None:
+def why_idle(command: Command, output: bytes, ask: Callable[[Command], bytes], repo: Repo) -> str | None:
     """A target whose prerequisites are up to date has done its work. `ask` runs a command for its stdout."""
     make, *words = command.argv
     words = list(_joined(words))
@@ -38,7 +39,7 @@ def why_idle(command: Command, output: bytes, ask: Callable[[Command], bytes]) -
         location, rule = folder / target, _rule(explicit, target)
         if not (rule and " to execute" in rule[2]) and location.exists() and not (rule and rule[1]):
             rule = _rule(database(target), target) or rule  # a pattern may give it a recipe
-        if rule and (reason := _why_idle(target, location, (rule[1] or "").strip(), rule[2], output)):
+        if rule and (reason := _why_idle(target, location, rule, output, repo)):
             return reason
     return None
 
@@ -58,13 +59,15 @@ def _rule(database: str, target: str) -> re.Match[str] | None:
     return re.search(rf"(?m)^{re.escape(target)}::?( [^=\n]*)?\n((?:#.*\n)*)", database)
 
 
-def _why_idle(target: str, location: Path, needs: str, comments: str, output: bytes) -> str | None:
-    is_phony, has_recipe = "Phony target" in comments, " to execute" in comments
+def _why_idle(target: str, location: Path, rule: re.Match[str], output: bytes, repo: Repo) -> str | None:
+    needs, is_phony, has_recipe = (rule[1] or "").strip(), "Phony target" in rule[2], " to execute" in rule[2]
     if not needs and not has_recipe:
         return f"`{target}` has no recipe and no prerequisite, so make did nothing; give it a rule"
-    is_up_to_date = not needs or re.search(
-        rf"['`]{re.escape(target)}' is up to date".encode(errors="replace"), output
-    )
-    if location.is_dir() and not is_phony and is_up_to_date:
+    if is_phony or not location.is_dir() or not location.resolve().is_relative_to(repo.root):
+        return None
+    # A folder that git ignores is what the rule builds, as `node_modules` is. One that it tracks was there before.
+    path, said = repo.relative(location), rf"['`]{re.escape(target)}' is up to date"
+    is_up_to_date = re.search(said.encode(errors="replace"), output) and not repo.is_ignored(f"{path}/")
+    if is_up_to_date or (not needs and any(is_under(it, path) for it in repo.files(INDEX).paths())):
         return f"make took the folder `{target}` for its target, and did nothing; list it in .PHONY"
     return None

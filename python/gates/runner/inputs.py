@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gates.runner.reach import Reach
 
 # A change in one of these can change the package graph anywhere.
-MANIFESTS = ("pyproject.toml", "Cargo.toml", "package.json", "go.mod")
+MANIFESTS = ("pyproject.toml", "Cargo.toml", "package.json", "go.mod", "go.work")
 
 
 def matches_nothing(step: Step) -> GatesError:

@@ -41,7 +41,7 @@ def run(
     if changes.edited:
         return (
             State.SKIPPED,
-            f"{some(changes.edited)} changed during the run, so its result is not recorded; commit that, and run again",
+            f"{some(changes.edited)} changed during the run, so its result is not recorded; if a step did that, commit it; run again",
         )
     if not any(it["verdict"] is State.PASSED for it in steps):
         return State.NOT_APPLICABLE, "no step examined anything" if steps else "no step is affected"

@@ -26,6 +26,8 @@ from gates.workspace.config import Config
 from gates.workspace.steps import Step, Steps
 
 _LOCATION = ("GIT_DIR", "GIT_WORK_TREE")
+# Text in which no character separates commands, and a redirection such as `2>&1`.
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&""", re.DOTALL)
 
 
 class Task(NamedTuple):
@@ -97,6 +99,9 @@ def _with_arguments(step: Step, arguments: Sequence[str]) -> Step:
         action = [*step.action, *arguments]
     elif step.kind == "run" and re.search(r"\$\{?[@*]", step.action):
         action = f"set -- {shlex.join(arguments)}\n{step.action}"
+    elif step.kind == "run" and re.search(r"[;&|#\n]", _QUOTED.sub("", step.action.strip())):
+        # At its end they could reach `tee` or `rm`.
+        raise step.fault('this script is more than one command; write "$@" where the arguments belong', "run")
     else:
         action = f"{step.action.rstrip()} {shlex.join(arguments)}"
     return step._replace(action=action, tests=None, report=None)

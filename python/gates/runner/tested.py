@@ -56,7 +56,7 @@ class Tested(ExitStack):
                 skipped=skipped,
                 reasons={case: why for case, why in recording.reasons.items() if case not in executed},
                 starts=recording.starts,
-                dirty=any(not path.startswith(".gates/") for path in self._repo.changed_paths(WORKING_TREE)),
+                edited=sorted(self._repo.changed_paths(WORKING_TREE)),
             )
             manifest.write(self._repo.state, copy_to)
         if failed := tally[Result.FAILED] + tally[Result.ERRORED]:

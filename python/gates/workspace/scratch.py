@@ -4,10 +4,11 @@ A copy can have its own git directory, with the same commit, names and index, an
 """
 
 import os
+import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -176,10 +177,24 @@ def borrow_history(root: Path, destination: Path) -> None:
     )
     for file in filter(Path.is_file, (index, *index.parent.glob("sharedindex.*"), *others)):
         shutil.copyfile(file, destination / ("info" if file.parent.name == "info" else "") / file.name)
-    carried = git.find("config", "--local", "--includes", "-z", "--get-regexp", _CARRIED)
-    for entry in filter(None, (carried or "").split("\0")):
+    _carry_config(git, destination, lambda key: bool(re.match(_CARRIED, key)))
+
+
+def _carry_config(source: Git, git_dir: Path, is_wanted: Callable[[str], bool]) -> None:
+    def quoted(text: str) -> str:
+        return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", "\\n"))
+
+    lines = []
+    for entry in filter(
+        None, (source.find("config", "--local", "--includes", "-z", "--list") or "").split("\0")
+    ):
         key, has_value, value = entry.partition("\n")
-        git.ask("config", "--file", str(destination / "config"), "--add", key, value if has_value else "true")
+        section, *middle, name = key.split(".")
+        if is_wanted(key):
+            header = f"{section} {quoted('.'.join(middle))}" if middle else section
+            lines.append(f"[{header}]\n{name} = {quoted(value) if has_value else 'true'}\n")
+    with (git_dir / "config").open("ab") as config:
+        config.write(os.fsencode("".join(lines)))
 
 
 def check_out(source: Path, root: Path, commit: str) -> list[Path]:
@@ -197,12 +212,30 @@ def check_out(source: Path, root: Path, commit: str) -> list[Path]:
 
 
 def _check_out_submodules(source: Path, root: Path) -> Iterator[Path]:
-    for record in Git.outside_hook(root).records("ls-files", "--stage"):
-        staged, _, path = record.partition("\t")
-        if staged.startswith("160000") and (source / path / ".git").exists():
-            yield from check_out(source / path, root / path, staged.split()[1])
+    for path, commit in _submodules(Git.outside_hook(root)):
+        if (source / path / ".git").exists():
+            yield from check_out(source / path, root / path, commit)
 
 
+def _submodules(git: Git) -> Iterator[tuple[str, str]]:
+    """The path and the commit of each."""
+    for record in git.records("ls-files", "--stage"):
+        if record.startswith("160000"):
+            yield record.partition("\t")[2], record.split()[1]
+
+
+# The sections of git's config that a hook's copy does not get, or has already. It does get remotes and upstream branches.
+_OF_THE_ORIGINAL_ONLY = (
+    "core",
+    "extensions",
+    "include",
+    "includeif",
+    "index",
+    "submodule",
+    "gc",
+    "filter",
+    "user",
+)
 # What git keeps about the commit that is being made, for the hooks that read it.
 _IN_PROGRESS = (
     *("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG"),
@@ -220,6 +253,7 @@ def check_out_for_hook(source: Path, root: Path, commit: str | None) -> list[Pat
     git_dir, index = Path(own.ask("rev-parse", "--absolute-git-dir")), root / ".git/index"
     objects = Path((root / ".git/objects/info/alternates").read_text().strip("\n"))
     copy.output("config", "lfs.storage", str(objects.with_name("lfs")))
+    _carry_config(own, root / ".git", lambda key: key.partition(".")[0] not in _OF_THE_ORIGINAL_ONLY)
     for original, name in [
         (source / own.ask("rev-parse", "--git-path", "index"), "index"),
         *((git_dir / name, name) for name in _IN_PROGRESS),
@@ -231,7 +265,8 @@ def check_out_for_hook(source: Path, root: Path, commit: str | None) -> list[Pat
     writer = writer.with_config({"core.hooksPath": "/dev/null", "core.splitIndex": "false"})
     remedy = "run `git fsck`, and check the free space in the temporary folder"
     if commit:
-        copy.output("update-ref", "--no-deref", "HEAD", commit)
+        if commit != own.find("rev-parse", "--verify", "HEAD"):
+            copy.output("update-ref", "--no-deref", "HEAD", commit)
         writer.output("read-tree", "-i", "--reset", "--no-recurse-submodules", commit, remedy=remedy)
     else:
         # `git add -N` promises a file, and a commit leaves it out.
@@ -247,12 +282,14 @@ def check_out_for_hook(source: Path, root: Path, commit: str | None) -> list[Pat
 
 def ignored_entries(root: Path) -> list[str]:
     """The files that git ignores, with a folder in place of all that it holds if git ignores the whole of it."""
-    listed = (
-        Git.of_tree(root)
-        .without_filters()
-        .records("status", "--porcelain", "--no-renames", "--ignored=matching", "-unormal")
-    )
-    return [record[3:].rstrip("/") for record in listed if record.startswith("!!")]
+    git = Git.of_tree(root).without_filters()
+    listed = git.records("status", "--porcelain", "--no-renames", "--ignored=matching", "-unormal")
+    found = [record[3:].rstrip("/") for record in listed if record.startswith("!!")]
+    for path, _ in _submodules(git) if (root / ".gitmodules").exists() else ():
+        found += (
+            [f"{path}/{it}" for it in ignored_entries(root / path)] if (root / path / ".git").exists() else []
+        )
+    return found
 
 
 def unchanged_among(root: Path, paths: Collection[str]) -> list[str]:

@@ -98,12 +98,14 @@ mod inner { #[test] fn same() {} }
 #[cfg(windows)] #[test] fn elsewhere() {}
 #[cfg(unix)] #[test] fn twin() {}
 #[cfg(windows)] #[test] fn twin() {}
+#[path = "other_name.rs"] mod renamed;
 """
     repo.commit(
         {
             "Cargo.toml": '[package]\nname = "demo"\n',
             ".config/nextest.toml": '[profile.default.junit]\npath = "junit.xml"\n',
             "src/lib.rs": library,
+            "src/other_name.rs": "#[test] fn same() {}\n",
             "tests/cli.rs": "#[test] fn same() {}\n",
             "tests/ui/fails.rs": "#[test] fn input() {}\n",
         }
@@ -139,7 +141,7 @@ def test_gotestsum(repo):
     assert causes(outcome) == {
         "TestA/x_y": "it is skipped: needs a network",
         "sub.TestRig": "its file has `//go:build rig`",
-        "broken.TestB": "no run selected it, or any test beside it",
+        "broken.TestB": "its package failed to build, or crashed",
     }
     assert outcome["executed"] == 2
 
@@ -234,3 +236,32 @@ def test_no_report_is_an_error(repo):
     assert "holds no JUnit report" in repo.refusal("tests", "--junit", "../reports")
     assert "is no JUnit report" in repo.refusal("tests", "--junit", "../reports/coverage.xml")
     assert "does not exist" in repo.refusal("tests", "--junit", "nowhere/*.xml")
+
+
+def test_inherited_tests_are_owed_by_each_heir(repo):
+    base = "import abc\nclass TestStore(abc.ABC):\n    @abc.abstractmethod\n    def store(self): ...\n    def test_put(self): ...\n"
+    heir = "from {} import TestStore as Base\nclass TestOne(Base):\n    def store(self): ...\n"
+    files = {
+        "test_base.py": base,
+        "test_mem.py": heir.format(".test_base"),
+        "test_disk.py": heir.format("tests.test_base"),
+    }
+    repo.commit({"tests/__init__.py": "", **{f"tests/{name}": text for name, text in files.items()}})
+    outcome = judged(repo, "pytest -k mem --junitxml $REPORTS/a.xml")
+    assert [(it["path"], it["line"]) for it in outcome["findings"]] == [("tests/test_disk.py", 2)]
+
+
+def test_gaps_hold_for_reports_and_steps_alike_and_not_for_a_new_test_in_a_skipped_file(repo):
+    skipped = "import pytest\npytest.importorskip('cuda')\ndef test_old(): ...\n"
+    files = {
+        "test_gpu.py": skipped,
+        "test_a.py": "import pytest\ndef test_a(): ...\n@pytest.mark.parametrize('n', [1, 2])\ndef test_slow(n): ...\n",
+    }
+    repo.commit(files)
+    repo.attempt(
+        "sh", "-c", "gates exec --tests pytest --name a pytest -k 'not slow' --junitxml $REPORTS/a.xml"
+    )
+    repo.gates("tests", "--accept-gaps", "--reason", "known")
+    assert judged(repo)["findings"] == []
+    repo.write({"test_gpu.py": f"{skipped}def test_new(): ...\n"})
+    assert list(causes(judged(repo))) == ["test_gpu.py"]

@@ -162,7 +162,7 @@ def test_a_run_that_cannot_report_says_why(module, env, message):
 def test_the_listing_is_what_go_runs(mixed):
     listed = {go.full_id(it.case): it for it in listing(mixed).tests}
     assert listed.keys() == {name for name in EVERYTHING if "/" not in name}
-    assert listed["TestSkipped"][1:] == ("a_test.go", 6, None)
+    assert listed["TestSkipped"][1:4] == ("a_test.go", 6, None)
     assert go.only_a_run_shows(Case("b", "TestX/y/z")) == Case("b", "TestX")
 
 

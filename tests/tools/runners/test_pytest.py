@@ -226,10 +226,10 @@ pass_env = PYTEST_DISABLE_PLUGIN_AUTOLOAD
 set_env = PYTHONPATH = {toxinidir}/lib{:}SITE
 commands = python -m pytest test_a.py::test_n[1]
 """
-NOX = """import nox, os
+NOX = """import nox
 @nox.session(venv_backend="none")
 def unit(session):
-    session.run("pytest", "test_a.py::test_n[1]", env={"PYTHONPATH": "lib:" + os.environ["PYTHONPATH"]})
+    session.run("pytest", "test_a.py::test_n[1]", env={"PYTHONPATH": "lib"})
 """
 
 
@@ -252,3 +252,32 @@ def test_pytest_is_found_behind_tox_and_nox(repo, monkeypatch, run):
             [4],
             {"not-collected": 1},
         )
+
+
+@pytest.mark.parametrize(
+    "run", ["pytest -c ci/pytest.ini tests", "pytest -c ci/pytest.ini -n1 tests/test_a.py"]
+)
+def test_files_outside_the_root_of_pytest_keep_their_paths(repo, run):
+    assert never_run(repo, run, {"ci/pytest.ini": "", "tests/test_a.py": PASSING}) == {}
+
+
+def test_an_installed_copy_stands_for_its_source(repo):
+    files = {"src/pkg/__init__.py": "", "src/pkg/test_a.py": PASSING}
+    repo.write({path.replace("src", "../site-packages"): text for path, text in files.items()})
+    assert never_run(repo, "PYTHONPATH=../site-packages pytest --pyargs pkg", files) == {}
+
+
+def test_what_one_step_skips_at_import_and_another_runs_is_counted(repo):
+    skip = "import pytest\npytest.importorskip('driver')\n"
+    files = {
+        "lib/driver.py": "",
+        "test_a.py": PASSING,
+        "test_b.py": skip + PASSING,
+        "db/conftest.py": skip,
+        "db/test_c.py": PASSING,
+    }
+    step = {"run": "pytest", "tests": "pytest"}
+    configure(repo, files=files, plain=step, full={**step, "env": {"PYTHONPATH": "lib"}})
+    repo.gates("run")
+    assert "records 3 tests" in repo.gates("tests", "--accept").stdout
+    assert repo.json("tests")["findings"] == []

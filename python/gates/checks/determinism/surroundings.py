@@ -4,6 +4,7 @@ Either may be there for another reason: the name may be a common word, and the d
 doubt, one more build decides, under another name or with an older history.
 """
 
+import io
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -32,13 +33,14 @@ _DATES = (
         "%m/%d/%Y",
         "%m/%d/%y",
     ),
-    *("%b %e %Y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y"),
+    *("%b %e %Y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y", "%a %b %e "),
     *("%Y.%-m.%-d", "%-m/%-d/%Y", "%b %-d, %Y", "%B %-d, %Y", "%-d %b %Y", "%-d %B %Y"),
 )
 # A shorter name with no digit or hyphen, such as `build`, is in many outputs by chance.
 _TELLING_NAME = re.compile(r"(?=.*[\d-]).{6,}|.{12,}")
-# What may not touch each. A date may have a `T` after it, or a prefix as in `v2026.01.02` and `dev20260102`.
-_AROUND_A_DATE, _AROUND_A_NAME = re.compile(rb"\d"), re.compile(rb"[A-Za-z0-9]")
+# What shows that a text is part of another, with NUL in its place. A date may have a prefix, as in `dev20260102`, and a time.
+_AROUND_A_DATE = re.compile(rb"(?s)\d\0.?")
+_AROUND_A_NAME = re.compile(rb"(?s)[A-Za-z0-9]\0.?|.?\0[A-Za-z0-9]")
 _DAY_SECONDS = 86400
 
 
@@ -116,6 +118,8 @@ class Search(NamedTuple):
         for path, output in built.items():
             with outputs.compared(path, output, self.builder.build.ignored).open() as stream:
                 found[path] = list(_in_item(path, stream, texts, neighbour, Budget(), 0))
+            named = _in_stream(io.BytesIO(os.fsencode(path.rpartition("/")[2])), texts, neighbour)
+            found[path] += [Sighting(f"the name of {path}", text) for text in named]
         return {path: sightings for path, sightings in found.items() if sightings}
 
     def _in_sources(self, texts: Collection[str], neighbour: re.Pattern[bytes]) -> set[str]:
@@ -155,13 +159,15 @@ def _in_item(
 
 
 def _in_stream(stream: IO[bytes], texts: Collection[str], neighbour: re.Pattern[bytes]) -> Iterator[str]:
-    """Each time that one of the texts stands with no `neighbour` before or after it."""
+    """Each time that one of the texts stands with no such `neighbour`."""
     for window, start, end in windows(stream):
         for text in texts:
             needle = os.fsencode(text)
             at = window.find(needle, start)
             while 0 <= at < end:
                 after = at + len(needle)
-                if not neighbour.search(window[max(at - 1, 0) : at] + window[after : after + 1]):
+                if not neighbour.fullmatch(
+                    b"%b\0%b" % (window[max(at - 1, 0) : at], window[after : after + 1])
+                ):
                     yield text
                 at = window.find(needle, after)

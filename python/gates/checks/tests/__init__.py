@@ -146,9 +146,8 @@ def accept(context: Tests) -> Iterator[str]:
     if new != evidence.ledger:
         with store.locked(context.repo.state):
             new.write(context.repo)
-    total = (
-        f"{count(sum(it.number for it in new.counts.values()), 'test')} in {count(len(new.counts), 'unit')}"
-    )
+    own = [it.number for unit, it in new.counts.items() if evidence.is_own(unit)]
+    total = f"{count(sum(own), 'test')} in {count(len(own), 'unit')}"
     yield f"{ledger.PATH} records {total}" + ("" if new == evidence.ledger else "; commit it")
 
 
@@ -173,13 +172,15 @@ def accept_gaps(context: Tests) -> Iterator[str]:
         raise GatesError(
             f'that would allow {count(len(new), "test")} never to run; say why with --reason "…"'
         )
-    kept = [(known[_key(it)], it.test.case.name) for it in account.known]
-    added = [
-        (Gap(it.cause, _key(it)[0], it.test.case.unit, str(options.reason), ()), it.test.case.name)
+    kept = {key: known[key] for key in _gaps_in_use(evidence)}
+    added = {
+        key: Gap(it.cause, key[0], key[1].unit, str(options.reason), ())
         for it in new
-    ]
+        for name in gaps.names_of(it.test)
+        if (key := (adapter_of(it.runner).FAMILY, it.test.case._replace(name=name))) not in kept
+    }
     if added or len(kept) < len(known):
-        gaps.write(context.repo, [*kept, *added])
+        gaps.write(context.repo, [(gap, case.name) for (_, case), gap in (kept | added).items()])
     for cause, number in Counter(it.cause for it in new).most_common(_MAX_CAUSES):
         yield f"allowed {count(number, 'test')}: {cause}"
     dropped = (
@@ -187,13 +188,14 @@ def accept_gaps(context: Tests) -> Iterator[str]:
         if len(kept) < len(known)
         else ""
     )
-    yield f"{gaps.PATH} allows {count(len(kept) + len(added), 'test')}{dropped}" + (
+    yield f"{gaps.PATH} allows {count(len(account.known) + len(new), 'test')}{dropped}" + (
         "; commit it" if added or dropped else ""
     )
 
 
-def _key(unrun: Unrun) -> tuple[str, Case]:
-    return adapter_of(unrun.runner).FAMILY, unrun.test.case
+def _gaps_in_use(evidence: Evidence) -> set[gaps.Key]:
+    unrun = (*evidence.account.known, *evidence.account.unrun)
+    return {key for it in unrun for key in evidence.known_gaps.about(adapter_of(it.runner).FAMILY, it.test)}
 
 
 def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str]) -> None:
@@ -257,11 +259,11 @@ def _report_unused_exemptions(context: Tests, evidence: Evidence) -> None:
             "remove it, or correct its `tests`",
         )
         context.report_in_config(UNUSED_EXEMPTION, ("tests", "exceptions", name), message, help, subject=name)
-    used = set(map(_key, evidence.account.known))
+    used = _gaps_in_use(evidence)
     for gap in evidence.known_gaps.entries:
         if idle := [name or gap.unit for name in gap.tests if (gap.runner, Case(gap.unit, name)) not in used]:
             message = (
-                f"{count(len(idle), 'test')} of {gap.unit} may go unrun, and ran or went away: {some(idle)}"
+                f"this allows {count(len(idle), 'test')} of {gap.unit} that ran, or went away: {some(idle)}"
             )
             help = "run `gates tests --accept-gaps`, which drops them from the record"
             context.report(

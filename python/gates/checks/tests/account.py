@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -105,7 +105,7 @@ def reconcile(
     exceptions: Mapping[str, Excepted] = MappingProxyType({}),
     exclude: Sequence[str] = (),
     head: str | None = None,
-    known_gaps: Container[tuple[str, Case]] = (),
+    is_allowed: Callable[[str, Listed], bool] = lambda *_: False,
 ) -> Account:
     account = Account(excepted={name: [] for name in exceptions})
     for runner, listed in tests.items():
@@ -143,7 +143,7 @@ def reconcile(
             # A module that is skipped at import has no names, but `module::*` is meant to cover it.
             ids = [unrun.id] if case.name else [unrun.id, f"{unrun.id}::"]
             excuse = next((name for name, it in exceptions.items() if any(map(it.covers, ids))), None)
-            others = account.known if (adapter.FAMILY, case) in known_gaps else account.unrun
+            others = account.known if is_allowed(adapter.FAMILY, test) else account.unrun
             (account.excepted[excuse] if excuse else others).append(unrun)
         account.counts |= {
             (adapter.FAMILY, unit): None if Case(unit, "") in listed else n for unit, n in counts.items()

@@ -58,7 +58,7 @@ class Evidence:
             exceptions=settings.exceptions,
             exclude=settings.exclude,
             head=None if options.junit else self.head,
-            known_gaps=self.known_gaps.of,
+            is_allowed=self.known_gaps.allow,
         )
 
     def _from_manifests(self, is_accepting: bool) -> tuple[Runs, Inventory]:
@@ -106,13 +106,14 @@ class Evidence:
             )
         return Runs(read.runs), found
 
+    def is_own(self, unit: Subject) -> bool:
+        """Whether a recorded count is from this kind of evidence."""
+        return unit[0].startswith(_FROM_REPORTS) == self.is_from_reports
+
     def counts(self) -> dict[Subject, int | None]:
         """Of each unit that has tests or a recorded count. None where this evidence cannot tell."""
         prefix = _FROM_REPORTS if self.is_from_reports else ""
-        recorded = {
-            it: 0 if it[0].startswith(_FROM_REPORTS) == self.is_from_reports else None
-            for it in self.ledger.counts
-        }
+        recorded = {unit: 0 if self.is_own(unit) else None for unit in self.ledger.counts}
         return recorded | {
             (prefix + family, unit): None if unit in self.gaps.uncounted else number
             for (family, unit), number in self.account.counts.items()

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from gates.errors import GatesError
-from gates.tools.runners.adapter import Case
+from gates.tools.runners.adapter import Case, Listed
 from gates.workspace import store
 from gates.workspace.repo import WORKING_TREE, Repo
 
 PATH = ".gates/test-gaps"
 FORMAT = store.Format("gates-test-gaps", 1, "restore it from git, or delete that line")
+# A family of runners, and one of its tests.
+Key = tuple[str, Case]
 
 
 class Gap(NamedTuple):
@@ -25,8 +27,9 @@ class Gap(NamedTuple):
 
 class KnownGaps(NamedTuple):
     entries: Sequence[Gap]
-    # By runner and test.
-    of: dict[tuple[str, Case], Gap]
+    of: dict[Key, Gap]
+    # The same by test function. From the source alone, a test is known without its parameters.
+    by_function: dict[Key, list[Key]]
 
     @classmethod
     def read(cls, repo: Repo) -> Self:
@@ -40,7 +43,37 @@ class KnownGaps(NamedTuple):
             if not reason.strip():
                 raise GatesError(f'{PATH}:{line}: this entry has no "reason"; say why its tests need not run')
             entries.append(Gap(cause, runner, unit, reason, tests, line))
-        return cls(entries, {(it.runner, Case(it.unit, name)): it for it in entries for name in it.tests})
+        of = {(it.runner, Case(it.unit, name)): it for it in entries for name in it.tests}
+        by_function: dict[Key, list[Key]] = {}
+        for key in of:
+            by_function.setdefault(_function_of(key), []).append(key)
+        return cls(entries, of, by_function)
+
+    def about(self, runner: str, test: Listed) -> list[Key]:
+        """The recorded tests that are this one, or a part of it."""
+        keys = [(runner, Case(test.case.unit, name)) for name in names_of(test)]
+        return [it for key in keys for it in self._same(key)]
+
+    def allow(self, runner: str, test: Listed) -> bool:
+        return all(self._same((runner, Case(test.case.unit, name))) for name in names_of(test))
+
+    def _same(self, key: Key) -> list[Key]:
+        function = _function_of(key)
+        return (
+            self.by_function.get(key, [])
+            if key == function
+            else [it for it in (key, function) if it in self.of]
+        )
+
+
+def names_of(test: Listed) -> list[str]:
+    """A file that is skipped whole is recorded with its tests, so that a new one in it is a new gap."""
+    return [test.case.name, *test.parts]
+
+
+def _function_of(key: Key) -> Key:
+    runner, case = key
+    return (runner, case._replace(name=case.name.partition("[")[0])) if runner == "pytest" else key
 
 
 def write(repo: Repo, gaps: Iterable[tuple[Gap, str]]) -> None:

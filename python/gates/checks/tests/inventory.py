@@ -114,10 +114,16 @@ def add_those_of_other_jobs(inventory: Inventory, runs: Sequence[Manifest], repo
     """A test may be defined only under another version or system, so that no listing here holds it. It is not deleted."""
 
     @cache
-    def is_as_now(commit: str | None) -> bool:
-        is_here = commit and repo.find_commit(commit)
-        return bool(is_here) and all(
-            it.startswith(".gates/") for it in repo.changed_paths(WORKING_TREE, commit)
+    def changed_since(commit: str | None) -> frozenset[str] | None:
+        return repo.changed_paths(WORKING_TREE, commit) if commit and repo.find_commit(commit) else None
+
+    def is_as_it_was(run: Manifest, unit: str) -> bool:
+        """A unit that is no file is a Rust binary."""
+        if (since := changed_since(run.head)) is None:
+            return False
+        return not any(
+            path == unit or (path.endswith(".rs") and not unit.endswith(".py"))
+            for path in (*since, *run.edited)
         )
 
     for runner, listed in inventory.tests.items():
@@ -129,11 +135,11 @@ def add_those_of_other_jobs(inventory: Inventory, runs: Sequence[Manifest], repo
         for run in (it for it in runs if adapter_of(it.runner).FAMILY == adapter.FAMILY):
             # Cargo's runs also skip the doctests that are owed no run.
             for case in sorted((run.mentioned if is_python else run.executed) - listed.keys()):
-                if adapter.only_a_run_shows(case) or not case.name:
+                if adapter.FAMILY not in ("pytest", "rust") or not case.name:
                     continue
                 function = case._replace(name=case.name.partition("[")[0])
                 is_still_written = is_python and function not in functions and _defines(files, function)
-                if is_still_written or (not run.dirty and is_as_now(run.head)):
+                if is_still_written or is_as_it_was(run, case.unit):
                     listed[case] = Listed(case, case.unit if files.blob_id(case.unit) else None)
 
 

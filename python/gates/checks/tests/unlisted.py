@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from gates._core import Files
@@ -50,14 +51,10 @@ def count_unlisted(
 ) -> None:
     """`families` are the runners that were asked, and `classnames` what JUnit reports call their classes, suites and files."""
     patterns = [*(f"*{suffix}" for suffix in _BY_SUFFIX), *_NOT_OURS]
-    excluded, mentioned = (
-        set(files.matching(list(exclude))),
-        {word for it in classnames for word in _spellings(it)},
-    )
-    found: dict[str, list[str]] = {}
-    for path in files.matching(patterns):
-        is_new = path not in gaps.seen and path not in excluded and not _is_mentioned(path, mentioned)
-        if is_new and _holds_tests(path, files):
+    paths, found = files.matching(patterns), dict[str, list[str]]()
+    accounted = gaps.seen.union(files.matching(list(exclude)), _mentioned(paths, classnames))
+    for path in paths:
+        if path not in accounted and _holds_tests(path, files):
             is_asked = _FAMILIES.get(PurePosixPath(path).suffix) in families or "junit" in families
             found.setdefault("not-listed" if is_asked else "no-step", []).append(path)
     for reason, paths in found.items():
@@ -75,15 +72,18 @@ def _holds_tests(path: str, files: Files) -> bool:
     return any(re.search(sign, text, re.MULTILINE) for sign in signs)
 
 
-def _spellings(classname: str) -> Iterator[str]:
-    """As dotted words: without any nested class, and with each of the folders before it left out in turn."""
-    words = re.split(r"[./\\:]+", re.split(r"[$+(\[]", classname)[0])
-    for end in range(1, len(words) + 1):
-        yield from (".".join(words[start:end]) for start in range(end))
-
-
-def _is_mentioned(path: str, mentioned: Collection[str]) -> bool:
-    """Java's packages are its folders, so the last of those must fit too. In other languages the file's name must do."""
-    place = PurePosixPath(path)
-    is_in_a_package = place.suffix == ".java" and place.parent.name not in ("java", "test", "")
-    return (f"{place.parent.name}.{place.stem}" if is_in_a_package else place.stem) in mentioned
+def _mentioned(paths: Iterable[str], names: Iterable[str]) -> Iterator[str]:
+    """The files that the names of a report stand for: by the file's name, and of namesakes by the most folders."""
+    by_last_word: dict[str, list[tuple[str, list[str]]]] = {}
+    for path in paths:
+        words = re.split(r"[./]", path)[:-1]
+        by_last_word.setdefault(words[-1], []).append((path, words))
+    for name in names:
+        said, fits = re.split(r"[./\\:]+", re.split(r"[$+(\[]", name)[0]), {}
+        for end, word in enumerate(said, 1):
+            for path, words in by_last_word.get(word, ()):
+                fit = len(list(takewhile(bool, map(str.__eq__, words[::-1], said[:end][::-1]))))
+                if fit >= path.rpartition("/")[2].count("."):
+                    fits[path] = fit
+        if len(best := [path for path, fit in fits.items() if fit == max(fits.values())]) == 1:
+            yield best[0]

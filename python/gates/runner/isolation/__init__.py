@@ -83,17 +83,18 @@ def _elsewhere(
 
 
 def _pushed_commit(home: Repo, hook: Hook) -> tuple[str | None, list[str]]:
-    """The one to run the steps on, and a note on the others. A branch with no steps, such as a website's, has none to pass."""
-    head = home.find_commit("HEAD") if hook.pushed else None
-    commit = next((it for it in hook.pushed if it == head or config.load(home, it).has_table("steps")), None)
+    """The one to run the steps on, and a note on the others.
+
+    HEAD stands in where a push only deletes, or has no steps, as a website's branch. A step may still want the refs.
+    """
+    head = home.find_commit("HEAD") if hook.is_pushing else None
+    commit = next((it for it in hook.pushed if it == head or config.load(home, it).has_table("steps")), head)
     if not (others := [it[:12] for it in hook.pushed if it != commit]):
         return commit, []
-    judged = (
-        f"the steps run on {commit[:12]}"
-        if commit
-        else "what is pushed has no steps, so they run in the working tree"
-    )
-    return commit, [f"{judged}, and do not check {count(len(others), 'pushed commit')}: {some(others)}"]
+    place = commit[:12] if commit else "the working tree"
+    return commit, [
+        f"the steps run on {place}, and do not check {count(len(others), 'pushed commit')}: {some(others)}"
+    ]
 
 
 def _why_copy(home: Repo, hook: Hook, commit: str | None) -> str | None:
@@ -107,7 +108,7 @@ def _why_copy(home: Repo, hook: Hook, commit: str | None) -> str | None:
             and f"the steps run in a copy of what is being committed, which leaves out your changes to {left_out}"
         )
     if commit and (commit != checkout.head or checkout.edits):
-        return f"the steps run in a copy of {commit[:12]}, since that is being pushed and the working tree differs from it"
+        return f"the steps run in a copy of {commit[:12]}, since a push is of commits, and the working tree differs from that one"
     return None
 
 

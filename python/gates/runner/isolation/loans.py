@@ -30,6 +30,8 @@ _NODE_INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun)\b[^\n;&|]* (ci|i|install)\b|
 _PYTHON_INSTALLS = re.compile(
     r"\b(uv|pip3?|poetry|pdm|pipenv|maturin)\b[^\n;&|]* (sync|install|develop|venv)\b"
 )
+# Tools keep their caches in these, and those are no dependency.
+_CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp")
 
 Stamps = Mapping[str, tuple[int, ...] | None]
 
@@ -78,17 +80,21 @@ def for_hook(
             continue
         if not copy.parent.resolve().is_relative_to(root):
             continue
-        if source.name == "node_modules":
-            _mirror(source, home.root, root)
-            mirrored.append(source)
+        if source.name == "node_modules" and source.is_dir():
+            if not _any_runs(_NODE_INSTALLS, steps):
+                _mirror(source, home.root, root)
+                mirrored.append(source)
         elif _is_small(source):
             _copy(source, copy)
         else:
             too_large.append(path)
+    _link_neighbours(home.root, root)
     # The rule that ignores them may itself be uncommitted.
     _have_git_ignore(root, ignored)
     # Or `uv run` would install the copy into the user's environment.
-    env = _redirection(home.root, root) | ({"UV_NO_SYNC": "1"} if set(environments) & set(paths) else {})
+    env = _redirection(home.root, root, environments) | (
+        {"UV_NO_SYNC": "1"} if set(environments) & set(paths) else {}
+    )
     remedy = "if a step needs that, list it in [run] `links` or `caches`"
     notes = (
         [f"the copy lacks {some(too_large)}, which git ignores and is large; {remedy}"] if too_large else []
@@ -117,13 +123,27 @@ def _copy(source: Path, copy: Path) -> None:
             shutil.copy2(source, copy, follow_symlinks=False)
 
 
-def _mirror(modules: Path, home: Path, root: Path) -> None:
-    """A folder of links, one for each package. An install replaces only those, and a workspace's own lead into the copy."""
-    for package in _packages(modules):
-        link = root / package.relative_to(home)
-        link.parent.mkdir(parents=True, exist_ok=True)
-        is_own = _leads_into_sources(package, home)
-        link.symlink_to(root / package.resolve().relative_to(home) if is_own else package)
+def _mirror(folder: Path, home: Path, root: Path) -> None:
+    """A link for each package, so that an install replaces only links. A workspace's own packages lead into the copy."""
+    (root / folder.relative_to(home)).mkdir(parents=True)
+    for entry in (it for it in folder.iterdir() if it.name not in _CACHES):
+        copy = root / entry.relative_to(home)
+        if _leads_into_sources(entry, home):
+            copy.symlink_to(root / entry.resolve().relative_to(home))
+        elif entry.is_symlink() or (entry.is_dir() and not entry.name.startswith((".", "@"))):
+            copy.symlink_to(entry)
+        elif entry.is_dir():
+            _mirror(entry, home, root)
+        else:
+            _copy(entry, copy)
+
+
+def _link_neighbours(home: Path, root: Path) -> None:
+    """For a dependency or a link that leads to `../other`."""
+    with suppress(OSError):
+        for entry in islice(home.parent.iterdir(), MAX_COPIED_FILES):
+            if entry.name not in (root.name, ".git"):
+                (root.parent / entry.name).symlink_to(entry)
 
 
 def _packages(modules: Path) -> list[Path]:
@@ -191,12 +211,11 @@ def _stamps(folder: Path) -> Stamps:
 
 def _entries(folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
-        # Tools keep their caches here, and those are no dependency.
-        folders[:] = [it for it in folders if it not in ("__pycache__", ".cache", ".vite", ".vite-temp")]
+        folders[:] = [it for it in folders if it not in _CACHES]
         yield from (f"{parent}/{name}" for name in (*folders, *files))
 
 
-def _redirection(home: Path, root: Path) -> dict[str, str]:
+def _redirection(home: Path, root: Path, environments: Iterable[str] = ()) -> dict[str, str]:
     """The variables that turn `home` to `root`."""
 
     def moved(path: str) -> str:
@@ -204,18 +223,27 @@ def _redirection(home: Path, root: Path) -> dict[str, str]:
 
     inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     editable = (
-        it for it in _editable_folders(home) if Path(it).is_relative_to(home) and Path(moved(it)).is_dir()
+        it
+        for it in _editable_folders(home, environments)
+        if Path(it).is_relative_to(home) and Path(moved(it)).is_dir()
     )
-    folders = dict.fromkeys(map(moved, [*inherited, *editable]))
-    env = {"PYTHONPATH": os.pathsep.join(folders)} if folders else {}
+    (site := root / ".git/python-site").mkdir()
+    (site / "sitecustomize.py").write_bytes(Path(__file__).with_name("python_site.py").read_bytes())
+    (site / "home").write_bytes(os.fsencode(home.resolve()))
+    # The folders are for the tools that read PYTHONPATH and import nothing, such as type checkers.
+    env = {"PYTHONPATH": os.pathsep.join(dict.fromkeys([str(site), *map(moved, [*inherited, *editable])]))}
     if target := os.environ.get("CARGO_TARGET_DIR"):
         env["CARGO_TARGET_DIR"] = str(home / target / "gates-isolated")
     return env
 
 
-def _editable_folders(home: Path) -> Iterator[str]:
+def _editable_folders(home: Path, environments: Iterable[str]) -> Iterator[str]:
     pythons = filter(None, (find_program(name, os.environ) for name in ("python", "python3", "pytest")))
-    prefixes = {Path(sys.prefix), home / ".venv", *(Path(it).parent.parent for it in pythons)}
+    prefixes = {
+        Path(sys.prefix),
+        *(home / it for it in (".venv", *environments)),
+        *(Path(it).parent.parent for it in pythons),
+    }
     for site in sorted(it for prefix in prefixes for it in prefix.glob("lib/python*/site-packages")):
         for file in site.glob("*.pth"):
             yield from (line for line in os.fsdecode(file.read_bytes()).splitlines() if line.startswith("/"))

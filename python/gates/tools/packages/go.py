@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from gates.languages.source import Language, UnparsedError, decode
-from gates.tools.discovery.tree import folder_of, join, upwards
+from gates.tools.discovery.tree import folder_of, is_within, join, upwards
 from gates.tools.packages.sources import EVERYTHING, Patterns, Sources, files_in, pattern
 
 _MODULE_FILES = ("go.mod", "go.sum", "go.work", "go.work.sum", "vendor")
 _COMPILED = ("*.go", "*.c", "*.h", "*.s", "*.S", "*.cc", "*.cpp", "*.hpp", "*.syso")
+_REPLACED = re.compile(r'(?m)^\s*(?:replace\s+)?"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]*=>[ \t]*"?(\.[^\s"]*)')
 _IMPORT = re.compile(r"\bimport\s*[(\"`\w.]")
 _DECLARATION = re.compile(r"(?m)^func ")
 
@@ -49,11 +50,13 @@ class Packages:
 
     @cached_property
     def _modules(self) -> list[tuple[str, str]]:
-        """The name and the folder of each."""
-        names = {
-            path: module_name(self._sources.read(path) or b"") for path in self._sources.matching(("go.mod",))
-        }
-        return [(name, folder_of(path)) for path, name in names.items() if name]
+        """The name and the folder of each, and each name for which a `replace` gives a folder."""
+        modules = []
+        for path in self._sources.matching(("go.mod", "go.work")):
+            name, folder = module_name(self._sources.read(path) or b""), folder_of(path)
+            modules += [(name, folder)] if name else []
+            modules += [(old, join(folder, new)) for old, new in _REPLACED.findall(self._text(path))]
+        return [(name, folder) for name, folder in modules if not is_within(folder, "..")]
 
     def _text(self, path: str) -> str:
         return decode(self._sources.read(path) or b"", Language.GO)

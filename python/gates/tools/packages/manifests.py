@@ -1,13 +1,17 @@
 """What Cargo, npm and Python have in common: a package is a folder, and its manifest names the others that it needs."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from gates.tools.discovery.tree import folder_of, is_within, join, table, upwards
+from gates.tools.discovery.tree import folder_of, is_within, join, relative, table, upwards
 from gates.tools.packages.sources import EVERYTHING, Patterns, Sources, files_in, pattern
 from gates.workspace import toml
+
+_TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "benches", "examples")
+_TESTS = re.compile(f"(^|/)({'|'.join(_TEST_FOLDERS)})/")
 
 
 class WithManifests:
@@ -43,6 +47,15 @@ class WithManifests:
             # The packages inside the root are its workspace. Further down, one may be part of its parent's build.
             inner = sorted(self._folders - {"."}) if folder == "." else []
             yield (pattern(folder), *(f"!{pattern(it)}" for it in inner))
+        for owner in sorted(owners):
+            own = (it for it in folders if owner in self._owners(it))
+            if all(_TESTS.search(f"{relative(it, owner)}/") for it in own):
+                # Tests use the package that they are in.
+                code = (pattern(owner, f"**/*{ending}") for ending in self.SOURCES)
+                nested = (
+                    f"!{pattern(it)}" for it in sorted(self._folders) if it != owner and is_within(it, owner)
+                )
+                yield (*code, *(f"!{pattern(owner, f'**/{name}')}" for name in _TEST_FOLDERS), *nested)
 
     def _closure(self, owners: set[str]) -> set[str]:
         pending = [it for folder in owners for it in self.dependencies(folder, is_own=True) if it != folder]

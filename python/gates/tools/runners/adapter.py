@@ -122,6 +122,8 @@ class Listed(NamedTuple):
     line: int = 1
     # Why a run would miss it, if the listing shows that.
     why: str | None = None
+    # For one with no name: the tests that it stands for, as far as the source shows them.
+    parts: Sequence[str] = ()
 
 
 @dataclass

@@ -42,8 +42,8 @@ class Manifest(NamedTuple):
     # Why a test was skipped or deselected, where the runner says.
     reasons: Mapping[Case, str] = MappingProxyType({})
     starts: Sequence[Start] = ()
-    # Some tracked file differed from `head`.
-    dirty: bool = False
+    # The tracked files that differed from `head`.
+    edited: Sequence[str] = ()
 
     @property
     def mentioned(self) -> frozenset[Case]:
@@ -80,7 +80,11 @@ class Manifest(NamedTuple):
         with suppress(KeyError, TypeError, AttributeError):
             reasons, starts = fields.get("reasons", {}), [Start(**it) for it in fields.get("starts", ())]
             units = (fields["executed"], fields["skipped"], *reasons.values())
-            lists = [fields["command"], *(names for it in units for names in it.values())]
+            lists = [
+                fields["command"],
+                fields.get("edited", []),
+                *(names for it in units for names in it.values()),
+            ]
             lists += [words for it in starts for words in (it.launcher, it.arguments, [it.cwd], it.units)]
             is_typed = all(isinstance(fields[key], kind) for key, kind in _TYPES.items()) and all(
                 map(_is_words, lists)
@@ -92,7 +96,7 @@ class Manifest(NamedTuple):
                     skipped=_cases(fields["skipped"]),
                     reasons={case: reason for reason, it in reasons.items() for case in _cases(it)},
                     starts=starts,
-                    dirty=bool(fields.get("dirty")),
+                    edited=fields.get("edited", []),
                 )
         raise damaged
 

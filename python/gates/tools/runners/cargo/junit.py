@@ -1,6 +1,8 @@
 """The JUnit reports of nextest. A class name there is a test binary: `package`, or `package::target`."""
 
+import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -17,6 +19,7 @@ from gates.tools.runners.junit.report import Report
 from gates.wording import some
 from gates.workspace import toml
 
+_PATH_ATTRIBUTE = re.compile(rb'#\[path\s*=\s*"([^"]+)"\]\s*(?:#\[[^\n]*\]\s*)*(?:pub\S*\s+)?mod (\w+);')
 _LEFT_OUT = {
     "other-workspace": "no report is of the workspace of these tests",
     "not-compiled": "these tests are in files that may be only fixtures",
@@ -36,6 +39,10 @@ class Written(NamedTuple):
         """A name for it that no namesake has."""
         return Case(self.function.path, f"{self.function.name} (line {self.function.line})")
 
+    def may_be(self, name: str) -> bool:
+        ending = "::".join(["", *self.function.modules, self.function.name])
+        return f"::{name}".endswith(ending) and not self.function.is_ignored
+
 
 class Matcher:
     """Nothing is built, so a test is known by the name of its function, and told from namesakes by its place."""
@@ -48,6 +55,12 @@ class Matcher:
                 self._manifests[folder_of(path)] = toml.loads(decode(suite.files.read(path) or b"", None))
         names = {folder: dig(it, "package", "name") for folder, it in self._manifests.items()}
         self._names = {folder: name for folder, name in names.items() if isinstance(name, str)}
+        # The files that `#[path]` names, each with the file that does so and the name of the module.
+        self._renamed = {
+            join(folder_of(path), os.fsdecode(file)): (path, name.decode())
+            for path in suite.files.matching(["*.rs"])
+            for file, name in _PATH_ATTRIBUTE.findall(suite.files.read(path) or b"")
+        }
         # By the name of the package and of the function.
         self._written: dict[tuple[str, str], list[Written]] = defaultdict(list)
         for path in suite.files.matching(["*.rs"]):
@@ -58,31 +71,41 @@ class Matcher:
 
     def _tests_in(self, path: str) -> Iterator[Written]:
         if folder := next((it for it in upwards(folder_of(path)) if it in self._names), None):
-            package, place = self._names[folder], PurePosixPath(posixpath.relpath(path, folder))
-            binary, modules = next(
-                iter(source.binaries_of(package, place.with_suffix("").parts)), (package, [])
-            )
+            binary, modules = self._module_of(path, folder)
             for it in source.tests_in(path, decode(self._files.read(path) or b"", Language.RUST)):
                 yield Written(it, folder, Case(binary, "::".join([*modules, *it.modules, it.name])))
+
+    def _module_of(self, path: str, folder: str, hops: int = 5) -> tuple[str, list[str]]:
+        """The binary that holds a file, and the file's module in it."""
+        if hops and path in self._renamed:
+            parent, name = self._renamed[path]
+            binary, modules = self._module_of(parent, folder, hops - 1)
+            return binary, [*modules, name]
+        package, place = self._names[folder], PurePosixPath(posixpath.relpath(path, folder))
+        return next(iter(source.binaries_of(package, place.with_suffix("").parts)), (package, []))
 
     def match(self, report: Report) -> Iterator[Match]:
         for entry in report.entries:
             case = Case(entry.classname, entry.name)
             self._tested.add(case.unit.partition("::")[0])
             yield Match(entry, [case])
-            if len(best := self._likeliest(case)) == 1:
-                self._defined_by[case] = best[0]
-            elif best:  # as for two systems, under `cfg`
-                yield Match(entry, [it.by_place for it in best])
+            namesakes, name = self._namesakes(case)
+            exact = [it for it in namesakes if it.expected.name == name]
+            exact = [
+                it for it in exact if it.expected.unit.replace("-", "_") == case.unit.replace("-", "_")
+            ] or exact
+            if len(exact) == 1:
+                self._defined_by[case] = exact[0]
+            # There may be one for each system, or a module's name may not be that of its file.
+            elif possible := exact or [it for it in namesakes if it.may_be(name)]:
+                yield Match(entry, [it.by_place for it in possible], is_a_guess=True)
 
-    def _likeliest(self, case: Case) -> list[Written]:
+    def _namesakes(self, case: Case) -> tuple[list[Written], str]:
+        """The functions that it may be of, and its name up to that of the function. A macro may have put cases below that."""
         package, segments = case.unit.partition("::")[0], case.name.split("::")
-        # A macro may have put cases below the function.
         while segments and (package, segments[-1]) not in self._written:
             segments.pop()
-        namesakes = self._written[package, segments[-1]] if segments else []
-        fits = {it: _fit(it.expected, Case(case.unit, "::".join(segments))) for it in namesakes}
-        return [it for it in namesakes if fits[it] == max(fits.values())]
+        return self._written[package, segments[-1]] if segments else [], "::".join(segments)
 
     def list_tests(self, reported: Collection[Case]) -> Listing:
         listing = Listing(seen=set(self._files.matching(["*.rs"])))
@@ -136,12 +159,3 @@ class Matcher:
         return any(
             self._files.blob_id(join(folder, "tests", parts[1], name)) for name in ("main.rs", "mod.rs")
         )
-
-
-def _fit(expected: Case, reported: Case) -> tuple[bool, bool, int]:
-    shared = set(expected.name.split("::")) & set(reported.name.split("::"))
-    return (
-        expected.name == reported.name,
-        expected.unit.replace("-", "_") == reported.unit.replace("-", "_"),
-        len(shared),
-    )

@@ -28,6 +28,7 @@ class Matcher:
         self._units: dict[str, list[str]] = {}
         for unit, path in sorted(self._import_paths.items()):
             self._units.setdefault(path, []).append(unit)
+        self._broken: set[str] = set()
         self._defined = {it.case: it for it in self._listing.tests}
 
     def match(self, report: Report) -> Iterator[Match]:
@@ -35,6 +36,7 @@ class Matcher:
             test = entry.name.partition("/")[0]
             # gotestsum's stand-in for a package that failed outside its tests.
             if test == "TestMain" and entry.result is not Result.PASSED:
+                self._broken.update(self._units.get("".join(entry.suites[-1:]), ()))
                 continue
             units = (
                 self._units.get("".join(entry.suites[-1:]))
@@ -54,4 +56,9 @@ class Matcher:
         for case in sorted(set(reported) - self._defined.keys()):
             parent = self._defined.get(Case(case.unit, case.name.partition("/")[0]), Listed(case))
             self._listing.tests.append(parent._replace(case=case, why=None))
+        why = "its package failed to build, or crashed"
+        self._listing.tests = [
+            it._replace(why=it.why or why) if it.case.unit in self._broken else it
+            for it in self._listing.tests
+        ]
         return self._listing

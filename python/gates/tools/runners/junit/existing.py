@@ -48,7 +48,7 @@ def read(given: Sequence[Path], suite: Suite) -> Existing:
         for family, found in ((runner, [it for it in matches if it.cases]), ("junit", others)):
             if family and found:
                 existing.runs.append(_run(report, family, found))
-                unsure = (it for it in found if it.cases[1:] and it.entry.result in EXECUTED)
+                unsure = (it for it in found if it.is_doubtful)
                 doubtful.setdefault(family, set()).update(case for it in unsure for case in it.cases)
         existing.failed += sum(it.result is Result.FAILED for it in report.entries)
     for runner, cases in doubtful.items():
@@ -64,11 +64,11 @@ def read(given: Sequence[Path], suite: Suite) -> Existing:
 
 
 def _run(report: Report, runner: str, matches: Sequence[Match]) -> Manifest:
-    sure = [it for it in matches if len(it.cases) == 1 or it.entry.result not in EXECUTED]
+    sure = [it for it in matches if not it.is_doubtful]
     results = merged((case, it.entry.result) for it in sure for case in it.cases)
     executed = frozenset(case for case, result in results.items() if result in EXECUTED)
     reasons = {
-        case: it.entry.reason for it in sure for case in it.cases if it.entry.reason and case not in executed
+        case: it.entry.reason or "it is skipped" for it in sure for case in it.cases if case not in executed
     }
     return Manifest(
         str(report.file), runner, ".", (), True, None, 0, executed, frozenset(results) - executed, reasons
@@ -82,7 +82,7 @@ def _set_aside(listing: Listing, doubtful: set[Case]) -> None:
         listing.seen.update(unsure)
         listing.unchecked["same-name"] += len(doubtful)
         listing.notes.append(
-            f"the reports do not tell {count(len(doubtful), 'test')} from others of the same name, in {some(unsure)}"
+            f"the reports do not tell {count(len(doubtful), 'test')} from others of the same name, in {some(list(filter(None, unsure)))}"
         )
 
 

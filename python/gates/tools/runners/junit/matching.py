@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from gates.tools.runners.adapter import Case, Listing
+from gates.tools.runners.adapter import EXECUTED, Case, Listing
 from gates.tools.runners.junit.report import Entry, Report
 
 
@@ -11,6 +11,13 @@ class Match(NamedTuple):
     entry: Entry
     # The test that it is, or several if the report does not tell them apart. Empty if the source has no trace of it.
     cases: Sequence[Case]
+    # It may be none of them.
+    is_a_guess: bool = False
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it leaves open that a test ran."""
+        return self.entry.result in EXECUTED and (self.is_a_guess or len(self.cases) > 1)
 
 
 class Matcher(Protocol):

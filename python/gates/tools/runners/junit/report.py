@@ -37,6 +37,8 @@ class Entry(NamedTuple):
     result: Result
     # Why it did not run, if the report says.
     reason: str | None
+    # The text of its skip.
+    detail: str = ""
 
 
 class Report(NamedTuple):
@@ -112,17 +114,29 @@ def _entries(parent: Element, suites: tuple[str, ...], file: Path) -> Iterator[E
             and classname == "".join(suites)
         ):
             name, result = "", Result.SKIPPED if result is Result.SKIPPED else Result.ERRORED
-        elif not name:
+        elif not name and not (reason or "").startswith(SKIPPED_AT_IMPORT):
             raise ReportError(
                 f"{file} has a test with no name, as a run that was cut short leaves; find what stops it"
             )
         unit = classname or (suites[-1] if suites else parent.get("name", ""))
-        yield Entry(unit, name, suites, element.get("file") or parent.get("file"), result, reason)
+        yield Entry(
+            unit,
+            name,
+            suites,
+            element.get("file") or parent.get("file"),
+            result,
+            reason,
+            element.findtext("skipped", ""),
+        )
 
 
 def _outcome(case: Element) -> tuple[Result, str | None]:
     skips, error = case.findall("skipped"), case.find("error")
     has_failed = case.find("failure") is not None
+    if case.find("failure[@type='cancelledByParent']") is not None:
+        return Result.ERRORED, "it was cancelled, since what it is part of failed"
+    if error is not None and "crashed while running" in error.get("message", ""):  # as xdist says it
+        return Result.FAILED, None
     if error is not None and (message := error.get("message", "")).startswith(
         ("failed on setup", "collection failure")
     ):
@@ -142,6 +156,8 @@ def _why_skipped(skip: Element) -> str | None:
     message, text = skip.get("message", ""), skip.text or ""
     if message == "collection skipped":
         return ": ".join([SKIPPED_AT_IMPORT, *_PYTEST_SKIP.findall(text)])
+    if message.startswith("[NOTRUN]"):
+        return "it is expected to fail, and has `run=False`"
     if "--- SKIP" in message + text:
         message = "".join(_GO_SKIP.findall(message + text)[-1:])
     elif message == "true":  # Node's word for no reason

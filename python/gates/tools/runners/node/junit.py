@@ -23,7 +23,7 @@ class Matcher:
         self._declared_in: dict[str, set[str]] = defaultdict(set)
         for test in sorted(self._listing.tests, key=lambda it: (it.case.unit, it.line)):
             titles = _REPEAT.sub("", test.case.name).split(" > ")
-            self._by_titles[" > ".join(titles)].append(test.case)
+            self._by_titles[_squeezed(" > ".join(titles))].append(test.case)
             for depth in range(len(titles)):
                 self._declared_in[" > ".join(titles[: depth + 1])].add(test.case.unit)
 
@@ -51,7 +51,7 @@ class Matcher:
                 yield from self._known_only_from_the_report(file, name, entries)
 
     def _candidates(self, file: str | None, name: str) -> list[Case]:
-        found = self._by_titles.get(name, [])
+        found = self._by_titles.get(_squeezed(name), [])
         return [it for it in found if it.unit == file] if file else found
 
     def _known_only_from_the_report(
@@ -71,12 +71,17 @@ class Matcher:
             yield Match(entry, [Case(unit, source.named(name, number))])
             # With no file named, it may be from any file whose titles are all computed.
             if not unit and entry.result in EXECUTED and (computed := self._by_titles.get("")):
-                yield Match(entry, [*computed, Case("", "")])
+                yield Match(entry, computed, is_a_guess=True)
 
     def list_tests(self, reported: Collection[Case]) -> Listing:
         listed = {it.case for it in self._listing.tests}
         self._listing.tests += [Listed(it, it.unit or None) for it in sorted(set(reported) - listed)]
         return self._listing
+
+
+def _squeezed(name: str) -> str:
+    """A tab or a line break in a title does not survive in XML."""
+    return "".join(name.split())
 
 
 def _with_parents(entries: Sequence[Entry]) -> Iterator[Entry]:

@@ -19,7 +19,7 @@ from gates.tools.runners.adapter import (
     Suite,
     note,
 )
-from gates.tools.runners.pytest.probing import let_through_tox, probed, reports_in, unit_of
+from gates.tools.runners.pytest.probing import let_through_nox, let_through_tox, probed, reports_in, unit_of
 from gates.wording import count
 
 FAMILY = "pytest"
@@ -66,7 +66,7 @@ class _Recording(Recording):
         file, _, name = node.partition("::")
         # Some versions of xdist append the group.
         name = re.sub(r"@[^\]]*$", "", name) if report["groups"] else name
-        return Case(unit_of(self.setting.root, report["rootdir"], file), name)
+        return Case(unit_of(self.setting.root, report["rootdir"], report["paths"].get(node, file)), name)
 
     def _start(self, report: Mapping[str, Any]) -> Start:
         root = self.setting.root.resolve()
@@ -81,4 +81,9 @@ class _Recording(Recording):
 
 def record(command: Command, setting: Setting) -> Recording:
     let_through_tox(setting.scratch)
+    if (
+        re.search(r"\bnox\b", " ".join(command.argv))
+        or (command.cwd or Path()).joinpath("noxfile.py").exists()
+    ):
+        let_through_nox(setting.scratch)
     return _Recording(probed(command, setting.scratch), setting)

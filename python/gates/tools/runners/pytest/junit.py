@@ -30,6 +30,8 @@ class Matcher:
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path in self._sources.paths:
             self._by_stem[_words(path)[-1]].append(path)
+        # By their dotted paths.
+        self._skipped_folders: dict[str, str | None] = {}
         self._readings = cache(self._read)
 
     def _read(self, classname: str) -> list[Reading]:
@@ -60,6 +62,9 @@ class Matcher:
             likeliest = max((roots[it.root] for it in readings[classname]), default=0)
             chosen = [it for it in readings[classname] if roots[it.root] == likeliest]
             for entry in entries:
+                if _is_module(entry) and not chosen:  # a conftest.py has skipped its folder
+                    self._skipped_folders[f"{entry.name}."] = entry.reason
+                    continue
                 name = (
                     "" if _is_module(entry) else re.sub(r"@[^\]]*$", "", entry.name)
                 )  # xdist may append a group
@@ -67,7 +72,9 @@ class Matcher:
                 if (
                     entry.reason
                     and len(cases) == 1
-                    and self._sources.skips_only_a_subtest(cases[0], entry.reason)
+                    and self._sources.skips_only_a_subtest(
+                        cases[0], entry.reason, _line_of_skip(entry, cases[0])
+                    )
                 ):
                     entry = entry._replace(result=Result.PASSED, reason=None)
                 yield Match(entry, cases)
@@ -88,13 +95,22 @@ class Matcher:
         for path, name in reported:
             by_file[path].add(name)
         for path in self._sources.paths:
-            if path in by_file or self._sources.is_test_file(path):
+            dotted = ".".join(["", *_words(path)])
+            why = next((why for folder, why in self._skipped_folders.items() if f".{folder}" in dotted), None)
+            if why and path not in by_file and self._sources.is_test_file(path):
+                self._sources.add_whole(listing, path, why)
+            elif path in by_file or self._sources.is_test_file(path):
                 self._sources.add_beside_runs(listing, path, by_file.get(path, ()))
         return listing
 
 
 def _words(path: str) -> list[str]:
     return ".".join(PurePosixPath(path).with_suffix("").parts).split(".")
+
+
+def _line_of_skip(entry: Entry, case: Case) -> int | None:
+    found = re.match(rf"(?:.*[/\\])?{re.escape(case.unit.rpartition('/')[2])}:(\d{{1,9}}): ", entry.detail)
+    return int(found[1]) if found else None
 
 
 def _is_module(entry: Entry) -> bool:

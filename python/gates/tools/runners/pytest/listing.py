@@ -15,6 +15,7 @@ from gates.tools.runners.pytest.launcher import MANAGERS, launcher_of, named_lau
 from gates.tools.runners.pytest.probing import probed, reports_in, unit_of
 from gates.tools.runners.pytest.source import Sources
 from gates.wording import count
+from gates.workspace.repo import is_under
 
 # Without these the files may not import. The last three hide no test from a listing, and show what left it out.
 _KEPT = ("--import-mode", "--ds", "--rootdir", "-c", "-m", "-k", "--deselect")
@@ -43,15 +44,20 @@ def list_tests(suite: Suite) -> Listing:
         if files := sorted(units.intersection(tracked) - collector.collected[way]):
             collector.collect(way, files)
     collector.refuse_if_none_answered()
-    listing, collected = (
-        Listing(list(collector.tests.values())),
-        set[str]().union(*collector.collected.values()),
-    )
+    listing = Listing(list(collector.tests.values()))
+    collected = set[str]().union(*collector.collected.values())
     reported = defaultdict[str, set[str]](set)
     for path, name in (case for run in suite.runs for case in run.mentioned):
         reported[path].add(name)
     # Of a file that is skipped at import here, a run elsewhere knows more.
-    collected -= {path for path, name in collector.tests if not name and any(reported.get(path, ()))}
+    named = {path for path, name in collector.tests if name}
+    skipped = {path for path, name in collector.tests if not name}
+    collected -= {path for path in skipped - named if any(reported.get(path, ()))}
+    listing.tests = [
+        it if it.case.name else it._replace(parts=sources.names_in(it.case.unit))
+        for it in listing.tests
+        if it.case.name or it.case.unit not in named
+    ]
     unasked = [path for path in tracked if path in reported and path not in collected]
     for path in tracked:
         if path in collected:
@@ -64,13 +70,13 @@ def list_tests(suite: Suite) -> Listing:
             is_left_out = collector.has_seen_all and not error
             # Among several environments, that one cannot import a file says nothing of why it did not run.
             why = f"pytest cannot collect its file: {error}" if error and len(dict(ways)) == 1 else None
-            sources.add_whole(
-                listing,
-                path,
-                "pytest's config leaves its file out" if is_left_out else why,
-                is_broken=bool(error),
+            why = _for_path(collector.skipped_folders, path) or (
+                "pytest's config leaves its file out" if is_left_out else why
             )
-            listing.uncounted.update([] if is_left_out else [path])
+            sources.add_whole(listing, path, why, is_broken=bool(error))
+            listing.uncounted.update(
+                [] if is_left_out and not _for_path(collector.skipped_folders, path) else [path]
+            )
     if unasked:
         why = collector.error_for(unasked[0]) or next(
             iter(collector.failures.values()), "the environment of its run is another"
@@ -95,9 +101,8 @@ def _ways(suite: Suite, run: Run) -> Iterator[tuple[Way, frozenset[str]]]:
     else:
         for start in run.starts:
             launcher, cwd = _rooted(start.launcher, suite.root), suite.root / start.cwd
-            if not find_program(
-                launcher[-3], run.env
-            ):  # the run was on another machine, or its environment is gone
+            # The run may have been on another machine, or its environment may be gone.
+            if not find_program(launcher[-3], run.env):
                 if not named and any(Path(it).name in MANAGERS for it in run.command):
                     continue
                 launcher = launcher_of([run.command], run.env, suite.cwd)
@@ -122,6 +127,7 @@ class _Collector:
         self._suite = suite
         self.tests: dict[Case, Listed] = {}
         self.collected: dict[Way, set[str]] = defaultdict(set)
+        self.skipped_folders: dict[str, str] = {}
         self.failures: dict[Way, str] = {}
         self.patterns: Sequence[str] = ()
         # Whether pytest has looked for tests wherever its config says.
@@ -157,10 +163,13 @@ class _Collector:
         }
         self.collected[way] -= errors.keys()
         for test in _listed(suite.root, report):
-            self.tests.setdefault(test.case, test)
+            if (suite.root / test.case.unit).is_dir():  # its conftest.py skipped it
+                self.skipped_folders[test.case.unit] = str(test.why)
+            else:
+                self.tests.setdefault(test.case, test)
 
     def error_for(self, path: str) -> str | None:
-        return next((why for place, why in self._errors.items() if f"{path}/".startswith(f"{place}/")), None)
+        return _for_path(self._errors, path)
 
     def refuse_if_none_answered(self) -> None:
         """Unless the way to start it was only our guess."""
@@ -170,6 +179,10 @@ class _Collector:
                     f"`{shlex.join([*way.argv, *_COLLECT])}` cannot list the tests: {complaint}. Mend that, "
                     'or say how pytest is started, as in [tests.list] pytest = "uv run pytest"'
                 )
+
+
+def _for_path(by_place: Mapping[str, str], path: str) -> str | None:
+    return next((text for place, text in by_place.items() if is_under(path, place)), None)
 
 
 def _listed(root: Path, report: Mapping[str, Any]) -> Iterator[Listed]:

@@ -63,27 +63,43 @@ class Probe:
         self._selected: int | None = None
         self._finished: set[str] = set()
         self._items: list[tuple[str, str, int | None, str]] = []
+        self._paths: dict[str, Path] = {}
         self._reasons: dict[str, str] = {}
         self._variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
         self._modules: dict[str, str | None] = {}
         self._broken: dict[str, str] = {}
 
     def pytest_itemcollected(self, item: Any) -> None:
+        path = Path(getattr(item, "path", None) or item.fspath)  # before pytest 7
+        self._paths[item.nodeid] = path
         # Before -k, -m and --deselect take any away.
         if self._config.option.collectonly:
             defined_in, line, _ = item.location
-            path = Path(getattr(item, "path", None) or item.fspath)  # before pytest 7
             is_own = Path(self._config.rootpath, defined_in) == path
             self._items.append(
                 (str(path), item.nodeid.partition("::")[2], line if is_own else None, item.nodeid)
             )
+
+    def _path_of(self, node: str) -> Path:
+        """The id of a file outside pytest's root starts from the argument that led to it. Under xdist no item comes here."""
+        if node in self._paths:
+            return self._paths[node]
+        config, file = self._config, node.partition("::")[0]
+        starts = [
+            config.rootpath,
+            *(Path(config.invocation_params.dir, it.partition("::")[0]) for it in config.args),
+        ]
+        places = (Path(start, file) for start in starts)
+        return next(
+            (it for it in places if (it.exists() if file else it.is_file())), Path(config.rootpath, file)
+        )
 
     def pytest_deselected(self, items: Any) -> None:
         why = f"{_deselector(self._config.option)} deselects it"
         self._reasons.update((item.nodeid, why) for item in items)
 
     def pytest_collectreport(self, report: Any) -> None:
-        path = str(Path(self._config.rootpath, report.nodeid.partition("::")[0]))
+        path = str(self._path_of(report.nodeid))
         if report.failed:
             self._broken[path] = re.sub(r"^E +", "", str(report.longrepr).strip().splitlines()[-1])
         elif "::" not in report.nodeid:
@@ -111,7 +127,13 @@ class Probe:
             test: {"passed": "failed", "skipped": "errored"}[it] if test in self._failed else it
             for test, it in self._results.items()
         }
+        paths = {node: self._path_of(node) for node in (*results, *self._reasons)}
         report = {
+            "paths": {
+                node: str(it)
+                for node, it in paths.items()
+                if it != Path(config.rootpath, node.partition("::")[0])
+            },
             "rootdir": str(config.rootpath),
             "results": results,
             "selected": 0 if config.option.collectonly else session.testscollected,
@@ -139,6 +161,8 @@ def _why_skipped(report: Any) -> str:
         report.longrepr[-1] if isinstance(report.longrepr, (tuple, list)) else getattr(report, "wasxfail", "")
     )
     reason = re.sub(r"^Skipped:? ?|^reason: ", "", str(said))
+    if reason.startswith("[NOTRUN]"):
+        return "it is expected to fail, and has `run=False`"
     return f"it is skipped: {reason}" if reason else "it is skipped"
 
 

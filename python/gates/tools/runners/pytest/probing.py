@@ -1,5 +1,6 @@
 """Gets our plugin into the pytest of a command, and reads what it wrote."""
 
+import glob
 import json
 import os
 import re
@@ -40,6 +41,10 @@ def let_through_tox(scratch: Path) -> None:
         (scratch / name).write_text(text)
 
 
+def let_through_nox(scratch: Path) -> None:
+    (scratch / "sitecustomize.py").write_bytes(Path(__file__).with_name("nox_site.py").read_bytes())
+
+
 def reports_in(scratch: Path) -> list[dict[str, Any]]:
     try:
         return [json.loads(file.read_bytes()) for file in sorted(scratch.glob("*.json"))]
@@ -50,4 +55,8 @@ def reports_in(scratch: Path) -> list[dict[str, Any]]:
 @cache
 def unit_of(root: Path, *parts: str) -> str:
     location = Path(*parts)
+    if "site-packages" in location.parts:  # an installed copy, as under --pyargs
+        installed = glob.escape("/".join(location.parts[location.parts.index("site-packages") + 1 :]))
+        sources = ([*root.glob(f"{folder}{installed}")] for folder in ("", "src/", "*/", "*/src/"))
+        location = next((found[0] for found in sources if len(found) == 1), location)
     return Path(os.path.relpath(location.parent.resolve() / location.name, root.resolve())).as_posix()

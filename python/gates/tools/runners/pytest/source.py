@@ -16,6 +16,7 @@ from gates.languages.python_tests import Definition
 from gates.languages.source import UnparsedError, decode, read_source
 from gates.languages.tests import DEFAULT_NAMING, Naming
 from gates.tools.runners.adapter import Case, Listed, Listing
+from gates.tools.runners.pytest.inheritance import Classes, is_only_a_base
 from gates.workspace import toml
 
 # In the order in which pytest tries them, each with the tables that may hold its settings.
@@ -79,7 +80,8 @@ class Sources:
         self._files = files
         self.paths = [path for path in files.paths() if path.endswith(".py")]
         self._naming_in = cache(lambda folder: naming_for(f"{folder}/-", files.read))
-        self._parsed = lru_cache(maxsize=8)(self._parse)
+        self._parsed = lru_cache(maxsize=64)(self._parse)
+        self._classes = Classes(self.paths, lambda path: self._parsed(path)[0])
 
     def _naming(self, path: str) -> Naming:
         return self._naming_in(str(PurePosixPath(path).parent))
@@ -95,8 +97,17 @@ class Sources:
         )
 
     def definitions(self, path: str) -> list[Definition]:
+        """Each test that is meant to run there, with those that a class inherits."""
         root, _ = self._parsed(path)
-        return [it for it in python_tests.definitions(root) if it.is_meant_to_run] if root else []
+        own = (it for it in python_tests.definitions(root) if it.is_meant_to_run) if root else ()
+        found = [it for it in own if not any(map(is_only_a_base, it.classes))]
+        return found + [
+            Definition(method, (heir,))
+            for heir, method in self._classes.inherited_in(path, self._naming(path))
+        ]
+
+    def names_in(self, path: str) -> list[str]:
+        return [it.name for it in self.definitions(path)]
 
     def add_uncollectable(self, listing: Listing, path: str) -> None:
         """For a file that pytest has listed: the tests that it does not find there."""
@@ -117,13 +128,16 @@ class Sources:
     def add_beside_runs(self, listing: Listing, path: str, names: Collection[str]) -> None:
         """The tests of a file that runs have met, by their `names`, and the functions that none of those is of."""
         definitions = self.definitions(path)
-        lines = {it.name: it.node.lineno for it in definitions}
+        lines = {it.name: _line_of(it) for it in definitions}
         functions = set(map(function_of, names))
-        listing.tests += [Listed(Case(path, it), path, lines.get(function_of(it), 1)) for it in sorted(names)]
+        for name in sorted(names):
+            listing.tests.append(
+                Listed(
+                    Case(path, name), path, lines.get(function_of(name), 1), parts=() if name else list(lines)
+                )
+            )
         if functions != {""} and (self.is_test_file(path) or not functions.isdisjoint(lines)):
-            missed = [
-                it for it in definitions if it.uncollected or not self._is_among(it, functions, lines, path)
-            ]
+            missed = [it for it in definitions if it.uncollected or not self._is_among(it, functions, lines)]
             listing.tests += [
                 _listed(path, it, it.uncollected or self._why_deselected(path, it)) for it in missed
             ]
@@ -135,9 +149,7 @@ class Sources:
             listing.unchecked[error.reason] += 1
             listing.notes.append(f"not all tests of {path} are listed, since {error}")
 
-    def _is_among(
-        self, test: Definition, functions: Collection[str], defined: Collection[str], path: str
-    ) -> bool:
+    def _is_among(self, test: Definition, functions: Collection[str], defined: Collection[str]) -> bool:
         if test.name in functions:
             return True
         others = [it for it in functions if it not in defined]
@@ -145,17 +157,7 @@ class Sources:
         parts = (
             re.escape(it.name) + ("(_.*)?" if it.decorator_list else "") for it in (*test.classes, test.node)
         )
-        if any(map(re.compile("::".join(parts)).fullmatch, others)):
-            return True
-        # An abstract class runs its tests in its subclasses.
-        root = self._parsed(path)[0]
-        bases = (
-            (base for it in ast.walk(root) if isinstance(it, ast.ClassDef) for base in it.bases)
-            if root
-            else ()
-        )
-        is_a_base = bool(test.classes) and test.classes[-1].name in map(python.last_name, bases)
-        return is_a_base and any(it.endswith(f"::{test.node.name}") for it in others)
+        return any(map(re.compile("::".join(parts)).fullmatch, others))
 
     def _why_deselected(self, path: str, test: Definition) -> str | None:
         """If the config has a `-m` that names one of its marks."""
@@ -174,8 +176,8 @@ class Sources:
         is_named = any(re.search(rf"\bnot +{name}\b", option[1]) for name in names)
         return f"`{option[1]}` in pytest's config deselects it" if is_named else None
 
-    def skips_only_a_subtest(self, case: Case, reason: str) -> bool:
-        """A JUnit report writes that as if the whole test were skipped. Only the reason shows where the skip stands."""
+    def skips_only_a_subtest(self, case: Case, reason: str, line: int | None) -> bool:
+        """A JUnit report writes that as if the whole test were skipped. Only its line or its reason shows where the skip stands."""
         if not re.search(rb"(?i)subtest", self._files.read(case.unit) or b""):
             return False
         test = next((it for it in self.definitions(case.unit) if it.name == function_of(case.name)), None)
@@ -185,6 +187,8 @@ class Sources:
             if isinstance(it, ast.With)
             and any(_OPENS_A_SUBTEST.match(python.unparse(item.context_expr)) for item in it.items)
         ]
+        if any(it.lineno < (line or 0) <= (it.end_lineno or 0) for it in blocks):
+            return True
         calls = (it for block in blocks for it in ast.walk(block) if isinstance(it, ast.Call))
         skips = (
             it
@@ -195,10 +199,16 @@ class Sources:
         return any(isinstance(it, str) and it.strip() and it in reason for it in texts)
 
 
+def _line_of(test: Definition) -> int:
+    """That of its class, if it is inherited."""
+    is_own = not test.classes or test.node in python.statements(test.classes[-1].body)
+    return test.node.lineno if is_own else test.classes[-1].lineno
+
+
 def _listed(path: str, test: Definition, why: str | None) -> Listed:
     # The later definition runs under the name, so a shadowed one needs another.
     parts = (
         f"{it.name} (line {it.lineno})" if it is test.shadowed else it.name
         for it in (*test.classes, test.node)
     )
-    return Listed(Case(path, "::".join(parts)), path, test.node.lineno, why)
+    return Listed(Case(path, "::".join(parts)), path, _line_of(test), why)
