@@ -236,6 +236,7 @@ def test_a_copy_for_a_push_knows_its_branch_and_judges_no_edit(repo):
     repo.write({"notes.txt": "two\n"})
     assert "main\norigin/main\n" in pushes(repo, "main").stdout
     assert pushes(repo, ":old").returncode == 0
+    assert pushes(repo, "main").returncode == 0
 
 
 FINDER = """import importlib.util, sys

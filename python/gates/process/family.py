@@ -47,7 +47,7 @@ class Descendants:
         self._is_ours = is_ours
 
     def living(self) -> list[Process]:
-        return [Process(it.pid, _command_line(it)) for it in self._entries()]
+        return [Process(it.pid, command_line(it)) for it in self._entries()]
 
     def send(self, number: int, only: Callable[[Entry], bool] = lambda _: True) -> None:
         for it in list(filter(only, self._entries())):
@@ -66,7 +66,7 @@ class Descendants:
                 yield it
 
 
-def _command_line(it: Entry) -> str:
+def command_line(it: Entry) -> str:
     try:
         words = Path(f"/proc/{it.pid}/cmdline").read_bytes().rstrip(b"\0").replace(b"\0", b" ")
     except OSError:

@@ -63,6 +63,16 @@ def input_from_git() -> bytes | None:
     return None
 
 
+def is_below_a_push() -> bool:
+    """Whether the nearest git above us is pushing. It tells where the refs do not reach us, but only on Linux."""
+    from gates.process import family
+
+    above = family.entry(os.getppid()) if is_started_by_git() and family.can_trace() else None
+    while above and above.name != "git":
+        above = family.entry(above.parent)
+    return above is not None and "push" in family.command_line(above).split()
+
+
 def push_of_pre_commit() -> tuple[str, str, str] | None:
     """pre-commit reads the refs of a push itself. It passes on one: its local name, its remote name, and the old id."""
     local, remote = os.environ.get("PRE_COMMIT_LOCAL_BRANCH"), os.environ.get("PRE_COMMIT_REMOTE_BRANCH")

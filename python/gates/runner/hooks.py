@@ -41,7 +41,8 @@ class Hook(NamedTuple):
         commits = dict.fromkeys(filter(None, map(repo.find_commit, ids)))
         head = repo.find_commit("HEAD") if commits else None
         pushed = sorted(commits, key=lambda it: it != head)
-        return cls(hook.is_started_by_git(), False, given, pushed, bool(_PUSHED.search(given or b"")))
+        is_pushing = bool(_PUSHED.search(given or b"")) or hook.is_below_a_push()
+        return cls(hook.is_started_by_git(), False, given, pushed, is_pushing)
 
     def occasion(self, checkout: Checkout) -> str | None:
         """Tells this commit or push from any other."""

@@ -34,6 +34,9 @@ def test_slow(): ...
 class TestBase:
     __test__ = False
     def test_shared(self): ...
+class TestGone:
+    def test_never(self): ...
+del TestGone
 class TestHeir(TestBase):
     __test__ = True
     class TestInner:

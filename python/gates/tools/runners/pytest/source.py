@@ -101,10 +101,18 @@ class Sources:
         root, _ = self._parsed(path)
         own = (it for it in python_tests.definitions(root) if it.is_meant_to_run) if root else ()
         found = [it for it in own if not any(map(is_only_a_base, it.classes))]
-        return found + [
+        found += [
             Definition(method, (heir,))
             for heir, method in self._classes.inherited_in(path, self._naming(path))
         ]
+        # A base class may be deleted once its heirs are defined, so that it is not collected.
+        deleted = {
+            python.dotted(name)
+            for it in (root.body if root else ())
+            if isinstance(it, ast.Delete)
+            for name in it.targets
+        }
+        return [it for it in found if (*it.classes, it.node)[0].name not in deleted]
 
     def names_in(self, path: str) -> list[str]:
         return [it.name for it in self.definitions(path)]
