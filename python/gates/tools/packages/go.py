@@ -62,8 +62,8 @@ class Packages:
         return decode(self._sources.read(path) or b"", Language.GO)
 
     def _read_imports(self, path: str) -> set[str]:
-        """The folders that one file imports. It also notes whether the file embeds others."""
-        if "//go:embed" in (text := self._text(path)):
+        """The folders that one file imports. It also notes whether the file may embed or include others."""
+        if "//go:embed" in (text := self._text(path)) or '"C"' in text:
             self._embedding.add(folder_of(path))
         return {
             join(folder, f".{name.removeprefix(module)}")
