@@ -1,6 +1,6 @@
 """Starts the git program. `gates.workspace.git` is the only caller."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,11 +11,23 @@ if TYPE_CHECKING:
 
 
 def run_git(
-    folder: Path, arguments: Sequence[str], env: Mapping[str, str] | None, stdin: bytes = b""
+    folder: Path,
+    arguments: Sequence[str],
+    env: Mapping[str, str] | None,
+    stdin: bytes = b"",
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> "CompletedProcess[bytes]":
-    import subprocess
+    """`meanwhile` is called while git works."""
+    from subprocess import PIPE, CompletedProcess, Popen
 
     try:
-        return subprocess.run(["git", *arguments], cwd=folder, env=env, input=stdin, capture_output=True)
+        git = Popen(["git", *arguments], cwd=folder, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except OSError as error:
         raise GatesError(f"cannot run git: {error.strerror}; install it, or put it on PATH") from error
+    with git:
+        try:
+            meanwhile()
+            stdout, stderr = git.communicate(stdin)
+        finally:
+            git.kill()
+    return CompletedProcess(arguments, git.returncode, stdout, stderr)

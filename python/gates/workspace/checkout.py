@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -34,8 +34,11 @@ class Checkout(NamedTuple):
 
     @classmethod
     def _read(cls, git: Git) -> Self:
-        root, index = git.folder, git.output("ls-files", "-z", "-v", "--stage")
-        head, differing, unstaged = _status(git)
+        root, listed = git.folder, list[bytes]()
+        head, differing, unstaged = _status(
+            git, lambda: listed.append(git.output("ls-files", "-z", "-v", "--stage"))
+        )
+        (index,) = listed
         edits, absent = {path: _hash(root / path) for path in differing}, []
         commits = dict.fromkeys(differing, "")
         for kind, blob, path in (map(os.fsdecode, it) for it in _UNWATCHED.findall(b"\0" + index)):
@@ -175,11 +178,12 @@ def stamp(location: str) -> tuple[int, ...] | None:
     return _FOLDER if stat.S_ISDIR(it.st_mode) else (it.st_ctime_ns, it.st_mtime_ns, it.st_size, it.st_ino)
 
 
-def _status(git: Git) -> tuple[str | None, list[str], list[str]]:
+def _status(git: Git, meanwhile: Callable[[], object]) -> tuple[str | None, list[str], list[str]]:
     """HEAD, the paths that differ from it, and those that differ from the index."""
     options = "--porcelain=v2 --branch --no-ahead-behind --no-renames -uall --ignore-submodules=dirty"
     head, differing, unstaged = None, [], []
-    for record in git.without_filters().records("status", *options.split()):
+    listed = git.without_filters().output("status", "-z", *options.split(), meanwhile=meanwhile)
+    for record in filter(None, os.fsdecode(listed).split("\0")):
         if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
             head = record.split()[2]
         elif fields_before_path := {"?": 1, "1": 8, "u": 10}.get(record[0]):

@@ -1,7 +1,7 @@
 """Asks the git program what the engine cannot read. Only this package does so, and it gives each question a name."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -61,9 +61,15 @@ class Git(NamedTuple):
         keys = (f"{driver}.{key}" for driver in sorted(drivers) for key in ("clean", "process", "required"))
         return self.with_config(dict.fromkeys(keys, ""))
 
-    def output(self, *arguments: str, stdin: bytes = b"", remedy: str = "run it there to see why") -> bytes:
+    def output(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        remedy: str = "run it there to see why",
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> bytes:
         """Raises GatesError if git fails, so that no answer is never taken for an empty one."""
-        done = run_git(self.folder, [*_QUIET, *arguments], self.env, stdin)
+        done = run_git(self.folder, [*_QUIET, *arguments], self.env, stdin, meanwhile)
         if done.returncode:
             complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
             raise GatesError(f"`git {arguments[0]}` fails in {self.folder} ({complaint}); {remedy}")
