@@ -126,7 +126,8 @@ def test_reuse_with_nothing_stale(tmp_path, measured, between):
     quietly(["gates", "run"], tmp_path)()
     commands = {
         "reuse": ["gates", "run", "--reuse"],
-        "start-up": ["gates", "--version"],
+        "--version": ["gates", "--version"],
+        "run --help": ["gates", "run", "--help"],
         "status": ["git", "status"],
     }
     seconds = {name: [] for name in commands}
@@ -135,11 +136,13 @@ def test_reuse_with_nothing_stale(tmp_path, measured, between):
             commit(tmp_path, "NOTES", str(turn))
         for name, argv in commands.items():
             seconds[name].append(timeit(quietly(argv, tmp_path), number=1))
-    reuse, start_up, status = map(median, seconds.values())
+    reuse, *_, status = map(median, seconds.values())
     peak = tmp_path / ".git/peak"
     done = subprocess.run(
         ["/usr/bin/time", "-f%M", f"-o{peak}", *commands["reuse"]], cwd=tmp_path, capture_output=True
     )
     assert f"{PACKAGES} reused".encode() in done.stdout
-    measured[f"--reuse after {between}, beyond --version / git status"] = (reuse - start_up) / status
+    for start_up in ("--version", "run --help"):
+        beyond = reuse - median(seconds[start_up])
+        measured[f"--reuse after {between}, beyond {start_up} / git status"] = beyond / status
     measured[f"peak MB, --reuse after {between}"] = int(peak.read_text()) / 1024

@@ -264,3 +264,21 @@ def test_an_editable_install_does_not_bring_in_a_file_that_was_not_added(repo, f
     assert not commits(repo)
     repo.git("add", forgotten)
     assert commits(repo)
+
+
+def test_git_follows_the_same_rules_in_the_copy(repo):
+    with_step(repo, "run = 'git diff --cached --check'")
+    repo.git("config", "core.whitespace", "tab-in-indent")
+    repo.stage({"notes.txt": "\tone\n"})
+    repo.write({"scratch": ""})
+    assert not commits(repo)
+
+
+def test_an_install_of_the_copy_is_turned_back_to_the_tree(repo, tmp_path, monkeypatch):
+    pointer = tmp_path / "venv/lib/python3/site-packages/project.pth"
+    pointer.parent.mkdir(parents=True)
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
+    with_step(repo, f"run = 'echo $PWD/src > {pointer}'")
+    repo.write({"scratch": ""})
+    assert commits(repo)
+    assert pointer.read_text() == f"{repo.root}/src\n"

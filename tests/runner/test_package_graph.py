@@ -163,3 +163,16 @@ def test_go_follows_a_replace(repo):
         "app/",
     )
     assert is_affected(repo, {"fork/a.go": "package lib // more\n"})
+
+
+def test_the_tests_at_the_root_of_a_uv_workspace_depend_on_its_members(repo):
+    files = {
+        "pyproject.toml": '[tool.uv.workspace]\nmembers = ["core"]\n',
+        "core/pyproject.toml": project("core"),
+    }
+    with_paths(repo, files | DATA | {"tests/unit/test_a.py": "", "tests/conftest.py": ""}, "tests/unit/")
+    assert [is_affected(repo, {path: "more"}) for path in ("core/data", "tests/conftest.py", "data")] == [
+        True,
+        True,
+        False,
+    ]

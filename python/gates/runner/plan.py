@@ -14,6 +14,7 @@ from gates.process import hook
 from gates.process.command import (
     AS_A_STEP,
     DEFAULT_TIMEOUT,
+    PYTHON_SITE,
     Command,
     as_argv,
     find_program,
@@ -135,11 +136,10 @@ def _task(step: Step, workspace: Workspace, inherited: Mapping[str, str]) -> Tas
         inherited = {**inherited, AS_A_STEP: "1"}
     cwd = workspace.repo.root / step.cwd
     timeout = DEFAULT_TIMEOUT if step.timeout is None else step.timeout
-    return Task(
-        step,
-        Command(argv, {**inherited, "PWD": str(cwd), **step.env}, cwd, timeout, step.allow_survivors),
-        spelled,
-    )
+    env = {**inherited, "PWD": str(cwd), **step.env}
+    if PYTHON_SITE in env and "PYTHONPATH" in step.env:
+        env["PYTHONPATH"] = os.pathsep.join([env[PYTHON_SITE], env["PYTHONPATH"]])
+    return Task(step, Command(argv, env, cwd, timeout, step.allow_survivors), spelled)
 
 
 def _words(step: Step, config: Config) -> list[str]:

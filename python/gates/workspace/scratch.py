@@ -168,8 +168,13 @@ def borrow_history(root: Path, destination: Path) -> None:
         "objects/info/alternates": str((root / git.ask("rev-parse", "--git-path", "objects")).resolve()),
         "packed-refs": git.ask("for-each-ref", "--format=%(objectname) %(refname)"),
     }
+    symbolic = map(
+        str.split, git.ask("for-each-ref", "--format=%(symref) %(refname)", "refs/remotes").splitlines()
+    )
+    written |= {words[1]: f"ref: {words[0]}" for words in symbolic if words[1:]}
     for name, text in written.items():
         if text:
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
             (destination / name).write_bytes(os.fsencode(f"{text}\n"))
     index, *others = (
         root / git.ask("rev-parse", "--git-path", name)
@@ -177,16 +182,18 @@ def borrow_history(root: Path, destination: Path) -> None:
     )
     for file in filter(Path.is_file, (index, *index.parent.glob("sharedindex.*"), *others)):
         shutil.copyfile(file, destination / ("info" if file.parent.name == "info" else "") / file.name)
-    _carry_config(git, destination, lambda key: bool(re.match(_CARRIED, key)))
+    _carry_config(git, destination, lambda key: bool(re.match(_CARRIED, key)), "--local")
 
 
-def _carry_config(source: Git, git_dir: Path, is_wanted: Callable[[str], bool]) -> None:
+def _carry_config(source: Git, git_dir: Path, is_wanted: Callable[[str], bool], *scope: str) -> None:
+    """With no `scope` it takes the user's global config too, which may depend on where the repository is."""
+
     def quoted(text: str) -> str:
         return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", "\\n"))
 
     lines = []
     for entry in filter(
-        None, (source.find("config", "--local", "--includes", "-z", "--list") or "").split("\0")
+        None, (source.find("config", *scope, "--includes", "-z", "--list") or "").split("\0")
     ):
         key, has_value, value = entry.partition("\n")
         section, *middle, name = key.split(".")
@@ -224,17 +231,10 @@ def _submodules(git: Git) -> Iterator[tuple[str, str]]:
             yield record.partition("\t")[2], record.split()[1]
 
 
-# The sections of git's config that a hook's copy does not get, or has already. It does get remotes and upstream branches.
-_OF_THE_ORIGINAL_ONLY = (
-    "core",
-    "extensions",
-    "include",
-    "includeif",
-    "index",
-    "submodule",
-    "gc",
-    "filter",
-    "user",
+# What a hook's copy does not get of git's config. It does get remotes, upstream branches and whitespace rules.
+_OF_THE_ORIGINAL_ONLY = re.compile(
+    r"(extensions|include|includeif|index|submodule|gc|maintenance)\."
+    r"|core\.(bare|worktree|repositoryformatversion|hookspath|fsmonitor|untrackedcache|splitindex|sparsecheckout)"
 )
 # What git keeps about the commit that is being made, for the hooks that read it.
 _IN_PROGRESS = (
@@ -253,7 +253,7 @@ def check_out_for_hook(source: Path, root: Path, commit: str | None) -> list[Pat
     git_dir, index = Path(own.ask("rev-parse", "--absolute-git-dir")), root / ".git/index"
     objects = Path((root / ".git/objects/info/alternates").read_text().strip("\n"))
     copy.output("config", "lfs.storage", str(objects.with_name("lfs")))
-    _carry_config(own, root / ".git", lambda key: key.partition(".")[0] not in _OF_THE_ORIGINAL_ONLY)
+    _carry_config(own, root / ".git", lambda key: not _OF_THE_ORIGINAL_ONLY.match(key))
     for original, name in [
         (source / own.ask("rev-parse", "--git-path", "index"), "index"),
         *((git_dir / name, name) for name in _IN_PROGRESS),

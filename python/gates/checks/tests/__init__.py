@@ -2,34 +2,26 @@
 
 The `evidence` is manifests with an `inventory` from each runner, or JUnit reports with the source. The `account` sets
 the tests that exist against those that ran. The `ledger` notices a test that was deleted, and `gaps` holds the tests
-that are allowed not to run.
+that are allowed not to run. `accepting` writes those two.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from gates.api import Context, Example, Gate, GatesError, Option, Rule, Severity
-from gates.checks.tests import gaps, ledger
+from gates.api import Context, Example, Gate, Option, Rule, Severity
+from gates.checks.tests import accepting, gaps, ledger, summary
 from gates.checks.tests.account import Runs, Unrun, exec_command, reconcile, renewal
 from gates.checks.tests.evidence import Evidence
-from gates.checks.tests.gaps import Gap
 from gates.options import ACCEPT, REASON
-from gates.outcome import Finding, Group
-from gates.tools.runners import adapter_of
 from gates.tools.runners.adapter import Case, Listed, words_of
 from gates.tools.runners.manifest import Manifest
 from gates.tools.runners.settings import Settings
-from gates.wording import as_argument, count, duration, some
-from gates.workspace import history, store
+from gates.wording import count, duration, some
+from gates.workspace import history
 from gates.workspace.counts import Count
-
-# With more tests than this that never ran, the report shows them by cause.
-_MAX_IN_FULL = 3
-_MAX_CAUSES = 12
 
 NEVER_RUN = Rule(
     "tests/never-run",
@@ -97,7 +89,7 @@ Tests = Context[Settings, Options]
 
 def check(context: Tests) -> None:
     evidence = Evidence(context)
-    account, unlisted, runs = evidence.account, evidence.gaps, evidence.runs
+    account, unlisted, runs = evidence.account, evidence.unlisted, evidence.runs
     if not evidence.manifests and not evidence.is_from_reports:
         if evidence.steps:
             context.skip(
@@ -131,71 +123,8 @@ def check(context: Tests) -> None:
     context.summarize(f"{account.executed:,} of {count(account.examined, 'test')} executed, {by}")
     context.note(*unlisted.notes, *_notes(evidence))
     display = context.outcome.display
-    display.groups, display.next_steps = _by_cause, partial(_next_steps, context.options)
+    display.groups, display.next_steps = summary.by_cause, partial(summary.next_steps, context.options)
     display.details = lambda findings: [{"cause": it.source.cause} if it.source else {} for it in findings]
-
-
-def accept(context: Tests) -> Iterator[str]:
-    """Records today's counts, and which exceptions have run. It excuses no test."""
-    evidence = Evidence(context, is_accepting=True)
-    if evidence.gaps.missing or not evidence.account.counts:
-        raise GatesError(
-            f"the counts cannot be recorded: {evidence.gaps.missing or 'no step with `tests` lists any'}"
-        )
-    new = evidence.ledger.updated(evidence.counts(), evidence.last_ran(), context.options.reason)
-    if new != evidence.ledger:
-        with store.locked(context.repo.state):
-            new.write(context.repo)
-    own = [it.number for unit, it in new.counts.items() if evidence.is_own(unit)]
-    total = f"{count(sum(own), 'test')} in {count(len(own), 'unit')}"
-    yield f"{ledger.PATH} records {total}" + ("" if new == evidence.ledger else "; commit it")
-
-
-def accept_gaps(context: Tests) -> Iterator[str]:
-    """Records the tests that run nowhere, and drops from the record those that run now or are gone."""
-    evidence, options = Evidence(context), context.options
-    account, known = evidence.account, evidence.known_gaps.of
-    owed = [f"`gates run {name}`" for name in evidence.runs.silent]
-    owed += sorted({renewal(it.once_run_by) for it in account.unrun if it.once_run_by})
-    if evidence.gaps.missing or owed or not account.examined:
-        why = evidence.gaps.missing or (
-            f"first run {some(owed)}" if owed else "no run is on record; run the tests, or give --junit"
-        )
-        raise GatesError(f"the gaps cannot be recorded, since tests that do run would be among them: {why}")
-    new = [it for it in account.unrun if (options.cause or "") in it.cause]
-    if options.cause is not None and not new:
-        causes = some(sorted({f"“{it.cause}”" for it in account.unrun}))
-        raise GatesError(
-            f"no new gap has “{options.cause}” in its cause; {f'the causes are {causes}' if causes else 'there is none'}"
-        )
-    if new and not options.reason:
-        raise GatesError(
-            f'that would allow {count(len(new), "test")} never to run; say why with --reason "…"'
-        )
-    kept = {key: known[key] for key in _gaps_in_use(evidence)}
-    added = {
-        key: Gap(it.cause, key[0], key[1].unit, str(options.reason), ())
-        for it in new
-        for name in gaps.names_of(it.test)
-        if (key := (adapter_of(it.runner).FAMILY, it.test.case._replace(name=name))) not in kept
-    }
-    if added or len(kept) < len(known):
-        gaps.write(context.repo, [(gap, case.name) for (_, case), gap in (kept | added).items()])
-    for cause, number in Counter(it.cause for it in new).most_common(_MAX_CAUSES):
-        yield f"allowed {count(number, 'test')}: {cause}"
-    dropped = (
-        f", and no longer {len(known) - len(kept):,} that run now or are gone"
-        if len(kept) < len(known)
-        else ""
-    )
-    yield f"{gaps.PATH} allows {count(len(account.known) + len(new), 'test')}{dropped}" + (
-        "; commit it" if added or dropped else ""
-    )
-
-
-def _gaps_in_use(evidence: Evidence) -> set[gaps.Key]:
-    unrun = (*evidence.account.known, *evidence.account.unrun)
-    return {key for it in unrun for key in evidence.known_gaps.about(adapter_of(it.runner).FAMILY, it.test)}
 
 
 def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str]) -> None:
@@ -206,41 +135,6 @@ def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str])
         help = f"run `gates run {' '.join(silent_steps)}`, which left no manifest here; else {help}"
     path, message = unrun.test.path or context.config.file, f"`{unrun.id}` was never run: {unrun.cause}"
     context.report(NEVER_RUN, path, unrun.test.line, message, help, subject=unrun.id).source = unrun
-
-
-def _by_cause(findings: Sequence[Finding]) -> list[Group]:
-    """The commonest first. A few findings are shown in full."""
-    members: dict[str, list[Finding]] = {}
-    for finding in (it for it in findings if it.source):
-        members.setdefault(finding.source.cause, []).append(finding)
-    if sum(map(len, members.values())) <= _MAX_IN_FULL:
-        return []
-    causes = sorted(members, key=lambda cause: -len(members[cause]))
-    groups = []
-    for cause in causes[:_MAX_CAUSES]:
-        were = "were never run, each" if members[cause][1:] else "was never run,"
-        groups.append((f"{count(len(members[cause]), 'test')} {were} because {cause}", members[cause]))
-    if rest := [it for cause in causes[_MAX_CAUSES:] for it in members[cause]]:
-        groups.append(
-            (
-                f"{count(len(rest), 'more test')} never ran, for {count(len(causes) - _MAX_CAUSES, 'other cause')}",
-                rest,
-            )
-        )
-    return [Group(heading, found, [it.source.id for it in found]) for heading, found in groups]
-
-
-def _next_steps(options: Options, findings: Sequence[Finding]) -> list[str]:
-    unrun = [it for it in findings if it.source]
-    if len(unrun) <= _MAX_IN_FULL:
-        return []
-    given = [f"--junit {as_argument(str(it))}" for it in options.junit or ()]
-    given += [f"--manifests {as_argument(str(it))}" for it in options.manifests or ()]
-    command = " ".join(["gates tests", *given, '--accept-gaps --reason "…"'])
-    return [
-        *dict.fromkeys(it.help for it in unrun if it.help.startswith("run ")),
-        f"--concise lists them all; to allow these and no new ones, run `{command}`",
-    ]
 
 
 def _report_dropped_counts(context: Tests, evidence: Evidence) -> None:
@@ -259,7 +153,7 @@ def _report_unused_exemptions(context: Tests, evidence: Evidence) -> None:
             "remove it, or correct its `tests`",
         )
         context.report_in_config(UNUSED_EXEMPTION, ("tests", "exceptions", name), message, help, subject=name)
-    used = _gaps_in_use(evidence)
+    used = evidence.gaps_in_use()
     for gap in evidence.known_gaps.entries:
         if idle := [name or gap.unit for name in gap.tests if (gap.runner, Case(gap.unit, name)) not in used]:
             message = (
@@ -331,7 +225,7 @@ GATE = Gate(
     settings=Settings,
     options=Options,
     stores=[ledger.PATH, gaps.PATH],
-    actions={"accept": accept, "accept_gaps": accept_gaps},
+    actions={"accept": accepting.counts, "accept_gaps": accepting.todays_gaps},
     executes=True,
     canary=_canary,
     unused_pattern=UNUSED_EXEMPTION,

@@ -8,7 +8,7 @@ from typing import Any
 from gates.api import Context
 from gates.checks.tests import inventory
 from gates.checks.tests.account import Clock, Runs, reconcile, renewal, was_run_by
-from gates.checks.tests.gaps import KnownGaps
+from gates.checks.tests.gaps import Key, KnownGaps
 from gates.checks.tests.inventory import Inventory
 from gates.checks.tests.ledger import Ledger
 from gates.checks.tests.unlisted import count_unlisted
@@ -38,16 +38,16 @@ class Evidence:
         self.runs, found = (
             self._from_reports(options.junit) if options.junit else self._from_manifests(is_accepting)
         )
-        self.manifests, self.gaps = [*self.runs.current, *self.runs.expired], found.gaps
+        self.manifests, self.unlisted = [*self.runs.current, *self.runs.expired], found.unlisted
         if found.tests:
-            self.gaps.seen.update(case.unit for run in self.manifests for case in run.executed)
+            self.unlisted.seen.update(case.unit for run in self.manifests for case in run.executed)
             self._classnames.update(
                 case.unit for run in self.manifests if run.runner == "junit" for case in run.mentioned
             )
             families = [adapter_of(runner).FAMILY for runner in found.tests]
             count_unlisted(
                 context.files,
-                self.gaps,
+                self.unlisted,
                 exclude=settings.exclude,
                 families=families,
                 classnames=self._classnames,
@@ -69,7 +69,9 @@ class Evidence:
         if manifests or is_accepting:
             found = inventory.take(context.workspace, context.files, self.steps, manifests)
             inventory.add_those_of_other_jobs(found, runs.current, context.repo, context.files)
-        found.gaps.missing = found.gaps.missing or self._lacks_a_junit_run(runs, context.settings.exceptions)
+        found.unlisted.missing = found.unlisted.missing or self._lacks_a_junit_run(
+            runs, context.settings.exceptions
+        )
         return runs, found
 
     def _lacks_a_junit_run(self, runs: Runs, exceptions: Collection[str]) -> str | None:
@@ -95,13 +97,13 @@ class Evidence:
             if doubt := existing.doubt_about_commit(report, self.head, self.clock.now):
                 doubts[doubt].append(str(report.file))
         for doubt, files in doubts.items():
-            found.gaps.unchecked["not-tied-to-commit"] += len(files)
+            found.unlisted.unchecked["not-tied-to-commit"] += len(files)
             each = "each because" if files[1:] else "because"
-            found.gaps.notes.append(
+            found.unlisted.notes.append(
                 f"{count(len(files), 'report')} cannot be tied to this commit, {each} {doubt}: {some(files, 2)}"
             )
         if read.failed:
-            found.gaps.notes.append(
+            found.unlisted.notes.append(
                 f"the reports hold {count(read.failed, 'failure')}; a test that failed did run"
             )
         return Runs(read.runs), found
@@ -115,10 +117,14 @@ class Evidence:
         prefix = _FROM_REPORTS if self.is_from_reports else ""
         recorded = {unit: 0 if self.is_own(unit) else None for unit in self.ledger.counts}
         return recorded | {
-            (prefix + family, unit): None if unit in self.gaps.uncounted else number
+            (prefix + family, unit): None if unit in self.unlisted.uncounted else number
             for (family, unit), number in self.account.counts.items()
             if unit
         }
+
+    def gaps_in_use(self) -> set[Key]:
+        unrun = (*self.account.known, *self.account.unrun)
+        return {key for it in unrun for key in self.known_gaps.about(adapter_of(it.runner).FAMILY, it.test)}
 
     def last_ran(self) -> dict[str, int]:
         """When each exception had all its tests executed, by the ledger or by a manifest of its name."""

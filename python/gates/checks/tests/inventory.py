@@ -35,17 +35,18 @@ class Source(NamedTuple):
 class Inventory:
     # By a runner that stands for its family.
     tests: dict[str, dict[Case, Listed]] = field(default_factory=dict)
-    gaps: Listing = field(default_factory=Listing)
+    # What the listings could not say. It has no tests.
+    unlisted: Listing = field(default_factory=Listing)
 
     def add(self, runner: str, listing: Listing) -> None:
         family = adapter_of(runner).FAMILY
         runner = next((it for it in self.tests if family == adapter_of(it).FAMILY), runner)
         self.tests.setdefault(runner, {}).update((test.case, test) for test in listing.tests)
-        self.gaps.unchecked += listing.unchecked
-        self.gaps.notes += [note for note in listing.notes if note not in self.gaps.notes]
-        self.gaps.seen |= listing.seen.union(test.path for test in listing.tests if test.path)
-        self.gaps.uncounted |= listing.uncounted
-        self.gaps.missing = self.gaps.missing or listing.missing
+        self.unlisted.unchecked += listing.unchecked
+        self.unlisted.notes += [note for note in listing.notes if note not in self.unlisted.notes]
+        self.unlisted.seen |= listing.seen.union(test.path for test in listing.tests if test.path)
+        self.unlisted.uncounted |= listing.uncounted
+        self.unlisted.missing = self.unlisted.missing or listing.missing
 
 
 def take(

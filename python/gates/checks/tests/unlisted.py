@@ -43,7 +43,7 @@ _FAMILIES = {".py": "pytest", ".rs": "rust", ".go": "go", **dict.fromkeys(_SCRIP
 
 def count_unlisted(
     files: Files,
-    gaps: Listing,
+    listing: Listing,
     *,
     exclude: Collection[str],
     families: Collection[str],
@@ -52,15 +52,15 @@ def count_unlisted(
     """`families` are the runners that were asked, and `classnames` what JUnit reports call their classes, suites and files."""
     patterns = [*(f"*{suffix}" for suffix in _BY_SUFFIX), *_NOT_OURS]
     paths, found = files.matching(patterns), dict[str, list[str]]()
-    accounted = gaps.seen.union(files.matching(list(exclude)), _mentioned(paths, classnames))
+    accounted = listing.seen.union(files.matching(list(exclude)), _mentioned(paths, classnames))
     for path in paths:
         if path not in accounted and _holds_tests(path, files):
             is_asked = _FAMILIES.get(PurePosixPath(path).suffix) in families or "junit" in families
             found.setdefault("not-listed" if is_asked else "no-step", []).append(path)
     for reason, paths in found.items():
-        gaps.unchecked[reason] += len(paths)
+        listing.unchecked[reason] += len(paths)
         why = "no run is of their language" if reason == "no-step" else "no run or listing names them"
-        gaps.notes.append(
+        listing.notes.append(
             f"{count(len(paths), 'file')} may hold tests that never ran, since {why}: {some(paths)}"
         )
 

@@ -9,7 +9,7 @@ from gates.pipeline import registry
 from gates.process import hook
 from gates.process.afterwards import if_killed
 from gates.process.supervisor import Supervisor
-from gates.runner.isolation import loans
+from gates.runner.isolation import loans, python
 from gates.runner.isolation.loans import Loans
 from gates.workspace import Workspace, scratch
 from gates.workspace.repo import WORKING_TREE, Repo
@@ -55,7 +55,11 @@ def copied(home: Repo, commit: str | None, names: Sequence[str]) -> Iterator[tup
 @contextmanager
 def _empty_folder(home: Repo) -> Iterator[Path]:
     Supervisor()  # refuses a system that cannot run steps, before anything is checked out
-    with scratch.scratch_area(home.root) as area, if_killed(["sh", "-c", _REMOVE, str(area)]):
+    with (
+        scratch.scratch_area(home.root) as area,
+        if_killed(["sh", "-c", _REMOVE, str(area)]),
+        python.installs_turned_back(home.root, area / home.root.name),
+    ):
         yield area / home.root.name
 
 

@@ -1,12 +1,8 @@
-"""What a throw-away checkout borrows from the user's tree: build caches, dependency folders, and other ignored files.
-
-An editable install points back at that tree, so it is redirected. Otherwise it would bring in uncommitted code.
-"""
+"""What a throw-away checkout borrows from the user's tree: build caches, dependency folders, and other ignored files."""
 
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -14,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gates.errors import GatesError
-from gates.process.command import find_program
+from gates.runner.isolation import python
 from gates.wording import some
 from gates.workspace import Workspace
 from gates.workspace.checkout import stamp
-from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.repo import WORKING_TREE, Repo, is_under
 from gates.workspace.steps import Step, Steps
 
 MAX_ENTRIES = 1_000_000
@@ -26,7 +22,9 @@ MAX_ENTRIES = 1_000_000
 MAX_COPIED_FILES = 2000
 MAX_COPIED_BYTES = 100 << 20
 # Through a link, the first would empty the user's own node_modules, and the second would rewrite their environment.
-_NODE_INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun)\b[^\n;&|]* (ci|i|install)\b|^yarn$")
+_NODE_INSTALLS = re.compile(
+    r"\b(npm|pnpm|yarn|bun)\b(?![^\n;&|]* (run|exec)\b)[^\n;&|]* (ci|i|install)\b|^yarn$"
+)
 _PYTHON_INSTALLS = re.compile(
     r"\b(uv|pip3?|poetry|pdm|pipenv|maturin)\b[^\n;&|]* (sync|install|develop|venv)\b"
 )
@@ -62,7 +60,12 @@ def for_isolation(home: Repo, workspace: Workspace, objects: Sequence[Path]) -> 
             if not any(_leads_into_sources(link, home.root) for link in _packages(home.root / it))
         ]
     linked = _link_folders(home, workspace, paths)
-    return Loans(_redirection(home.root, workspace.repo.root), caches, [*objects, *linked], linked)
+    return Loans(
+        python.redirection(home.root, workspace.repo.root) | _cargo_target(home.root),
+        caches,
+        [*objects, *linked],
+        linked,
+    )
 
 
 def for_hook(
@@ -70,15 +73,18 @@ def for_hook(
 ) -> Loans:
     """A step that works in the working tree should work here, so it gets what git ignores, wherever that is safe."""
     root, caches = workspace.repo.root, _lend_caches(home, workspace)
-    environments = [it for it in ignored if (home.root / it / "pyvenv.cfg").is_file()]
-    default = [] if _any_runs(_PYTHON_INSTALLS, steps) else environments
-    paths = workspace.config.table("run").get("links", default)
+    # An environment may be ignored whole, or may ignore each of its own files.
+    folders = (it.removesuffix("/pyvenv.cfg") for it in ignored)
+    environments = [it for it in folders if (home.root / it / "pyvenv.cfg").is_file()]
+    named = workspace.config.table("run").get("links")
+    paths = [it for it in named or () if Path(it).name != "node_modules"]
+    paths += [] if named == [] or _any_runs(_PYTHON_INSTALLS, steps) else environments
     linked, mirrored, too_large = _link_folders(home, workspace, paths), [], []
     for path in ignored:
         source, copy = home.root / path, root / path
-        if path in environments or source.name == "__pycache__" or os.path.lexists(copy):
+        if source.name == "__pycache__" or any(is_under(path, it) for it in environments):
             continue
-        if not copy.parent.resolve().is_relative_to(root):
+        if os.path.lexists(copy) or not copy.parent.resolve().is_relative_to(root):
             continue
         if source.name == "node_modules" and source.is_dir():
             if not _any_runs(_NODE_INSTALLS, steps):
@@ -91,15 +97,29 @@ def for_hook(
     _link_neighbours(home.root, root)
     # The rule that ignores them may itself be uncommitted.
     _have_git_ignore(root, ignored)
+    env = python.redirection(home.root, root, environments)
     # Or `uv run` would install the copy into the user's environment.
-    env = _redirection(home.root, root, environments) | (
-        {"UV_NO_SYNC": "1"} if set(environments) & set(paths) else {}
+    env |= {"UV_NO_SYNC": "1"} if set(environments) & set(paths) else {}
+    return Loans(
+        env | _cargo_target(home.root),
+        caches,
+        [*objects, *linked, *mirrored],
+        linked,
+        list(_limits(home, too_large, mirrored)),
     )
-    remedy = "if a step needs that, list it in [run] `links` or `caches`"
-    notes = (
-        [f"the copy lacks {some(too_large)}, which git ignores and is large; {remedy}"] if too_large else []
-    )
-    return Loans(env, caches, [*objects, *linked, *mirrored], linked, notes)
+
+
+def _limits(home: Repo, too_large: Sequence[str], mirrored: Sequence[Path]) -> Iterator[str]:
+    if too_large:
+        remedy = "if a step needs that, list it in [run] `links` or `caches`"
+        yield f"the copy lacks {some(too_large)}, which git ignores and is large; {remedy}"
+    if any(_leads_into_sources(it, home.root) for folder in mirrored for it in _packages(folder)):
+        yield "where a tool in node_modules loads one of your own packages by name, it gets that of the working tree"
+
+
+def _cargo_target(home: Path) -> dict[str, str]:
+    target = os.environ.get("CARGO_TARGET_DIR")
+    return {"CARGO_TARGET_DIR": str(home / target / "gates-isolated")} if target else {}
 
 
 def _any_runs(command: re.Pattern[str], steps: Iterable[Step]) -> bool:
@@ -213,41 +233,3 @@ def _entries(folder: Path) -> Iterator[str]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [it for it in folders if it not in _CACHES]
         yield from (f"{parent}/{name}" for name in (*folders, *files))
-
-
-def _redirection(home: Path, root: Path, environments: Iterable[str] = ()) -> dict[str, str]:
-    """The variables that turn `home` to `root`."""
-
-    def moved(path: str) -> str:
-        return str(root / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else path
-
-    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    editable = (
-        it
-        for it in _editable_folders(home, environments)
-        if Path(it).is_relative_to(home) and Path(moved(it)).is_dir()
-    )
-    (site := root / ".git/python-site").mkdir()
-    (site / "sitecustomize.py").write_bytes(Path(__file__).with_name("python_site.py").read_bytes())
-    (site / "home").write_bytes(os.fsencode(home.resolve()))
-    # The folders are for the tools that read PYTHONPATH and import nothing, such as type checkers.
-    env = {"PYTHONPATH": os.pathsep.join(dict.fromkeys([str(site), *map(moved, [*inherited, *editable])]))}
-    if target := os.environ.get("CARGO_TARGET_DIR"):
-        env["CARGO_TARGET_DIR"] = str(home / target / "gates-isolated")
-    return env
-
-
-def _editable_folders(home: Path, environments: Iterable[str]) -> Iterator[str]:
-    pythons = filter(None, (find_program(name, os.environ) for name in ("python", "python3", "pytest")))
-    prefixes = {
-        Path(sys.prefix),
-        *(home / it for it in (".venv", *environments)),
-        *(Path(it).parent.parent for it in pythons),
-    }
-    for site in sorted(it for prefix in prefixes for it in prefix.glob("lib/python*/site-packages")):
-        for file in site.glob("*.pth"):
-            yield from (line for line in os.fsdecode(file.read_bytes()).splitlines() if line.startswith("/"))
-        # setuptools' finder maps each package to its folder.
-        for file in site.glob("__editable__*finder.py"):
-            mapping = "".join(re.findall(r"(?m)^MAPPING\b.*", os.fsdecode(file.read_bytes())))
-            yield from (str(Path(it).parent) for it in re.findall(r": '(/[^']*)'", mapping))

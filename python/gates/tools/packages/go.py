@@ -11,8 +11,7 @@ from gates.tools.packages.sources import EVERYTHING, Patterns, Sources, files_in
 _MODULE_FILES = ("go.mod", "go.sum", "go.work", "go.work.sum", "vendor")
 _COMPILED = ("*.go", "*.c", "*.h", "*.s", "*.S", "*.cc", "*.cpp", "*.hpp", "*.syso")
 _REPLACED = re.compile(r'(?m)^\s*(?:replace\s+)?"?([^\s"]+)"?(?:[ \t]+v\S+)?[ \t]*=>[ \t]*"?(\.[^\s"]*)')
-_IMPORT = re.compile(r"\bimport\s*[(\"`\w.]")
-_DECLARATION = re.compile(r"(?m)^func ")
+_DECLARATION = re.compile(r"(?m)^(func|var|const|type) ")
 
 
 class Packages:
@@ -82,8 +81,7 @@ def _imports(text: str) -> Iterator[str]:
     from gates.languages import tree
 
     # Imports come before all else, and the rest would take long to parse.
-    end = max((it.end() for it in _IMPORT.finditer(text)), default=0)
-    after = _DECLARATION.search(text, end)
+    after = _DECLARATION.search(text)
     try:
         root = tree.parse(text[: after.start()] if after else text, Language.GO).root
     except UnparsedError:  # the cut was in a comment or a string

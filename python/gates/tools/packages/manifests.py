@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from gates.tools.discovery.tree import folder_of, is_within, join, relative, table, upwards
+from gates.tools.discovery.tree import folder_of, is_within, join, matches, relative, table, upwards
 from gates.tools.packages.sources import EVERYTHING, Patterns, Sources, files_in, pattern
 from gates.workspace import toml
 
@@ -48,14 +48,17 @@ class WithManifests:
             inner = sorted(self._folders - {"."}) if folder == "." else []
             yield (pattern(folder), *(f"!{pattern(it)}" for it in inner))
         for owner in sorted(owners):
-            own = (it for it in folders if owner in self._owners(it))
+            own = [it for it in folders if owner in self._owners(it)]
             if all(_TESTS.search(f"{relative(it, owner)}/") for it in own):
-                # Tests use the package that they are in.
-                code = (pattern(owner, f"**/*{ending}") for ending in self.SOURCES)
-                nested = (
-                    f"!{pattern(it)}" for it in sorted(self._folders) if it != owner and is_within(it, owner)
-                )
-                yield (*code, *(f"!{pattern(owner, f'**/{name}')}" for name in _TEST_FOLDERS), *nested)
+                yield from self._used_by_tests(owner, own)
+
+    def _used_by_tests(self, package: str, folders: Sequence[str]) -> Iterator[Patterns]:
+        """The code of the package that they are in, and what is set for them in the folders between."""
+        code = [pattern(package, "src"), *(pattern(package, f"**/*{ending}") for ending in self.SOURCES)]
+        nested = (it for it in sorted(self._folders) if it != package and is_within(it, package))
+        left_out = [*(join(package, name) for name in _TEST_FOLDERS), *nested]
+        yield (*code, *(f"!{pattern(it)}" for it in left_out))
+        yield files_in(sorted({above for it in folders for above in upwards(it)}), self.SETTINGS)
 
     def _closure(self, owners: set[str]) -> set[str]:
         pending = [it for folder in owners for it in self.dependencies(folder, is_own=True) if it != folder]
@@ -91,6 +94,9 @@ class WithManifests:
             except (ValueError, RecursionError):
                 self._manifests[folder] = None
         return self._manifests[folder]
+
+    def members(self, root: str, patterns: Sequence[str]) -> list[str]:
+        return [it for it in self._folders if matches(it, root, patterns)]
 
     def named(self, name: str) -> list[str]:
         """The packages with this name, in any workspace."""

@@ -27,6 +27,10 @@ class Packages(WithManifests):
         names = set(map(_normalised, _requirements(self.manifest(folder), is_own=is_own)))
         for name in names:
             yield from self.named(name)
+        if not self.name_of(self.manifest(folder)):  # uv installs every member for a root that is no project
+            yield from self.members(
+                folder, strings(self.manifest(folder), "tool", "uv", "workspace", "members")
+            )
         # The sources of a workspace's root hold for its members too.
         for above in upwards(folder):
             for name, sources in table(self.manifest(above), "tool", "uv", "sources").items():

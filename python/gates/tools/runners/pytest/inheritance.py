@@ -10,7 +10,7 @@ from gates.languages.python import Function
 from gates.languages.tests import Naming
 from gates.tools.discovery.tree import folder_of, join
 
-_MAX_FAMILY = 50
+_MAX_DEPTH = 8
 
 
 class Inherited(NamedTuple):
@@ -48,12 +48,13 @@ class Classes:
                     ):
                         yield Inherited(heir, node)
 
-    def _family(self, path: str, heir: ast.ClassDef) -> list[ast.ClassDef]:
-        found = [(path, heir)]
-        for file, member in found:
-            bases = (self._find(file, python.dotted(it)) for it in member.bases if len(found) < _MAX_FAMILY)
-            found += [it for it in bases if it and it not in found]
-        return [member for _, member in found]
+    def _family(self, path: str, heir: ast.ClassDef, depth: int = _MAX_DEPTH) -> list[ast.ClassDef]:
+        """In the order in which Python looks: depth first, but a shared base after all that derive from it."""
+        bases = (self._find(path, _name_of(it)) for it in heir.bases if depth)
+        above = [
+            it for base in bases if base and base[1] is not heir for it in self._family(*base, depth - 1)
+        ]
+        return [heir, *reversed(dict.fromkeys(reversed(above)))]
 
     def _find(self, path: str, name: str, hops: int = 3) -> tuple[str, ast.ClassDef] | None:
         """The class that a dotted name stands for in a file, through a few imports."""
@@ -62,7 +63,11 @@ class Classes:
             if isinstance(node, ast.ClassDef) and node.name == name:
                 return path, node
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-                if first in (alias.asname, alias.name.partition(".")[0]):
+                if alias.name == "*" and isinstance(node, ast.ImportFrom):
+                    file = self._module(path, (node.module or "").split("."), node.level)
+                    if file and (found := self._find(file, name, hops - 1)):
+                        return found
+                elif first in (alias.asname, alias.name.partition(".")[0]):
                     start = getattr(node, "module", None) or ""
                     own = alias.name if alias.asname else first
                     *module, wanted = ".".join(filter(None, [start, own, rest])).split(".")
@@ -82,15 +87,20 @@ class Classes:
 
 
 def is_only_a_base(owner: ast.ClassDef) -> bool:
-    return _is_switched_off(dict(_members(owner)))
+    return _is_switched_off([owner], dict(_members(owner)))
 
 
-def _is_switched_off(members: dict[str, ast.AST]) -> bool:
+def _name_of(base: ast.expr) -> str:
+    return python.dotted(base.value if isinstance(base, ast.Subscript) else base)
+
+
+def _is_switched_off(family: Sequence[ast.ClassDef], members: dict[str, ast.AST]) -> bool:
     """By `__test__ = False`, or by being abstract."""
     switch = members.get("__test__")
-    return (isinstance(switch, ast.Constant) and not switch.value) or any(
-        _has(it, "abstractmethod") for it in members.values()
-    )
+    if isinstance(switch, ast.Constant) and not switch.value:
+        return True
+    parents = (python.unparse(it) for member in family for it in (*member.bases, *member.keywords))
+    return any("ABC" in it for it in parents) and any(_has(it, "abstractmethod") for it in members.values())
 
 
 def _members(owner: ast.ClassDef) -> Iterator[tuple[str, ast.AST]]:
@@ -107,7 +117,7 @@ def _has(node: ast.AST, decorator: str) -> bool:
 
 
 def _is_collected(family: Sequence[ast.ClassDef], members: dict[str, ast.AST], naming: Naming) -> bool:
-    if _is_switched_off(members):
+    if _is_switched_off(family, members):
         return False
     if any(python.dotted(base).endswith("TestCase") for it in family for base in it.bases):
         return True

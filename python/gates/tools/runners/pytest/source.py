@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache, lru_cache, reduce
@@ -105,14 +105,8 @@ class Sources:
             Definition(method, (heir,))
             for heir, method in self._classes.inherited_in(path, self._naming(path))
         ]
-        # A base class may be deleted once its heirs are defined, so that it is not collected.
-        deleted = {
-            python.dotted(name)
-            for it in (root.body if root else ())
-            if isinstance(it, ast.Delete)
-            for name in it.targets
-        }
-        return [it for it in found if (*it.classes, it.node)[0].name not in deleted]
+        withdrawn = set(_withdrawn(root)) if root else ()
+        return [it for it in found if (*it.classes, it.node)[0].name not in withdrawn]
 
     def names_in(self, path: str) -> list[str]:
         return [it.name for it in self.definitions(path)]
@@ -205,6 +199,17 @@ class Sources:
         )
         texts = (it.value for skip in skips for it in ast.walk(skip) if isinstance(it, ast.Constant))
         return any(isinstance(it, str) and it.strip() and it in reason for it in texts)
+
+
+def _withdrawn(root: ast.Module) -> Iterator[str]:
+    """The names that a file keeps from pytest after it has defined them, as it may a base class."""
+    for node in root.body:
+        if isinstance(node, ast.Delete):
+            yield from map(python.dotted, node.targets)
+        elif isinstance(node, ast.Assign) and (
+            found := re.fullmatch(r"(\w+)\.__test__ = False", python.unparse(node))
+        ):
+            yield found[1]
 
 
 def _line_of(test: Definition) -> int:
