@@ -36,6 +36,8 @@ def _fixed_environment(monkeypatch):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    # The tests start pytest hundreds of times, and these plugins would take a third of that time.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:benchmark -p no:anyio -p no:platformdirs")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")

@@ -80,7 +80,7 @@ def _covered_tools(command: Command) -> Iterator[Path]:
     """Installations that the private folders would hide, such as a virtual environment in /tmp."""
     on_path = [Path(it) for it in os.get_exec_path(command.env)]
     linked = [it.resolve().parent for folder in filter(_is_covered, on_path) for it in folder.glob("*")]
-    ours = [Path(sys.prefix), Path(sys.base_prefix), Path(gates.__file__).parent]
+    ours = [Path(sys.prefix), Path(sys.base_prefix), Path(gates.__file__).parents[1]]
     for folder in filter(_is_covered, {*on_path, *linked, *ours}):
         yield folder.parent if folder.name == "bin" and _is_covered(folder.parent) else folder
 
