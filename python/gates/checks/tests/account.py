@@ -121,13 +121,16 @@ def reconcile(
             for some in (runs.current, runs.expired)
         )
         existing = {**dict(_seen_only_in_runs(runner, listed, current)), **listed}
-        # A file that one job skips whole, and another runs, is known by its tests.
-        for unit in {case.unit for run in current for case in run.executed if case.name and case in existing}:
-            existing.pop(Case(unit, ""), None)
-        excluded = set(selected(exclude, list({it.path for it in existing.values() if it.path})))
         executed, on_head = _executed(current), _executed(it for it in current if it.head == head)
+        # A file that one job skips whole, and another runs, is known by its tests.
+        if whole := {case for case in existing if not case.name and case in executed}:
+            for case in whole.intersection(
+                Case(it.unit, "") for it in existing if it.name and it in executed
+            ):
+                del existing[case]
+        excluded = set(selected(exclude, list({it.path for it in existing.values() if it.path})))
         counts: Counter[str] = Counter()
-        met = {case.unit for run in current for case in run.mentioned}
+        met = {case.unit for run in current for case in (*run.skipped, *run.reasons)}
         for case, test in existing.items():
             if test.path in excluded:
                 account.excluded.append(test.path)
@@ -138,7 +141,9 @@ def reconcile(
                 account.executed_earlier += case not in on_head
                 continue
             once_run_by = next((it for it in expired if case in it.executed), None)
-            cause = _cause(test, current, once_run_by, is_unit_met=case.unit in met)
+            cause = _cause(
+                test, current, once_run_by, is_unit_met=case.unit in met or Case(case.unit, "") in executed
+            )
             unrun = Unrun(runner, adapter.full_id(case), test, cause, once_run_by)
             # A module that is skipped at import has no names, but `module::*` is meant to cover it.
             ids = [unrun.id] if case.name else [unrun.id, f"{unrun.id}::"]
