@@ -1,0 +1,75 @@
+"""The examples about installing gates, and the recipes for hooks and CI."""
+
+import json
+
+import pytest
+import yaml
+from pre_commit.clientlib import load_config
+
+from tests.docs.manual import ROOT, covers, examples, install, run_lines, shell
+from tests.support import SRC, lines, requires, shifted
+
+PAGE = "docs/a.md"
+
+
+@pytest.fixture
+def drifted(repo):
+    repo.drift("See src/app.py:10.\n\nAnd other/lib.c:3.\n", PAGE)
+    return repo
+
+
+@covers("recipes.md", "just")
+def test_just(repo, example):
+    (config,) = examples("recipes.md", "toml")
+    repo.commit({"Justfile": example, "gates.toml": config, SRC: lines(), PAGE: "See src/app.py:10.\n"})
+    run_lines(repo, "just verify\ngates status", 0, 0)
+    repo.commit({SRC: shifted(2)})
+    run_lines(repo, "just verify", 1)
+
+
+@covers("recipes.md", "yaml")
+def test_pre_commit_loads_the_config_and_its_hooks_run(drifted, example):
+    drifted.write({"config.yaml": example, "gates.toml": '[trailers]\nforbid = ["X:"]\n', "message": "X: 1"})
+    drifted.stage({PAGE: f"{drifted.read(PAGE)}\nMore.\n", "message": "Mend src/app.py:99\n\nX: 1\n"})
+    (source,) = load_config(str(drifted.root / "config.yaml"))["repos"]
+    offered = {it["id"]: it for it in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())}
+    for hook in (offered[it["id"]] for it in source["hooks"]):
+        run_lines(drifted, hook["entry"] + " message" * hook.get("pass_filenames", True), 1)
+
+
+@covers("recipes.md", "sh")
+def test_a_plain_hook(repo, example):
+    repo.commit({SRC: lines(), PAGE: "See src/app.py:10.\n"})
+    install(repo.root / ".git/hooks/pre-commit", example)
+    repo.stage({SRC: shifted(2)})
+    run_lines(repo, "git commit -m Move\ngates cite --fix\ngit commit -am Move", 1, 0, 0)
+
+
+def lint(repo, workflow):
+    workflow = workflow.replace("OWNER/gates@COMMIT", "./action")
+    repo.commit(
+        {".github/workflows/gates.yml": workflow, "action/action.yml": (ROOT / "action.yml").read_text()}
+    )
+    done = shell(repo, "actionlint")
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@requires("actionlint")
+@covers("recipes.md", "yaml", 1)
+def test_the_workflow_passes_actionlint(repo, example):
+    lint(repo, example)
+
+
+@requires("actionlint")
+@covers("install.md", "yaml")
+def test_the_steps_for_the_action_pass_actionlint(repo, example):
+    job = {"runs-on": "ubuntu-latest", "steps": yaml.safe_load(example)}
+    lint(repo, yaml.safe_dump({"on": "push", "jobs": {"gates": job}}))
+
+
+@covers("recipes.md", "sh", 1)
+def test_commands_for_ci(drifted, example):
+    clone = drifted.clone()
+    clone.commit({"notes.txt": "A branch that breaks nothing.\n"})
+    assert "::error " in run_lines(clone, example, 1, 0, 1)[0]
+    assert json.loads(clone.read("gates.sarif"))["runs"][0]["results"][0]["fixes"]
