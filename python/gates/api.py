@@ -1,8 +1,8 @@
 """All that the author of a gate needs. The gates that come with the program use it too.
 
 A `Gate` is the declaration, from which its command, its table in the config and its rules in `gates explain`
-are made. Its `check` is given a `Context`. docs/plugins.md shows a whole gate, and says which members of these
-classes stay as they are in later releases.
+are made. Its `check` is given a `Context`. docs/guide.md shows a whole gate, and docs/plugins.md says which
+members of these classes stay as they are in later releases.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence

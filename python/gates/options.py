@@ -58,9 +58,11 @@ TIMEOUT = Option("Give up after this long; 0 means never.  [default: 30m]", "TIM
 REQUEST_TIMEOUT = TIMEOUT._replace(
     help="Give up on a request after this long; 0 means never.  [default: 30s]"
 )
-API_URL = Option("Ask this API, with the token, instead of that of `origin`.", "URL")
+API_URL = Option("Send the requests, and your token, to this API instead of that of `origin`.", "URL")
 ACCEPT = Option("Record today's counts under .gates/.", excludes=("--staged", "--since", "--format"))
-REASON = Option("Why; it is stored with what it excuses.", "TEXT", needs=("--accept",), parse=_parse_reason)
+REASON = Option(
+    "Why this is acceptable; it is stored for reviewers.", "TEXT", needs=("--accept",), parse=_parse_reason
+)
 
 # The pipeline narrows the scope to a field named `paths`.
 Paths = Annotated[list[str] | None, Argument("Files or folders; all by default.", "[PATHS]...")]

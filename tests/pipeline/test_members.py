@@ -121,7 +121,7 @@ def test_a_nested_config_that_is_no_member_is_not_read_and_is_named(repo):
     repo.commit({**FILES, **nested, "gates.toml": '[steps.a]\nrun = "true"\n'})
     outcome = repo.json("spawns")
     assert len(outcome["findings"]) == len(FILES)
-    assert f"is not read ({ONE}, packages/two/pyproject.toml)" in outcome["notes"][0]
+    assert f"was not read ({ONE}, packages/two/pyproject.toml)" in outcome["notes"][0]
     assert ONE in repo.gates("run").stderr
     repo.commit({"gates.toml": 'members = ["!packages/*"]\n'})
     assert repo.json("spawns")["notes"] == []
@@ -132,13 +132,13 @@ def test_a_nested_config_that_is_no_member_is_not_read_and_is_named(repo):
     [
         ({"gates.toml": 'members = "packages"\n'}, "gates.toml:1: `members` must be a list"),
         ({"gates.toml": 'members = ["pakages/*"]\n'}, "`pakages/*` in `members` matches no folder"),
-        ({ONE: "[cite]\nrecord = true\n"}, f"{ONE}:2: `record` holds for the whole repository"),
+        ({ONE: "[cite]\nrecord = true\n"}, f"{ONE}:2: `record` applies to the whole repository"),
         ({ONE: '[steps.a]\nrun = "true"\npaths = ["../../../x"]\n'}, f"{ONE}:3: `../../../x` leads out"),
         (
             {"gates.toml": ROOT + '[steps.one]\nrun = "true"\n', ONE: '[steps.a]\nrun = "true"\n'},
             "gates.toml:2: the step `one` has the name",
         ),
-        ({ONE: 'members = ["lib"]\n'}, f"{ONE}:1: `members` holds for the whole repository"),
+        ({ONE: 'members = ["lib"]\n'}, f"{ONE}:1: `members` applies to the whole repository"),
         (
             {ONE: "[spawns]\nexlude = []\n"},
             f"{ONE}:2: unknown key `exlude` in [spawns]; did you mean `exclude`?",
@@ -188,7 +188,7 @@ def test_a_step_can_depend_on_a_sibling_package(repo):
 def test_a_member_with_no_tracked_file_is_named(repo):
     repo.commit({**FILES, "gates.toml": ROOT + '[steps.a]\nrun = "true"\n'})
     repo.write({"packages/new/gates.toml": '[steps.u]\nrun = "false"\n'})
-    assert "is not read (packages/new/gates.toml); `git add` it" in repo.gates("run").stderr
+    assert "no file in its folder (packages/new/gates.toml); `git add` it" in repo.gates("run").stderr
 
 
 def test_the_staged_removal_of_a_config_with_dotted_keys_is_judged(repo):

@@ -37,12 +37,22 @@ _OWN_COMMANDS = (
     "schema",
     "selftest",
 )
-# The gates that these leave out are listed after them.
 _SECTIONS = {
-    "Start here": ("cite", "check", "adopt"),
-    "Run steps": ("run", "exec", "status", "receipt"),
-    "Tools": ("server", "baseline", "make", "explain", "schema", "selftest"),
+    "Start here": ("cite", "tests", "check", "baseline", "adopt"),
+    "Run commands and builds": ("exec", "run", "status", "determinism"),
+    "Tools": ("explain", "server", "make", "receipt", "schema", "selftest"),
 }
+
+
+def sections() -> dict[str, Sequence[str]]:
+    """Our commands under their headings in `--help`. A gate that has no place among the first goes last."""
+    from gates.pipeline import registry
+
+    placed = {name for names in _SECTIONS.values() for name in names}
+    return {
+        **_SECTIONS,
+        "Gates for special needs": [name for name in registry.BUILT_IN if name not in placed],
+    }
 
 
 class _Sections(TyperGroup):
@@ -50,8 +60,7 @@ class _Sections(TyperGroup):
         from gates.pipeline import registry
 
         summaries = {name: command.get_short_help_str(200) for name, command in self.commands.items()}
-        sections = {**_SECTIONS, "More gates": registry.BUILT_IN[1:], "Plugins": tuple(registry.plugins())}
-        for title, names in sections.items():
+        for title, names in {**sections(), "Plugins": list(registry.plugins())}.items():
             # A plugin is not imported for this, so a broken one does no harm here.
             rows = [(name.ljust(12), summaries.get(name, f"See `gates {name} --help`.")) for name in names]
             if rows:
@@ -64,7 +73,8 @@ def build(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=len(names) != 1,
         cls=_Sections,
-        help="Checks the claims behind a green tick. Start with `gates cite`.",
+        help="Checks what a passing CI run does not: that the docs match the code, that every test ran, and more. "
+        "Start with `gates cite`.",
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -126,7 +136,11 @@ def main() -> NoReturn:
         # If a caller left it ignored, every program that we start would seem to succeed.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if sys.stdout is None or sys.stderr is None:
-        os._exit(_fail("stdout is closed; redirect it to /dev/null") if sys.stderr else _own_failure())
+        os._exit(
+            _fail("stdout is closed; to discard the report, redirect it to /dev/null")
+            if sys.stderr
+            else _own_failure()
+        )
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -169,7 +183,7 @@ def _run() -> int:
         if os.environ.get("GATES_TRACEBACK"):
             raise
         return _fail(
-            f"a bug in gates {__version__}: {error!r}; please report it, with the output of GATES_TRACEBACK=1"
+            f"a bug in gates {__version__}: {error!r}; please run it again with GATES_TRACEBACK=1, and report the output"
         )
     return 0
 

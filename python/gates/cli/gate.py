@@ -75,7 +75,7 @@ def run_gate(gate: Gate, own: Any, common: Common) -> typer.Exit:
 
 
 def _check(**values: Any) -> None:
-    """Run cite, and every configured gate that executes nothing."""
+    """Run cite and the configured gates that only read files."""
     common = Common(**values)
     with _opened(common) as (workspace, scope, _):
         outcomes = [
@@ -117,7 +117,9 @@ def _show(outcomes: Sequence[Outcome], common: Common) -> typer.Exit:
         report.write(map(printable, reply.lines))
         sys.stderr.write(f"{printable(reply.aside)}\n" if reply.aside else "")
     elif reply and common.layout is not report.Format.JSON:
-        raise GatesError("this lists no findings; use --format text or json")
+        raise GatesError(
+            f"--format {common.layout} is for findings, and these options list something else; use --format text or json"
+        )
     else:
         report.show(
             outcomes, common.layout, registry.rules_of(it.gate for it in outcomes), concise=common.concise

@@ -44,20 +44,29 @@ def _or_that_of_pre_commit(context: typer.Context, since: str | None) -> str | N
 Timeout = Annotated[float | None, for_typer(TIMEOUT._replace(flags=["--timeout"]))]
 Jobs = Annotated[int, for_typer(JOBS)]
 Manifests = Annotated[
-    Path | None, typer.Option("--manifests", metavar="DIR", help="Also write the manifests of tests there.")
+    Path | None,
+    typer.Option(
+        "--manifests", metavar="DIR", help="Also write the records of which tests ran into this folder."
+    ),
 ]
 Sandbox = Annotated[bool, typer.Option("--sandbox", help="Run with no network and a read-only system.")]
 Format = Annotated[
-    report.Format, typer.Option("--format", metavar="FORMAT", help="text, json, sarif or github.")
+    report.Format,
+    typer.Option("--format", metavar="FORMAT", help="Print the report as text, json, sarif or github."),
 ]
-AllowSkipped = Annotated[bool, typer.Option("--allow-skipped", help="Exit with 0 when evidence was missing.")]
+AllowSkipped = Annotated[
+    bool,
+    typer.Option(
+        "--allow-skipped", help="Exit with 0 even if the verdict is `skipped`, for lack of evidence."
+    ),
+]
 Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
 Staged = Annotated[
     bool,
     typer.Option(
         "--staged",
-        help="Judge the index, and only what the staged files affect.",
+        help="Check what is staged, and report only what the staged change affects.",
         callback=_unless_nothing_is_staged,
         is_eager=True,
     ),
@@ -67,14 +76,16 @@ Since = Annotated[
     typer.Option(
         "--since",
         metavar="REV",
-        help="Report only what broke after the merge base of REV and HEAD.",
+        help="Report only what broke since this branch left REV (their merge base).",
         callback=_or_that_of_pre_commit,
     ),
 ]
 Fetch = Annotated[
     bool, typer.Option("--fetch", help="In a partial clone, fetch the objects that are needed.")
 ]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+NoCache = Annotated[
+    bool, typer.Option("--no-cache", help="Neither read nor write the cache; the report is the same.")
+]
 TextOrJson = Annotated[
-    Literal["text", "json"], typer.Option("--format", metavar="FORMAT", help="text or json.")
+    Literal["text", "json"], typer.Option("--format", metavar="FORMAT", help="Print text or json.")
 ]

@@ -16,7 +16,8 @@ _DIALECT = "http://json-schema.org/draft-07/schema#"
 
 def schema(
     subject: Annotated[
-        Literal["config", "report"], typer.Argument(help="gates.toml, or a gate's `--format json`.")
+        Literal["config", "report"],
+        typer.Argument(help="`config` for gates.toml, `report` for a gate's `--format json`."),
     ],
 ) -> None:
     """Print the JSON Schema of the config or of the report."""

@@ -14,13 +14,14 @@ from gates.runner import canary
 
 def selftest(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[GATE]...", help="Ours by default; a plugin must be named.")
+        list[str] | None,
+        typer.Argument(metavar="[GATE]...", help="By default, all built-in gates and no plugin."),
     ] = None,
     laws: Annotated[
-        bool, typer.Option("--laws", help="Also hold each gate to the laws of every gate.")
+        bool, typer.Option("--laws", help="Also test what every gate must do, such as obey --staged.")
     ] = False,
 ) -> None:
-    """Show that each gate reports what it must, and not its sound twin."""
+    """Test that each gate reports a known fault, and passes correct files."""
     for name in names or ():
         if name not in registry.BUILT_IN and name not in registry.plugins():
             raise GatesError(f"there is no gate `{name}`; `gates --help` lists them")
@@ -29,4 +30,6 @@ def selftest(
             report.write([printable(f"{name}: {result}")])
     if not names and hasattr(os, "fork"):
         canary.run()
-        report.write(["run: ok: a leak and a hang are ended and named, and their clean twin is not"])
+        report.write(
+            ["run: ok: a leaked process and a hung step are ended and reported, and a clean step passes"]
+        )

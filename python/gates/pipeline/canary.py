@@ -1,4 +1,4 @@
-"""Shows, before every report, that the gate can still tell a fault from its sound twin. A blind gate would pass."""
+"""Before every report, runs the gate on a known fault and on correct files. A broken gate could otherwise pass everything."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -34,8 +34,8 @@ def expect(context: Context[Any, Any], rules: Iterable[Rule]) -> None:
     reported, expected = sorted(it.rule for it in context.outcome.findings), sorted(it.id for it in rules)
     if reported != expected:
         raise GatesError(
-            f"the canary of `{context.gate.name}` failed, so no verdict of it can be trusted: it reported "
-            f"{reported}, and not {expected}; reinstall it, and report this"
+            f"the canary of `{context.gate.name}` failed: on its own built-in example the gate reported {reported}, and not "
+            f"{expected}, so it cannot be trusted; reinstall it, and if that does not help, tell its authors"
         )
 
 

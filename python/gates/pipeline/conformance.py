@@ -45,10 +45,10 @@ def run(gate: Gate, *, with_laws: bool) -> Iterator[str]:
         with TemporaryDirectory() as folder:
             pygit2.init_repository(folder)
             canary.run(gate, Workspace(Repo.open(Path(folder), discover=False), Config()))
-        yield "ok: its canary, since no example can show what it reads"
+        yield "ok: it reports a known fault in made-up input; it has no example repository"
     for example in gate.examples:
         if missing := [it for it in example.requires if not find_program(it, os.environ)]:
-            yield f"not tried without {', '.join(missing)}: {example.description}"
+            yield f"not tried without {', '.join(missing)} on PATH: {example.description}"
             continue
         laws = [*_OF_EVERY_GATE, *(() if gate.executes or example.arguments else _OF_GATES_IN_CHECK)]
         for law in [_example_holds, *(laws if with_laws else ())]:
@@ -177,7 +177,7 @@ def _damage_is_refused(sample: Sample) -> None:
 
 
 def _mending_settles(sample: Sample) -> None:
-    """Mending twice changes nothing more, and touches no file that had no finding."""
+    """A second fix changes nothing, and no fix touches a file that had no finding."""
     if sample.example.mend:
         sample.commit_fault()
         reported = {sample.root / finding["path"] for finding in sample.outcome()["findings"]}
@@ -194,7 +194,7 @@ def _mending_settles(sample: Sample) -> None:
 
 
 def _records_are_kept_true(sample: Sample) -> None:
-    """What it records outlasts a file that does not parse, and is reported once it excuses nothing."""
+    """It keeps its record of a file that does not parse, and reports a record that is no longer needed."""
     example = sample.example
     if not (example.mend and example.faulty and sample.gate.stores):
         return
@@ -239,7 +239,7 @@ def _missing_content_is_counted(sample: Sample) -> None:
         done = sample.check("--staged", "--format=json")
         _require(
             done.ending.exit_code or json.loads(done.stdout)["outcomes"][0]["unchecked"],
-            "it counted nothing as unchecked",
+            "with a file's content missing, it counted nothing as unchecked",
         )
 
 

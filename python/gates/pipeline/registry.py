@@ -170,9 +170,10 @@ def check_config(config: Config, plugin: str | None = None) -> None:
         part.check(config_shape(known), tables)
         if part.folder:
             for fault in faults(config_shape(known, is_member=True), tables):
-                remedy = f"a member has only patterns of files, [severity], [steps] and [groups]; move it to {config.file}"
                 raise part.fault(
-                    f"`{fault.place[-1]}` holds for the whole repository, and {remedy}", *fault.place
+                    f"`{fault.place[-1]}` applies to the whole repository; move it to {config.file}, since a member's "
+                    "config may set only file patterns, [severity], [steps] and [groups]",
+                    *fault.place,
                 )
     if plugin:
         if not any(plugin in part.tables for part in config.parts):

@@ -7,9 +7,9 @@ from gates.workspace.schema import pattern_keys, shape_of
 PAID = Rule(
     "baseline/paid",
     Severity.WARNING,
-    "The baseline lists findings that are gone.",
-    "An entry that excuses nothing today would excuse the same fault if it came back. "
-    "Run `gates baseline` to drop such entries; tightening needs no reason.",
+    "The baseline lists findings that no longer occur.",
+    "If such a fault came back, its old entry would hide it. "
+    "Run `gates baseline` to remove those entries; that needs no --reason.",
 )
 
 
@@ -18,7 +18,7 @@ def completed(gate: Gate, name: str) -> Gate:
     if not isinstance(gate, Gate) or gate.name != name:
         raise TypeError(f"its entry point must be a gates.api.Gate with the name `{name}`")
     if not (gate.examples or gate.canary):
-        raise ValueError("it has no example, so nothing would show that it can fail")
+        raise ValueError("its `examples` are empty; add an Example, which shows that the gate can fail")
     for rule in gate.rules:
         if not rule.id.startswith(f"{name}/"):
             raise ValueError(f"the id of the rule `{rule.id}` must start with `{name}/`")
@@ -46,5 +46,5 @@ def _unused_pattern(gate: str) -> Rule:
         f"{gate}/unused-pattern",
         Severity.WARNING,
         f"A pattern in [{gate}] matches no tracked file.",
-        "It may be misspelled. If not, it would hide a later file without anybody having decided so. Correct it, or remove it.",
+        "It may be misspelled, or its files may be gone. If it stays, it could apply to a new file by accident. Correct it, or remove it.",
     )

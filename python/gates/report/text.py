@@ -25,13 +25,24 @@ _VERDICT_STYLES = {
     Verdict.SKIPPED: "warning",
     Verdict.NOT_APPLICABLE: "bold",
 }
+# The words for the keys of `exempted`, which are part of the JSON report. Any other key is printed as it is.
 _EXEMPTIONS = {
     "baseline": "{} hidden by the baseline",
-    "before-since": "{} from before --since",
-    "ignored": "{} ignored inline",
-    "known-gaps": "{} allowed by .gates/test-gaps",
+    "before-since": "{} already there before --since",
+    "below-baseline": "{} at or before the baseline commit",
+    "completed-nearby": "{} completed by other tests",
+    "declined": "{} switched off in the config",
+    "equivalent": "{} allowed by .gates/equivalents",
+    "excepted": "{} allowed by [tests.exceptions]",
     "excluded-files": "excluded files: {}",
+    "foreign": "{} by other authors",
+    "ignored": "{} ignored by a comment",
     "ignored-fields": "fields left out: {}",
+    "known-gaps": "{} allowed by .gates/test-gaps",
+    "no-invariant": "{} allowed by the commit message",
+    "not-affected": "{} stated not to affect this project",
+    "partial": "{} marked as partial",
+    "pinned": "{} allowed by .gates/spawns",
 }
 
 
@@ -67,7 +78,9 @@ def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
         if number
     ]
     tally += [
-        _EXEMPTIONS.get(name, "{} " + name).format(f"{number:,}") for name, number in outcome.exempted.items()
+        _EXEMPTIONS.get(name, "{} " + name).format(f"{number:,}")
+        for name, number in outcome.exempted.items()
+        if number
     ]
     verdict = paint(_VERDICT_STYLES[outcome.verdict], f"{outcome.gate}: {outcome.verdict.replace('_', ' ')}")
     said = "; ".join(filter(None, [outcome.reason, ", ".join(tally)]))

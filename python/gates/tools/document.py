@@ -60,7 +60,9 @@ def _build(text: str, path: str) -> Any:
             values += 1
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise _fault(path, line, f"`*{event.anchor}` names no anchor that ends before it")
+                raise _fault(
+                    path, line, f"the alias `*{event.anchor}` has no complete `&{event.anchor}` before it"
+                )
             anchor, (value, size) = None, anchors[event.anchor]
             values += size
         else:

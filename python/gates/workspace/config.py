@@ -64,8 +64,8 @@ class Config(NamedTuple):
         for member in self.members:
             written = member.table(table).get(key, ())
             for pattern in (it for it in written if ".." in it.lstrip("!").split("/")):
-                remedy = f"a member's patterns hold for its own files; move it to {self.file}"
-                raise member.fault(f"`{pattern}` leaves this folder, and {remedy}", table, key)
+                remedy = f"a member's patterns apply only to its own files, so move it to {self.file}"
+                raise member.fault(f"`{pattern}` leaves this folder; {remedy}", table, key)
             own = [member.rooted(it) for it in written]
             if own and key == "include":
                 # It narrows the member's files, and no others.
@@ -147,10 +147,12 @@ def notes_on_unread_configs(repo: Repo, view: str, config: Config) -> list[str]:
     nested = [it for it in files.matching([*FILE_NAMES, *ruled_out]) if "/" in it and it not in config.files]
     notes = []
     if unread := [path for path in nested if is_config(path, files.read)]:
-        remedy = f"list its folder in `members` of {config.file}, with a `!` before it if that is meant"
-        notes.append(f"a nested config that is no member is not read ({some(unread)}); {remedy}")
+        remedy = f"to use it, list its folder in `members` of {config.file}; to silence this note, list it with a leading `!`"
+        notes.append(f"a config in a subfolder was not read ({some(unread)}); {remedy}")
     if view == WORKING_TREE and (new := _untracked_members(repo, files, config)):
-        notes.append(f"a member with no tracked file is not read ({some(new)}); `git add` it")
+        notes.append(
+            f"a member's config was not read, since git tracks no file in its folder ({some(new)}); `git add` it"
+        )
     return notes
 
 

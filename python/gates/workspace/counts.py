@@ -66,7 +66,9 @@ class CountFile(NamedTuple):
                 counts[subject] = Count(number, old.reason if self.is_ceiling else None)
         if loosened and reason is None:
             verb = "raise" if self.is_ceiling else "lower"
-            raise GatesError(f'that would {verb} {some(loosened)}; say why with --reason "…"')
+            raise GatesError(
+                f'--accept would {verb} {some(loosened)} in {self.path}; say why with --reason "…"'
+            )
         return counts
 
     def write(

@@ -112,7 +112,9 @@ def read_note(root: Path, ref: str, commit: str, max_bytes: int) -> str | None:
     if not (blob := git.find("notes", "--ref", ref, "list", commit)):
         return None
     if int(git.ask("cat-file", "-s", blob)) > max_bytes:
-        raise GatesError(f"the note of {commit[:12]} is over {max_bytes >> 20} MiB; remove its old lines")
+        raise GatesError(
+            f"the git note of {commit[:12]} in {ref} is over {max_bytes >> 20} MiB; remove its old lines"
+        )
     # Anyone who can push may add lines, and those must not keep the others from being read.
     return git.output("cat-file", "blob", blob, remedy=f"fetch {ref} again").decode(errors="replace")
 

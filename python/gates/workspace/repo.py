@@ -145,7 +145,7 @@ class Repo:
     def track(self, paths: Sequence[str]) -> None:
         """Has git track new files, and stages none of their content."""
         place = {"GIT_DIR": str(self.state.parents[1]), "GIT_WORK_TREE": str(self.root)}
-        remedy = f"see whether git ignores {', '.join(paths)}, and `git add` that"
+        remedy = f"check that git does not ignore {', '.join(paths)}, and `git add` it yourself"
         Git.outside_hook(self.root).with_variables(place).output(
             "add", "--intent-to-add", "--", *paths, remedy=remedy
         )

@@ -117,7 +117,7 @@ def resolve_since(repo: Repo, revision: str | None) -> Since:
     if before := _before_the_push(repo, base):
         return Since(
             before,
-            f"{revision} already has this commit, so this compares with {before[:12]}, from before the push",
+            f"{revision} already has this commit, so --since compares with {before[:12]}, from before the push",
         )
     if repo.changed_paths(WORKING_TREE):
         return Since(base)

@@ -92,7 +92,9 @@ def scratch_area(root: Path) -> Iterator[Path]:
         try:
             area = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
         except OSError as error:
-            raise GatesError(f"cannot make a folder in {parent}: {error.strerror}; set TMPDIR") from None
+            raise GatesError(
+                f"cannot make a folder in {parent}: {error.strerror}; set TMPDIR to a folder that you can write to"
+            ) from None
         # Another run may sweep it before we hold it.
         with _claimed(area) as is_ours:
             if is_ours:

@@ -97,7 +97,7 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise GatesError(
-            f"cannot write {path}: {error.strerror}. It is as it was; check permissions and free space"
+            f"cannot write {path}: {error.strerror}. It is unchanged; check permissions and free space"
         ) from error
 
 
@@ -112,7 +112,9 @@ def locked(state: Path) -> Iterator[None]:
             state.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise GatesError(f"another gates has held {lock.lock_file} for a minute; let it finish") from None
+        raise GatesError(
+            f"another run of gates has held the lock {lock.lock_file} for a minute; try again when it has finished"
+        ) from None
     try:
         _remove_leftovers(state)
         yield
