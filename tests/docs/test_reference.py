@@ -1,48 +1,43 @@
-"""The manual names every rule, config key, command, option and stored file."""
+"""The reference is current, and the manual explains every gate, config key and stored file."""
 
 import re
+import runpy
 import tomllib
 
 import pytest
-import typer
 
 import gates
-from gates import cli
-from gates.checks.cite.census import MISSING_EVIDENCE, STATUSES
 from gates.pipeline import registry
 from gates.workspace.schema import Named, Table, resolved
-from tests.docs.manual import PAGES, README, ROOT, examples, text
+from tests.docs.manual import DOCS, PAGES, README, ROOT, examples, text
 
 GATES = registry.BUILT_IN
 SCHEMA = registry.config_shape(GATES)
-MANUAL = "".join(map(text, PAGES))
-PAGES_OF = {"audit": ["adopt.md"], "totality": ["totality.md", "commit-gate.md"]}
-SHORTHANDS = {
-    "report": "--format --concise --strict --allow-skipped",
-    "scope": "--staged --since --no-cache --fetch",
-}
+# A page's first report must come within so many words.
+OPENING_WORDS = 250
 
 
-def unnamed(words, page):
-    return [it for it in words if f"`{it}`" not in page]
+def test_the_reference_is_what_its_script_writes():
+    written = runpy.run_path(str(DOCS / "reference.py"))["render"]()
+    assert "- `--fix`: " in written
+    assert "- `cite/moved` (error): " in written
+    assert text("reference.md") == written, "run `python docs/reference.py`"
 
 
 @pytest.mark.parametrize("gate", GATES)
-def test_a_gates_page_has_its_rules_and_its_blind_spots(gate):
-    page = "".join(map(text, PAGES_OF.get(gate, [f"{gate}.md"])))
-    assert unnamed([it.id for it in registry.load(gate).rules], page) == []
+def test_a_gates_page_opens_with_a_report_and_names_its_blind_spots(gate):
+    page = text("adopt.md" if gate == "audit" else f"{gate}.md")
+    opening, report, _ = page.partition("```text\n")
+    assert report
+    assert len(opening.split()) <= OPENING_WORDS
     assert "# What it cannot see" in page
 
 
-def test_the_rules_in_the_manual_are_those_that_exist():
-    assert set(re.findall(rf"`((?:{'|'.join(GATES)}|baseline)/[a-z-]+)`", MANUAL)) == {
-        *registry.rules_of(GATES),
-        "cite/drift",  # what the baseline calls several rules
-    }
-
-
-def test_every_status_is_explained():
-    assert unnamed([*STATUSES, *MISSING_EVIDENCE], text("cite.md")) == []
+@pytest.mark.parametrize("page", PAGES)
+def test_the_rules_that_a_page_names_exist(page):
+    named = set(re.findall(rf"`((?:{'|'.join(GATES)}|baseline)/[a-z-]+)`", text(page)))
+    rules = registry.rules_of(GATES).values()
+    assert named - {rule.id for rule in rules} - {rule.family for rule in rules} == set()
 
 
 def keys(shape):
@@ -65,24 +60,8 @@ def test_every_config_key_is_on_a_page_that_shows_its_table(table):
     assert [it for it in keys(SCHEMA.keys[table]) if not re.search(spellings.format(it), shown)] == []
 
 
-def commands(command, name):
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, f"{name} {word}")
-    if not hasattr(command, "commands"):
-        yield name, {it.opts[0] for it in command.params if it.opts[0].startswith("--") and not it.hidden}
-
-
-def test_the_table_of_commands_has_each_with_its_options():
-    rows = re.findall(r"(?m)^\| `(gates(?: [a-z]+)+)[^|]*\|[^|]*\|([^|]*)\|$", text("reference.md"))
-    listed = {
-        name: {flag for it in re.findall(r"[a-z-]+", cell) for flag in SHORTHANDS.get(it, it).split()}
-        for name, cell in rows
-    }
-    assert listed == dict(commands(typer.main.get_command(cli.build([])), "gates"))
-
-
 def test_the_python_api_is_listed():
-    assert unnamed(gates.__all__, text("reference.md")) == []
+    assert [name for name in gates.__all__ if f"`{name}`" not in text("configuration.md")] == []
 
 
 def test_every_committed_file_has_its_format():
