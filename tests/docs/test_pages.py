@@ -17,7 +17,8 @@ from tests.docs.manual import COVERED, DOCS, PAGES, README, blocks, examples, to
 # By page, how the blocks begin that install or benchmark. They take minutes, or need the network.
 CANNOT_RUN = {
     README: ("python3 -m venv .venv",),
-    "measurements.md": ("./dev bench", "python benches/monorepo.py", "python -m benches.teamwork"),
+    "guide.md": ("python3 -m venv .venv",),
+    "measurements.md": ("./dev bench", "python -m benches.teamwork"),
 }
 CONFIGS = [(page, nth) for page in PAGES for nth in range(len(examples(page, "toml")))]
 

@@ -1,7 +1,6 @@
-"""The plugin of docs/plugins.md, installed as a user would, and broken in the ways that plugins break."""
+"""The plugin of docs/guide.md, installed as a user would, and broken in the ways that plugins break."""
 
 import json
-import re
 import runpy
 import subprocess
 import sys
@@ -10,10 +9,9 @@ import zipfile
 import pytest
 
 from gates.pipeline import conformance
-from tests.support import PROJECT
+from tests.docs.manual import examples
 
-PAGE = (PROJECT / "docs/plugins.md").read_text()
-SOURCE = re.findall(r"(?s)```python\n(.*?)```", PAGE)[0]
+(SOURCE,) = examples("guide.md", 'python title="../gates-todos/gates_todos.py"')
 TODO = "x = 1  # TODO: tidy\n"
 
 
