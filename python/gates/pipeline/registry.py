@@ -48,6 +48,7 @@ BUILT_IN = (
     "spawns",
     "workflow",
     "rules",
+    "context",
     "audit",
     "vulns",
     "forge",

@@ -118,12 +118,17 @@ def insert(text: str, path: str, at: int, body: str) -> str:
 
 
 def append(text: str, path: str, body: str) -> str:
+    joined = append_unmarked(text, _sealed(body, path))
+    if find(joined, path) is None:
+        raise UnusableError(path, "it ends inside fenced code", "close the fence", len(lines_of(text)))
+    return joined
+
+
+def append_unmarked(text: str, paragraph: str) -> str:
+    """With `paragraph` at its end, after a blank line and with the line endings of `text`."""
     lines = lines_of(text)
     gap = "\n" if lines and lines[-1].strip() else ""
-    joined = _splice(text, len(lines), len(lines), gap + _sealed(body, path))
-    if find(joined, path) is None:
-        raise UnusableError(path, "it ends inside fenced code", "close the fence", len(lines))
-    return joined
+    return _splice(text, len(lines), len(lines), gap + paragraph)
 
 
 def refresh(text: str, path: str, block: Block, body: str) -> str:
@@ -132,6 +137,15 @@ def refresh(text: str, path: str, block: Block, body: str) -> str:
 
 def without(text: str, block: Block) -> str:
     return _splice(text, block.first, block.last + 1, "")
+
+
+def without_markers(markdown: str) -> str:
+    """Keeps what is between them, so that the text can go inside another block."""
+    lines = lines_of(markdown)
+    markers = {at for at, line in outside_fences(lines) if _IN_MARKDOWN.fullmatch(line)}
+    # Two blank lines in a row would offend a Markdown linter.
+    gaps = {at - 1 for at in markers if at and not "".join(lines[at - 1 : at + 2 : 2]).strip()}
+    return "".join(line for at, line in enumerate(lines) if at not in markers and at not in gaps)
 
 
 def _digest(body: str) -> str:

@@ -1,0 +1,39 @@
+"""`gates context --fix`: writes the repairs into the working tree."""
+
+from gates.checks.context import repair
+from gates.checks.context.options import GateContext
+from gates.outcome import Finding
+from gates.tools.adoption import blocks
+from gates.workspace.repo import WORKING_TREE
+
+
+def fix(context: GateContext) -> None:
+    if context.scope.is_commit:
+        context.note("nothing was repaired, since the commit under test is not the one that is checked out")
+        return
+    for finding in [finding for finding in context.outcome.findings if finding.fixable]:
+        try:
+            _write(context, finding)
+        except blocks.UnusableError as error:
+            finding.fixable, finding.help = False, f"not repaired: {error}"
+            continue
+        context.note(f"wrote {finding.path}")
+        if context.scope.view == WORKING_TREE:
+            context.outcome.findings.remove(finding)
+        else:
+            # The index is what was judged, and it is as wrong as before.
+            finding.fixable, finding.help = False, "it is repaired in the working tree; `git add` that file"
+
+
+def _write(context: GateContext, finding: Finding) -> None:
+    """Starts from the file on disk, which may have other line endings than git's, or edits that are not staged."""
+    repo, path, (client, source) = context.repo, finding.path, finding.source
+    before = blocks.read_file(repo, WORKING_TREE, path)
+    after = repair.repaired(blocks.text_of(before or b"", path), path, client, source).encode()
+    if before is None:
+        repo.write(path, after)
+        if context.scope.view == WORKING_TREE:
+            # Otherwise the next run would not see the file.
+            repo.track([path])
+    elif after != before and not repo.replace_if_unchanged(path, before, after):
+        raise blocks.UnusableError(path, "it is not checked out, or changed during the run", "run this again")

@@ -1,0 +1,86 @@
+"""Works out the text that gives a client AGENTS.md, without losing anything that a person wrote."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from gates.api import GatesError
+from gates.checks.context import markdown
+from gates.checks.context.clients import Client
+from gates.checks.context.options import SOURCE
+from gates.tools.adoption import blocks
+from gates.workspace import history, store
+from gates.workspace.repo import Repo
+
+_NOTICE = f"<!-- A copy of {SOURCE}. Edit that, then run `gates context --fix`. -->"
+_VERSIONS_SEARCHED = 50
+
+
+class EditedCopyError(blocks.UnusableError):
+    """To replace the copy would lose somebody's words."""
+
+
+class Source:
+    """AGENTS.md in the version under test."""
+
+    def __init__(self, repo: Repo, path: str, text: str) -> None:
+        # If AGENTS.md is a symlink, `path` is its target.
+        self._repo, self.path, self.text = repo, path, text
+
+    def versions(self) -> Iterator[str]:
+        """Its text, and then what it was in recent commits, as far as this clone has them."""
+        yield self.text
+        with suppress(GatesError):
+            for commit in history.commits(self._repo, [f"-{_VERSIONS_SEARCHED}", "HEAD", "--", self.path]):
+                if data := self._repo.read(commit.id, self.path):
+                    yield store.decode(data, self.path)
+
+
+def marked_copy(text: str, path: str, client: Client) -> blocks.Block | None:
+    block = None if client.import_line else blocks.find(text, path)
+    # An intact block without the notice is that of `gates adopt`, in an AGENTS.md that somebody copied whole.
+    return block if block and (block.is_edited or _NOTICE in block.body) else None
+
+
+def repaired(text: str, path: str, client: Client, source: Source) -> str:
+    """`text` is that of the client's file, with its own line endings. Raises UnusableError if no repair is safe."""
+    if not client.import_line and markdown.is_left_open(source.text):
+        raise blocks.UnusableError(path, f"{SOURCE} ends inside fenced code or a comment", "close it there")
+    if block := marked_copy(text, path, client):
+        return _with_fresh_copy(text, path, block, source)
+    if _is_unmarked_copy(text, source):
+        text = ""
+    elif _repeats_most_of(text, source.text):
+        remedy = f"move what is new in it to {SOURCE}, delete what it repeats, and run `gates context --fix`"
+        raise EditedCopyError(path, f"this file repeats most of {SOURCE}, but differs from it", remedy)
+    elif markdown.is_left_open(text.removeprefix(blocks.BOM)):
+        raise blocks.UnusableError(path, "this file ends inside fenced code or a comment", "close it")
+    if not client.import_line:
+        return blocks.append(text, path, _copy_of(source.text))
+    way = "../" * path.count("/") + SOURCE
+    return blocks.append_unmarked(text, f"{client.import_line.format(way)}\n")
+
+
+def _with_fresh_copy(text: str, path: str, block: blocks.Block, source: Source) -> str:
+    # The marker's hash is also wrong after `gates cite --fix` or a formatter has changed both files alike.
+    if block.is_edited and block.body not in map(_copy_of, source.versions()):
+        remedy = f"move the edit to {SOURCE} or outside the markers, delete the copy, and run `gates context --fix`"
+        raise EditedCopyError(path, f"somebody has edited this copy of {SOURCE}", remedy, block.first + 1)
+    return blocks.refresh(text, path, block, _copy_of(source.text))
+
+
+def _copy_of(source: str) -> str:
+    _, text = markdown.split_front_matter(source)
+    # `gates adopt` keeps a block in AGENTS.md, whose markers would unbalance those of the copy.
+    text = markdown.one_folder_down(blocks.without_markers(text)).strip("\n")
+    return f"\n{_NOTICE}\n\n{text}\n\n"
+
+
+def _is_unmarked_copy(text: str, source: Source) -> bool:
+    """Whether the whole file is a copy that somebody made without gates."""
+    words = text.removeprefix(blocks.BOM).split()
+    return bool(words) and any(words == version.split() for version in source.versions())
+
+
+def _repeats_most_of(text: str, source: str) -> bool:
+    lines = {line.strip() for line in source.splitlines()} - {""}
+    return 2 * len(lines.intersection(map(str.strip, text.splitlines()))) > len(lines)
