@@ -24,12 +24,13 @@ error[cite/changed]: `src/app.py:10` pointed at text that was edited and moved \
 10 | value_8 = compute_8(argument_8)
    = it is probably at src/app.py:12:
 12 | value_10 = compute_10(argument_10, retries)
-   = help: it is probably at src/app.py:12 (a guess of high confidence, which `--unsafe-fixes` takes); \
-reread the sentence; if it is right as it stands, `gates cite --accept doc.md:1:22`
+   = help: it is probably at src/app.py:12 (a guess of high confidence, \
+which `gates cite --fix --unsafe-fixes` applies); \
+reread the sentence; if the citation is right as it stands, run `gates cite --accept doc.md:1:22`
 
 cite: failed: 1 error
-  1 citation (0 named, 1 bare) in 2 files: 1 changed
-  `gates cite --fix --unsafe-fixes` writes 1 confident guess
+  1 citation (path:line) in 2 scanned files: 1 changed
+  `gates cite --fix --unsafe-fixes` writes 1 guess of high confidence, for you to reread
 """
     )
 
@@ -37,7 +38,9 @@ cite: failed: 1 error
 def test_concise(repo):
     repo.drift("See src/app.py:10.\n")
     first = repo.gates("cite", "--concise").stdout.splitlines()[0]
-    message = f"`src/app.py:10` has moved 2 lines down, to 12; broken by {repo.git('rev-parse', 'HEAD')[:8]}"
+    message = (
+        f"`src/app.py:10` has moved 2 lines down, to line 12; broken by {repo.git('rev-parse', 'HEAD')[:8]}"
+    )
     assert first == f"doc.md:1:5: error[cite/moved]: {message}"
 
 
@@ -45,7 +48,7 @@ def test_a_clean_run_prints_two_lines(repo):
     repo.commit({SRC: lines(), "doc.md": "See src/app.py:10.\n"})
     done = repo.gates("cite")
     assert (done.stdout, done.stderr) == (
-        "cite: passed\n  1 citation (0 named, 1 bare) in 2 files: 1 fresh\n",
+        "cite: passed\n  1 citation (path:line) in 2 scanned files: 1 still in place\n",
         "",
     )
 
@@ -60,7 +63,7 @@ def test_a_very_red_run_is_grouped_and_says_how_to_begin(repo):
         "    line 10 had      value_10 = ",
         "    line 10 now has  value_8 = ",
         "    moved to line 12 value_10 = ",
-        "most are in plans/ (60)",
+        "most errors are in plans/ (60)",
         "archive",
         "gates baseline",
         "--since",

@@ -19,7 +19,7 @@ def test_diagnostics_follow_unsaved_edits_saves_commits_and_checkouts(repo, star
     editor.type(SRC, shifted(2))
     editor.expect(MOVED)
     assert editor.diagnostics["doc.md"][0]["message"].startswith(
-        "`src/app.py:10` has moved 2 lines down, to 12"
+        "`src/app.py:10` has moved 2 lines down, to line 12"
     )
     assert repo.git("status", "--porcelain") == ""
     editor.type(SRC, rewritten(10))

@@ -241,7 +241,12 @@ async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]
         found = list(repairs.quick_fixes(project, path, selection)) if is_wanted("quickfix") else []
         if is_wanted(repairs.FIX_ALL) and (edits := repairs.fix_all(project, path)):
             found.append(
-                (types.CodeAction("Repair the references in this file, and to it", repairs.FIX_ALL), edits)
+                (
+                    types.CodeAction(
+                        "Repair the references in this file, and those that point to it", repairs.FIX_ALL
+                    ),
+                    edits,
+                )
             )
         if is_wanted(f"source.{CITATION}") and selection.start != selection.end:
             title = "Show the citation of the selected lines"

@@ -92,10 +92,10 @@ def _standing(cited: Cited) -> str:
     if cited.status == "unchecked":
         return f"this is not checked, and is counted as {census.counted(cited.reason or '', 1)}"
     said = {
-        "fresh": "this still points at what it pointed at",
+        "fresh": "this still points at the same thing as when it was written",
         "archived": "this is about the past, so it is not compared with today's code",
     }
-    return said.get(cited.status, f"this no longer holds as it is written ({cited.status})")
+    return said.get(cited.status, f"this does not point where it should ({cited.status})")
 
 
 def _excerpts(project: Project, cited: Cited) -> Sequence[Excerpt]:

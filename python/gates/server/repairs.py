@@ -210,5 +210,5 @@ def _ignores(project: Project, finding: Finding, document: Document) -> Iterator
 def accept(project: Project, path: str, position: types.Position) -> None:
     citation, edits = navigation.cited_at(project, path, position), Edits(project.check([path]).survey)
     if not isinstance(citation, Citation) or edits.accept([citation], project.workspace.repo):
-        raise GatesError("no citation that points at lines of today is there, so there is nothing to accept")
+        raise GatesError("there is nothing to accept here; put the cursor on a citation of lines that exist")
     edits.apply(project.workspace)

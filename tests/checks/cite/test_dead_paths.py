@@ -246,7 +246,7 @@ def test_a_sound_project_needs_no_history_and_gets_one_line(repo):
     repo.commit({"other.txt": "more\n"})
     (repo.root / ".git/objects" / first[:2] / first[2:]).unlink()
     assert repo.gates("cite").stdout == (
-        "cite: passed\n  4 references without line numbers hold (1 path, 1 name, 1 heading, 1 command)\n"
+        "cite: passed\n  4 references without line numbers are valid (1 path, 1 name, 1 heading, 1 command)\n"
     )
 
 
@@ -293,7 +293,7 @@ def test_listing_citing_and_why(repo):
     )
     story = repo.gates("cite", "--why", f"{GUIDE}:1").stdout
     assert "write the guide\n    wrote the sentence\n" in story
-    assert "left what it names at src/main.py\n  today it is moved\n" in story
+    assert "which became src/main.py\n  status today: moved\n" in story
 
 
 def test_a_citation_and_a_path_in_one_table_are_repaired_together(repo):

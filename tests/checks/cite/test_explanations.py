@@ -14,7 +14,7 @@ def test_a_finding_names_the_commit_that_took_the_line_away(repo):
     repo.commit({SRC: lines(1, 31)})
     culprit = repo.commit({SRC: shifted(2)})
     repo.commit({SRC: shifted(3)})
-    assert repo.cite().findings[0].message.endswith(f"to 13; broken by {culprit[:8]}")
+    assert repo.cite().findings[0].message.endswith(f"to line 13; broken by {culprit[:8]}")
 
 
 def test_an_edit_that_was_undone_is_not_blamed(repo):
@@ -67,15 +67,15 @@ def test_why_tells_each_commit_that_mattered(repo):
         "  E Retry",
         "    edited the cited text, and left it at src/app.py:13",
         "      13 | value_10 = compute_10(argument_10, retries)",
-        "  today it is changed",
+        "  status today: changed",
     ]
 
 
 def test_why_tells_all_the_citations_of_a_line_unless_a_column_is_given(repo):
     repo.commit({SRC: lines(), "doc.md": "src/app.py:10 and other.py:3 and src/app.py::value_3\n"})
-    assert repo.gates("cite", "--why", "doc.md:1").stdout.count("today it is") == 3
+    assert repo.gates("cite", "--why", "doc.md:1").stdout.count("status today") == 3
     story = repo.gates("cite", "--why", "doc.md:1:20").stdout
-    assert story.count("today it is") == 1
+    assert story.count("status today") == 1
     assert "a file that this repository does not have" in story
 
 
@@ -127,13 +127,13 @@ def test_every_documented_reason_has_words():
     table = (
         (PROJECT / "docs/cite.md")
         .read_text()
-        .partition("### Why a citation goes unchecked")[2]
+        .partition("## Why a citation goes unchecked")[2]
         .partition("##")[0]
     )
     documented = re.findall(r"`([a-z-]+)`", "".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
     assert len(documented) == 32
     for reason in documented:
-        assert re.fullmatch(rf"2 [\w ]+s [\w ,]+ \({reason}\)", census.counted(reason, 2))
+        assert re.fullmatch(rf"2 [\w ]+s .+ \({reason}\)", census.counted(reason, 2))
 
 
 def test_review_shows_the_whole_sentence_and_the_code_around_both_places(repo):

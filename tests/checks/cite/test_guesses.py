@@ -19,12 +19,12 @@ def edit(repo, after, page="src/app.py:10"):
 @pytest.mark.parametrize(
     ("after", "expected", "words"),
     [
-        (rewritten(10), guess(10), "was edited where it stands"),
+        (rewritten(10), guess(10), "was edited in place"),
         (rewritten(10, shifted(2)), guess(12), "was edited and moved"),
         (
             lines(1, 9) + "raise Stop\n" + lines(11),
             guess(10, confidence="low"),
-            "was rewritten where it stands",
+            "was rewritten in place",
         ),
         (lines(1, 9) + lines(11), None, "was deleted"),
     ],

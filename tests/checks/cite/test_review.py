@@ -62,7 +62,7 @@ def test_a_new_citation_passes_its_own_check(repo, typed, printed):
     [
         ("src/app.py:61", "has 60 lines"),
         ("src/app.py:5-3", "has 60 lines"),
-        ("src/app.py:20", "holds no word"),
+        ("src/app.py:20", "is blank or only punctuation"),
         ("src/app.py::stepp_1", "did you mean `step_1`"),
         ("src/ap.py:1", "did you mean app.py"),
         ("../outside.py:1", "outside the repository"),

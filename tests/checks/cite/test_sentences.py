@@ -24,9 +24,14 @@ SOURCE = POOL + lines(11, 40) + GUARD + lines(44, 80)
 @pytest.mark.parametrize(
     ("template", "wrong", "right", "message"),
     [
-        ("Water leaves through `drain` (src/app.py:{}).", 3, 6, "was not at `drain`"),
-        ("The guard is `if rate > self.widest_pipe:` (`src/app.py:{}`).", 3, 8, "was not at the quoted"),
-        ('It says "token is refused before" (src/app.py:{}).', 70, 42, "was not at the quoted"),
+        ("Water leaves through `drain` (src/app.py:{}).", 3, 6, "did not point at `drain`"),
+        (
+            "The guard is `if rate > self.widest_pipe:` (`src/app.py:{}`).",
+            3,
+            8,
+            "did not point at the quoted",
+        ),
+        ('It says "token is refused before" (src/app.py:{}).', 70, 42, "did not point at the quoted"),
         ("An expired token is refused before any lookup (src/app.py:{}).", 70, 42, "had nothing to do with"),
     ],
 )

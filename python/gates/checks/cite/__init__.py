@@ -37,7 +37,7 @@ _PAGE = "The first value is at canary.py:1.\n\nThe second is at canary.py:2.\n"
 
 GATE = Gate(
     name="cite",
-    summary="Find references to code that have drifted, and repair them.",
+    summary="Find and repair outdated references to code in docs and comments.",
     rules=rules.ALL,
     check=check,
     settings=Settings,

@@ -24,36 +24,36 @@ _WORDS = {
     "other-branch": ("link", "to another branch"),
     "other-project": (
         "link",
-        "to a project that may be this one, which the config key urls would settle",
+        "to a URL that may be this project's; if it is, add it to `urls` under [cite] in gates.toml",
     ),
     "other-repository": ("citation", "of a commit in another repository"),
-    "unclear-commit": ("citation", "of some other version of the code, but it is not clear which"),
+    "unclear-commit": ("citation", "of an older or other version of the code, whose commit is unclear"),
     "unclear-number": ("citation", "whose number may be a count and not a line"),
     "absolute-path": ("citation", "with an absolute path, which may lead into another checkout"),
     "example": ("citation", "in quoted output, or given as an example"),
-    "vendored": ("citation", "in vendored code, which speaks of its own project"),
+    "vendored": ("citation", "in vendored code, which is about another project"),
     "migration": ("citation", "in a migration, which must not change once it is applied"),
     "in-git-lfs": ("citation or file", "whose text is in Git LFS, where gates does not read it"),
     "unknown-commit": ("citation", "of a commit or tag that this clone does not have"),
     "not-text": ("citation", "of a file that is not text"),
     "wordless": ("citation", "of lines that are blank or only punctuation, and may have moved"),
     "indistinct": ("citation", "of lines that look right today, but perhaps by chance"),
-    "ignored": ("citation", "under an inline ignore"),
-    "undated-archive": ("citation", "in an archive, from a commit that this clone does not have"),
+    "ignored": ("citation", "covered by a `gates: ignore` comment"),
+    "undated-archive": ("citation", "in an archived page, written in a commit that this clone does not have"),
     "unmerged-file": ("citation", "in or of a file that has merge conflicts"),
     "shallow-history": ("citation", "older than the history of this shallow clone"),
     "missing-object": ("citation or file", "for which this clone lacks git objects"),
     "submodule-absent": ("citation", "of a file that is, or may be, in a submodule that is not checked out"),
-    "undated-reference": ("reference", "that may be broken, which only the history of a full clone can show"),
+    "undated-reference": ("reference", "that may be broken, but this clone lacks the history to tell"),
     "about-elsewhere": (
         "reference",
-        "to what is gone, in a sentence that may be about the past or another project",
+        "to something that is gone, in a sentence that may be about the past or another project",
     ),
     "unclear-name": ("name", "that may be defined where gates cannot see it"),
     "unclear-command": ("command", "that may be defined where gates cannot see it"),
-    "relative-lines": ("range", "counted within an excerpt, and not in its file"),
+    "relative-lines": ("range", "whose numbers count from the start of an excerpt, not of the file"),
     "oversized-file": ("file", "too large to read"),
-    "binary-file": ("file", "with a NUL byte"),
+    "binary-file": ("file", "with a NUL byte, which gates does not read"),
 }
 
 
@@ -79,16 +79,18 @@ STATUSES = (
     "archived",
     "unchecked",
 )
+# The other statuses are plain words, and the names of their rules.
+_STATUS_WORDS = {"fresh": "still in place"}
 # Reasons that mean evidence is missing, with the way to get it.
 MISSING_EVIDENCE = {
     "shallow-history": "this clone is shallow; run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout",
     "missing-object": "this clone lacks git objects; pass `--fetch` to have gates fetch them, or make a full clone",
-    "submodule-absent": "a submodule is absent; run `git submodule update --init`",
+    "submodule-absent": "a submodule is not checked out; run `git submodule update --init`",
     "unmerged-file": "a file has merge conflicts; resolve them",
 }
 _UNREAD = {
     "oversized-file": "too large to read, at over 64 MiB",
-    "binary-file": "not read, because of a NUL byte; save as UTF-8",
+    "binary-file": "not read, because of a NUL byte (if it is text, save it as UTF-8)",
     "in-git-lfs": "not read, because git has only a pointer to Git LFS",
     "missing-object": "not read, because this clone lacks their content",
 }
@@ -218,7 +220,8 @@ class Census:
         found, unchecked = self.statuses.total() - ignored, self.statuses["unchecked"] - ignored
         if 2 * unchecked > found > 0:
             notes.append(
-                f"more than half of the citations went unchecked ({unchecked:,} of {found:,}); `--list` says why"
+                f"more than half of the citations went unchecked ({unchecked:,} of {found:,}); "
+                "`gates cite --list` shows each with its reason"
             )
         notes += [f"{_UNREAD[reason]}: {some(files)}" for reason, files in self.unread.items()]
         return notes
@@ -245,23 +248,18 @@ class Census:
 
     def _summary(self) -> list[str]:
         found = self.statuses.total()
-        statuses = ", ".join(f"{self.statuses[it]:,} {it}" for it in STATUSES if self.statuses[it])
-        kinds = f" ({self.named:,} named, {found - self.named:,} bare)" if found else ""
-        parts = [
-            f"{count(found, 'citation')}{kinds} in {count(self.files, 'file')}{': ' if found else ''}{statuses}"
-        ]
-        if self.edited:
-            parts.append(f"{count(self.edited, 'range')} edited inside")
-        if self.generated:
-            parts.append(f"{self.generated:,} in generated files, which are never rewritten")
-        parts += [
-            f"{count(number, noun)} checked"
-            for number, noun in ((self.symbols, "name"), (self.figures, "figure"))
-            if number
-        ]
-        lines, reasons = ["; ".join(parts)], self.unchecked.most_common()
+        statuses = ", ".join(
+            f"{self.statuses[status]:,} {_STATUS_WORDS.get(status, status)}"
+            for status in STATUSES
+            if self.statuses[status]
+        )
+        total = f"{count(found, 'citation')} (path:line) in {count(self.files, 'scanned file')}"
+        lines, reasons = [f"{total}: {statuses}" if found else total], self.unchecked.most_common()
+        if not found and (self.held or self.broken):
+            lines = []
+        lines += self._further_counts()
         if self.held or self.broken:
-            lines = [*lines, self._of_references()] if found or len(parts) > 1 else [self._of_references()]
+            lines.append(self._of_references())
             reasons = [(reason, number) for reason, number in reasons if reason not in _OF_REFERENCES]
         gaps = [counted(reason, number) for reason, number in reasons]
         lines += (
@@ -271,13 +269,37 @@ class Census:
         )
         return lines
 
+    def _further_counts(self) -> list[str]:
+        of_citations = [
+            f"{number:,} {words}"
+            for number, words in (
+                (self.named, "with the name of the cited code"),
+                (self.edited, "edited inside the cited range"),
+                (self.generated, "in generated files, which are never rewritten"),
+            )
+            if number
+        ]
+        others = [
+            f"{count(number, noun)} {words}"
+            for number, noun, words in (
+                (self.symbols, "name", "written as path::Name"),
+                (self.figures, "figure", "credited to a document"),
+            )
+            if number
+        ]
+        return [
+            opening + ", ".join(parts)
+            for opening, parts in (("among them: ", of_citations), ("also checked: ", others))
+            if parts
+        ]
+
     def _of_references(self) -> str:
         held, unclear = self.held.total(), sum(self.unchecked[reason] for reason in _OF_REFERENCES)
         kinds = ", ".join(count(self.held[kind], noun) for kind, noun in _KINDS.items() if self.held[kind])
-        line = f"{count(held, 'reference')} without line numbers {'holds' if held == 1 else 'hold'}"
+        line = f"{count(held, 'reference')} without line numbers {'is' if held == 1 else 'are'} valid"
         line += f" ({kinds})" if kinds else ""
-        line += f", and {self.broken:,} {'does' if self.broken == 1 else 'do'} not" if self.broken else ""
-        return f"{line}; {unclear:,} more could not be checked, and `--list` says why" if unclear else line
+        line += f", and {self.broken:,} {'is' if self.broken == 1 else 'are'} broken" if self.broken else ""
+        return f"{line}; {unclear:,} more could not be checked (`--list` says why)" if unclear else line
 
 
 def has_writable_guess(finding: Finding) -> bool:
@@ -296,26 +318,28 @@ def _next_steps(findings: Sequence[Finding], *, has_fixed: bool) -> list[str]:
     guessed = sum(map(has_writable_guess, others))
     lines = []
     if len(fixable) > resized and not has_fixed:
-        lines.append(f"`gates cite --fix` clears {len(fixable) - resized:,}")
+        lines.append(f"`gates cite --fix` repairs {count(len(fixable) - resized, 'finding')}")
     command = "adding `{}`" if has_fixed or lines else "`gates cite --fix {}`"
     if resized:
         lines.append(f"{command.format('--resized')} repairs {count(resized, 'range')} that grew or shrank")
     if guessed:
-        confident = count(guessed, "confident guess", "confident guesses")
-        lines.append(f"{command.format('--unsafe-fixes')} writes {confident}")
+        guesses = count(guessed, "guess", "guesses")
+        lines.append(
+            f"{command.format('--unsafe-fixes')} writes {guesses} of high confidence, for you to reread"
+        )
     errors = Counter([finding.path for finding in findings if finding.severity == "error"])
     if errors.total() >= VERY_RED:
         folders = Counter[str]()
         for path, number in errors.items():
             folders[path.rpartition("/")[0] or "."] += number
         lines += [
-            "most are in "
+            "most errors are in "
             + ", ".join(f"{folder}/ ({number:,})" for folder, number in folders.most_common(5)),
-            "ways forward:",
-            "  - list records of the past, such as plans and audits, under `archive` in [cite] of gates.toml",
-            "  - `gates cite --review` asks about each of them"
+            "to get to a passing run:",
+            "  - add pages about the past, such as old plans and audits, to `archive` under [cite] in gates.toml",
+            "  - `gates cite --review` asks you about each finding that is left"
             if has_fixed
-            else "  - `gates cite --fix` for what can be proved, and `gates cite --review` for the rest",
+            else "  - `gates cite --fix` makes the safe repairs, and `gates cite --review` asks you about the rest",
             "  - `gates baseline` records today's findings, so that only new ones fail",
             "  - `gates cite --since origin/main` reports only what a branch broke",
         ]

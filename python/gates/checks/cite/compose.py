@@ -37,7 +37,7 @@ def citation_of(repo: Repo, path: str, lines: tuple[int, int] | None, name: str 
         found = source.definitions(name)
         if len(found) > 1:
             raise GatesError(
-                f"{path} defines `{name}` at lines {some([*map(str, found)], 8)}; qualify it, or give a line"
+                f"{path} defines `{name}` at lines {some([*map(str, found)], 8)}; add its class or module, as in Class.name, or give a line"
             )
         if not found:
             near = nearest(name, (it for it in source.names() if it != name))
@@ -51,7 +51,7 @@ def citation_of(repo: Repo, path: str, lines: tuple[int, int] | None, name: str 
         )
     if not source.has_word(*lines):
         raise GatesError(
-            f"{spell(path, *lines)} holds no word, so it could not be checked; cite a line that does"
+            f"{spell(path, *lines)} is blank or only punctuation, so it could not be checked; cite a line with words"
         )
     citation = f"`{spell(path, *lines)}`"
     subject = name or source.name_at(*lines)

@@ -24,7 +24,7 @@ _ACTIONS = ("renumber", "accept", "skip")
 _EXAMPLE = (
     '[{"citation_id": "…", "action": "renumber", "to": {"path": "src/app.py", "start": 12, "end": 14}}]'
 )
-_ASK_AGAIN = "run `gates cite --format json` again, and decide anew"
+_ASK_AGAIN = "run `gates cite --format json` again, and use the new `citation_id`"
 MAX_FAULTS_SHOWN = 10
 
 
@@ -73,13 +73,13 @@ def apply(context: Cite) -> list[str]:
     )
     for citation in edits.accept(list(accepted), repo):
         faults[accepted[citation].number] = (
-            f"`{citation.label}` points at no line of today, so it cannot be accepted"
+            f"`{citation.label}` points at lines that do not exist, so it cannot be accepted"
         )
     repaired = edits.repaired
     for citation, (decision, _) in orders.items():
         if citation.index not in repaired:
             why = edits.refusals.get(
-                citation.path, "it cannot be given that place as it is spelled; edit it by hand"
+                citation.path, "the new place cannot be written in this form of citation; edit it by hand"
             )
             faults[decision.number] = (
                 f"`{citation.label}` at {citation.path}:{citation.line} cannot be renumbered: {why}"
@@ -152,7 +152,7 @@ def _staleness(decision: Decision, known: Mapping[str, Sequence[Citation]]) -> s
     own, page = decision.citation_id.rpartition("-")[0], decision.page
     for citation_id, (citation, *_) in known.items():
         if citation_id.startswith(own):
-            return f"the code that `{citation.label}` at {page}:{citation.line} cites has changed since; {_ASK_AGAIN}"
+            return f"the code that `{citation.label}` at {page}:{citation.line} cites has changed since the report; {_ASK_AGAIN}"
     return f"its citation in {page}, or the sentence around that, has changed or is gone; {_ASK_AGAIN}"
 
 

@@ -6,16 +6,17 @@ from collections.abc import Callable
 
 from gates._core import Citation, Commit
 from gates.checks.cite import rules
-from gates.checks.cite.places import is_as_written, lines_of, spelled, writable_guess
+from gates.checks.cite.places import is_as_written, line_words, lines_of, spelled, writable_guess
 from gates.outcome import Finding, Identity, Rule, Severity
-from gates.wording import as_argument, clipped, count, nearest, numbers, some, spell
+from gates.wording import as_argument, clipped, count, nearest, some, spell
 
 MAX_QUOTED = 80
 FIX = "run `gates cite --fix`"
+WRITABLE_GUESS = "a guess of high confidence, which `gates cite --fix --unsafe-fixes` applies"
 _HELD_BACK = {
     "approximate": "its numbers are approximate, so they are never rewritten; update them by hand",
     "name-disagrees": "`{name}` is not at the new place, so nothing is rewritten; correct the name and the numbers",
-    "shared-path": "it shares its path with a citation that does not go along; give it a path of its own",
+    "shared-path": "it needs a new path, but other line numbers here share the old one; give it a path of its own",
     "unwritable-path": "the new path cannot be written without quoting; update it by hand, in backticks",
     "unmerged-file": "resolve the merge conflict in this file, then run `gates cite --fix`",
     "generated": "this file is generated, so correct what it is generated from, and generate it again",
@@ -24,8 +25,8 @@ _HELD_BACK = {
 }
 # Why it is unclear which text the numbers were meant for.
 _DOUBTS: dict[str | None, str] = {
-    "stale-repair": "its numbers look like a repair for another version of that file, as a rebase or a conflict leaves them",
-    "amended": "the cited text moved when its commit was amended, and the numbers stayed",
+    "stale-repair": "its numbers seem to be for another version of that file, which happens after a rebase or a merge conflict",
+    "amended": "amending its commit moved the cited text, but did not change these numbers",
 }
 
 
@@ -69,12 +70,12 @@ def _with_guess(citation: Citation, advice: str) -> str:
     """Puts the guess, if there is one, before some advice."""
     if not (guess := citation.guess):
         return advice
-    where = f"{'still ' if is_as_written(citation, guess.place) else ''}at {spelled(guess.place)}"
+    still, place = "still " if is_as_written(citation, guess.place) else "", spelled(guess.place)
     if not guess.is_confident:
-        return f"it may be {where} (a guess of low confidence); {advice}"
+        return f"it may {still}be at {place} (a guess of low confidence); {advice}"
     if obstacle := citation.guess_obstacle:
-        return f"it is probably {where} (a guess of high confidence); {_HELD_BACK[obstacle]}"
-    return f"it is probably {where} (a guess of high confidence, which `--unsafe-fixes` takes); {advice}"
+        return f"it is probably {still}at {place} (a guess of high confidence); {_HELD_BACK[obstacle]}"
+    return f"it is probably {still}at {place} ({WRITABLE_GUESS}); {advice}"
 
 
 def accept_command(citation: Citation) -> str:
@@ -82,7 +83,7 @@ def accept_command(citation: Citation) -> str:
 
 
 def _or_accept(citation: Citation, advice: str) -> str:
-    return f"{advice}; if it is right as it stands, {accept_command(citation)}"
+    return f"{advice}; if the citation is right as it stands, run {accept_command(citation)}"
 
 
 def _drifted(citation: Citation, rule: Rule, message: str, remedy: str) -> Finding:
@@ -100,9 +101,7 @@ def _moved(citation: Citation) -> Finding:
         where = f"to {spelled(now)}"
     else:
         shift = now.start - lines[0]
-        where = (
-            f"{count(abs(shift), 'line')} {'down' if shift > 0 else 'up'}, to {numbers(now.start, now.end)}"
-        )
+        where = f"{count(abs(shift), 'line')} {'down' if shift > 0 else 'up'}, to {line_words(now.start, now.end)}"
     rule = rules.NO_SUCH_NAME if lines is None and citation.left_its_file else rules.MOVED
     return _drifted(citation, rule, f"`{citation.label}` has moved {where}", FIX)
 
@@ -112,10 +111,13 @@ def _resized(citation: Citation) -> Finding:
     assert now
     assert lines
     growth = (now.end - now.start) - (lines[1] - lines[0])
-    where = spelled(now) if citation.changes_path else numbers(now.start, now.end)
-    message = f"`{citation.label}` has {'grown' if growth > 0 else 'shrunk'} by {count(abs(growth), 'line')}, to {where}"
+    where = spelled(now) if citation.changes_path else line_words(now.start, now.end)
+    message = f"`{citation.label}` has {'grown' if growth > 0 else 'shrunk'} by {count(abs(growth), 'line')}, and is now at {where}"
     return _drifted(
-        citation, rules.RESIZED, message, "if it still covers what is meant, run `gates cite --fix --resized`"
+        citation,
+        rules.RESIZED,
+        message,
+        "if the new range still fits the sentence, run `gates cite --fix --resized`",
     )
 
 
@@ -124,7 +126,7 @@ def _fate(citation: Citation) -> str:
     if citation.was_deleted:
         return "partly deleted" if guess and lines and lines[0] != lines[1] else "deleted"
     if guess and lines and (guess.place.path, guess.place.start) == (citation.target, lines[0]):
-        return "edited where it stands" if guess.is_confident else "rewritten where it stands"
+        return "edited in place" if guess.is_confident else "rewritten in place"
     return "edited and moved" if guess and guess.is_confident else "rewritten or deleted"
 
 
@@ -162,20 +164,20 @@ def _ambiguous(citation: Citation) -> Finding:
         remedy = _or_accept(citation, _with_guess(citation, "reread the sentence"))
         return finding(citation, rules.AMBIGUOUS, message, remedy)
     places = [
-        numbers(*lines_of(place)) if place.path == citation.target else spelled(place)
+        line_words(*lines_of(place)) if place.path == citation.target else spelled(place)
         for place in citation.hints
     ]
     fit = (
         f"several places fit: {some(places, 8)}"
         if len(places) > 1
-        else f"nothing proves that it is now {places[0]}"
+        else f"gates cannot prove that it moved to {places[0]}"
     )
-    message = f"`{citation.label}` is not where it was, and {fit}"
+    message = f"the text that `{citation.label}` pointed at is no longer there, and {fit}"
     return finding(
         citation,
         rules.AMBIGUOUS,
         _blamed(citation, message),
-        _with_guess(citation, "choose by hand, or with `gates cite --review`"),
+        _with_guess(citation, "correct the numbers by hand, or choose with `gates cite --review`"),
     )
 
 
@@ -188,12 +190,12 @@ def _invalid(citation: Citation) -> Finding:
     origin = f"; written in {short(citation.born)}" if citation.born else ""
     match citation.reason:
         case "backwards":
-            fault = f"runs backwards{origin}"
+            fault = f"is a range that ends before it starts{origin}"
         case "line-zero":
             fault = f"cites line 0, and lines count from 1{origin}"
         case "past-the-end":
             length = count(citation.length_at_birth() or 0, "line")
-            fault = f"was past the end of {citation.target} {when} ({length})"
+            fault = f"was past the end of {citation.target} {when} (the file had {length})"
             remedy = _or_accept(citation, remedy)
         case "near-name":
             fault, remedy = f"names no file{origin}", _with_guess(citation, f"did you mean {hints[0].path}?")
@@ -202,7 +204,7 @@ def _invalid(citation: Citation) -> Finding:
             remedy = (
                 _with_guess(citation, f"that file is now {hints[0].path}; check the numbers too")
                 if hints
-                else "correct the path, or pin it to a commit"
+                else 'correct the path, or write the commit that it is about after it, as in "at abc1234"'
             )
     return finding(citation, rules.INVALID, f"`{citation.label}` {fault}", remedy)
 
@@ -212,18 +214,20 @@ def _misnamed(citation: Citation) -> Finding:
     place = spelled(citation.hints[0]) if citation.hints else None
     match citation.lead:
         case "words":
-            fault = f"had nothing to do with its sentence {when}"
-            advice = f"the words {text} {'are there' if place else 'were elsewhere in that file'}"
+            fault = f"pointed at lines that had nothing to do with its sentence {when}"
+            advice = (
+                f"the sentence's words {text} {f'are at {place}' if place else 'were elsewhere in that file'}"
+            )
         case "quotation":
-            fault = f"was not at the quoted `{text}` {when}"
-            advice = "the quotation is there" if place else "the quotation was elsewhere in that file"
+            fault = f"did not point at the quoted `{text}` {when}"
+            advice = f"the quotation is at {place}" if place else "the quotation was elsewhere in that file"
         case _:
-            fault = f"was not at `{text}` {when}"
+            fault = f"did not point at `{text}` {when}"
             advice = (
                 f"`{text}` is defined at {place}" if place else f"`{text}` was defined elsewhere in that file"
             )
     has_drifted = citation.reason is not None
-    message = f"`{citation.label}` {fault}{', and has drifted since' if has_drifted else ''}"
+    message = f"`{citation.label}` {fault}{', and the cited text has moved or changed since' if has_drifted else ''}"
     found = finding(citation, rules.MISNAMED, message, _or_accept(citation, _with_guess(citation, advice)))
     if has_drifted or (citation.lead == "signature" and not citation.is_in_archive):
         found.severity = Severity.ERROR
@@ -246,7 +250,7 @@ def _no_such_name(citation: Citation) -> Finding:
         new = f"`{guess.place.path}::{citation.detail}`"
         remedy = f"it may be {new} now (a guess of {'high' if guess.is_confident else 'low'} confidence); correct it by hand"
         if writable_guess(citation):
-            remedy = f"it is probably {new} now (a guess of high confidence, which `--unsafe-fixes` takes)"
+            remedy = f"it is probably {new} now ({WRITABLE_GUESS})"
     return finding(citation, rules.NO_SUCH_NAME, _blamed(citation, message), remedy)
 
 
@@ -264,7 +268,10 @@ BY_STATUS: dict[str, Callable[[Citation], Finding]] = {
 def held_back_for_reading(found: Finding) -> Finding:
     """A repair is a new birth, which would clear `cite/edited` unread."""
     if found.fixable:
-        found.fixable, found.help = False, "its inside was edited too; reread it with `gates cite --review`"
+        found.fixable, found.help = (
+            False,
+            "lines inside the range were edited too; reread it with `gates cite --review`",
+        )
     return found
 
 
@@ -276,7 +283,9 @@ def edited(citation: Citation) -> Finding:
 def unnamed(citation: Citation) -> Finding:
     place = shlex.quote(spell(citation.home or citation.written, *(citation.lines or (1, 1))))
     message = f"`{citation.label}` does not name what it points at"
-    found = finding(citation, rules.UNNAMED, message, f"`gates cite --new {place}` prints a named one")
+    found = finding(
+        citation, rules.UNNAMED, message, f"`gates cite --new {place}` prints the citation with a name"
+    )
     # A repair changes its numbers and leaves it the same finding.
     found.identity, found.origin = found.identity._replace(subject=citation.written), None
     return found
@@ -290,4 +299,10 @@ def without_a_file(citation: Citation) -> Finding:
 
 
 def unrecorded(citation: Citation) -> Finding:
-    return finding(citation, rules.UNRECORDED, f"`{citation.label}` has no record yet", FIX, fixable=True)
+    return finding(
+        citation,
+        rules.UNRECORDED,
+        f"`{citation.label}` is not recorded in .gates/anchors yet, which `record = true` asks for",
+        FIX,
+        fixable=True,
+    )

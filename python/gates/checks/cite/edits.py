@@ -23,7 +23,7 @@ _REFUSALS = {
     "unstaged-edits": "it has edits that are not staged; stage them, or run `gates cite --fix` without `--staged`",
     "other-encoding": "it is checked out as UTF-16 without a byte order mark, which gates does not write; edit it by hand",
     "unmerged": "it has merge conflicts",
-    "unreadable": "the result would not read back as the intended citations; edit it by hand",
+    "unreadable": "gates would read the repaired text as different citations; edit it by hand",
 }
 
 

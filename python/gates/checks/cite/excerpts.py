@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from gates._core import Citation, Quotes, Reference
 from gates.checks.cite import references, rules
 from gates.checks.cite.describe import dated
-from gates.checks.cite.places import is_as_written, lines_of, spelled
+from gates.checks.cite.places import is_as_written, line_words, lines_of, spelled
 from gates.outcome import Evidence, Excerpt, Finding, Span
-from gates.wording import numbers, spell
+from gates.wording import spell
 from gates.workspace.citations import Survey
 
 # The lines that `--review` shows above and below each place.
@@ -69,9 +69,9 @@ def _excerpts(citation: Citation, quotes: Quotes) -> Iterator[Excerpt]:
         return
     if quotes.then:
         caption = f"{spell(citation.target or citation.written, *then)} had"
-        yield Excerpt(f"{_lines(*then)} had", caption, quotes.then, then, _birth(citation))
+        yield Excerpt(f"{line_words(*then)} had", caption, quotes.then, then, _birth(citation))
     place = citation.now or (guess.place if guess else None)
-    today = f"{_lines(*written)} now {'has' if written[0] == written[1] else 'have'}"
+    today = f"{line_words(*written)} now {'has' if written[0] == written[1] else 'have'}"
     if place and is_as_written(citation, place) and quotes.destination:
         yield Excerpt(today, today, quotes.destination, written)
         return
@@ -80,13 +80,9 @@ def _excerpts(citation: Citation, quotes: Quotes) -> Iterator[Excerpt]:
         yield Excerpt(today, today, quotes.at_its_numbers)
     if place and quotes.destination:
         lead = "moved to" if not guess else "probably at" if guess.is_confident else "perhaps at"
-        brief = _lines(*lines_of(place)) if place.path == citation.target else spelled(place)
+        brief = line_words(*lines_of(place)) if place.path == citation.target else spelled(place)
         caption = f"it {'is' if guess else 'has'} {lead} {spelled(place)}"
         yield Excerpt(f"{lead} {brief}", caption, quotes.destination, lines_of(place))
-
-
-def _lines(start: int, end: int) -> str:
-    return f"{'line' if start == end else 'lines'} {numbers(start, end)}"
 
 
 def _birth(citation: Citation) -> str:
@@ -94,10 +90,10 @@ def _birth(citation: Citation) -> str:
     if citation.is_by_record:
         last = "when it was recorded"
     elif born and citation.rebased:
-        last = f"at the base {dated(born)}"
+        last = f"at the base commit {dated(born)}"
     else:
         verb = "renumbered" if citation.was_renumbered else "written"
-        last = f"when it was {verb} in {dated(born)}" if born else f"when it was {verb}, uncommitted"
+        last = f"when it was {verb} in {dated(born)}" if born else f"when it was {verb} (not committed yet)"
     if first and citation.was_renumbered:
         return f"the sentence was written in {dated(first)}; {last}"
     return last

@@ -200,7 +200,7 @@ def _what_was_written(edits: Edits) -> Iterator[str]:
         done = f"repaired {' and '.join(count(len(it), noun) for it, noun in kinds if it)} in {count(files, 'file')}"
         yield f"{done}, {guessed:,} of them by a guess; reread those sentences" if guessed else done
     if renamed := sum(len(rewrite.renamed) for rewrite in edits.rewrites):
-        yield f"gave {count(renamed, 'citation')} in the baseline the new path of the cited file"
+        yield f"updated the path of {count(renamed, 'citation')} in the baseline, because the cited file was renamed"
     if edits.accepted:
         yield f"recorded {count(len(edits.accepted), 'citation')}; commit {records.PATH}"
     if edits.dropped:

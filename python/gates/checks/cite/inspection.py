@@ -37,11 +37,11 @@ CHANGELOGS = (
     *("CHANGELOG", "ChangeLog", "CHANGES", "NEWS", "CHANGELOG-*.md", "changelog.d", ".changeset"),
 )
 _IGNORE_FAULTS = {
-    "no-reason": ("this ignore gives no reason", "write the reason after it"),
+    "no-reason": ("this `gates: ignore` comment gives no reason", "write the reason after it"),
     "no-end": ("this `ignore-start` is never closed", "close it with an `ignore-end`"),
     "no-start": ("this `ignore-end` closes nothing", "remove it, or open the block with an `ignore-start`"),
     "unknown-directive": (
-        "there is no such directive",
+        "gates does not know this kind of `gates: ignore` comment",
         "write ignore, ignore-start, ignore-end or ignore-file",
     ),
 }
@@ -99,7 +99,9 @@ def inspect(context: Cite, paths: Sequence[str]) -> Inspection:
             sum(citation.rebased for citation in citations),
             context.options.base or context.settings.base,
         )
-        context.note(f"base {base[:12]} ({revision}): {count(anchored, 'citation')} taken as right there")
+        context.note(
+            f"base {base[:12]} ({revision}): {count(anchored, 'citation')} assumed to be right at that commit"
+        )
         context.outcome.details["base"] = base
     census = Census.of(citations, unnumbered, len(figures), found)
     census.report(context)
@@ -241,7 +243,9 @@ def _report_idle_exemptions(context: Cite, found: Survey) -> None:
     for it in found.engine.idle_ignores():
         if is_affected(it.path) or not context.judges_the_tree:
             message, help = (
-                _IGNORE_FAULTS[it.fault] if it.fault else ("this ignore exempts nothing", "remove it")
+                _IGNORE_FAULTS[it.fault]
+                if it.fault
+                else ("this `gates: ignore` comment exempts nothing", "remove it")
             )
             rule = rules.BAD_IGNORE if it.fault else rules.UNUSED_IGNORE
             context.report(
@@ -261,8 +265,8 @@ def _report_idle_exemptions(context: Cite, found: Survey) -> None:
             is_settled = context.scope.view == WORKING_TREE and (
                 repo.has(record.file) or repo.read(INDEX, record.file) is None
             )
-            help = FIX if is_settled else f"`git add` what became of {record.file}, then {FIX}"
-            message = f"{record.file} no longer cites `{cited}`"
+            help = FIX if is_settled else f"`git add` the rename or deletion of {record.file}, then {FIX}"
+            message = f"this record is unused: {record.file} no longer cites `{cited}`"
             finding = context.report(
                 rules.UNUSED_RECORD, records.PATH, record.line, message, help, subject=cited
             )

@@ -81,7 +81,7 @@ def list_all(outcome: Outcome, citations: Sequence[Citation], unnumbered: Sequen
 def list_citing(outcome: Outcome, survey: Survey, repo: Repo, typed: str) -> None:
     found, unnumbered = _citing(survey, repo, typed)
     unchecked = sum(outcome.unchecked.values())
-    caveat = f"; {unchecked:,} unchecked ones may cite it too" if unchecked else ""
+    caveat = f"; {unchecked:,} more could not be checked, and may cite it too" if unchecked else ""
     others = f", and {count(len(unnumbered), 'other reference')}" if unnumbered else ""
     outcome.details |= {
         "citations": list(map(entry, found)),

@@ -27,41 +27,77 @@ def _mode(help: str, metavar: str | None, *excludes: str) -> Option:
 
 
 class Options(NamedTuple):
-    paths: Annotated[list[str] | None, Argument("Citing files or folders; all by default.", "[PATHS]...")] = (
-        None
-    )
-    fix: Annotated[bool, Option("Repair the citations and references whose move is proved.")] = False
+    paths: Annotated[
+        list[str] | None,
+        Argument("Check only the references written in these files or folders.", "[PATHS]..."),
+    ] = None
+    fix: Annotated[bool, Option("Update each reference whose target has provably moved.")] = False
     diff: Annotated[bool, Option("Show what --fix would change, and write nothing.")] = False
-    resized: Annotated[bool, Option("Also repair ranges that grew or shrank.", needs=_WIDENS)] = False
+    resized: Annotated[
+        bool, Option("With --fix or --diff: also repair line ranges that grew or shrank.", needs=_WIDENS)
+    ] = False
     unsafe_fixes: Annotated[
         bool,
-        Option("Also write resized ranges, stale quotations, and guesses of high confidence.", needs=_WIDENS),
+        Option(
+            "With --fix or --diff: also write guesses of high confidence, resized ranges and outdated code blocks.",
+            needs=_WIDENS,
+        ),
     ] = False
     to_names: Annotated[
-        bool, Option("Also rewrite each citation of a definition as path::Name.", needs=_WIDENS)
+        bool,
+        Option(
+            "With --fix or --diff: also rewrite each path:line that cites a definition (its header, its doc "
+            "comment or all of it) as path::Name. Links, lists, and names that are not unique in their file "
+            "keep their numbers.",
+            needs=_WIDENS,
+        ),
     ] = False
     why: Annotated[
-        str | None, _mode("Tell what each commit did to one citation.", "FILE:LINE[:COL]", *_OF_A_REPORT)
+        str | None,
+        _mode(
+            "Show when the citation written at this place was made, and each commit that moved or changed its code.",
+            "FILE:LINE[:COL]",
+            *_OF_A_REPORT,
+        ),
     ] = None
     review: Annotated[
-        bool, _mode("Walk through what no repair can settle.", None, "--staged", "--list", "--format")
+        bool,
+        _mode(
+            "Ask about each citation that --fix cannot repair: renumber it, accept it or skip it.",
+            None,
+            "--staged",
+            "--list",
+            "--format",
+        ),
     ] = False
     accept: Annotated[
         list[str] | None,
-        _mode("Record that a citation is right as it stands.", "FILE:LINE[:COL]", *_OF_A_REPORT),
+        _mode(
+            "Record in .gates/ that the citation written at this place is right as it stands.",
+            "FILE:LINE[:COL]",
+            *_OF_A_REPORT,
+        ),
     ] = None
     apply: Annotated[
         Path | None,
-        _mode("Carry out a JSON list of decisions, all or none; - reads stdin.", "FILE", *_OF_A_REPORT),
+        _mode(
+            "Renumber or accept citations as this JSON list of decisions says, all or none; - reads stdin.",
+            "FILE",
+            *_OF_A_REPORT,
+        ),
     ] = None
     new: Annotated[
         str | None,
         _mode(
-            "Print a verified citation; also PATH:LINE-END, PATH::NAME.", "PATH:LINE", *_OF_A_REPORT, "--base"
+            "Print a citation of this code, with its name, to paste into a page; also takes PATH:LINE-END or PATH::NAME.",
+            "PATH:LINE",
+            *_OF_A_REPORT,
+            "--base",
         ),
     ] = None
     citing: Annotated[
-        str | None, _mode("List who cites a file or a line.", "PATH[:LINE]", "--staged", "--since")
+        str | None,
+        _mode("List the references to this folder, file or line.", "PATH[:LINE]", "--staged", "--since"),
     ] = None
     list_all: Annotated[
         bool, Option("List every citation and reference with its status.", flags=["--list"])
@@ -70,7 +106,13 @@ class Options(NamedTuple):
         Path | None,
         _mode("Check a commit message or other text; - reads stdin.", "FILE", "--since", "--base", "PATHS"),
     ] = None
-    base: Annotated[str | None, Option("Take the citations as right at REV.", "REV")] = None
+    base: Annotated[
+        str | None,
+        Option(
+            "Assume that the citations in REV were right there, for an imported or squashed history. REV need not be an ancestor.",
+            "REV",
+        ),
+    ] = None
 
 
 Cite = Context[Settings, Options]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from gates._core import Citation, Place, Reference
 from gates.api import GatesError
-from gates.wording import count, spell
+from gates.wording import count, numbers, spell
 from gates.workspace.citations import Survey
 from gates.workspace.repo import Repo
 
@@ -33,7 +33,7 @@ class CitingPlace(NamedTuple):
         if not found:
             place = f"{self.path}:{self.line}" + (f":{self.column}" if self.column else "")
             raise GatesError(
-                f"{place} holds no citation; give the citing file and line, as the report prints them"
+                f"{place} holds no citation; give the file and line in which it is written, as the report prints them"
             )
         return found
 
@@ -57,7 +57,7 @@ def fault_of_place(repo: Repo, survey: Survey, place: Place) -> str | None:
     path = place.path
     is_tracked = survey.engine.is_tracked(path) and ".." not in path.split("/")
     if not (source := repo.ask(lambda engine: engine.source(path)) if is_tracked else None):
-        return f"{path} is not a tracked text file; give a path from the root, and a line"
+        return f"{path} is not a tracked text file; give a path from the repository's root, and a line"
     if not 0 < place.start <= place.end <= source.line_count:
         return f"{spelled(place)} is not within {path}, which has {count(source.line_count, 'line')}"
     return None
@@ -69,6 +69,10 @@ def lines_of(place: Place) -> tuple[int, int]:
 
 def spelled(place: Place) -> str:
     return spell(place.path, place.start, place.end)
+
+
+def line_words(start: int, end: int) -> str:
+    return f"{'line' if start == end else 'lines'} {numbers(start, end)}"
 
 
 def as_data(place: Place | None) -> dict[str, Any] | None:

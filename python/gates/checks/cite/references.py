@@ -5,7 +5,7 @@ from typing import Any
 
 from gates._core import Reference
 from gates.checks.cite import rules
-from gates.checks.cite.describe import FIX, MAX_QUOTED, short
+from gates.checks.cite.describe import FIX, MAX_QUOTED, WRITABLE_GUESS, short
 from gates.outcome import Excerpt, Finding, Identity, Rule
 from gates.wording import clipped, spell
 
@@ -14,7 +14,7 @@ _HELD_BACK = {
     "shared-path": "its sentence has another name that did not move with it; give each name its own path",
     "linked-heading": "it is in a heading that links lead to; change the heading and those links by hand",
     "link-label": "it is also the label of a link; change it by hand, wherever the page has that label",
-    "unwritable-path": "that cannot be written the way this reference is spelled; update it by hand",
+    "unwritable-path": "the new path cannot be written in this form of reference; update it by hand",
 }
 _TARGETS = {"make": "target", "just": "recipe"}
 
@@ -80,7 +80,7 @@ def _fault(reference: Reference) -> str:
     file = reference.related[0] if reference.related else reference.target
     match reference.fault:
         case "path" if home == reference.target:
-            return f"`{reference.written}` leads nowhere, since this page has moved away from {home}"
+            return f"`{reference.written}` no longer leads to {home}, because this page has moved"
         case "path":
             return (
                 f"`{reference.written}` has moved to {home}" if is_moved else f"`{reference.written}` is gone"
@@ -88,16 +88,18 @@ def _fault(reference: Reference) -> str:
         case _ if is_moved:
             return f"{name} has moved to {home}"
         case "name" | "removed-name" if not reference.written:
-            return f"nothing defines {name} now, which was in {file}"
+            return f"{name} is no longer defined (it was in {file})"
         case "name":
             return f"{file} no longer defines `{reference.text}`"
         case "heading":
-            return f"{name} leads to no heading of {file if reference.written else 'this page'} now"
+            return (
+                f"{name} links to a heading that {file if reference.written else 'this page'} no longer has"
+            )
         case "command" if reference.reason == "file-deleted":
             return f"{name} no longer works: {reference.target} has been moved or deleted"
         case "command":
             runner, target = reference.command or ("", "")
-            return f"{name} no longer works: {reference.target} has lost the {_TARGETS.get(runner, 'script')} `{target}`"
+            return f"{name} no longer works: {reference.target} no longer has the {_TARGETS.get(runner, 'script')} `{target}`"
         case _:
             lost = (
                 f", which no longer has `{clipped(reference.lost_text, MAX_QUOTED)}`"
@@ -120,7 +122,7 @@ def _remedy(reference: Reference) -> str:
         return (
             f"reread the page, and refresh it with {_UNSAFE_FIX}"
             if is_guessed(reference)
-            else "bring it up to date"
+            else "update the code block by hand"
         )
     if home is None:
         is_new = reference.broken_by and not reference.broken_by.id
@@ -142,7 +144,7 @@ def _remedy(reference: Reference) -> str:
         else home
     )
     if is_guessed(reference):
-        return f"it is probably {what} now (a guess of high confidence, which {_UNSAFE_FIX} writes)"
+        return f"it is probably {what} now ({WRITABLE_GUESS})"
     confidence = "high" if reference.is_confident else "low"
     return f"it may be {what} now (a guess of {confidence} confidence); correct it by hand"
 

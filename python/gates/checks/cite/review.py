@@ -34,7 +34,7 @@ def accept(context: Cite) -> list[str]:
     for citation in edits.accept(chosen, context.repo):
         raise GatesError(
             f"{citation.path}:{citation.line}: `{citation.label}` does not point at lines of one "
-            "tracked text file, so there is nothing to record; correct it, or exempt it with an inline ignore"
+            "tracked text file, so there is nothing to record; correct it, or exempt it with a `gates: ignore` comment"
         )
     edits.apply(context.workspace)
     lines = [f"accepted `{it.label}` at {it.path}:{it.line}; commit {records.PATH}" for it in chosen]
@@ -90,9 +90,9 @@ def review(context: Cite, inspection: Inspection) -> None:
     lines = [f"not reviewed: {context.outcome.reason}"] if context.outcome.verdict is Verdict.SKIPPED else []
     for citation in (*unrecordable, *(citation for citation, _ in orders if citation.index not in repaired)):
         why = (
-            "it points at no line of today"
+            "the lines that it cites do not exist"
             if citation in unrecordable
-            else "that place cannot be written here"
+            else "the new place cannot be written in this form of citation; edit it by hand"
         )
         lines.append(
             f"{citation.path}:{citation.line} was left alone: {edits.refusals.get(citation.path, why)}"
@@ -116,8 +116,8 @@ def needs_a_person(finding: Finding) -> bool:
 def _ask(context: Cite, inspection: Inspection, citation: Citation) -> Place | str:
     """A place, or one of the `_ANSWERS`."""
     hints, complaint = _hints(citation), None
-    offers = [f"[h]int {spelled(hints[0])}"] if len(hints) == 1 else []
-    prompt = ", ".join([*offers, "a line or range", "[a]ccept as it stands", "[s]kip", "[q]uit"])
+    offers = [f"take the [h]int {spelled(hints[0])}"] if len(hints) == 1 else []
+    prompt = ", ".join([*offers, "type a line or range", "[a]ccept as it stands", "[s]kip", "[q]uit"])
     while (typed := context.console.ask(prompt, complaint)) is not None:
         if typed.lower() in _ANSWERS:
             return _ANSWERS[typed.lower()]
@@ -143,6 +143,8 @@ def _typed_place(repo: Repo, inspection: Inspection, citation: Citation, typed: 
     is_bare = typed[:1].isdigit() and ":" not in typed
     path, lines = split_lines(f"{citation.home or citation.written}:{typed}" if is_bare else typed)
     if lines is None:
-        return "type a line such as 12, a range such as 12-15, or a path from the root with either"
+        return (
+            "type a line such as 12, a range such as 12-15, or a path from the repository's root with either"
+        )
     place = Place(path, *lines)
     return fault_of_place(repo, inspection.survey, place) or place

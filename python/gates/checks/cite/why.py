@@ -18,13 +18,13 @@ _TURNS = {
     "cited": "the cited text was then at {}",
     "moved": "moved the cited text to {}",
     "edited": "edited the cited text, and left it at {}",
-    "guessed": "changed the code around the cited text too much for a proof; it may have gone to {}",
+    "guessed": "changed the code around the cited text too much to follow it for certain; it may have gone to {}",
     "deleted": "deleted the cited text",
-    "became": "left what it names at {}",
-    "removed": "removed what it names, or changed it",
+    "became": "moved or renamed what it refers to, which became {}",
+    "removed": "removed or changed what it refers to",
 }
 _WITHOUT_A_FINDING = {
-    "fresh": "it points at what it pointed at",
+    "fresh": "it still points at the same thing as when it was written",
     "archived": "it is about the past, so it is not compared with today's code",
 }
 
@@ -73,7 +73,7 @@ def _history(story: Sequence[Chapter]) -> Iterator[str]:
 
 
 def _today(citation: Citation | Reference, findings: Sequence[Finding]) -> Iterator[str]:
-    yield f"  today it is {citation.status}"
+    yield f"  status today: {citation.status}"
     if citation.status == "unchecked":
         yield f"    it is counted as {census.counted(citation.reason or '', 1)}"
     elif citation.status in _WITHOUT_A_FINDING:
