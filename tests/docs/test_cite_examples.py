@@ -1,12 +1,11 @@
 """The examples about citations."""
 
 import json
-import subprocess
-import sys
+import runpy
 
 import pytest
 
-from tests.docs.manual import covers, install, run_lines
+from tests.docs.manual import DOCS, covers, install, run_lines
 from tests.support import SRC, lines, shifted
 
 PAGE = "docs/a.md"
@@ -18,12 +17,18 @@ def drifted(repo):
     return repo
 
 
+@covers("cite.md", "text")
+def test_the_opening_report(repo, example):
+    for files in runpy.run_path(str(DOCS / "picture.py"))["COMMITS"]:
+        repo.commit(files)
+    assert f"$ gates cite\n{repo.gates('cite').stdout}" == example
+
+
 @covers("cite.md", "sh")
-def test_check_then_repair(drifted, example):
-    printed = run_lines(drifted, example, 1, 1, 1, 0, 0, 0, 0, 0)
-    assert "+See src/app.py:12." in printed[2]
+def test_preview_then_repair(drifted, example):
+    printed = run_lines(drifted, example, 1, 0, 0, 0)
+    assert "+See src/app.py:12." in printed[0]
     assert "src/app.py:12" in drifted.read(PAGE)
-    assert "wrote the citation as src/app.py:10" in printed[-1]
 
 
 @covers("reading.md", "text")
@@ -31,11 +36,10 @@ def test_each_sentence_is_read(repo, example):
     source = (
         "fn retry_budget() {\n    if attempts > limit {}\n}\n"
         "// An expired lease is renewed before any lookup.\n"
-        "impl Client { fn retry(&self) -> bool { true } }\n"
     )
     repo.commit({"src/net.rs": source + "".join(f"const A{n}: u8 = 1;\n" for n in range(200))})
     repo.commit({"doc.md": example.replace("\n", "\n\n")})
-    assert repo.statuses() == ["misnamed"] * 5
+    assert repo.statuses() == ["misnamed"] * 3
 
 
 @covers("first-run.md", "sh")
@@ -62,24 +66,6 @@ def test_a_list_of_decisions(repo, example):
 def test_inline_ignores(repo, example):
     repo.drift(example.replace("…", "See `net.go:12`."), source="net.go")
     assert (repo.reasons(), repo.rules()) == (["ignored"] * 2, [])
-
-
-@covers("reference.md", "python")
-def test_the_python_api(drifted, example):
-    done = subprocess.run([sys.executable, "-c", example], cwd=drifted.root, capture_output=True, text=True)
-    assert done.stdout == "docs/a.md 1 cite/moved\n"
-
-
-@covers("reference.md", "json")
-def test_the_json_report(drifted, example):
-    report = json.loads(drifted.gates("cite", "--format", "json").stdout)
-    (outcome,) = report["outcomes"]
-    del outcome["census"]
-    outcome["findings"][0] |= dict.fromkeys(
-        ("message", "help", "fingerprint", "broken_by", "citation_id"), "…"
-    )
-    outcome["findings"][0]["old_text"][0]["text"] = "…"
-    assert report == json.loads(example)
 
 
 POOL = "class Pool:\n    def drain(self):\n        return retry_budget()\n\n\ndef retry_budget():\n    return 3\n"
