@@ -38,7 +38,7 @@ _WORDS = {
     "not-text": ("citation", "of a file that is not text"),
     "wordless": ("citation", "of lines that are blank or only punctuation, and may have moved"),
     "indistinct": ("citation", "of lines that look right today, but perhaps by chance"),
-    "ignored": ("citation", "covered by a `gates: ignore` comment"),
+    "ignored": ("citation or reference", "covered by a `gates: ignore` comment"),
     "undated-archive": ("citation", "in an archived page, written in a commit that this clone does not have"),
     "unmerged-file": ("citation", "in or of a file that has merge conflicts"),
     "shallow-history": ("citation", "older than the history of this shallow clone"),
