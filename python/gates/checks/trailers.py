@@ -19,23 +19,26 @@ from gates.workspace.schema import TEXT, list_of, matching
 FORBIDDEN = Rule(
     "trailers/forbidden",
     Severity.ERROR,
-    "A commit of ours has a line that `forbid` matches.",
-    "Patterns match at column 0, where git and forges read trailers, in any paragraph and any letter case. "
-    "To quote such a line, indent it. History that is published can be put below `baseline`.",
+    "A commit message has a line that `forbid` matches.",
+    "A pattern matches at the start of a line, where git and forges read trailers, in any paragraph and "
+    "any letter case. To quote such a line, indent it. If the commit is published already, exempt it with "
+    "`baseline` in [trailers].",
 )
 MISSING = Rule(
     "trailers/missing",
     Severity.ERROR,
-    "A commit of ours lacks a line that `require` asks for.",
-    "Each pattern must match some line at column 0. Merge commits need none, since forges write their messages.",
+    "A commit message lacks a line that `require` asks for.",
+    "Each pattern must match at the start of some line. Merge commits need no such line, since forges "
+    "write their messages. In a commit-msg hook, neither does a `fixup!` or `squash!` commit.",
 )
 COUNT_CHANGED = Rule(
     "trailers/count-changed",
     Severity.ERROR,
-    "The number of exempt commits is not the recorded one.",
-    "Commits by others, and those at or below `baseline`, may break the rules. Uncounted, that would be an off "
-    "switch for anyone who sets an address or moves the baseline. `gates trailers --accept --reason TEXT` records "
-    "both counts in .gates/trailers, where a reviewer sees them change.",
+    "The number of exempt commits that break the rules differs from .gates/trailers.",
+    "Commits by authors outside `ours`, and those at or before `baseline`, may break the rules. They are "
+    "counted, since anyone could otherwise escape the rules by changing their address or moving the "
+    "baseline. `gates trailers --accept --reason TEXT` records both counts in .gates/trailers, where a "
+    "reviewer sees them change. Lowering a count needs no reason.",
 )
 
 _REMEDY = 'restore it from git, or delete it and run `gates trailers --accept --reason "…"`'
@@ -43,8 +46,8 @@ COUNTS = CountFile(
     ".gates/trailers", store.Format("gates-trailers", 1, _REMEDY), ("exempt",), is_ceiling=True
 )
 FOREIGN, BELOW_BASELINE = "foreign", "below-baseline"
-_EXEMPT = {FOREIGN: "by others", BELOW_BASELINE: "at or before the baseline"}
-_SHALLOW = "the clone is shallow, so older commits are unseen; run `git fetch --unshallow`, or check out with fetch-depth: 0"
+_EXEMPT = {FOREIGN: "by authors outside `ours`", BELOW_BASELINE: "at or before the baseline"}
+_SHALLOW = "the clone is shallow, so older commits cannot be checked; run `git fetch --unshallow`, or check out with fetch-depth: 0"
 _MAX_QUOTED = 100
 _PATTERNS = list_of(TEXT, 'a list of patterns, such as ["Reviewed-on:"]')
 _ADDRESSES = list_of(
@@ -67,7 +70,7 @@ class Options(NamedTuple):
     subject: Annotated[
         str | None,
         Argument(
-            "Commits, such as main..HEAD, or a message; all of HEAD's history by default.",
+            "A range such as main..HEAD, or a file with a commit message; all of HEAD's history by default.",
             "[RANGE | FILE]",
             _SUBJECTS,
         ),
@@ -76,7 +79,11 @@ class Options(NamedTuple):
         Path | None, Option("Check a commit message; - reads stdin.", "FILE", excludes=_SUBJECTS)
     ] = None
     accept: Annotated[
-        bool, Option("Record the counts of exempt commits.", excludes=(*_SUBJECTS, "--staged"))
+        bool,
+        Option(
+            "Record how many exempt commits break the rules. A higher count needs --reason.",
+            excludes=(*_SUBJECTS, "--staged"),
+        ),
     ] = False
     reason: Reason = None
 
@@ -94,7 +101,7 @@ class Breach(NamedTuple):
         if self.line:
             said = f"has the line `{clipped(self.line[1], _MAX_QUOTED)}`"
             return FORBIDDEN, said, "remove that line, or indent it if it is a quotation"
-        return MISSING, f"has no line that starts with `{self.pattern}`", "add one"
+        return MISSING, f"has no line that starts with `{self.pattern}`", "add such a line"
 
 
 class Terms:
@@ -135,7 +142,7 @@ def _compiled(written: str, key: str, config: Config) -> re.Pattern[str]:
             pattern = re.compile(f"(?:{written.removeprefix('(?i)')})|{re.escape(written)}", re.IGNORECASE)
     except (re.error, RecursionError, OverflowError) as error:
         raise config.fault(
-            f"`{written}` is no regular expression: {error}; escape what is meant as text", "trailers", key
+            f"`{written}` is not a regular expression: {error}; escape what is meant as text", "trailers", key
         ) from None
     if pattern.match(""):
         raise config.fault(f"`{written}` matches every line; make it stricter", "trailers", key)
@@ -158,7 +165,7 @@ def check(context: Trailers) -> None:
         context.if_nothing_examined("there is no commit yet")
     elif context.selection.staged is not None:
         context.if_nothing_examined(
-            "staged files have no message yet; `gates trailers FILE` is the commit-msg hook"
+            "staged files have no message yet; run `gates trailers FILE` in a commit-msg hook"
         )
         context.unseen.append(lambda _: True)
     else:
@@ -203,7 +210,9 @@ def _check_message(context: Trailers, terms: Terms, name: str, data: bytes) -> N
     breaches = list(terms.breaches(message, needs_required=not is_temporary))
     if breaches and (author := history.next_author(context.repo)) and not terms.is_ours(author):
         context.exempted(FOREIGN)
-        context.note(f"{author} is not in `ours`, so this commit will raise the foreign count")
+        context.note(
+            f"{author} is not in `ours`, so this commit is exempt, but {COUNTS.path} will have to count it"
+        )
         return
     for breach in breaches:
         (rule, said, remedy), (line, text) = breach.in_words(), breach.line or (1, "")
@@ -224,8 +233,10 @@ def accept(context: Trailers) -> Iterator[str]:
     new = COUNTS.updated(old, {(kind,): len(kinds[kind]) for kind in _EXEMPT}, context.options.reason)
     if new != old:
         COUNTS.write(repo, new)
-    totals = " and ".join(f"{len(kinds[kind]):,} {kind}" for kind in _EXEMPT)
-    yield f"exempt commits: {totals}; " + ("no change" if new == old else f"commit {COUNTS.path}")
+    totals = " and ".join(f"{len(kinds[kind]):,} {whose}" for kind, whose in _EXEMPT.items())
+    yield f"exempt commits that break the rules: {totals}; " + (
+        "no change" if new == old else f"commit {COUNTS.path}"
+    )
 
 
 def _resolved(repo: Repo, typed: str) -> tuple[list[str], list[str]]:
@@ -304,7 +315,7 @@ _CONFIG = '[trailers]\nforbid = ["Canary:"]\n'
 
 GATE = Gate(
     name="trailers",
-    summary="Check the lines that our own commit messages must not carry, and those that they must.",
+    summary="Check commit messages for forbidden and required lines, such as Signed-off-by.",
     rules=(FORBIDDEN, MISSING, COUNT_CHANGED),
     check=check,
     settings=Settings,

@@ -22,7 +22,7 @@ def read_message(file: Path) -> tuple[str, bytes]:
             f"cannot read {file}: {error.strerror}; give --message a text file, or - for stdin"
         ) from None
     if len(text) > MAX_MESSAGE_BYTES:
-        raise GatesError(f"{file} is over 16 MiB, which is no message; check the path")
+        raise GatesError(f"{file} is over 16 MiB, which is too large for a commit message; check the path")
     # Git drops the diff of `commit --verbose` and its own comments from the message.
     text = _SCISSORS.sub(b"", text)
     if file.name.endswith("MSG"):

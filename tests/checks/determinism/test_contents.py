@@ -53,18 +53,28 @@ def messages(data, **declared):
 
 
 DIFFERENCES = [
-    (b'{"a": [1, {"b/c": 2}]}', b'{"a": [1, {"b/c": 3}]}', "out#/a/1/b~1c", "`2`, then `3`"),
+    (b'{"a": [1, {"b/c": 2}]}', b'{"a": [1, {"b/c": 3}]}', "out#/a/1/b~1c", "`2` in the first build and `3`"),
     (b'{"a": 1, "b": 2}', b'{"b": 2, "a": 1}', "out#/a", "the order differs"),
     (b'{"a": 1}', b'{"a": 1, "b": 2}', "out#/b", "only the second"),
     (b'{"a": 1}', b'{"a":1}', "out", "written differently"),
-    (b"a\nb\n", b"a\nb\nc\n", "out", "line 3, nothing, then `c`"),
-    (nested(b"[1, 2]"), nested(b"[1, 3]"), "out!b.whl!c.json#/1", "`2`, then `3`"),
+    (b"a\nb\n", b"a\nb\nc\n", "out", "line 3, nothing in the first build and `c`"),
+    (nested(b"[1, 2]"), nested(b"[1, 3]"), "out!b.whl!c.json#/1", "`2` in the first build and `3`"),
     (zipped({"a": "", "b": ""}), zipped({"b": "", "a": ""}), "out!a", "the order differs"),
     (zipped({"a": ""}), zipped({"a": ""}, 2021), "out!a", "its time is `2020-01-01"),
     (zipped({"a": "x" * 99}), zipped({"a": "x" * 99}, level=0), "out", "packed differently"),
-    (tarred({"a": b""}), tarred({"a": b""}, 0o664), "out!a", "its mode is `0644`, then `0664`"),
+    (
+        tarred({"a": b""}),
+        tarred({"a": b""}, 0o664),
+        "out!a",
+        "its mode is `0644` in the first build and `0664`",
+    ),
     (gzip.compress(b"", mtime=1), gzip.compress(b"", mtime=2), "out", "time in the gzip header"),
-    (lzma.compress(b"[1]", preset=0), lzma.compress(b"[2]", preset=0), "out#/0", "`1`, then `2`"),
+    (
+        lzma.compress(b"[1]", preset=0),
+        lzma.compress(b"[2]", preset=0),
+        "out#/0",
+        "`1` in the first build and `2`",
+    ),
     (bytes(3 << 20) + b"a", bytes(3 << 20) + b"b", "out", "byte 3,145,728"),
 ]
 
@@ -159,7 +169,7 @@ def test_other_absolute_paths(text):
 def test_one_finding_names_the_members_that_hold_a_path():
     (finding,) = survey(tarred({"a": b"/scratch-x1", "b": b"", "c": b"/scratch-x1"})).context.outcome.findings
     assert finding.message.startswith("out!a holds")
-    assert finding.help.endswith("1 more item of it too, such as c")
+    assert finding.help.endswith("the same goes for 1 more item in it, such as c")
 
 
 def test_what_only_looks_like_a_local_path():

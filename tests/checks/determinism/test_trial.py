@@ -12,7 +12,6 @@ import pytest
 from gates.checks.determinism import outputs, surroundings, variations
 from gates.checks.determinism.builds import BuildTable
 from gates.errors import GatesError
-from gates.pipeline import registry
 from gates.pipeline.registry import open_workspace
 from tests.support import PROJECT, Repo
 
@@ -127,11 +126,11 @@ def test_kinds_links_and_names_are_compared(repo, judge):
         "test $(umask) = 0022 || chmod +x out/x"
     )
     assert [it.message.partition(";")[0] for it in outcome.findings] == [
-        "behind differs: at line 1, `0022`, then `0002`",
+        "behind differs: at line 1, `0022` in the first build and `0002` in the second",
         "out/0002 differs: only the second build has it",
         "out/0022 differs: only the first build has it",
-        "out/target differs: at line 1, `0022`, then `0002`",
-        "out/x differs: a file, then an executable",
+        "out/target differs: at line 1, `0022` in the first build and `0002` in the second",
+        "out/x differs: a file in the first build and an executable in the second",
     ]
 
 
@@ -196,9 +195,7 @@ def test_the_manual_s_config_is_valid_and_shows_every_key(repo):
     repo.write({"gates.toml": config})
     with open_workspace(repo.root) as workspace:
         (table,) = workspace.config.table("determinism")["builds"].values()
-    gate = registry.load("determinism")
     assert table.keys() == set(BuildTable._fields)
-    assert [it.id for it in gate.rules if f"`{it.id}`" not in page] == []
 
 
 @pytest.mark.skipif(not variations.can_rename_host(), reason="needs user namespaces")

@@ -73,7 +73,7 @@ def test_a_plan_without_protection_is_drift(github, forge):
     outcome = forge(GUARD)
     assert (found(outcome), outcome.unchecked) == (("failed", ["unprotected"] * 2), {})
     assert "plan" in outcome.notes[0]
-    with pytest.raises(GatesError, match=r"Upgrade to GitHub Pro.*do that"):
+    with pytest.raises(GatesError, match=r"Upgrade to GitHub Pro.*upgrade the plan"):
         forge(GUARD, remote=True)
     assert github.writes == []
 
@@ -83,7 +83,7 @@ def test_a_kept_waiver_is_not_called_stricter(github, forge):
     parameters = checks | {"do_not_enforce_on_create": True}
     github.add_ruleset("gates", [{"type": "required_status_checks", "parameters": parameters}])
     assert (
-        "the ruleset `gates` keeps the laxer `do_not_enforce_on_create = true`"
+        "the ruleset `gates` keeps the laxer `do_not_enforce_on_create = true`, which [forge] does not ask for"
         in forge(FULL, remote=True).notes
     )
 
@@ -181,11 +181,11 @@ def test_what_is_not_named_stays(github, forge):
 
 def test_all_is_validated_before_the_first_write(github, forge):
     github.topics = [f"t{n}" for n in range(20)]
-    with pytest.raises(GatesError, match="it takes 20"):
+    with pytest.raises(GatesError, match="GitHub allows 20"):
         forge(FULL, remote=True)
     github.topics = []
     del github.add_ruleset("gates", [])["bypass_actors"]
-    with pytest.raises(GatesError, match="could drop them"):
+    with pytest.raises(GatesError, match="could erase that list"):
         forge(FULL, remote=True)
     assert github.writes == []
 
@@ -193,7 +193,7 @@ def test_all_is_validated_before_the_first_write(github, forge):
 @pytest.mark.parametrize("config", [GUARD, 'topics = ["a"]', 'homepage = "h"', "[forge.labels.a]"])
 def test_a_write_that_did_not_hold_is_an_error(github, forge, config):
     github.forgets = True
-    with pytest.raises(GatesError, match=r"did not read back.*had accepted P"):
+    with pytest.raises(GatesError, match=r"still shows other values.*had accepted P"):
         forge(config, remote=True)
 
 

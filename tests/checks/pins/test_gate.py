@@ -3,9 +3,9 @@ import shlex
 
 import pytest
 
-from gates.checks.pins import census, rules
+from gates.checks.pins import census
 from gates.errors import GatesError
-from tests.docs.manual import DOCS, examples
+from tests.docs.manual import examples
 from tests.support import shifted
 
 LIST, TEST = ".gates/pins", "tests/test_age.py"
@@ -56,9 +56,8 @@ def test_a_clean_run_says_what_it_did_not_check(pinned):
     assert "pins: passed\n  1 pin in place; only `gates pins --prove` shows" in done.stdout
 
 
-def test_the_manual_shows_the_list_and_every_rule(listed):
+def test_the_manual_shows_the_list(listed):
     assert listed.read(LIST) in examples("pins.md", "text")
-    assert [it.id for it in rules.ALL if f"`{it.id}`" not in (DOCS / "pins.md").read_text()] == []
 
 
 @pytest.mark.parametrize(
@@ -173,9 +172,12 @@ def test_accept_alone_follows_and_drops(pinned):
     pinned.write({TEST: shifted(1, PIN.replace("test_limit", "test_law"))})
     assert sorted(found(pinned)) == ["unlisted", "untagged"]
     assert f"now {TEST}::test_law" in accept(pinned)
-    assert (found(pinned), accept(pinned)) == ([], "nothing to follow or drop\n")
+    assert (found(pinned), accept(pinned)) == (
+        [],
+        "no listed pin has moved or gone, so nothing was changed\n",
+    )
     pinned.write({TEST: "def test_law(:\n"})
-    assert accept(pinned) == "nothing to follow or drop\n"
+    assert accept(pinned) == "no listed pin has moved or gone, so nothing was changed\n"
     pinned.write({TEST: PIN.replace("gates: pin", "")})
     assert "dropped" in accept(pinned)
     assert (pinned.read(LIST), pinned.rules()) == ("# gates-pins 1\n", [])
@@ -186,11 +188,11 @@ def test_accept_alone_follows_and_drops(pinned):
     [
         (f"{TEST}:7", "holds no code"),
         (f"{TEST}:5", "holds no code"),
-        (f"{TEST}:1", "is in no test"),
+        (f"{TEST}:1", "is not inside a test"),
         (f"{TEST}:8 age.py::is_adlt", "did you mean `is_adult`?"),
         (f"{TEST}:8 aeg.py::is_adult", "did you mean `age.py`?"),
-        (f"{TEST}:8 age.py", "is no subject"),
-        (f"{TEST}", "is neither"),
+        (f"{TEST}:8 age.py", "is not PATH::NAME"),
+        (f"{TEST}", "is not FILE:LINE"),
         ("0123abcd --reason same", "no mutant has the id"),
         ("--prove", "leave out"),
     ],

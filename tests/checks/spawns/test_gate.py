@@ -56,9 +56,9 @@ def test_a_pin_holds_in_both_directions(repo):
     assert repo.read(PINS) == HEADER + pin(2)
     assert (run(repo).verdict, run(repo).exempted) == ("passed", {"pinned": 2})
     repo.write({"a.py": source(3)})
-    assert "has 3 such spawns, and 2 recorded" in run(repo).findings[0].message
+    assert "has 3 such calls, but .gates/spawns allows 2" in run(repo).findings[0].message
     repo.write({"a.py": source(1)})
-    assert run(repo).findings[0].help == "the right count is 1; run `gates spawns --accept a.py`"
+    assert run(repo).findings[0].help == "run `gates spawns --accept a.py` to lower the count to 1"
     repo.gates("spawns", "--accept")
     assert repo.read(PINS) == HEADER + pin(1)
 

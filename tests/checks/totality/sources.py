@@ -29,4 +29,4 @@ def rules(outcome):
 
 
 def missing(outcome):
-    return [it.message.partition("without ")[2] for it in outcome.findings if "sampled" in it.rule]
+    return [it.message.partition("but not ")[2] for it in outcome.findings if "sampled" in it.rule]

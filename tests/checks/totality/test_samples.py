@@ -89,7 +89,7 @@ def test_another_project_is_out_of_reach():
 )
 def test_enums(files):
     (finding,) = judged(files).findings
-    assert (finding.line, finding.message.endswith("without `Plain`")) == (2, True)
+    assert (finding.line, finding.message.endswith("but not `Plain`")) == (2, True)
 
 
 def test_the_missing_members_are_the_complement():

@@ -141,7 +141,7 @@ def test_as_a_commit_msg_hook(repo):
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ('forbid = ["a("]', "gates.toml:2: `a(` is no regular expression"),
+        ('forbid = ["a("]', "gates.toml:2: `a(` is not a regular expression"),
         ('require = [".*"]', "matches every line"),
         ('ours = ["Dev <dev@example.com>"]', "a list of addresses"),
         ('forbid = ["a"]\nbaseline = "nowhere"', "gates.toml:3: the baseline `nowhere` names no commit"),

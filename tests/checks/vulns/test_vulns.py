@@ -338,7 +338,7 @@ def test_the_canary_stops_broken_logic(repo, monkeypatch, broken):
         repo.outcome("vulns")
 
 
-def test_the_manual_has_every_rule_and_command_and_the_sample():
+def test_the_manual_has_every_command_and_the_sample():
     page = (PROJECT / "docs/vulns.md").read_text()
-    wanted = [SAMPLE, *(it.id for it in GATE.rules), *(it.command for it in SCANNERS.values())]
+    wanted = [SAMPLE, *(it.command for it in SCANNERS.values())]
     assert [it for it in wanted if it not in page] == []

@@ -112,4 +112,4 @@ def test_go(repo, attempt):
     config = {"tests": {"list": {"go": "go test -tags=full"}}}
     loose, skipped = attempt("limit/a.go", *rows, config=config, jobs=2, with_neighbours=True)
     assert loose == (Fate.PASSED, "", 0, 1)
-    assert skipped[:2] == (Fate.UNSOUND, "it does not pass unmutated: it is skipped")
+    assert skipped[:2] == (Fate.UNSOUND, "it does not pass even on the unchanged code: it is skipped")

@@ -15,15 +15,19 @@ from gates.options import JOBS
 from gates.wording import count, some
 from gates.workspace.repo import WORKING_TREE
 
+_REPLAY = Option(
+    "Make each `refuted:` edit in a copy, and require its test to fail. With --since, replay only the claims whose test, "
+    "edited file, or enum or table changed.",
+    excludes=["--staged"],
+)
+
 
 class Options(NamedTuple):
     paths: Annotated[
         list[str] | None,
-        Argument("Files or folders of claims or their subjects; all by default.", "[PATHS]..."),
+        Argument("Check only the claims whose test or tested code is here; all by default.", "[PATHS]..."),
     ] = None
-    replay: Annotated[
-        bool, Option("Apply each refutation to a copy, and require its test to fail.", excludes=["--staged"])
-    ] = False
+    replay: Annotated[bool, _REPLAY] = False
     jobs: Annotated[int, JOBS._replace(needs=["--replay"])] = 1
 
 
@@ -54,7 +58,7 @@ def check(context: Claims) -> None:
     statuses = Counter(it.status for claim in claims for it in claim.refutations)
     if is_replaying and claims and statuses.keys() <= {"prose", "inapplicable"}:
         context.skip(
-            "no refutation could be replayed; `gates explain claims/unrefuted` shows how to write one"
+            "no claim has a `refuted:` edit that can be replayed; `gates explain claims/unrefuted` shows how to write one"
         )
     context.unchecked("prose-refutation", statuses["prose"])
     context.unchecked("not-replayed", statuses["not-replayed"])
@@ -73,14 +77,14 @@ def _report(context: Claims, claim: Claim) -> None:
         )
     for it in claim.refutations:
         if it.fault:
-            message = f"the refutation of `{test.name}` cannot be applied: {it.fault}"
+            message = f"the `refuted:` edit of `{test.name}` cannot be applied: {it.fault}"
             claim.report(context, rules.BAD_REFUTATION, it, message, it.fault.remedy)
     if test.is_ratchet or (test.marker and test.marker.intent is Intent.PARTIAL and test.marker.reason):
         return
     for listed in test.lists:
         if (registry := listed.registry) and registry not in test.live:
             message = f"`{test.name}` claims an invariant over a hand-written copy of `{registry.name}`"
-            help = f"loop `{registry.name}` of {registry.path} itself, or mark the test `totality: ratchet — why`"
+            help = f"loop over `{registry.name}` (in {registry.path}) itself, or mark the test `totality: ratchet — why`"
             subject = f"{test.name}: {registry.name}"
             context.report(
                 rules.LITERAL,
@@ -103,8 +107,10 @@ def _report_unanchored(context: Claims, survey: Survey, claims: Sequence[Claim])
         if registry not in anchored and not survey.may_have_missed(registry.name)
     ]
     for it in unanchored:
-        message = f"no `invariant:` test loops `{it.name}` ({some(it.members)}), and no ratchet holds it"
-        help = "if something must hold for every member, write that test; most registries need none"
+        message = (
+            f"no `invariant:` test loops over `{it.name}` ({some(it.members)}), and no ratchet test lists it"
+        )
+        help = "if something must hold for every member, write that test; most enums and tables need none"
         context.report(rules.UNANCHORED, it.path, it.line, message, help, subject=it.name, depends_on=())
     return [registry for registry in unanchored if context.selection.is_asked(registry.path)]
 
@@ -122,7 +128,7 @@ def _describe(
         context.summarize(f"{count(len(claims), 'claim')}; refutations: {tally or 'none'}")
     if names := [registry.name for registry in unanchored]:
         context.summarize(
-            f"{count(len(names), 'registry', 'registries')} with no claim or ratchet: {some(names)}"
+            f"{count(len(names), 'enum or table', 'enums or tables')} with no `invariant:` or ratchet test: {some(names)}"
         )
 
 
@@ -170,7 +176,7 @@ _SOUND = {"coding.py": 'CODES = {"a": 1, "b": 2, "c": 3}\n', "test_coding.py": _
 
 GATE = Gate(
     name="claims",
-    summary="List the `invariant:` tests, and what backs each.",
+    summary="Check that each test marked `invariant:` records an edit that makes it fail.",
     rules=rules.ALL,
     check=check,
     options=Options,

@@ -45,7 +45,7 @@ def parse_edit(text: str) -> Edit | None:
     if not (opening := _OPENING.match(text)):
         return None
     if not (change := _CHANGE.match(text, opening.end())) or not change["old"].strip():
-        raise InapplicableError("it is malformed", f"write {SYNTAX}, or end it `with nothing`")
+        raise InapplicableError("its form is not understood", f"write {SYNTAX}, or end it `with nothing`")
     old, new = change["old"].strip(), (change["new"] or "").strip()
     if old == new:
         raise InapplicableError("it changes nothing", "give a replacement that breaks the claim")

@@ -48,7 +48,7 @@ def replay(context: Context[Any, Any], claims: Sequence[Claim], jobs: int) -> No
     if alone:
         context.unchecked("no-neighbour", alone)
         context.note(
-            f"{count(alone, 'refutation')} had no passing test in the same file, to show that the edit is narrow"
+            f"for {count(alone, 'refutation')}, the file has no other passing test, so gates cannot tell whether the edit breaks everything"
         )
 
 
@@ -60,15 +60,20 @@ def _fault(
         rule, message = rules.SURVIVED, f"`{name}` still passes with {edit}"
         remedy = "make the test check what it claims, or choose an edit that breaks the claim"
     elif edited.fate is Fate.UNSOUND:
-        rule, message = rules.UNSOUND, f"`{name}` cannot be refuted: {edited.detail}"
-        remedy = "it must pass by itself in a copy of the working tree, and use the edited file in that copy"
+        rule, message = rules.UNSOUND, f"`{name}` cannot be replayed: {edited.detail}"
+        remedy = (
+            "make the test pass by itself in a copy of the working tree, and use the edited file in that copy"
+        )
     elif edited.fate in (Fate.NOT_BUILT, Fate.NOT_RUN):
         what = "the code does not build" if edited.fate is Fate.NOT_BUILT else f"`{name}` does not run"
         rule, message = rules.UNSOUND, f"with {edit}, {what}{f' ({edited.detail})' if edited.detail else ''}"
         remedy = "choose an edit that lets the test run, and fail"
     elif unedited.neighbours_passed and not edited.neighbours_passed:
         others = count(unedited.neighbours_passed, "other test")
-        rule, message = rules.TOO_BROAD, f"{edit} breaks `{name}`, but also all else in its file ({others})"
+        rule, message = (
+            rules.TOO_BROAD,
+            f"{edit} breaks `{name}`, but also every other test in its file ({others})",
+        )
         remedy = (
             "choose an edit that breaks only this claim, or add a test beside it that the edit leaves green"
         )

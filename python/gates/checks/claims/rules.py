@@ -6,48 +6,55 @@ UNREFUTED = Rule(
     "claims/unrefuted",
     Severity.WARNING,
     "An `invariant:` test records no edit that makes it fail.",
-    "A test that cannot fail is as green as one that holds. Break the code that the claim is about, see the test "
-    "fail, and write that edit under the claim: refuted: in FILE replace `OLD` with `NEW`. `gates claims --replay` "
-    "can then repeat it. Prose after `refuted:` is accepted too, and counted as unchecked.",
+    "A test that cannot fail passes just as a good one does. Break the code that the test is about, see "
+    "the test fail, and write that edit under the `invariant:` line, in this form: refuted: in FILE "
+    "replace `OLD` with `NEW`. `gates claims --replay` can then repeat it. Prose after `refuted:` is "
+    "accepted too, and counted as unchecked.",
 )
 LITERAL = Rule(
     "claims/literal",
     Severity.WARNING,
-    "An `invariant:` test loops a hand-written copy of a registry.",
-    "The claim will not cover the next member. Loop the registry itself. If the list is there to keep members "
-    "from leaving, mark it `totality: ratchet — why`; if it is meant to be a part, `totality: partial — why`.",
+    "An `invariant:` test loops over a hand-written copy of an enum or table.",
+    "The test will not cover the next member that is added. Loop over the enum or table itself. If the "
+    "list is there to keep members from being removed, mark the test `totality: ratchet — why`. If it "
+    "leaves some out on purpose, mark it `totality: partial — why`.",
 )
 UNANCHORED = Rule(
     "claims/unanchored",
     Severity.OFF,
-    "No `invariant:` test loops this registry, and no ratchet holds it.",
-    "This is a question, and for most registries the answer is that they need neither. So they are only counted, "
-    'and listed in JSON, until [severity] has "claims/unanchored" = "warning".',
+    "No `invariant:` test loops over this enum or table, and no ratchet test lists it.",
+    "Most enums and tables need neither, so they are only counted, and listed in JSON. To have them "
+    'reported, put "claims/unanchored" = "warning" under [severity].',
 )
 BAD_REFUTATION = Rule(
     "claims/bad-refutation",
     Severity.ERROR,
-    "An executable refutation cannot be applied.",
-    "It is malformed, changes nothing, or names a file that is not tracked; or its text is missing from that file, "
-    "occurs more than once, or is part of the claiming test. Quote enough of today's code to single out one place.",
+    "A `refuted:` edit cannot be applied to today's code.",
+    "The form is: refuted: in FILE replace `OLD` with `NEW`. It may also end `with nothing`. FILE is a "
+    "tracked UTF-8 file, spelled from the repository's root, and in backticks if it has a space. OLD must "
+    "occur there exactly once, not counting the test itself or the text of any claim. White space in OLD "
+    "matches any white space, so it may wrap, and may match several lines. NEW is one line, and must "
+    "differ from OLD. Both are taken as typed, with no escapes. Put a text that holds a backtick between "
+    "double backticks.",
 )
 SURVIVED = Rule(
     "claims/survived",
     Severity.ERROR,
-    "The claiming test passes with its refutation applied.",
+    "An `invariant:` test still passes with its `refuted:` edit applied.",
     "Either the test does not check what it claims, or the edit does not break the claim. Found by --replay.",
 )
 TOO_BROAD = Rule(
     "claims/too-broad",
     Severity.ERROR,
-    "With the refutation applied, no other test of the file passes either.",
-    "An edit that breaks everything says nothing about one claim. Choose one that breaks only what is claimed. "
-    "Found by --replay.",
+    "A `refuted:` edit makes every other test of the file fail too.",
+    "An edit that breaks everything says nothing about one claim. Choose one that breaks only what is "
+    "claimed. If the file has no other passing test, this cannot be checked, and is counted as "
+    "`no-neighbour`. Found by --replay.",
 )
 UNSOUND = Rule(
     "claims/unsound",
     Severity.ERROR,
-    "A replayed refutation shows nothing.",
+    "Replaying a `refuted:` edit proved nothing, since the test did not run on it.",
     "The edited code does not build or import, or the test was skipped, does not pass unedited, or does not use "
     "the edited file. Found by --replay.",
 )

@@ -24,15 +24,18 @@ from gates.workspace.scratch import scratch_area
 
 class Options(NamedTuple):
     words: Annotated[
-        list[str] | None, Argument("Builds of the config; all by default.", "[NAME...] | -- COMMAND...")
+        list[str] | None,
+        Argument(
+            "Builds named in the config (all by default), or a command to run.", "[NAME...] | -- COMMAND..."
+        ),
     ] = None
     output: Annotated[
         list[str] | None, Option("A file, folder or pattern that COMMAND writes; repeatable.", "PATH")
     ] = None
     timeout: Annotated[float | None, TIMEOUT] = None
-    no_reruns: Annotated[bool, Option("Build only twice, and leave the cause of a difference unnamed.")] = (
-        False
-    )
+    no_reruns: Annotated[
+        bool, Option("Build only twice, without the reruns that find the cause of a difference.")
+    ] = False
 
 
 Determinism = Context[builds.Settings, Options]
@@ -96,7 +99,7 @@ def _canary(context: Determinism) -> list[Rule]:
 
 GATE = Gate(
     name="determinism",
-    summary="Build twice under different conditions, and require the same bytes.",
+    summary="Build twice under different conditions, and report what differs and why.",
     rules=rules.ALL,
     check=check,
     settings=builds.Settings,

@@ -95,7 +95,8 @@ class Builder:
         cwd = copy / self.build.cwd
         if not cwd.is_dir() or not cwd.resolve().is_relative_to(copy):
             raise GatesError(
-                f"the build runs in {self.build.cwd}, where git sees no file; run it in a folder that has some"
+                f"the build cannot start in {self.build.cwd}, since git sees no file there and the copy lacks that folder; "
+                "start it in a folder with tracked files"
             )
         inherited = hook.without_repository(os.environ).items()
         env = {

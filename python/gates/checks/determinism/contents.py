@@ -58,7 +58,7 @@ class Survey:
             for it in selectors:
                 if not self._matched[key, it]:
                     message = f"`{it.text}` under `{key}` matches {wanted} among the outputs"
-                    help = "correct it, or drop it; paths count from the root"
+                    help = "correct it, or drop it; paths start at the repository's root"
                     keys, subject = (
                         ("determinism", self.build.name, key, it.text),
                         f"{self.build.name}: {it.text}",
@@ -85,7 +85,9 @@ class Survey:
         if len(items) > 1:
             others = [it.removeprefix(f"{path}!") for it in items[1:5]]
             more = count(len(items) - 1, "more item")
-            self._reported[rule.id, path].help = f"{remedy}; {more} of it too, such as {', '.join(others)}"
+            self._reported[
+                rule.id, path
+            ].help = f"{remedy}; the same goes for {more} in it, such as {', '.join(others)}"
 
     def _visit(self, path: str, item: str, stream: IO[bytes], budget: Budget, depth: int) -> None:
         members = None
@@ -110,7 +112,7 @@ class Survey:
             remedy = "write paths relative to the root; compilers have -ffile-prefix-map, --remap-path-prefix, -trimpath"
             self._report_leak(rules.BUILD_PATH, path, item, what, remedy)
         if absolute:
-            remedy = "if it is this machine's, remap it or leave it out"
+            remedy = "if the path belongs to this machine, have the build remap it or leave it out"
             self._report_leak(
                 rules.ABSOLUTE_PATH, path, item, f"an absolute path: {some(absolute, 2)}", remedy
             )
@@ -122,7 +124,7 @@ class Survey:
             for number, line in enumerate(lines, 1):
                 if stamp := first_stamp(line, self.moments):
                     message = f"the manifest {item} holds a time stamp on line {number:,}: `{stamp}`"
-                    remedy = "leave it out; a commit id or a hash says which build this is"
+                    remedy = "leave it out, and identify the build by a commit id or a hash"
                     self._report(rules.TIMESTAMP, path, item, message, remedy, number if item == path else 1)
                     break
         for selector in (it for it in self.build.ordered if it.names(item)):

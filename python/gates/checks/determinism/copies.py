@@ -26,7 +26,10 @@ def umask_of(varied: Collection[Variation]) -> int:
 
 
 class Snapshot:
-    """Every build copies from this, so the user can go on editing."""
+    """Every build copies from this, so the user can go on editing.
+
+    A copy has a git directory of its own, which borrows the user's objects. Git may renew the time of an object file.
+    """
 
     def __init__(self, repo: Repo, area: Path, patterns: Sequence[str]) -> None:
         root = repo.root

@@ -24,7 +24,7 @@ def first_difference(path: str, first: Output | None, second: Output | None) -> 
     if first is None or second is None:
         return Difference(path, _only_in(first is not None))
     if first.kind != second.kind:
-        return Difference(path, f"{first.kind}, then {second.kind}")
+        return Difference(path, _in_each_build(first.kind, second.kind))
     with first.open() as one, second.open() as other:
         found = _in_streams(path, one, other, Budget(2 * archives.MAX_UNPACKED_BYTES), 0)
     return found or Difference(path, "its bytes")
@@ -85,7 +85,11 @@ def _around(stream: IO[bytes], offset: int) -> bytes:
 
 def _pair(*values: object) -> str:
     texts = (it.decode(errors="backslashreplace") if isinstance(it, bytes) else str(it) for it in values)
-    return ", then ".join(f"`{it.removesuffix(chr(10))}`" if it else "nothing" for it in texts)
+    return _in_each_build(*(f"`{it.removesuffix(chr(10))}`" if it else "nothing" for it in texts))
+
+
+def _in_each_build(first: str, second: str) -> str:
+    return f"{first} in the first build and {second} in the second"
 
 
 def _in_names(first: Sequence[str], second: Sequence[str]) -> Difference | None:

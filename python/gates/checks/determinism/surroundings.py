@@ -100,7 +100,9 @@ class Search(NamedTuple):
                 {path: it for path, it in (control or {}).items() if path in found}, dates, _AROUND_A_DATE
             )
         self._leave_unchecked(
-            "build-date", doubtful, "today's date, which may come from the sources or the history"
+            "build-date",
+            doubtful,
+            "today's date, but gates cannot tell whether it comes from the clock, the sources or a commit",
         )
         for path, sightings in found.items():
             self._report(

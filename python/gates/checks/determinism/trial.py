@@ -87,13 +87,13 @@ class Trial:
         build, ending = self.builder.build, attempt.ending
         who = f"the {which} build" + (f" of `{build.name}`" if build.name else "")
         remedy = (
-            "it runs in a copy that lacks the outputs and the files that git ignores; see that it makes them there"
+            "the build runs in a copy without the outputs and the files that git ignores, so it must make those itself"
             if which == "first"
-            else f"the first build worked, so it depends on chance or on one of: {', '.join(self.varied)}"
+            else f"the first build worked, so the cause is chance or one of these changed conditions: {', '.join(self.varied)}"
         )
         faults = [(rules.NO_OUTPUT, it, f"{who} wrote no file at {it}") for it in attempt.missing]
         if ending.timed_out:
-            self.timed_out, remedy = True, "give it more time with --timeout, or `timeout` in its table"
+            self.timed_out, remedy = True, "give it more time with --timeout, or with `timeout` in the config"
             faults = [
                 (rules.BUILD_FAILED, build.outputs[0], f"{who} timed out after {duration(build.timeout)}")
             ]
@@ -159,15 +159,19 @@ class Trial:
 def _blame(found: Sequence[Group]) -> tuple[str, str]:
     if not found[0]:
         return (
-            "; it differs with nothing varied too, so the cause is the clock, randomness, a race or the like",
-            "take times from SOURCE_DATE_EPOCH, seed what is random, and sort what threads or hash maps give",
+            "; it differs even under the same conditions, so the cause is the clock, randomness, a race or the like",
+            "take times from SOURCE_DATE_EPOCH, seed random numbers, and sort results that come from threads or hash maps",
         )
     named = ", and by ".join(" together with ".join(group) for group in found)
     return f"; caused by {named}", "; ".join(REMEDIES[it] for group in found for it in group)
 
 
 def find_causes(varied: Group, differs: Callable[[Group], bool]) -> list[Group]:
-    """Each group is enough for a difference; the empty one says that none is needed. `differs` should remember."""
+    """Each group is enough for a difference; the empty one says that none is needed. `differs` should remember.
+
+    The variations are halved until each cause stands alone, or is shown to need another. That takes 3 reruns for the
+    path, and at most 7 for any other single cause.
+    """
     if differs(()):
         return [()]
     return _single(varied, differs) or [_together(varied, differs)]

@@ -28,12 +28,12 @@ REMEDIES = {
     Variation.MTIMES: "store a fixed time, such as SOURCE_DATE_EPOCH, in place of each file's own",
     Variation.UMASK: "store fixed modes in place of each file's own",
     Variation.HASH_SEED: "sort sets before writing them",
-    Variation.FILE_ORDER: "sort what a folder lists",
+    Variation.FILE_ORDER: "sort the files of a folder before using them",
     Variation.LOCALE: "set LC_ALL in the build",
 }
 LIMITS = {
-    Variation.LOCALE: "no installed locale sorts otherwise than C does; install one, such as en_US.UTF-8",
-    Variation.FILE_ORDER: "this file system lists files in an order of its own; set TMPDIR to a tmpfs",
+    Variation.LOCALE: "every installed locale sorts as C does; install another, such as en_US.UTF-8",
+    Variation.FILE_ORDER: "this file system lists files in a fixed order; set TMPDIR to a tmpfs, such as /dev/shm",
 }
 # 26 hours apart, so that the date always differs too. Go and ICU read only names; without tzdata, libc reads
 # only POSIX rules.

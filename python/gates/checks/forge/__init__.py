@@ -21,9 +21,9 @@ class Plan(NamedTuple):
 
 
 class Sync(NamedTuple):
-    """Show the writes that would end the drift. Only --remote sends them."""
+    """Show the requests that would make GitHub match [forge]. Only --remote sends them."""
 
-    remote: Annotated[bool, Option("Send the writes, and read them back.")] = False
+    remote: Annotated[bool, Option("Send the requests, and check that GitHub applied them.")] = False
     api_url: Annotated[str | None, API_URL] = None
     timeout: Annotated[float | None, REQUEST_TIMEOUT] = None
 
@@ -63,7 +63,7 @@ def _with_ruleset(ruleset: Json, *, is_tidy: bool = True) -> Live:
 
 GATE = Gate(
     name="forge",
-    summary="Compare GitHub's protection, labels and metadata with the config.",
+    summary="Compare branch protection, labels and metadata on GitHub with the config, and sync them.",
     rules=comparison.ALL,
     check=check,
     settings=wanted.Settings,

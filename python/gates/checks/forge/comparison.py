@@ -15,15 +15,18 @@ UNPROTECTED = Rule(
     "forge/unprotected",
     Severity.ERROR,
     "GitHub does not enforce a protection that the config names.",
-    "No active ruleset of the repository or its organisation, and no classic branch protection, has the setting "
-    "for this branch. A ruleset that is disabled or only evaluated enforces nothing.",
+    "No active ruleset of the repository or its organisation, and no classic branch protection, has the "
+    "setting for this branch. A ruleset that is disabled or only evaluated enforces nothing. This is also "
+    "reported for a private repository whose plan has no branch protection.",
 )
 BYPASSABLE = Rule(
     "forge/bypassable",
     Severity.WARNING,
     "A protection is enforced, but not on everyone.",
-    "Everything that enforces the setting has a bypass list, or is classic protection that exempts administrators. "
-    "`gates forge sync` never edits those. Empty the list on GitHub, or turn this rule off if it is intended.",
+    "Everything that enforces the setting has a bypass list, or is classic protection that exempts "
+    "administrators. An exemption for pull requests only does not count against `no_force_push` or "
+    "`no_deletion`. `gates forge sync` never edits those lists. Empty the list on GitHub, or turn this "
+    "rule off if it is intended.",
 )
 LABEL = Rule(
     "forge/label-drift",
@@ -39,7 +42,7 @@ METADATA = Rule(
 )
 ALL = (UNPROTECTED, BYPASSABLE, LABEL, METADATA)
 
-_SYNC = "see what `gates forge sync` would write, then add --remote"
+_SYNC = "run `gates forge sync` to see the changes, then `gates forge sync --remote` to make them"
 
 
 def compare(context: Context[Any, Any], asked: Wanted, found: Live) -> None:

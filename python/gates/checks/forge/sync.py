@@ -41,9 +41,13 @@ def sync(context: Context[Any, Any], client: Client, asked: Wanted, found: Live,
     if remote and writes:
         found = _send(client, asked, writes)
     compare(context, asked, found)
-    context.note(*(f"the ruleset `{NAME}` keeps {it}" for it in kept(asked, own or {})))
+    context.note(
+        *(f"the ruleset `{NAME}` keeps {it}, which [forge] does not ask for" for it in kept(asked, own or {}))
+    )
     if (remote or not writes) and _lacks_protection(asked, found):
-        context.note(f"sync can do no more: on GitHub, check which refs the ruleset `{NAME}` excludes")
+        context.note(
+            f"a setting is still not enforced, and sync cannot mend that; on GitHub, check which refs the ruleset `{NAME}` excludes"
+        )
     shown = [it._replace(path=reader.path + it.path) for it in writes]
     context.outcome.details["writes"] = [{**it._asdict(), "sent": remote} for it in shown]
     context.summarize(*_summary(shown, remote=remote))
@@ -57,7 +61,7 @@ def plan(asked: Wanted, found: Live, own: Json | None) -> list[Write]:
     if missing := drift.topics(asked, found):
         if len(names := [*found.topics, *missing]) > MAX_TOPICS:
             raise GatesError(
-                f"with those on GitHub there would be {len(names)} topics, and it takes {MAX_TOPICS}; remove some"
+                f"together with those on GitHub there would be {len(names)} topics, but GitHub allows {MAX_TOPICS}; remove some"
             )
         writes.append(Write("PUT", "/topics", {"names": names}))
     for name, changes in drift.labels(asked, found).items():
@@ -82,7 +86,7 @@ def _ruleset_write(asked: Wanted, own: Json | None) -> Iterator[Write]:
         raise GatesError(f"the ruleset `{NAME}` on GitHub is not for branches; rename it there")
     elif own.get("bypass_actors") is None:
         raise GatesError(
-            f"the token cannot see who may bypass the ruleset `{NAME}`, and a write could drop them; use one that may edit it"
+            f"the token cannot see who may bypass the ruleset `{NAME}`, and a write could erase that list; use a token that may edit it"
         )
     elif body != writable(own):
         yield Write("PUT", f"/rulesets/{int(own['id'])}", body)
@@ -109,7 +113,9 @@ def _read_back(reader: Reader, asked: Wanted, writes: Sequence[Write]) -> Live:
         elif path.startswith("/rulesets") and not holds(reader.ruleset_named(NAME), body):
             lost.append(f"ruleset `{NAME}`")
     if lost:
-        raise GatesError(f"the {', '.join(lost)} did not read back as written; compare on GitHub")
+        raise GatesError(
+            f"after the writes, GitHub still shows other values for the {', '.join(lost)}; check them there"
+        )
     return found
 
 

@@ -16,9 +16,15 @@ from gates.workspace import pin_list
 from gates.workspace.repo import WORKING_TREE
 
 _ACCEPT = Option(
-    "With FILE:LINE PATH::NAME..., list the pin that has that control and those subjects. "
-    "With ID... and --reason, allow mutants. Alone, follow what moved and drop what is gone.",
+    "Update the list of pins. With FILE:LINE PATH::NAME..., list the tagged test whose negative control is on that "
+    "line, and the code that it tests; a listed pin needs only FILE:LINE. With ID... and --reason, allow those mutants to "
+    "survive. Alone, follow tests and controls that moved, and drop entries for what is gone.",
     excludes=(*ACCEPT.excludes, "--prove"),
+)
+_PROVE = Option(
+    "Put small faults into the code that each pin tests, and require the pin to fail. With --since, try only the pins "
+    "whose test file, tested file, entry or allowed mutants changed, and those that shared code with a removed pin.",
+    excludes=["--staged"],
 )
 _NEED_A_PROOF = {rule.id for rule in (*rules.OF_PROOF, rules.NO_MUTANT, rules.UNUSED_ALLOWANCE)}
 
@@ -26,11 +32,9 @@ _NEED_A_PROOF = {rule.id for rule in (*rules.OF_PROOF, rules.NO_MUTANT, rules.UN
 class Options(NamedTuple):
     paths: Annotated[
         list[str] | None,
-        Argument("Files or folders of pins or their subjects; all by default.", "[PATHS]..."),
+        Argument("Check only the pins whose test or tested code is here; all by default.", "[PATHS]..."),
     ] = None
-    prove: Annotated[
-        bool, Option("Mutate each pin's subjects, and require the pin to fail.", excludes=["--staged"])
-    ] = False
+    prove: Annotated[bool, _PROVE] = False
     accept: Annotated[bool, _ACCEPT] = False
     reason: Reason = None
     jobs: Annotated[int, JOBS._replace(needs=["--prove"])] = 1
@@ -43,7 +47,9 @@ def check(context: Context[Any, Options]) -> None:
         sum(bool(pin.test) or pin.entry.test.path not in context.unparsed for pin in census.pins)
     )
     context.if_nothing_examined(
-        "no pin is in scope" if census.entries else "no pin is listed; tag a test with `gates: pin`"
+        "none of the listed pins is in the selected files"
+        if census.entries
+        else "no pin is listed; put a comment `gates: pin` above an important test"
     )
     if context.unparsed:
         context.skip(f"{count(len(context.unparsed), 'file')} could not be parsed")
@@ -70,7 +76,7 @@ _SOUND = {
 
 GATE = Gate(
     name="pins",
-    summary="Check the tests that fix a claim, and prove that they can fail.",
+    summary="Keep your most important tests in place, and prove that they can fail.",
     rules=rules.ALL,
     check=check,
     options=Options,

@@ -16,7 +16,9 @@ from gates.workspace.citations.records import Record
 from gates.workspace.pin_list import Entry, Named
 from gates.workspace.repo import WORKING_TREE
 
-_USAGE = "--accept takes FILE:LINE, the negative control, and then the subjects as PATH::NAME"
+_USAGE = (
+    "--accept takes the test's negative control as FILE:LINE, and then the code that it tests as PATH::NAME"
+)
 
 
 def accept(context: Context[Any, Any]) -> list[str]:
@@ -32,7 +34,7 @@ def _add(context: Context[Any, Any], control: str, typed_subjects: Sequence[str]
     """Lists the test around a line. One that is listed keeps its subjects, unless others are given."""
     repo = context.repo
     if not (found := re.fullmatch(r"([^`\n\r]+):([0-9]{1,9})", control)):
-        raise GatesError(f"{_USAGE}, or a mutant's id with --reason; `{control}` is neither")
+        raise GatesError(f"`{control}` is not FILE:LINE; {_USAGE}. A mutant's id needs --reason")
     path, line = repo.relative_or_rooted(found[1]), int(found[2])
     with store.locked(repo.state):
         census = Census(context, is_whole=True)
@@ -40,7 +42,7 @@ def _add(context: Context[Any, Any], control: str, typed_subjects: Sequence[str]
         subjects = tuple(dict.fromkeys(_subject(context, census, it) for it in typed_subjects))
         subjects = subjects or next((it.subjects for it in census.entries if it.test == test), ())
         if not subjects:
-            raise GatesError(f"`{test.name}` needs a subject; add the code that it pins, as PATH::NAME")
+            raise GatesError(f"`{test.name}` needs a subject; add the code that it tests, as PATH::NAME")
         entry = Entry(test, subjects, (path, line), digest)
         written = _save(
             context.workspace, [*(it for it in census.entries if it.test != test), entry], [entry]
@@ -65,9 +67,9 @@ def _sync(context: Context[Any, Any]) -> list[str]:
         if allowed != set(census.allowances):
             context.repo.write(allowances.PATH, allowances.render(allowed))
             said.append(
-                f"kept {len(allowed)} of {len(census.allowances)} allowances; commit {allowances.PATH}"
+                f"kept {len(allowed)} of {len(census.allowances)} allowed mutants; commit {allowances.PATH}"
             )
-    return said or ["nothing to follow or drop"]
+    return said or ["no listed pin has moved or gone, so nothing was changed"]
 
 
 def _allow(context: Context[Any, Any], ids: Sequence[str], reason: str) -> list[str]:
@@ -76,7 +78,7 @@ def _allow(context: Context[Any, Any], ids: Sequence[str], reason: str) -> list[
         known = {it.id: it for pin in census.pins for it in pin.all_challenges()}
         if unknown := [it for it in ids if it not in known]:
             raise GatesError(
-                f"no mutant has the id `{unknown[0]}`; `gates pins --prove` prints each survivor's"
+                f"no mutant has the id `{unknown[0]}`; `gates pins --prove` prints the id of each that survives"
             )
         chosen = [known[it] for it in dict.fromkeys(ids)]
         replaced = {old for it in chosen for old in census.allowing(it)}
@@ -89,11 +91,13 @@ def _allow(context: Context[Any, Any], ids: Sequence[str], reason: str) -> list[
 def _control(census: Census, path: str, line: int) -> tuple[Named, str]:
     sources = census.sources
     if path not in sources.paths:
-        raise GatesError(f"{path} is no tracked Python, Rust or Go file; check the path, or `git add` it")
+        raise GatesError(f"{path} is not a tracked Python, Rust or Go file; check the path, or `git add` it")
     test = next((it for it in sources.file(path).tests if it.span.line <= line <= it.span.end_line), None)
     _refuse_unparsed(census, path)
     if not test:
-        raise GatesError(f"{path}:{line} is in no test; give the line of the pin's negative control")
+        raise GatesError(
+            f"{path}:{line} is not inside a test; give the line of the assertion that is the pin's negative control"
+        )
     if not is_tagged(test):
         raise GatesError(
             f"{path}:{test.span.line}: `{test.name}` has no tag; put a comment `gates: pin` above it"
@@ -107,7 +111,7 @@ def _control(census: Census, path: str, line: int) -> tuple[Named, str]:
 
 def _subject(context: Context[Any, Any], census: Census, typed: str) -> Named:
     if not (named := Named.parse(typed)):
-        raise GatesError(f"{_USAGE}; `{typed}` is no subject")
+        raise GatesError(f"`{typed}` is not PATH::NAME; {_USAGE}")
     subject = Named(context.repo.relative_or_rooted(named.path), named.name)
     try:
         mutants = census.sources.mutants(subject)

@@ -32,13 +32,20 @@ def report_all(context: Pins, census: Census) -> None:
         _report_test(context, pin, census, runs)
     for name, test in census.unlisted:
         message = f"`{name.name}` is tagged as a pin, but {pin_list.PATH} does not list it"
-        help = f"run `{_accept(name.path)} PATH::NAME`, with the line of its negative control and its subject"
+        help = (
+            f"run `{_accept(name.path)} PATH::NAME`, where LINE is its negative control (an assertion that a wrong "
+            "case is refused) and PATH::NAME is the code that it tests"
+        )
         at_test(context, rules.UNLISTED, name, test, message, help)
     for path, line in census.stray_tags:
         help = "put it directly above a test function, or inside one"
-        context.report(rules.STRAY_TAG, path, line, "this tag is on no test", help, subject="")
+        context.report(
+            rules.STRAY_TAG, path, line, "this `gates: pin` tag is not attached to a test", help, subject=""
+        )
     for allowance in census.idle_allowances():
-        at_allowance(context, allowance, "its mutant is gone", "run `gates pins --accept`")
+        at_allowance(
+            context, allowance, "the code has no such mutant any more", "run `gates pins --accept` to drop it"
+        )
 
 
 def at_entry(
@@ -56,7 +63,7 @@ def at_test(context: Pins, rule: Rule, name: Named, test: TestFunction, message:
 
 
 def at_allowance(context: Pins, allowance: Allowance, why: str, help: str) -> None:
-    message = f"the allowance of {allowance.change} in `{allowance.subject}` allows nothing: {why}"
+    message = f"the entry that allows {allowance.change} in `{allowance.subject}` is not needed: {why}"
     subject = f"{allowance.pin} {allowance.subject} {allowance.key}"
     context.report(rules.UNUSED_ALLOWANCE, allowances.PATH, allowance.line, message, help, subject=subject)
 
@@ -64,7 +71,14 @@ def at_allowance(context: Pins, allowance: Allowance, why: str, help: str) -> No
 def _report_subjects(context: Pins, pin: Pin) -> None:
     anew = f"`{_accept(pin.entry.test.path, pin.control)} PATH::NAME`"
     for subject, why in pin.unknown.items():
-        at_entry(context, rules.UNKNOWN_SUBJECT, pin, why, f"name the subjects anew: {anew}", subject)
+        at_entry(
+            context,
+            rules.UNKNOWN_SUBJECT,
+            pin,
+            why,
+            f"name the code that the pin tests again: {anew}",
+            subject,
+        )
     for subject, challenges in pin.challenges.items():
         if not challenges:
             help = f"name the code that holds the logic: {anew}"
@@ -85,14 +99,14 @@ def _report_test(context: Pins, pin: Pin, census: Census, runs: "Runs") -> None:
             context, rules.UNTAGGED, entry.test, test, f"`{name}` is listed as a pin, but has no tag", help
         )
     if pin.control is None:
-        message = f"the negative control of `{name}`, once at line {entry.control[1]}, is no longer in it"
+        message = f"the negative control of `{name}`, once at line {entry.control[1]}, was changed or removed"
         at_test(
             context,
             rules.CONTROL_LOST,
             entry.test,
             test,
             message,
-            f"restore it, or name another: `{_accept(path)}`",
+            f"restore that assertion, or name another: `{_accept(path)}`",
         )
     elif entry.control != (path, pin.control):
         message = f"the control of `{name}` is now at {path}:{pin.control}, not at line {entry.control[1]}"
@@ -130,7 +144,10 @@ class Runs:
         if why := test.uncollected or self._why_file_is_uncollected(name):
             yield f"it never runs: {why}", "move or rename it, so that its runner finds it"
         for skip in test.skips:
-            yield f"`{skip.text}` (line {skip.line}) can excuse it", "let it run everywhere"
+            yield (
+                f"`{skip.text}` (line {skip.line}) can skip it or let it fail",
+                "remove that, so that the pin runs everywhere",
+            )
         yield from self._excuses(name)
 
     def _why_file_is_uncollected(self, test: Named) -> str | None:
@@ -168,7 +185,10 @@ class Runs:
                 or any(glob.startswith(it + separator) for glob in exception.tests)
                 for it in ids
             ):
-                yield f"[tests.exceptions.{name}] covers it", "have a step run it, and narrow that"
+                yield (
+                    f"[tests.exceptions.{name}] lets it go unrun",
+                    "have a step run it, and take it out of that exception",
+                )
 
         def holds(seen: frozenset[Case]) -> bool:
             return not cases.isdisjoint(seen) or any(

@@ -103,8 +103,13 @@ def prove(context: Context[Any, Any], census: Census, jobs: int) -> bool:
         f"{number:,} {word.replace('-', ' ')}" for word, number in mutants.items() if number
     ):
         context.summarize(f"{count(len(results), 'mutant')}: {tally}")
-    context.unchecked("unchanged", len(census.pins) - len(due))
-    context.unchecked("broken-entry", len(due) - len(ready))
+    for reason, untried, why in (
+        ("unchanged", len(census.pins) - len(due), "unchanged after the --since commit"),
+        ("broken-entry", len(due) - len(ready), "the test or the code that it tests was not found"),
+    ):
+        context.unchecked(reason, untried)
+        if untried:
+            context.summarize(f"{count(untried, 'pin')} not tried: {why}")
     return len(ready) == len(census.pins)
 
 
@@ -133,7 +138,7 @@ def _report_pin(context: Context[Any, Any], pin: Pin, census: Census, jury: Jury
     unsound = [results[it] for it in pin.all_challenges() if results[it].fate is Fate.UNSOUND]
     if unsound and pin.test:
         message = f"`{name.name}` cannot be proved: {unsound[0].detail}"
-        help = "it must pass by itself in a copy of the working tree, and use the subject in that copy"
+        help = "make the test pass by itself in a copy of the working tree, and use that copy's code"
         findings.at_test(context, rules.UNSOUND, name, pin.test, message, help)
         return False
     for subject, challenges in pin.challenges.items():
@@ -150,7 +155,11 @@ def _report_pin(context: Context[Any, Any], pin: Pin, census: Census, jury: Jury
             findings.at_allowance(context, allowance, "the mutant does not survive", "delete this line")
         if challenges and not survivors and not has_killed:
             detail = next(filter(None, (results[it].detail for it in challenges)), "")
-            why = "all that ran are allowed" if Fate.PASSED in fates.values() else "none built and let it run"
+            why = (
+                "each one that ran is allowed to survive"
+                if Fate.PASSED in fates.values()
+                else "each one broke the build, or kept the test from running"
+            )
             message = (
                 f"`{name.name}` killed no mutant of `{subject}`: {why}{f' ({detail})' if detail else ''}"
             )
@@ -173,7 +182,7 @@ def _report_survivors(
     for it in survivors:
         others = [other for other in jury.alike(it) if other != it and jury.has(other, Fate.PASSED)]
         if jury.is_killed(it):
-            aside = f", and with every other mutant of `{it.subject}`; each pin must kill one"
+            aside = f", and with every other mutant of `{it.subject}`; each pin must fail on at least one"
         elif any(other in reported for other in others):
             continue
         else:
@@ -190,9 +199,7 @@ def _report_survivors(
 def _report_survivor(context: Context[Any, Any], challenge: Challenge, census: Census, aside: str) -> None:
     pin, subject, mutant = challenge
     message = f"`{pin}` still passes with {challenge.change}{aside}"
-    help = (
-        f'assert what this breaks; if it is equivalent, run `gates pins --accept {challenge.id} --reason "…"`'
-    )
+    help = f'add an assertion that fails on this change; if no test could notice it, run `gates pins --accept {challenge.id} --reason "…"`'
     about, width = f"{pin} {subject.name} {mutant.key}", len(mutant.before.partition("\n")[0])
     finding = context.report(
         rules.SURVIVOR,
@@ -209,7 +216,7 @@ def _report_survivor(context: Context[Any, Any], challenge: Challenge, census: C
     last = _in_common(old[first:][::-1], new[first:][::-1])
     excerpts = [
         Excerpt("", caption, [(at + 1, f"{sign} {lines[at]}") for at in range(first, len(lines) - last)])
-        for sign, caption, lines in (("-", "the subject", old), ("+", "the mutant", new))
+        for sign, caption, lines in (("-", "your code", old), ("+", "the mutant", new))
     ]
     finding.evidence = Evidence(None, [excerpt for excerpt in excerpts if excerpt.lines])
 

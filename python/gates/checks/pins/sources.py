@@ -71,7 +71,7 @@ class Sources:
         path, name = subject
         if path not in self.paths:
             advice = did_you_mean(path, self.paths) or "check the path, or `git add` it"
-            raise NoSubjectError(f"{path} is no tracked Python, Rust or Go file; {advice}")
+            raise NoSubjectError(f"{path} is not a tracked Python, Rust or Go file; {advice}")
         if subject not in self._mutants:
             try:
                 text = self.text(path)
@@ -82,6 +82,9 @@ class Sources:
                 self.unparsed[path] = error.with_traceback(None)
                 return None
             except UnknownSubjectError as error:
-                advice = did_you_mean(name, error.known) or f"it has {some(error.known, 6) or 'no subject'}"
+                advice = (
+                    did_you_mean(name, error.known)
+                    or f"it has {some(error.known, 6) or 'no function, constant or type'}"
+                )
                 raise NoSubjectError(f"{path} defines no `{name}`; {advice}") from None
         return self._mutants[subject]

@@ -22,20 +22,28 @@ UNRESOLVED = Rule(
     "rules/unresolved",
     Severity.ERROR,
     "A rule points at a test, hook, target, job, step or gate that does not exist.",
-    "The registry says that the rule is enforced, and what enforced it was renamed or removed. Only tracked files "
-    "count. Correct the pointer, or remove it and give the rule the class that is true of it.",
+    "The config says that the rule is enforced, but what enforced it was renamed or removed. Only tracked "
+    "files count. Correct the pointer, or remove it and change the rule's class. A pointer that gates "
+    "cannot follow is counted as `undecided` instead. That goes for a test that a condition may skip, a "
+    "file that does not parse, a hook that may come from lefthook's `extends` or `remotes` or a JSONC "
+    "config, a target for which `gates make` answers `review`, a computed `continue-on-error`, and a "
+    "reusable workflow that nothing here calls.",
 )
 INERT = Rule(
     "rules/inert",
     Severity.ERROR,
     "A rule points at something that exists, but does not run or cannot fail.",
-    "A skipped test, a manual hook, a job with `if: false` or `continue-on-error`, and a setting that the forge has "
-    "off all enforce nothing. Switch it on, or remove the pointer.",
+    "Switch it on, or remove the pointer. A test enforces nothing if a mark always skips it or expects it "
+    "to fail. Nor does a hook with `skip: true`, or with only stages such as `manual` and `post-commit`. "
+    "Nor does a job that has `continue-on-error`, starts only by hand, or has a false `if` on itself or on "
+    "a job that it needs. A gate must be run by `gates check` or by a step, with some rule on. With "
+    "--remote, a `forge:` setting must be on for every configured branch, though some people may bypass "
+    "it. `required_reviews` means at least one approval, and `required_checks` at least one check.",
 )
 UNFIT_CLASS = Rule(
     "rules/unfit-class",
     Severity.ERROR,
-    "A rule's class claims a kind of enforcement that none of its pointers gives.",
+    "A rule's class says how it is enforced, but it has no pointer of that kind.",
     "`hook` needs a `hook:` pointer, `review-gate` needs `forge:required_reviews`, and `ci-gate` any other pointer. "
     "A rule that nothing enforces is `guidance`, or `staged` if that is planned.",
 )
@@ -48,7 +56,9 @@ _MAX_SHOWN = 160
 
 
 class Options(NamedTuple):
-    remote: Annotated[bool, Option("Read `forge:` pointers back from GitHub.")] = False
+    remote: Annotated[
+        bool, Option("Ask GitHub whether each `forge:` setting is on, for the repository in [forge].")
+    ] = False
     api_url: Annotated[str | None, API_URL._replace(needs=["--remote"])] = None
     timeout: Annotated[float | None, REQUEST_TIMEOUT._replace(needs=["--remote"])] = None
 
@@ -105,7 +115,7 @@ def _count(context: Context[Any, Options], judged: Sequence[Judged]) -> None:
     for name, pointer, standing in ((it.entry.name, *pair) for it in judged for pair in it.standings.items()):
         if standing.state in _UNSEEN:
             context.unchecked(_UNSEEN[standing.state])
-            context.note(f"`{name}`: `{pointer}` is {standing.state}: {standing.why}")
+            context.note(f"`{name}`: `{pointer}` was not checked: {standing.why}")
             unseen.add(f"{name} {pointer}")
         else:
             context.examined()
@@ -115,9 +125,13 @@ def _count(context: Context[Any, Options], judged: Sequence[Judged]) -> None:
         for it in judged
         if State.UNCHECKED in it.backing and State.RESOLVED not in it.backing
     ]:
-        context.skip(f"cannot tell whether {some(doubted)} is enforced; add a pointer that can be followed")
+        context.skip(
+            f"cannot tell whether {some(doubted)} is enforced; add a pointer that gates can check, such as a test with no skip"
+        )
     elif unseen and not context.outcome.examined:
-        context.skip("no pointer could be confirmed from the repository; add one that can")
+        context.skip(
+            "none of the pointers could be checked; add one to a test, hook or job of this repository"
+        )
 
 
 def _config_at_commit(context: Context[Any, Options]) -> Config:
@@ -154,8 +168,8 @@ def _report(context: Context[Any, Options], config: Config, judged: Judged) -> N
                 rule, (*keys, str(pointer)), message, standing.remedy, subject=subject, config=config
             )
     if category in NEEDS and not judged.backing:
-        message = f"`{name}` has the class `{category}`, and no pointer that fits it"
-        help = f"add {NEEDS[category]}; or make it `guidance` or `staged`"
+        message = f"`{name}` has the class `{category}`, but no pointer of that kind"
+        help = f"add {NEEDS[category]}; or change its class to `guidance` (advice) or `staged` (enforcement is planned)"
         context.report_in_config(UNFIT_CLASS, keys, message, help, subject=name, config=config)
 
 
@@ -193,7 +207,7 @@ def _summary(judged: Sequence[Judged], listed: Sequence[Mapping[str, Any]]) -> I
     if statuses := Counter(it.status for it in judged):
         yield f"{count(len(judged), 'rule')}: {', '.join(f'{n:,} {it}' for it, n in sorted(statuses.items()))}"
     if listed:
-        yield f"{count(len(listed), 'prohibition')} that nothing is known to enforce:"
+        yield f"{count(len(listed), 'prohibition')} (`never` or `must not`) that nothing is known to enforce:"
     for it in listed:
         yield f"  {it['path']}:{it['line']}: {clipped(it['text'], _MAX_SHOWN)}"
 
@@ -207,7 +221,7 @@ _JOB = "on: push\njobs: {unit: {steps: []}}\n"
 
 GATE = Gate(
     name="rules",
-    summary="Check that what should enforce the project's own rules exists and runs.",
+    summary="Check that the test, hook or CI job behind each of your project's rules exists and runs.",
     rules=(UNRESOLVED, INERT, UNFIT_CLASS),
     check=check,
     settings=entries.Settings,

@@ -101,4 +101,6 @@ def _pointer(typed: str, name: str, config: Config) -> Pointer:
         advice = did_you_mean(target, FORGE_SETTINGS) or f"the settings are {', '.join(FORGE_SETTINGS)}"
     else:
         return Pointer(kind, target)
-    raise config.fault(f"`{typed}` in [rules.{name}] is no pointer; {advice}", *place_of(config, name), typed)
+    raise config.fault(
+        f"`{typed}` in [rules.{name}] is not a valid pointer; {advice}", *place_of(config, name), typed
+    )

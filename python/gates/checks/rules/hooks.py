@@ -35,7 +35,11 @@ def resolve(name: str, tracked: Collection[str], read: Callable[[str], str | Non
         return standing
     if name in tracked:
         is_hook = _BLOCKING.fullmatch(posixpath.basename(name))
-        return RESOLVED if is_hook else inert(f"{name} is not named after a git hook that can refuse")
+        return (
+            RESOLVED
+            if is_hook
+            else inert(f"{name} is not named after a git hook that can stop a commit or push")
+        )
     if "/" in name:
         return untracked(name)
     why = "no tracked config of pre-commit or lefthook has such a hook"
@@ -57,7 +61,7 @@ def _pre_commit(top: Mapping[str, Any]) -> Iterator[tuple[str, Standing]]:
             stages = [str(it) for it in listed(hook.get("stages") or top.get("default_stages"))]
             standing = RESOLVED
             if stages and not any(_BLOCKING.fullmatch(_OLD_STAGES.get(it, it)) for it in stages):
-                standing = inert(f"its stages ({', '.join(stages)}) can refuse nothing")
+                standing = inert(f"its stages ({', '.join(stages)}) cannot stop a commit or push")
                 if not hook.get("stages") and source.get("repo") != "local":
                     standing = unchecked("its own repository may override `default_stages`")
             yield from ((str(hook[key]), standing) for key in ("id", "alias") if key in hook)
@@ -65,7 +69,11 @@ def _pre_commit(top: Mapping[str, Any]) -> Iterator[tuple[str, Standing]]:
 
 def _lefthook(top: Mapping[str, Any]) -> Iterator[tuple[str, Standing]]:
     for event, hook in top.items():
-        runs = RESOLVED if _BLOCKING.fullmatch(event) else inert(f"`{event}` is no git hook that can refuse")
+        runs = (
+            RESOLVED
+            if _BLOCKING.fullmatch(event)
+            else inert(f"`{event}` is not a git hook that can stop a commit or push")
+        )
         yield from _jobs(table(hook), runs)
 
 

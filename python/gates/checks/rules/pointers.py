@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 def forge(setting: str, observed: Mapping[str, bool]) -> Standing:
     if setting not in observed:
-        return Standing(State.ASSERTED, "it was not read back from the forge")
-    return RESOLVED if observed[setting] else inert("the forge has it off")
+        return Standing(State.ASSERTED, "GitHub was not asked (see --remote), or did not say")
+    return RESOLVED if observed[setting] else inert("that setting is off on GitHub")
 
 
 class Resolver:
@@ -102,7 +102,7 @@ class Resolver:
         if not is_workflow(path):
             return inert(f"GitHub runs no workflow from {path}")
         if (workflow := self._workflow(path)) is None:
-            return unchecked(f"{path} is too large or absent")
+            return unchecked(f"{path} is too large, or missing from this clone")
         if "workflow_call" in workflow.events and workflow.events.keys() <= {
             "workflow_call",
             "workflow_dispatch",

@@ -49,4 +49,6 @@ def job(name: str, workflow: Workflow) -> Standing:
             return inert(f"the `if` of the job `{link}` is false")
         if not re.search(r"(?i)\b(always|cancelled|failure)\(", condition or ""):
             chain += [it for it in workflow.jobs[link].needs if it not in chain]
-    return unchecked("the job's `continue-on-error` is computed") if may_fail is None else RESOLVED
+    return (
+        unchecked("the job's `continue-on-error` depends on an expression") if may_fail is None else RESOLVED
+    )

@@ -75,16 +75,20 @@ UNSUPERVISED = Rule(
     "spawns/unsupervised",
     Severity.ERROR,
     "A process outlives the function that starts it, and nothing ends it if its parent is killed.",
-    "Cleanup code does not run after KILL or an abort, and the orphan keeps its ports, locks and pipes. Have the "
-    "kernel end it: the finding says how in its language. If it may stay as it is, `gates spawns --accept FILE "
-    "--reason TEXT` records the file's count. A count cannot tell which spawn is the new one, so a file that "
-    "exceeds its recorded count has all of them reported.",
+    "Cleanup code does not run after KILL or an abort, and the orphan keeps its ports, locks and pipes. "
+    "Have the kernel end it: the finding says how in its language. If it may stay as it is, `gates spawns "
+    "--accept FILE --reason TEXT` records the file's count. A count cannot tell which spawn is the new "
+    "one, so a file that exceeds its count has all of them reported. A spawn is supervised if it uses "
+    "`gates.spawn_supervised` or `setpriv --pdeathsig`, or sets PDEATHSIG. It is waited for if the same "
+    "function waits for its end. A wait after a `yield`, as in a fixture, does not count. In Python, Rust "
+    "and Go, neither does a wait on only one branch of a function that hands the process on.",
 )
 COUNT_DROPPED = Rule(
     "spawns/count-dropped",
     Severity.ERROR,
-    "A file has fewer unsupervised spawns than are recorded, or is gone.",
-    "The slack would let the next spawn in unseen. `gates spawns --accept FILE` lowers the count, and needs no reason.",
+    "A file has fewer unsupervised spawns than .gates/spawns allows, or is gone or excluded.",
+    "With the count too high, a new spawn would not be reported. `gates spawns --accept FILE` lowers the "
+    "count, and needs no reason. The count of a file that does not parse in full is never lowered.",
 )
 
 _REMEDY = 'restore it from git, or delete it and run `gates spawns --accept --reason "…"`'
@@ -114,7 +118,7 @@ def check(context: Context[Any, Options]) -> None:
             now = f"has {number}" if path in sites else "is gone or excluded"
             message = f"{path} is recorded with {count(allowed.number, 'unsupervised spawn')}, but {now}"
             help, subject = (
-                f"the right count is {number}; run `{_accept_command(path)}`",
+                f"run `{_accept_command(path)}` to lower the count to {number}",
                 f"{path}: {allowed.number - number} to spare",
             )
             context.report(COUNT_DROPPED, COUNTS.path, allowed.line, message, help, subject=subject)
@@ -166,12 +170,12 @@ def _report_excess(context: Context[Any, Options], path: str, sites: Sequence[Si
     if len(sites) <= allowed:
         context.exempted("pinned", len(sites))
         return
-    excess = f" (this file has {len(sites)} such spawns, and {allowed} recorded)" if allowed else ""
+    excess = (
+        f" (this file has {len(sites)} such calls, but {COUNTS.path} allows {allowed})" if allowed else ""
+    )
     for site in sites:
         line, column, end_line, end_column = site.span
-        message = (
-            f"`{site.callee}` starts a process that is neither waited for here nor tied to its parent{excess}"
-        )
+        message = f"`{site.callee}` starts a process that is not waited for here, and would outlive a killed parent{excess}"
         help = f'{remedy(site, path)}; or record it with `{_accept_command(path)} --reason "…"`'
         width = end_column - column if end_line == line else 1
         context.report(
@@ -205,7 +209,9 @@ def _summarize(context: Context[Any, Options], sites: Mapping[str, Sequence[Site
         f"{path}:{it.span.line}" for path in sites for it in sites[path] or () if it.fate is Fate.UNRESOLVED
     ]:
         context.unchecked("unresolved-call", len(unresolved))
-        context.summarize(f"{count(len(unresolved), 'call')} on a value of unknown type ({some(unresolved)})")
+        context.summarize(
+            f"{count(len(unresolved), 'call')} may start a process, but on a value of unknown type ({some(unresolved)})"
+        )
 
 
 _NODE_SOURCE = """import { spawn as start } from "node:child_process";
@@ -234,7 +240,7 @@ _RECORDED = (
 
 GATE = Gate(
     name="spawns",
-    summary="Find long-lived processes that would outlive a killed parent.",
+    summary="Find code that starts a process which would keep running if its parent were killed.",
     rules=(UNSUPERVISED, COUNT_DROPPED),
     check=check,
     options=Options,

@@ -17,7 +17,11 @@ class Options(NamedTuple):
     paths: Paths = None
     message: Annotated[
         Path | None,
-        Option("Take `no-invariant:` from this commit message too.", "FILE", needs=("--staged", "--since")),
+        Option(
+            "Also look for a `no-invariant:` line in this commit message, as in a commit-msg hook.",
+            "FILE",
+            needs=("--staged", "--since"),
+        ),
     ] = None
 
 
@@ -28,14 +32,20 @@ def check(context: Context[Any, Options]) -> None:
     context.unparsed |= survey.unparsed
     Audit(context, survey).run()
     tests = [test for test in survey.tests if context.selection.is_named(test.path)]
-    context.if_nothing_examined(f"no {'registry' if tests else 'test'} in Python, Rust or Go to check")
+    context.if_nothing_examined(
+        f"no {'enum or constant table' if tests else 'test'} in Python, Rust or Go to check"
+    )
     if tests and survey.registries:
         registries = sum(context.selection.is_named(it.path) for it in survey.registries)
         copies = sum(it.registry is not None for test in tests for it in test.lists)
         context.examined(len(tests))
         context.summarize(
-            f"{count(len(tests), 'test')} and {count(registries, 'registry', 'registries')}: "
-            f"{count(sum(len(it.live) for it in tests), 'live loop')}, {count(copies, 'copy', 'copies')} by hand"
+            f"{count(len(tests), 'test')} and {count(registries, 'registry', 'registries')} (enums and constant tables): "
+            f"{count(sum(len(it.live) for it in tests), 'loop')} over a registry itself, {copies:,} over a hand-written copy"
+        )
+    if ambiguous := context.outcome.unchecked.get("ambiguous-list"):
+        context.summarize(
+            f"{count(ambiguous, 'list')} could be a copy of several registries, and went unchecked"
         )
     if context.scope.since or context.scope.view == INDEX:
         from gates.checks.totality.commit import check_change
@@ -60,7 +70,7 @@ func TestAll(t *testing.T) { for _, codec := range []Codec{Gzip, Zstd, Plain} { 
 
 GATE = Gate(
     name="totality",
-    summary="Find tests that loop a hand-written copy of a registry; with --since or --staged, gate its changes.",
+    summary="Find tests that seem to cover every member of an enum or table, but miss some.",
     rules=rules.ALL,
     check=check,
     options=Options,

@@ -42,11 +42,11 @@ class Audit:
     ) -> None:
         test, total = tests[0], len(registry.members)
         who = (
-            f"`{test.name}` and {count(len(tests) - 1, 'more test')} take"
+            f"`{test.name}` and {count(len(tests) - 1, 'more test')} cover"
             if tests[1:]
-            else f"`{test.name}` takes"
+            else f"`{test.name}` covers"
         )
-        message = f"{who} {total - len(missing)} of the {total} members of {_called(registry)}, without {_listed(missing)}"
+        message = f"{who} {total - len(missing)} of the {total} members of {_called(registry)}, but not {_listed(missing)}"
         # The missing members belong to the subject, so that a baseline does not hide the next one.
         self._report(
             rules.SAMPLED,
@@ -74,7 +74,10 @@ class Audit:
                     users.setdefault((test.path, listed), []).append(test)
         for (_, listed), tests in users.items():
             if listed.registry:
-                remedy = f"loop `{listed.registry.name}` itself, or mark the test `totality: partial — why`"
+                name = listed.registry.name
+                remedy = (
+                    f"loop over `{name}` itself, or mark the test with a comment `totality: partial — why`"
+                )
                 self._report_sample(tests, listed.line, listed.registry, _missing(listed), remedy)
 
     def _ratchets(self) -> None:
@@ -85,15 +88,17 @@ class Audit:
                 if gone and registry.is_open:
                     self._context.unchecked("computed-registry")
                 elif not all(map(self._survey.may_have_missed, gone)):
-                    message = (
-                        f"{_called(registry)} lacks {_listed(gone)}, which the ratchet `{test.name}` lists"
-                    )
-                    remedy = "put it back; if nothing depends on it any more, take it out of the ratchet"
+                    message = f"{_called(registry)} lacks {_listed(gone)}, which the ratchet test `{test.name}` says must stay"
+                    remedy = "put it back; if nothing depends on it any more, take it out of that test"
                     subject = f"{test.name}: {registry.name}: {sorted(gone)}"
                     self._report(rules.RATCHET_BROKEN, test.path, line, subject, message, remedy)
                 if missing := [it for it in registry.members if it not in self._ratcheted[registry]]:
                     self._report_sample(
-                        [test], line, registry, missing, "add the rest to the ratchet once they ship"
+                        [test],
+                        line,
+                        registry,
+                        missing,
+                        "add the others to this ratchet test once they are released",
                     )
 
     def _markers(self) -> None:
@@ -110,26 +115,41 @@ class Audit:
             for it in markers:
                 remedy = "put it directly above a test, with no blank line between, or inside one"
                 self._report(
-                    rules.BAD_MARKER, path, it.line, it.reason, "this marker stands on no test", remedy
+                    rules.BAD_MARKER,
+                    path,
+                    it.line,
+                    it.reason,
+                    "this `totality:` marker is not attached to a test",
+                    remedy,
                 )
 
     def _fault(self, marker: Marker, tests: Sequence[Test]) -> tuple[Rule, str, str] | None:
         joined = [it for test in tests for it in test.lists if it.registry]
         if marker.intent is None:
             remedy = "write `totality: partial — why` or `totality: ratchet — why`"
-            return rules.BAD_MARKER, "has a `totality:` marker of no known kind", remedy
+            return (
+                rules.BAD_MARKER,
+                "has a `totality:` marker that is neither `partial` nor `ratchet`",
+                remedy,
+            )
         if not marker.reason:
             return rules.BAD_MARKER, "has a marker with no reason", f"write `totality: {marker.intent} — why`"
         if marker.intent is Intent.RATCHET and not joined:
             self._context.unchecked("loose-ratchet")
-            remedy = "list the members as constants, and name a registry that is written out in the source"
-            return rules.BAD_MARKER, "is a ratchet, but no registry was found for its list", remedy
+            remedy = (
+                "list the members as constants, and name an enum or table that is written out in the source"
+            )
+            return (
+                rules.BAD_MARKER,
+                "is marked as a ratchet, but gates cannot tell which enum or table it lists",
+                remedy,
+            )
         # What it samples may be in a file that did not parse.
         is_known = joined or any(test.live for test in tests) or not self._survey.unparsed
         if marker.intent is Intent.PARTIAL and is_known and not any(map(_missing, joined)):
             return (
                 rules.STALE_ACK,
-                "is marked partial, but leaves out no member of a registry",
+                "is marked partial, but leaves out no member of an enum or table",
                 "remove the marker",
             )
         return None
@@ -145,15 +165,13 @@ class Audit:
                     if it in test.floorless and test.path not in self._survey.unparsed:
                         floorless.setdefault((test.path, it), test)
         for (path, it), test in floorless.items():
-            message = f"`{test.name}` loops `{it.name}`, and would pass if that were empty"
-            remedy = f"assert that it has at least {count(len(it.members), 'member')}, or give it a ratchet"
+            message = f"`{test.name}` loops over `{it.name}`, and would pass if that were empty"
+            remedy = f"assert that it has at least {count(len(it.members), 'member')}, or list them in a `totality: ratchet` test"
             self._report(rules.NO_FLOOR, path, test.line, it.name, message, remedy)
         for it, test in looped.items():
             if self._survey.may_have_missed(it.name):
                 continue
-            message = (
-                f"{test.path}::{test.name} loops `{it.name}`, and no ratchet would notice a member leaving"
-            )
+            message = f"{test.path}::{test.name} loops over `{it.name}`, and would still pass if a member were removed"
             remedy = "list its members by hand in a test marked `totality: ratchet — why`"
             self._report(rules.UNRATCHETED, it.path, it.line, it.name, message, remedy)
 

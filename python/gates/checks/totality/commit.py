@@ -19,7 +19,7 @@ from gates.workspace.repo import INDEX
 _GAPS = {
     Gap.UNPARSED: "not compared, since a changed file does not parse",
     Gap.COMPUTED: "not compared, since some members are computed",
-    Gap.DELETED: "deleted whole, and no test looped or listed it",
+    Gap.DELETED: "not compared, since it was deleted whole and no test looped over it or listed it",
 }
 
 # At column 0, so that quoting the line is no override. Indented lines continue it, as in a git trailer.
@@ -45,14 +45,14 @@ def check_change(context: Context[Any, Any], survey: Survey, message: tuple[str,
         context.note(f"{_GAPS[gap]}: {some(names)}")
     if unread := versions.unparsed_before():
         context.unchecked("unparsed-before", len(unread))
-        context.note(f"not compared, for a syntax error before the change: {some(unread)}")
+        context.note(f"not compared, since the file had a syntax error before the change: {some(unread)}")
     if blind := unseen.get(Gap.UNPARSED):
-        context.skip(f"cannot follow {some(blind)} until the changed files parse")
+        context.skip(f"cannot tell what happened to {some(blind)} until the changed files parse")
     if not context.outcome.examined:
         context.examined(len(lineage))
     if (unanswered := list(change.findings())) and not _is_excused(context, unanswered, base, message):
         aside = (
-            " (a commit-msg hook passes the message with --message FILE)"
+            " (only a commit-msg hook can see that line, with --message FILE)"
             if context.scope.view == INDEX
             else ""
         )

@@ -67,23 +67,23 @@ class Change:
         if edited and (names := self._renamed_to(edited[0], old, kept)):
             message = (
                 f"{_listed(lost)} became {_listed(names)} in {_called(place, [old], heirs)} "
-                f"and in its ratchet `{edited[0].name}` together"
+                f"and in its ratchet test `{edited[0].name}` together"
             )
             yield Unanswered(
                 rules.RENAMED, place, lost, message, f"keep the old name beside the new; {remedy}"
             )
         elif edited:
-            message = f"{said}, and the same change edits or drops its ratchet `{edited[0].name}`"
+            message = f"{said}, and the same change edits or drops its ratchet test `{edited[0].name}`"
             yield Unanswered(
-                rules.SHRANK, place, lost, message, f"{remedy}, or edit the ratchet in an earlier change"
+                rules.SHRANK, place, lost, message, f"{remedy}, or edit that test in an earlier change"
             )
         elif adrift:
-            message = f"{said}, while the ratchet `{adrift[0].name}` still holds {_listed(lost)}"
-            yield Unanswered(rules.SHRANK, place, lost, message, f"{remedy}, and edit the ratchet")
+            message = f"{said}, while the ratchet test `{adrift[0].name}` still lists {_listed(lost)}"
+            yield Unanswered(rules.SHRANK, place, lost, message, f"{remedy}, and edit that test")
         elif not any(self._today(*it) for it in ratchets):
-            message = f"{said}, and has no ratchet that this change left untouched"
-            later = "a `totality: ratchet` test from an earlier change lets the members that it omits go"
-            yield Unanswered(rules.SHRANK, place, lost, message, f"{later}; {remedy}")
+            message = f"{said}, and no earlier ratchet test says which members must stay"
+            later = "first list the members that must stay in a test marked `totality: ratchet — why`, in a separate change"
+            yield Unanswered(rules.SHRANK, place, lost, message, f"{remedy}; or {later}")
 
     def _today(self, test: Test, listed: HandList) -> list[HandList]:
         """The same list in the same ratchet, whose file may have moved."""
@@ -109,8 +109,8 @@ def _is_of(listed: HandList, registries: Sequence[Registry]) -> bool:
 def _growth(new: Registry, olds: Sequence[Registry]) -> Iterator[Unanswered]:
     had = {it for old in olds for it in old.members}
     if gained := [it for it in new.members if it not in had]:
-        message = f"{_called(new, olds)} gained {_listed(gained)}, and no `invariant:` test loops it"
-        remedy = f"write a test that loops `{new.name}` itself and says `invariant: what holds`, or put {_OVERRIDE}"
+        message = f"{_called(new, olds)} gained {_listed(gained)}, and no `invariant:` test loops over it"
+        remedy = f"write a test that loops over `{new.name}` itself, with a comment `invariant: what holds`; or put {_OVERRIDE}"
         yield Unanswered(rules.GREW, new, gained, message, remedy)
 
 

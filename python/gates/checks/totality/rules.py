@@ -5,17 +5,21 @@ from gates.outcome import Rule, Severity
 SAMPLED = Rule(
     "totality/sampled-domain",
     Severity.WARNING,
-    "A test loops a hand-written copy of a registry, and the copy lacks members.",
-    "The test looks complete, and stays green whatever happens to the members that it leaves out. Loop the "
-    "registry itself. If the test is meant for these members only, put `totality: partial — why` in a comment "
-    "above it or in its docstring.",
+    "A test loops over a hand-written copy of an enum or table, and misses some members.",
+    "The test looks complete, and stays green whatever happens to the members that it leaves out. Loop "
+    "over the registry (the enum or table) itself. If the test is meant for these members only, put "
+    "`totality: partial — why` in a comment above it or in its docstring. A list counts as a copy if the "
+    "registry holds all its items, lies in code that the test imports or stands beside, and is covered to "
+    "between two fifths and two thirds, depending on how clearly the test refers to it. A list is not "
+    "reported if it equals another registry, or if other tests of the file name the missing members "
+    "(`completed-nearby`). One that fits several registries equally is counted as `ambiguous-list`.",
 )
 NO_FLOOR = Rule(
     "totality/no-floor",
     Severity.WARNING,
-    "A test loops a registry, and nothing asserts that the registry has members.",
-    "A loop over nothing passes. Assert the registry's size or one of its members in the same file, or give it a "
-    "ratchet.",
+    "A test loops over an enum or table, and would pass if that were empty.",
+    "Assert its size or one of its members in the same file, or list its members in a test marked "
+    "`totality: ratchet — why`.",
 )
 STALE_ACK = Rule(
     "totality/stale-ack",
@@ -26,23 +30,27 @@ STALE_ACK = Rule(
 RATCHET_BROKEN = Rule(
     "totality/ratchet-broken",
     Severity.ERROR,
-    "A registry lacks a member that its ratchet lists.",
-    "A test marked `totality: ratchet — why` lists members that must stay. Put the member back, or take it out of "
-    "the ratchet once nothing depends on it.",
+    "An enum or table lacks a member that a ratchet test says must stay.",
+    "A test marked `totality: ratchet — why` lists members that must stay. Put the member back, or take it "
+    "out of that test once nothing depends on it. A `no-invariant:` line does not excuse this. If code in "
+    "the same file adds members at run time, a missing one is only counted, as `computed-registry`.",
 )
 UNRATCHETED = Rule(
     "totality/unratcheted",
     Severity.WARNING,
-    "Tests loop a registry, and no ratchet lists its members.",
-    "When a member is removed or replaced, a loop over the registry stays green. Write a test that lists the "
-    "members by hand and asserts that the registry has each, and mark it `totality: ratchet — why`.",
+    "Tests loop over an enum or table, and none would notice that a member was removed.",
+    "The loop would only get shorter. Write a test that lists the members by hand and asserts that each is "
+    "there, and mark it `totality: ratchet — why`. In Python it may also assert that a set literal is `<= "
+    'set(CODECS)`, that `list(CODECS) == […]` or that `"gzip" in CODECS`.',
 )
 BAD_MARKER = Rule(
     "totality/bad-marker",
     Severity.WARNING,
     "A `totality:` marker has no reason, is misspelled, or has nothing to act on.",
-    "Write `totality: partial — why` or `totality: ratchet — why` directly above a test, inside it, or in its "
-    "docstring. A ratchet must list constants, and name a registry that is written out in the source.",
+    "Write `totality: partial — why` or `totality: ratchet — why`, with any dash, directly above a test, "
+    "inside it, or in its docstring. In Python it can also stand above a list or a `parametrize` that "
+    "several tests share. A ratchet test must list constants, and name an enum or table that is written "
+    "out in the source.",
 )
 # The rules of the commit gate, which compares two versions.
 _OVERRIDE = "A line `no-invariant: why` in a commit message of the change overrides this."
@@ -50,32 +58,36 @@ _OVERRIDE = "A line `no-invariant: why` in a commit message of the change overri
 GREW = Rule(
     "totality/unguarded-growth",
     Severity.ERROR,
-    "A registry gained a member, and no `invariant:` test loops it.",
-    "Tests that list members by hand stay green while nothing handles the new one. Write a test that loops the "
-    f"registry itself, and open its docstring or comment with `invariant:`. {_OVERRIDE}",
+    "An enum or table gained a member, and no `invariant:` test loops over it.",
+    "Tests that list members by hand stay green even if nothing handles the new one. Write a test that "
+    f"loops over the enum or table itself, and open its docstring or comment with `invariant:`. {_OVERRIDE}",
 )
 SHRANK = Rule(
     "totality/unguarded-loss",
     Severity.ERROR,
-    "A registry lost a member, and no ratchet that this change left alone vouches for the rest.",
-    "A loop over the registry just gets shorter. A ratchet lists the members that must stay, but one that is edited "
-    "along with the registry guards nothing. To remove a member on purpose, take it out of the ratchet in one "
-    f"change and out of the registry in a later one, or do both at once and give the reason. {_OVERRIDE}",
+    "An enum or table lost a member, and no earlier ratchet test allows that.",
+    "A test that loops over it just gets shorter. A test marked `totality: ratchet — why` lists the "
+    "members that must stay, and lets the others go, but only if the same change leaves its list alone. So "
+    "take the member out of that test in one change, and out of the table in a later one. Members that "
+    "move out of a table are lost, unless the whole table is renamed, moved, split or merged. Deleting a "
+    f"whole table is a loss if a test looped over it or listed it. {_OVERRIDE}",
 )
 RENAMED = Rule(
     "totality/renamed-member",
     Severity.ERROR,
-    "A member was renamed in a registry and in its ratchet together.",
-    "A global replace keeps the ratchet green, while stored data and callers still use the old name. Keep the old "
-    f"name beside the new one. {_OVERRIDE}",
+    "A member was renamed in an enum or table and in its ratchet test together.",
+    "A global search and replace keeps the test green, while stored data and callers still use the old "
+    f"name. Keep the old name beside the new one. {_OVERRIDE}",
 )
 SWAPPED = Rule(
     "totality/swapped-values",
     Severity.ERROR,
-    "A member of a registry now has the value that another one had.",
-    "Every key, count and ratchet holds, but whatever was stored under the old values changes its meaning. Where "
-    "the order gives the value, as with `iota`, `auto()` or implicit discriminants, add members at the end or "
-    f"write the numbers out. {_OVERRIDE}",
+    "A member of an enum or table now has the value that another one had.",
+    "All the names are still there, so tests pass, but whatever was stored under the old values changes "
+    "its meaning. Where the order gives the value, as with `iota`, `auto()` or implicit discriminants, add "
+    "members at the end or write the numbers out. Reordering a dict or a set is no change. A Rust enum "
+    "with neither `#[repr]` nor a written number may gain or lose variants anywhere, as long as the others "
+    f"keep their order. {_OVERRIDE}",
 )
 
 ALL = (SAMPLED, NO_FLOOR, STALE_ACK, RATCHET_BROKEN, UNRATCHETED, BAD_MARKER, GREW, SHRANK, RENAMED, SWAPPED)

@@ -32,9 +32,12 @@ class Options(NamedTuple):
         str | None, Argument(f"One of {', '.join(SCANNERS)}; those of [vulns] by default.")
     ] = None
     command: Annotated[
-        list[str] | None, Argument("Run this instead of the usual one.", "[-- COMMAND...]")
+        list[str] | None, Argument("Run this instead of the scanner's usual command.", "[-- COMMAND...]")
     ] = None
-    report: Annotated[Path | None, Option("Judge this saved report.", "FILE", excludes=["COMMAND"])] = None
+    report: Annotated[
+        Path | None,
+        Option("Read this saved report instead of running the scanner.", "FILE", excludes=["COMMAND"]),
+    ] = None
     timeout: Annotated[float | None, TIMEOUT] = None
 
 
@@ -55,7 +58,7 @@ def _requests(context: Vulns) -> list[Request]:
     scanner, command, saved, timeout = context.options
     if scanner is not None and scanner not in SCANNERS:
         advice = did_you_mean(scanner, SCANNERS) or f"the scanners are {', '.join(SCANNERS)}"
-        raise GatesError(f"`{scanner}` is no scanner that gates reads; {advice}")
+        raise GatesError(f"`{scanner}` is not a scanner that gates knows; {advice}")
     if (saved and not scanner) or (command and command[0].startswith("-")):
         raise GatesError("name the scanner first: gates vulns SCANNER [--report FILE | -- COMMAND]")
     if saved and (saved.is_dir() or not saved.exists()):
@@ -119,13 +122,13 @@ def _report_unused(context: Vulns, scans: Sequence[Scan], document: vex.Document
             rules.UNUSED,
             document.path,
             it.line,
-            f"no scanner reports {it.name}",
+            f"there is a statement about {it.name}, but no scanner reports it",
             "remove the statement",
             subject=it.name,
         )
     if aside := len(idle) - len(certain):
         context.unchecked("statement-not-scanned", aside)
-        context.summarize(f"{count(aside, 'statement')} may be about what this run did not scan")
+        context.summarize(f"{count(aside, 'statement')} may be about a project that this run did not scan")
 
 
 _FRAMES = {
@@ -174,7 +177,7 @@ def _canary(context: Vulns) -> list[Rule]:
 
 GATE = Gate(
     name="vulns",
-    summary="Judge a vulnerability scan against reviewed OpenVEX statements.",
+    summary="Scan dependencies, and fail on each vulnerability that has no recent, written review.",
     rules=rules.ALL,
     check=check,
     settings=Settings,

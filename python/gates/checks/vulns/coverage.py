@@ -27,13 +27,15 @@ class Objection(NamedTuple):
 def objection(hit: Hit, project: Project, document: Document, now: datetime) -> Objection | None:
     if hit.reach is Reach.CALLED:
         return Objection(
-            rules.CALLED, f"{hit.through} is called", "stop calling it; no statement covers a call"
+            rules.CALLED,
+            f"{hit.through} is called",
+            "stop calling it; an OpenVEX statement cannot excuse a call",
         )
     names = all_names(hit.names, document.statements)
     named = [it for it in document.statements if it.names & names]
     standing = list(_standing(named, hit.package, project))
     if not standing:
-        reason = "no statement covers it"
+        reason = "no OpenVEX statement says that this project is unaffected"
         if named:
             reason = f"the statement at {document.path}:{named[-1].line} is about another product or version"
         return Objection(rules.UNREVIEWED, reason, f"add a `not_affected` statement to {document.path}")
@@ -55,7 +57,7 @@ def _fault(statement: Statement, hit: Hit, now: datetime) -> Objection | None:
         return Objection(rules.UNFIT, reason, "give the justification that holds")
     if (dated := max(statement.issued, statement.reviewed)) > now:
         reason = f"is dated in the future, {dated.isoformat()}"
-        return Objection(rules.UNFIT, reason, "give the time of its review")
+        return Objection(rules.UNFIT, reason, "correct its `timestamp` or `last_updated`")
     if now - statement.reviewed > timedelta(days=rules.MAX_AGE_DAYS):
         reason = f"was last reviewed on {statement.reviewed.date()}, over {rules.MAX_AGE_DAYS} days ago"
         return Objection(rules.EXPIRED, reason, "review the statement and set its `last_updated`")

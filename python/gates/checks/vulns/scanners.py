@@ -52,9 +52,7 @@ def scan(repo: Repo, request: Request) -> Scan:
     if request.report:
         report = parse(name, request.report.read_bytes(), project, str(request.report))
         if name == "govulncheck":
-            caveat = (
-                "a saved govulncheck report has no end mark: it is whole only if govulncheck exited with 0"
-            )
+            caveat = "a saved govulncheck report does not show whether it was cut short; trust it only if govulncheck exited with 0"
             report = report._replace(notes=[*report.notes, caveat])
     elif name == "pip-audit" and not request.command:
         report = _audit_python(repo, request, project)

@@ -222,7 +222,11 @@ def likeness(listing: Listing, registry: Registry, reach: Reach, *, is_named: bo
 
 
 def is_copy(listing: Listing, registry: Registry, like: Likeness, *, is_crowded: bool) -> bool:
-    """Distance counts against a registry only in a crowd, where some registry fits most lists."""
+    """Whether the list has a large enough share of the members. The weaker the other evidence, the more it needs.
+
+    A repository with many registries is crowded: some registry fits most lists. Only there does it count against a
+    registry that the test neither imports its module nor is named after it.
+    """
     is_distant = is_crowded and like.reach is Reach.FAR
     members = listing.members
     share = len(members) / len(registry.members)

@@ -154,13 +154,17 @@ class Client:
         if answer.status < 400:
             remedy = "gates follows no redirect; if the repository has moved, update `origin` and [forge]"
         elif said.startswith(NOT_IN_PLAN):
-            remedy = "do that, or remove [forge.protection]"
+            remedy = "upgrade the plan, or remove [forge.protection]"
         elif answer.status in (401, 403, 404):
             remedy = (
-                f"check what the token in {self._variable} may do" if self._token else f"set {self._variable}"
+                f"check the permissions of the token in {self._variable}"
+                if self._token
+                else f"set {self._variable}"
             )
         else:
-            remedy = "try again later" if answer.status >= 500 else "check [forge] against that"
+            remedy = (
+                "try again later" if answer.status >= 500 else "correct in [forge] what GitHub objects to"
+            )
         text = self._redacted(f"{asked} gave {answer.status}{f' ({said})' if said else ''}; {remedy}")
         # With a token, 401 says that it is bad, and then no answer is worth having.
         is_refusal = answer.status in (403, 404) or (answer.status == 401 and not self._token)

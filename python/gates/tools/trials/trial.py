@@ -98,7 +98,7 @@ class _Series:
     def begin(self, workspace: Workspace, target: Target) -> Work[None]:
         suffix = Path(target.path).suffix
         if suffix not in _DRIVERS or not self._copy.holds(target.path):
-            self._fault = f"{target.path} is no Python, Rust or Go file of the working tree"
+            self._fault = f"{target.path} is not a Python, Rust or Go file of the working tree"
             return
         runner, kind = _DRIVERS[suffix]
         # Of several steps, perhaps only one has the features or tags that the test needs.
@@ -109,7 +109,7 @@ class _Series:
             if result.fate is Fate.PASSED:
                 self._driver, self._timeout = driver, _limit(seconds)
                 return
-            self._fault = self._fault or f"it does not pass unmutated: {result.detail}"
+            self._fault = self._fault or f"it does not pass even on the unchanged code: {result.detail}"
             if result.fate in (Fate.FAILED, Fate.TIMED_OUT):
                 return
 

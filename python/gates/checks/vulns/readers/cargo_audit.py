@@ -18,11 +18,11 @@ def read(text: str, project: Project) -> Report:
         if value := report["settings"].get(key):
             raise UnusableError(
                 f"it leaves out advisories ({key} = {json.dumps(value)}); remove that from cargo-audit's "
-                "flags or audit.toml, and give each a statement instead"
+                "flags or audit.toml, and excuse each advisory with an OpenVEX statement instead"
             )
     found = report["vulnerabilities"]
     if found["count"] != len(found["list"]):
-        raise UnusableError("it lists other vulnerabilities than it counts; scan again")
+        raise UnusableError("its list of vulnerabilities does not match its count; scan again")
     warnings = [it for kind in report["warnings"].values() for it in kind]
     hits = [_hit(it) for it in found["list"]]
     hits += [_hit(it)._replace(is_informational=True) for it in warnings if it["advisory"]]
@@ -32,7 +32,7 @@ def read(text: str, project: Project) -> Report:
         if (value := report["settings"].get(key))
     ]
     if yanked := [str(_package(it)) for it in warnings if it["kind"] == "yanked"]:
-        notes.append(f"yanked: {some(yanked)}")
+        notes.append(f"yanked from the registry: {some(yanked)}")
     # Its count takes in the workspace's own crates, and those from git or other registries.
     total = report["lockfile"]["dependency-count"]
     if total != len(project.entries) + len(project.own):
