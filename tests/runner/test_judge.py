@@ -25,11 +25,11 @@ def test_a_run_passes_only_if_nothing_speaks_against_it():
     assert judged(State.PASSED, interrupted_by=signal.SIGTERM) == ("interrupted", "got SIGTERM")
     assert judged(State.PASSED, ignores_errors=True) == (
         "skipped",
-        "under `make -i` a failing make succeeds; run it without -i",
+        "`make -i` ignores errors, so a failure could look like a pass; leave out -i",
     )
     assert judged(State.PASSED, edited=["a"]) == (
         "skipped",
-        "a changed during the run, so its result is not recorded; if a step did that, commit it; run again",
+        "a changed during the run, so its result is not recorded; run again, and first commit the change if a step made it",
     )
 
 

@@ -65,7 +65,9 @@ def test_a_step_is_stale_with_its_table_and_with_what_it_needs(repo):
 
 def test_steps_run_one_by_one_add_up_to_a_pass(repo):
     two_packages(repo, api=noting("api", "api/", then="echo checked"))
-    assert "no pass is recorded for web" in repo.gates("run", "api").stdout
+    closing = repo.gates("run", "api").stdout.splitlines()[-1]
+    assert closing.startswith("run: passed: 1 of 2 steps in ")
+    assert closing.endswith("no pass is recorded for web")
     assert status(repo)["objection"] == "it ran only some of the steps"
     ran(repo, "web")
     assert status(repo)["objection"] is None
@@ -155,7 +157,7 @@ def test_a_reused_step_still_hands_in_its_manifest(repo, tmp_path):
 
 def test_what_cannot_be_reused_is_refused_or_run(repo):
     two_packages(repo)
-    assert "--reuse proves too little for a receipt" in repo.refusal(
+    assert "every step to run, which --reuse would prevent" in repo.refusal(
         "run", "--reuse", "--sign", "--key", "key"
     )
     ran(repo)

@@ -32,12 +32,16 @@ def exec_(
     argv: Annotated[list[str], typer.Argument(metavar="[--] COMMAND...", show_default=False)],
     timeout: options.Timeout = None,
     grace: Annotated[
-        float | None, options.duration("--grace", "The time between TERM and KILL.  [default: 5s]")
+        float | None,
+        options.duration(
+            "--grace", "How long a process has to exit after TERM, before it gets KILL.  [default: 5s]"
+        ),
     ] = None,
     allow_survivors: Annotated[
         bool,
         typer.Option(
-            "--allow-survivors", help="Leave running what the command leaves, such as a build daemon."
+            "--allow-survivors",
+            help="Do not end the processes that outlive the command, such as a build daemon.",
         ),
     ] = False,
     runner: Annotated[
@@ -47,16 +51,21 @@ def exec_(
         ),
     ] = None,
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="The name of that record.")
+        str | None,
+        typer.Option(
+            "--name", metavar="NAME", help="With --tests: the name under which the tests are recorded."
+        ),
     ] = None,
     report: Annotated[
         str | None,
-        typer.Option("--report", metavar="PATTERN", help="For junit: the XML files that it writes."),
+        typer.Option(
+            "--report", metavar="PATTERN", help="With --tests junit: the XML files that the command writes."
+        ),
     ] = None,
     manifests: options.Manifests = None,
     sandbox: options.Sandbox = False,
 ) -> None:
-    """Run one command so that it cannot hang, and leaves nothing behind."""
+    """Run one command with a time-out, and end any process that it leaves behind."""
     if not argv[0]:
         raise typer.BadParameter("the program's name is empty")
     timeout = command.DEFAULT_TIMEOUT if timeout is None else timeout
@@ -119,7 +128,9 @@ def _tested(
     if name is None or not NAME.accepts(name):
         raise typer.BadParameter(f"--tests needs a name of {NAME.expected}", param_hint="--name")
     if (runner == "junit") != (report is not None):
-        raise typer.BadParameter("it goes with --tests junit; give both", param_hint="--report")
+        raise typer.BadParameter(
+            "--tests junit and --report need each other; give both or neither", param_hint="--report"
+        )
     repo = Repo.open(here())
     blank = Manifest(name, runner, repo.relative(".") or ".", wanted.argv, False, repo.find_commit("HEAD"), 0)
     return Tested(repo, blank, wanted._replace(cwd=here()), shown, report)

@@ -22,7 +22,7 @@ make = typer.Typer(
     help="Read the Makefile or Justfile of this folder, and run nothing.", no_args_is_help=True
 )
 
-Just = Annotated[bool, typer.Option("--just", help="Read the Justfile, though there is a makefile.")]
+Just = Annotated[bool, typer.Option("--just", help="Read the Justfile even if there is a makefile.")]
 VERDICTS = {"declared": Verdict.PASSED, "absent": Verdict.FAILED, "review": Verdict.SKIPPED}
 
 
@@ -32,7 +32,7 @@ def has(
     just: Just = False,
     layout: options.TextOrJson = "text",
 ) -> None:
-    """Say whether TARGET has a rule: declared (exit 0), absent (1) or review (2)."""
+    """Say whether TARGET has a rule: declared (exit 0), absent (1), or review (2) if only make can tell."""
     if not target.strip():
         raise GatesError("the target is empty; give a name, as in `gates make has test`")
     file = _open(just=just)
@@ -56,7 +56,12 @@ def targets(just: Just = False, layout: options.TextOrJson = "text") -> None:
 
 @make.command()
 def lines(layout: options.TextOrJson = "text") -> None:
-    """List the logical lines of the Makefile and its includes, each with what make takes it for."""
+    """List the logical lines of the Makefile and its includes, each with its kind.
+
+    The kinds are rule, recipe, assignment, define, conditional, include, directive, expansion, comment,
+    skipped (in a branch that is never taken) and unread. A `?` marks a line that depends on a condition.
+    It exits with 2 if it could not read to the end.
+    """
     repo = Repo.open(here())
     if not (file := makefiles.read(repo, WORKING_TREE, repo.relative("."))):
         raise GatesError("this folder has no makefile; change into the folder that has one")

@@ -24,7 +24,9 @@ receipt = typer.Typer(
 
 
 @receipt.command()
-def keygen(path: Annotated[Path, typer.Argument(metavar="PATH", help="Outside the repository.")]) -> None:
+def keygen(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="Where to write it, outside the repository.")],
+) -> None:
     """Write a new Ed25519 key to PATH, and its public half to PATH.pub."""
     from gates.runner.receipts import keys
 
@@ -45,15 +47,31 @@ def keygen(path: Annotated[Path, typer.Argument(metavar="PATH", help="Outside th
 
 @receipt.command()
 def verify(
-    revision: Annotated[str, typer.Argument(metavar="[REV]", help="The commit under test.")] = "HEAD",
+    revision: Annotated[
+        str, typer.Argument(metavar="[REV]", help="The commit whose receipt is checked.")
+    ] = "HEAD",
     public_key: Annotated[
-        Path | None, typer.Option("--public-key", metavar="FILE", help="Trust this key.")
+        Path | None,
+        typer.Option(
+            "--public-key", metavar="FILE", help="Trust this Ed25519 key, given as an OpenSSH line or as PEM."
+        ),
     ] = None,
     base: Annotated[
-        str | None, typer.Option("--base", metavar="REV", help="Trust the keys that the config lists there.")
+        str | None,
+        typer.Option(
+            "--base",
+            metavar="REV",
+            help="Trust the keys that the config lists at this revision. It must not contain the commit that is checked, "
+            "and in a shallow clone it must be an ancestor of it.",
+        ),
     ] = None,
     file: Annotated[
-        Path | None, typer.Option("--receipt", metavar="FILE", help="Read this, and not the commit's note.")
+        Path | None,
+        typer.Option(
+            "--receipt",
+            metavar="FILE",
+            help="Read the receipt from this file instead of the commit's git note.",
+        ),
     ] = None,
     layout: options.TextOrJson = "text",
 ) -> None:
@@ -67,7 +85,7 @@ def verify(
     elif base and public_key is None:
         trusted, changed_steps = verifying.Base.read(repo, base, commit)
     else:
-        raise GatesError("say whom to trust, with one of --public-key FILE and --base REV")
+        raise GatesError("say which keys to trust: give either --public-key FILE or --base REV")
     found = verifying.verify(repo.root, commit, trusted, file)
     if layout == "json":
         report.write([_json(found, changed_steps)])
@@ -97,5 +115,5 @@ def _text(found: "Verification", changed_steps: list[str] | None) -> list[str]:
     for key, _, (headline, *steps) in found.receipts:
         lines += [f"  {key}: {headline}", *(f"  {step}" for step in steps)]
     if changed_steps:
-        lines.append(f"warning: the commit alters or drops steps of the base: {some(changed_steps)}")
+        lines.append(f"warning: the commit changes or removes steps that the base has: {some(changed_steps)}")
     return lines

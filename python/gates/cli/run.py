@@ -46,10 +46,14 @@ def run(
         list[str] | None,
         typer.Argument(
             metavar="[STEP]... [-- ARGS]",
-            help="Steps or groups; all by default. ARGS go to one step.",
+            help="The steps or groups to run; all by default. ARGS are added to the command of one step, "
+            "which then records no pass.",
         ),
     ] = None,
-    keep_going: Annotated[bool, typer.Option("--keep-going", "-k", help="Go on after a step fails.")] = False,
+    keep_going: Annotated[
+        bool,
+        typer.Option("--keep-going", "-k", help="After a step fails, still start those that do not need it."),
+    ] = False,
     jobs: options.Jobs = 1,
     deadline: Annotated[
         float | None, options.duration("--deadline", "Give up on the whole run after this long.")
@@ -57,18 +61,18 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would run, and run nothing.")] = False,
     check_workflow: Annotated[
         bool,
-        typer.Option("--check-workflow", help="Run nothing; report the steps that GitHub may never run."),
+        typer.Option("--check-workflow", help="Run nothing, and compare the steps with GitHub's workflows."),
     ] = False,
     since: Annotated[
         str | None,
         typer.Option(
             "--since",
             metavar="REV",
-            help="Run only what changes after the merge base of REV and HEAD affect.",
+            help="Run only the steps whose inputs have changed since the merge base of REV and HEAD.",
         ),
     ] = None,
     reuse: Annotated[
-        bool, typer.Option("--reuse", help="Do not run a step again that has passed on the same inputs.")
+        bool, typer.Option("--reuse", help="Leave out each step that has already passed on the same inputs.")
     ] = False,
     isolated: Annotated[
         bool, typer.Option("--isolated", help="Run in a throw-away checkout of HEAD.")
@@ -82,35 +86,44 @@ def run(
     ] = None,
     receipt: Annotated[
         Path | None,
-        typer.Option("--receipt", metavar="FILE", help="Write the receipt there, and not in a git note."),
+        typer.Option(
+            "--receipt",
+            metavar="FILE",
+            help="Write the receipt to this file instead of a git note. Only an older receipt is replaced.",
+        ),
     ] = None,
     manifests: options.Manifests = None,
     layout: Annotated[
         report.Format,
         typer.Option(
-            "--format", metavar="FORMAT", help="text or json; with --check-workflow also sarif or github."
+            "--format",
+            metavar="FORMAT",
+            help="text, or json with the steps' output on stderr. With --check-workflow, also sarif or github.",
         ),
     ] = report.Format.TEXT,
     allow_skipped: options.AllowSkipped = False,
 ) -> None:
-    """Run the configured steps, and record one verdict."""
+    """Run the configured steps, and record the result for `gates status`."""
     after_dashes = context.meta[_AFTER_DASHES]
     names, arguments = (names, after_dashes) if names else (after_dashes, [])
     if check_workflow:
         from gates.cli.gate import Common, run_gate
 
         if names or dry_run or sign or isolated or reuse:
-            raise GatesError("--check-workflow looks at every step and runs none; give it alone")
+            raise GatesError(
+                "--check-workflow looks at every step and runs none; leave out the step names and the options for running"
+            )
         workflow = registry.load("workflow")
         raise run_gate(workflow, workflow.options(), Common(layout, allow_skipped=allow_skipped))
     if layout is not report.Format.TEXT and (dry_run or layout is not report.Format.JSON):
-        raise GatesError(f"there is no --format {layout} for this; use text{'' if dry_run else ' or json'}")
+        command, formats = ("--dry-run", "text") if dry_run else ("`gates run`", "text or json")
+        raise GatesError(f"{command} has no --format {layout}; use {formats}")
     if sign != (key is not None) or (receipt and not sign):
-        raise GatesError("--sign and --key go together, and --receipt with them; give both")
+        raise GatesError("to sign a receipt, give both --sign and --key FILE")
     pretence = "--dry-run" if dry_run else makeflags.pretence(os.environ)
     if sign and (pretence or since or reuse):
         mode = pretence or ("--since" if since else "--reuse")
-        raise GatesError(f"a run under {mode} proves too little for a receipt; leave that out")
+        raise GatesError(f"a receipt needs every step to run, which {mode} would prevent; leave that out")
     home = Repo.open(here())
     base, note = resolve_since(home, since)
     hook = Hook.detect(home)

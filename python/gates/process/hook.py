@@ -58,7 +58,9 @@ def input_from_git() -> bytes | None:
             while select.select([0], [], [], _INPUT_SECONDS)[0] and (chunk := os.read(0, 1 << 16)):
                 chunks.append(chunk)
                 if len(chunks) > _MAX_INPUT_CHUNKS:
-                    raise GatesError("stdin holds more than git ever gives a hook; add `< /dev/null`")
+                    raise GatesError(
+                        "this hook got far more on stdin than git would send; add `< /dev/null` to the command"
+                    )
             return b"".join(chunks) or None
     return None
 

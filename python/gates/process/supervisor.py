@@ -49,7 +49,7 @@ class Supervisor:
     def __init__(self, grace: float = DEFAULT_GRACE) -> None:
         if not hasattr(os, "fork"):
             raise GatesError(
-                "gates cannot supervise processes on this system, so it runs none; use Linux, macOS or WSL. "
+                "gates cannot supervise processes on this system, so it cannot run commands; use Linux, macOS or WSL. "
                 "The gates that execute nothing work here"
             )
         self.signal: int | None = None

@@ -109,7 +109,7 @@ def _remarks(step: StepRecord) -> Iterator[str]:
 
 def _tally(record: RunRecord) -> str:
     selected = [it for it in record["steps"] if it["verdict"] is not State.NOT_RUN or not it["reason"]]
-    said = count(len(selected), "step") if record["complete"] else count(len(selected), "selected step")
+    said = count(len(selected), "step") if record["complete"] else _share(len(selected), record)
     if record["seconds"] is not None:
         said += f" in {duration(record['seconds'])}"
     if reused := sum("reused" in it for it in selected):
@@ -123,29 +123,39 @@ def _tally(record: RunRecord) -> str:
     return (
         f"{said}; every other step passed earlier, on the same inputs"
         if missing == []
-        else f"{said}; the config has more"
+        else f"{said}; the other steps were not run"
     )
+
+
+def _share(selected: int, record: RunRecord) -> str:
+    names = {step["name"] for step in (*record["steps"], *record.get("kept", ()))}
+    # A verdict that an older gates wrote does not name the steps that were left out.
+    total = len(names.union(record.get("missing", ())))
+    return f"{selected:,} of {count(total, 'step')}" if selected < total else count(selected, "selected step")
 
 
 def written_files(changes: Changes, paint: Painter) -> Iterator[str]:
     for paths, what, remedy in (
-        (changes.untracked, "untracked files changed", "have git ignore them"),
+        (changes.untracked, "untracked files changed during it", "add them to .gitignore"),
         (
             changes.rewritten,
-            "files were written and put back",
-            "if a step does that, list them in [run] `rewrites`",
+            "files were written during it, though their content is the same again",
+            "if a step generates them, list them in `rewrites` under [run]",
         ),
     ):
         if paths:
-            said = f"`gates status` will not count this run, since {what} meanwhile: {some(paths)}; {remedy}"
+            said = f"`gates status` will not count this run, since {what}: {some(paths)}; {remedy}"
             yield f"  {paint('warning', 'note')}: {printable(said)}"
 
 
 def status(found: Status, paint: Painter) -> Iterator[str]:
     record = found.record
     yield from table(record, paint, with_kept=True)
-    commit = (record["head"] or "no commit")[:12] + " with uncommitted changes" * record["dirty"]
-    yield printable(f"  started {record['started']}, on {commit}")
+    commit, edits = (
+        (record["head"] or "no commit")[:12],
+        " with uncommitted changes" if record["dirty"] else "",
+    )
+    yield printable(f"  started {record['started']}, on {commit}{edits}")
     if found.objection:
         yield f"status: {paint('error', 'no pass')}: {printable(found.objection)}"
     else:

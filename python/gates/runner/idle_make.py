@@ -69,5 +69,5 @@ def _why_idle(target: str, location: Path, rule: re.Match[str], output: bytes, r
     path, said = repo.relative(location), rf"['`]{re.escape(target)}' is up to date"
     is_up_to_date = re.search(said.encode(errors="replace"), output) and not repo.is_ignored(f"{path}/")
     if is_up_to_date or (not needs and any(is_under(it, path) for it in repo.files(INDEX).paths())):
-        return f"make took the folder `{target}` for its target, and did nothing; list it in .PHONY"
+        return f"make did nothing, since a folder named `{target}` exists; list the target in .PHONY"
     return None

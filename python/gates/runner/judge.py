@@ -21,7 +21,9 @@ def step(task: Task, ending: Ending, *, bound: str, interrupted_by: int | None) 
     if is_gate and ending.exit_code == NOTHING_EXAMINED:
         return State.NOT_APPLICABLE, "the gate examined nothing"
     if ending.exit_code:
-        aside = ", so the gate gave no verdict; its log says why" if is_gate and ending.exit_code == 2 else ""
+        aside = (
+            ", so the gate could not finish; its log says why" if is_gate and ending.exit_code == 2 else ""
+        )
         return State.FAILED, ending.failure or f"exit code {ending.exit_code}{aside}"
     return State.PASSED, None
 
@@ -37,11 +39,12 @@ def run(
             # With no failure before it, only the deadline keeps a step from running.
             return State.TIMED_OUT if state is State.NOT_RUN else state, reason
     if ignores_errors:
-        return State.SKIPPED, "under `make -i` a failing make succeeds; run it without -i"
+        return State.SKIPPED, "`make -i` ignores errors, so a failure could look like a pass; leave out -i"
     if changes.edited:
         return (
             State.SKIPPED,
-            f"{some(changes.edited)} changed during the run, so its result is not recorded; if a step did that, commit it; run again",
+            f"{some(changes.edited)} changed during the run, so its result is not recorded; "
+            "run again, and first commit the change if a step made it",
         )
     if not any(it["verdict"] is State.PASSED for it in steps):
         return State.NOT_APPLICABLE, "no step examined anything" if steps else "no step is affected"

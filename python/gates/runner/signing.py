@@ -22,7 +22,7 @@ class Signing:
             from gates.runner.receipts.signing import Signer
 
             if not planned.is_complete:
-                raise GatesError("a receipt needs every step; leave out the names")
+                raise GatesError("a receipt needs every step to run; leave out the step names")
             self._signer = Signer(home, workspace, key, file)
 
     def __call__(self, record: RunRecord) -> None:

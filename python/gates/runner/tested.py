@@ -43,11 +43,8 @@ class Tested(ExitStack):
         )
         self.executed = len(executed)
         if not executed:
-            return (
-                "it executed no test"
-                + f", and skipped {tally[Result.SKIPPED]:,}" * (Result.SKIPPED in tally)
-                + "; check what it selects"
-            )
+            aside = f", and skipped {tally[Result.SKIPPED]:,}" if Result.SKIPPED in tally else ""
+            return f"it executed no test{aside}; check what it selects"
         if not ending.timed_out:
             recording = self.recorder.recording
             manifest = self._blank._replace(
@@ -60,7 +57,5 @@ class Tested(ExitStack):
             )
             manifest.write(self._repo.state, copy_to)
         if failed := tally[Result.FAILED] + tally[Result.ERRORED]:
-            return (
-                f"{count(failed, 'test')} failed, though it exited with 0; do not hide the runner's exit code"
-            )
+            return f"{count(failed, 'test')} failed, though the command exited with 0; let it pass on the test runner's exit code"
         return None

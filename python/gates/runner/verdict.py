@@ -115,7 +115,7 @@ def status(workspace: Workspace) -> Status:
     with _try_lock(workspace.repo.state, shared=True) as is_idle:
         record = _parse(path)
     if is_idle and record["state"] is State.RUNNING:
-        record["state"], record["reason"] = State.UNFINISHED, "the runner died before it had a verdict"
+        record["state"], record["reason"] = State.UNFINISHED, "`gates run` died before it finished"
         for step in record["steps"]:
             if step["verdict"] is State.RUNNING:
                 step["verdict"] = State.UNFINISHED
@@ -157,7 +157,7 @@ def _parse(path: Path) -> RunRecord:
             return parsed
     except (ValueError, TypeError, KeyError, RecursionError):
         pass
-    raise GatesError(f"{path} is damaged, and so no pass; `gates run` writes it anew")
+    raise GatesError(f"{path} is damaged, so it does not count as a pass; `gates run` replaces it")
 
 
 # `gates status` holds the lock only while it reads one small file.
@@ -203,6 +203,6 @@ def sole_run(workspace: Workspace, *, may_step_aside: bool) -> Iterator[bool]:
                 yield is_aside
                 return
     raise GatesError(
-        "another `gates run` is under way in this worktree, and there is one verdict; let it finish. "
-        "If one of its steps started this one, use `needs` or `gates exec` there"
+        "another `gates run` is under way in this worktree; wait for it to finish. "
+        "A step cannot call `gates run`: give it `needs`, or have it call `gates exec`"
     )

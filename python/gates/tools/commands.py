@@ -49,7 +49,11 @@ class Runners:
             if key not in self._read:
                 self._read[key] = self._open(*key)
             file = self._read[key]
-            found = file.has(target) if file else Answer("absent", folder, 0, f"{runner} finds no file here")
+            found = (
+                file.has(target)
+                if file
+                else Answer("absent", folder, 0, f"this folder has no file for {runner} to read")
+            )
         except (GatesError, ValueError, RecursionError) as error:
             return Answer("review", folder, 0, str(error))
         return found._replace(answer="review") if found.may_be_built else found

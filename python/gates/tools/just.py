@@ -22,7 +22,9 @@ class Justfile:
         self._fault: Answer | None = None
         try:
             if len(paths) > 1:
-                raise DoubtError(self.path, 0, f"{paths[1]} is there too, so just opens neither")
+                raise DoubtError(
+                    self.path, 0, f"{paths[1]} exists too, and `just` refuses to choose between them"
+                )
             for names in self._systems:
                 names.load(self.path)
         except DoubtError as doubt:

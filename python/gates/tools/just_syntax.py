@@ -81,7 +81,7 @@ def parse(text: str) -> list[Item]:
         items.append(item._replace(body=list(cursor.body())) if item.kind == "recipe" else item)
         attributes = set()
     if attributes:
-        raise JustSyntaxError(cursor.line(), "the last attribute belongs to nothing")
+        raise JustSyntaxError(cursor.line(), "the file ends with an attribute that no recipe follows")
     return items
 
 
@@ -102,7 +102,7 @@ def _item(tokens: list[Token], shape: str, line: int, attributes: frozenset[str]
             name = rest.pop(0).text if kind in ("alias", "mod", "set") else ""
             needs = [rest.pop().text] if kind == "alias" else []
             return Item(kind, name, line, attributes, rest, needs, is_optional=shape[1] == "?")
-    raise JustSyntaxError(line, "this is no recipe, assignment, alias, setting, import or module")
+    raise JustSyntaxError(line, "this line is not a recipe, assignment, alias, setting, import or module")
 
 
 class _Cursor:
@@ -127,7 +127,7 @@ class _Cursor:
                 raise JustSyntaxError(line, f"`{closer}` is missing")
             found = _TOKEN.match(self._text, self.at)
             if not found or found[0] in _CLOSERS.values():
-                raise JustSyntaxError(self.line(), f"`{self._text[self.at]}` cannot stand here")
+                raise JustSyntaxError(self.line(), f"`{self._text[self.at]}` is not expected here")
             self.at, word = found.end(), found[0]
             if found["quote"]:
                 self._string(word, depth)

@@ -191,7 +191,7 @@ def test_a_runner_that_cannot_be_listed_is_judged_by_its_reports(repo):
     repo.write({"../reports/TEST-inner.xml": report(PASS, skip), "../reports/TEST-outer.xml": report()})
     outcome = judged(repo)
     assert causes(outcome) == {"shop.CartTest.pays": "it is skipped: needs a card"}
-    assert any(note.endswith("names them: src/test/java/bank/CartTest.java") for note in outcome["notes"])
+    assert any(note.endswith("mentions them: src/test/java/bank/CartTest.java") for note in outcome["notes"])
 
 
 def test_it_says_whether_the_reports_are_of_this_commit(repo):
@@ -224,7 +224,7 @@ def test_counts_from_reports_notice_a_deleted_test(repo):
         ("", "b.xml is empty"),
         (report(PASS)[:-5], "b.xml cannot be read as XML"),
         ("<testsuites/>", "b.xml holds no test"),
-        (report(PASS, head='tests="2"'), "b.xml holds 1 test where its runner counted 2"),
+        (report(PASS, head='tests="2"'), "b.xml holds 1 test but gives its total as 2"),
         ("<testsuite>" * 5000 + "</testsuite>" * 5000, "b.xml cannot be read as XML"),
     ],
     ids=["empty", "cut", "no-test", "short", "deep"],
@@ -237,7 +237,7 @@ def test_a_damaged_report_is_an_error_even_beside_a_sound_one(repo, text, said):
 def test_no_report_is_an_error(repo):
     repo.write({"../reports/coverage.xml": "<coverage/>"})
     assert "holds no JUnit report" in repo.refusal("tests", "--junit", "../reports")
-    assert "is no JUnit report" in repo.refusal("tests", "--junit", "../reports/coverage.xml")
+    assert "is not a JUnit report" in repo.refusal("tests", "--junit", "../reports/coverage.xml")
     assert "does not exist" in repo.refusal("tests", "--junit", "nowhere/*.xml")
 
 

@@ -103,7 +103,7 @@ def test_an_expired_manifest_names_the_command_that_renews_it(repo):
 
 def test_a_deleted_test_needs_a_reason_and_a_new_one_does_not(repo):
     ran(repo)
-    assert "may not be noticed" in repo.gates("tests").stdout
+    assert "no test counts are recorded, so a deleted test would not be noticed" in repo.gates("tests").stdout
     assert repo.gates("tests", "--accept").stdout == ".gates/tests records 3 tests in 2 units; commit it\n"
     assert "test_one" not in repo.read(".gates/tests")
     repo.commit({"test_a.py": "def test_one(): ...\n", "test_rig.py": None})
@@ -171,7 +171,7 @@ def test_files_that_may_hold_unlisted_tests_are_counted_in_any_language(repo):
     outcome = repo.json("tests")
     assert outcome["unchecked"] == {"no-step": 3, "not-listed": 2}
     assert (
-        "2 files may hold tests that never ran, since no run or listing names them: checks.py, tests/test.py"
+        "2 files may hold tests that never ran, since no test runner or report mentions them: checks.py, tests/test.py"
         in outcome["notes"]
     )
 
@@ -312,7 +312,7 @@ def test_gaps_are_accepted_by_cause_and_a_new_one_still_fails(repo):
     repo.gates("run")
     assert rules(repo) == ["unused-exemption", "never-run"]
     repo.commit({"test_b.py": None})
-    assert "allows 1 test, and no longer 1" in accept().stdout
+    assert "allows 1 test, after dropping 1" in accept().stdout
 
 
 def test_counts_hold_where_jobs_define_different_tests(repo, tmp_path, monkeypatch):

@@ -19,9 +19,9 @@ def test_comments_and_last_commas_are_read_as_editors_write_them(repo, encoding)
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"image": "a", "features": {"go": {}}}', "cannot honour `features`"),
-        ('{"dockerComposeFile": "a.yml"}', "cannot honour `dockerComposeFile`"),
-        ('{"image": "a", "postCreateCommand": "make"}', "cannot honour `postCreateCommand`"),
+        ('{"image": "a", "features": {"go": {}}}', "does not support `features`"),
+        ('{"dockerComposeFile": "a.yml"}', "does not support `dockerComposeFile`"),
+        ('{"image": "a", "postCreateCommand": "make"}', "does not support `postCreateCommand`"),
         ('{"image": "${localEnv:A}"}', "does not fill in"),
         ('{"build": {"dockerfile": ".."}}', "names nothing in the repository"),
         ('{"image": 1}', "must be a string"),

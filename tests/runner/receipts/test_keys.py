@@ -45,7 +45,7 @@ def test_a_wrong_file_is_explained_and_never_shown(key, tmp_path):
     for read, path, said in [
         (keys.PrivateKey, public(key), "is a public key"),
         (keys.PrivateKey, tmp_path / "cut", "not an Ed25519 private key"),
-        (keys.PrivateKey, tmp_path / secret, "not a path"),
+        (keys.PrivateKey, tmp_path / secret, "in place of a path"),
         (keys.PrivateKey, tmp_path / "absent", "cannot read"),
         (keys.read_public, key, "is a private key"),
     ]:

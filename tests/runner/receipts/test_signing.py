@@ -113,7 +113,7 @@ def test_ignored_files_line_endings_and_a_committed_baseline_are_no_obstacle(rep
 def test_only_a_pinned_key_signs(repo, key, other_key):
     repo.commit({"gates.toml": STEP + pin(key)})
     signer(repo, key)
-    assert "gates.toml:4: the key is SHA256:" in refusal(repo, other_key)
+    assert "gates.toml:4: the signing key is SHA256:" in refusal(repo, other_key)
     repo.commit({"gates.toml": STEP + '[receipt]\npublic-keys = ["ssh-ed25519 AAAA"]\n'})
     assert "damaged" in refusal(repo, key)
 

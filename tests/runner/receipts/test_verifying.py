@@ -41,7 +41,7 @@ def test_a_receipt_verifies_in_a_fresh_clone(repo, key, signed):
     done = clone.gates(*command)
     assert done.returncode == 0
     assert "one: true (host)" in done.stdout
-    assert "one of --public-key" in clone.refusal("receipt", "verify")
+    assert "either --public-key" in clone.refusal("receipt", "verify")
 
 
 def test_an_independent_library_agrees_both_ways(repo, key, other_key, signed, file):
@@ -139,7 +139,7 @@ def test_the_commit_under_test_cannot_choose_its_key(repo, key, other_key):
     sign(repo, key)
     done = repo.gates("receipt", "verify", "--base", "main")
     assert done.returncode == 0
-    assert "alters or drops steps of the base: one" in done.stdout
+    assert "changes or removes steps that the base has: one" in done.stdout
 
 
 def test_a_base_must_pin_a_key_and_be_known_not_to_descend(repo, key):

@@ -51,7 +51,7 @@ def test_node_events(file, lines):
 
 def test_a_junit_total_too_long_for_an_int(file):
     file.write_text(f'<testsuite tests="{"9" * 5000}"><testcase name="a"/></testsuite>')
-    with pytest.raises(ReportError, match="holds 1 test where"):
+    with pytest.raises(ReportError, match="holds 1 test but"):
         junit.report.read(file)
 
 

@@ -18,7 +18,7 @@ def test_a_real_report_is_read_and_an_old_one_is_not(repo):
     ]
     assert outcome["unchecked"]["no-listing"] == 1
     code, reason = junit_step(repo, "true", {})
-    assert (code, "1 older one cannot speak for it" in reason) == (1, True)
+    assert (code, "1 older file ignored" in reason) == (1, True)
     assert repo.json("tests")["verdict"] == "skipped"
 
 
@@ -55,7 +55,7 @@ def test_untried(): ...
 
 def test_a_plan_that_looks_passed_is_refused(repo):
     code, reason = junit_step(repo, "pytest --setup-plan --junitxml a.xml.tmp", {"test_a.py": MIXED})
-    assert (code, "where its runner counted" in reason) == (1, True)
+    assert (code, "but gives its total as" in reason) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_plan_that_looks_passed_is_refused(repo):
             ),
             None,
         ),
-        ('<testsuite tests="3"><testcase name="a"/></testsuite>', "holds 1 test where its runner counted 3"),
+        ('<testsuite tests="3"><testcase name="a"/></testsuite>', "holds 1 test but gives its total as 3"),
         (
             '<testsuite><testcase name="a"><skipped/><system-out>&lt;testcase name="b"/></system-out></testcase></testsuite>',
             "executed no test",
@@ -91,7 +91,7 @@ def test_a_plan_that_looks_passed_is_refused(repo):
             "executed no test",
         ),
         ("", "is empty"),
-        ("<coverage/>", "no JUnit report"),
+        ("<coverage/>", "not a JUnit report"),
     ],
 )
 def test_dialects_and_damage(repo, xml, reason):

@@ -105,7 +105,7 @@ def test_a_pytest_that_a_test_starts_is_not_the_steps_run(repo):
             f"import pytest\n{PASSING}def test_a(): pytest.exit('', 0)\n",
             "selected 2 tests and finished 1",
         ),
-        ("pytest || true", "def test_a(): assert 0\n", "1 test failed, though it exited with 0"),
+        ("pytest || true", "def test_a(): assert 0\n", "1 test failed, though the command exited with 0"),
         (
             "pytest || true",
             "import pytest\n@pytest.fixture\ndef f(): 1/0\ndef test_a(f): ...\n",
@@ -124,7 +124,7 @@ def test_a_test_whose_fixture_fails_fails_the_step_and_did_not_execute(repo):
     source = f"import pytest\n{PASSING}@pytest.fixture\ndef f(): 1/0\ndef test_a(f): ...\n"
     configure(repo, files={"test_a.py": source}, unit={"run": "pytest || true", "tests": "pytest"})
     assert repo.gates("run").returncode == 1
-    assert "1 test failed, though it exited with 0" in status(repo)["reason"]
+    assert "1 test failed, though the command exited with 0" in status(repo)["reason"]
     outcome = repo.json("tests")
     assert [it["message"].split("`")[1] for it in outcome["findings"]] == ["test_a.py::test_a"]
 
@@ -135,7 +135,7 @@ def test_a_file_that_fails_to_import_fails_the_step(repo):
         repo, files=files, unit={"run": "pytest --continue-on-collection-errors || true", "tests": "pytest"}
     )
     assert repo.gates("run").returncode == 1
-    assert "1 test failed, though it exited with 0" in status(repo)["reason"]
+    assert "1 test failed, though the command exited with 0" in status(repo)["reason"]
 
 
 @pytest.mark.parametrize("start", ["PYTHONPATH=lib", 'export PYTHONPATH="$PWD/lib"\n'])

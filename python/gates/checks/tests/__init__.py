@@ -27,31 +27,38 @@ NEVER_RUN = Rule(
     "tests/never-run",
     Severity.ERROR,
     "A test exists, and no run executed it.",
-    "It was skipped, ignored or deselected, or no step selects it. Let one step run everything and name "
-    "nothing, since a list of names loses the next new file. If no automatic step can run it, declare it "
-    "under [tests.exceptions] with who runs it and where. To begin in a project that has many such tests, "
-    "`gates tests --accept-gaps --reason TEXT` allows those of today, and any new one still fails.",
+    "It was skipped, ignored or deselected, or no step selects it. A test that failed did run, and so did an "
+    "expected failure. A test whose fixture or import failed did not. A module that is skipped at import is "
+    "reported by its path. Have one step run the whole suite, since a list of files will miss the next new "
+    "one. If no automatic step can run the test, declare it under [tests.exceptions] with who runs it and "
+    "where. In a project that has many such tests, `gates tests --accept-gaps --reason TEXT` allows those of "
+    "today, and any new one still fails. Neither --accept nor the baseline excuses a test.",
 )
 COUNT_DROPPED = Rule(
     "tests/count-dropped",
     Severity.ERROR,
-    "A unit has fewer tests than were recorded.",
-    "A deleted test leaves both the listing and the manifests, so only a count can miss it. If it was "
-    "meant to go, or has moved, `gates tests --accept --reason TEXT` lowers the count.",
+    "A test file, package or binary has fewer tests than were recorded.",
+    "A deleted test cannot be reported as never run, so gates compares today's counts with those in "
+    ".gates/tests. If the test was meant to go, or has moved, `gates tests --accept --reason TEXT` lowers the "
+    "count. If it exists only in another CI job, give that job's results too. Counts from --junit are kept "
+    "apart from those of steps, since reports show fewer tests.",
 )
 STALE_EXCEPTION = Rule(
     "tests/stale-exception",
     Severity.ERROR,
     "The tests of an exception have not been executed for too long.",
-    "An exception says that somebody runs its tests, and only a run renews it. The finding has the "
-    "command; `gates tests --accept` then notes the run in .gates/tests, for every other machine.",
+    "An entry under [tests.exceptions] says that somebody runs its tests by hand. It lasts for `max-age` from "
+    "the last run, or at first from the commit that added it, which a shallow clone may not have. To renew it, "
+    "run `gates exec --tests RUNNER --name NAME -- COMMAND` with the exception's name. Then run "
+    "`gates tests --accept`, which writes the date to .gates/tests, and commit that file.",
 )
 UNUSED_EXEMPTION = Rule(
     "tests/unused-exemption",
     Severity.WARNING,
-    "An exception, a recorded gap or an `exclude` pattern spares no test.",
+    "An exception, an entry in .gates/test-gaps or an `exclude` pattern excuses no test.",
     "Its tests are gone, or a step runs them now. Left in place, it would excuse the next test that "
-    "happens to match. Remove it.",
+    "happens to match. Remove it from the config, or run `gates tests --accept-gaps` to drop it from "
+    ".gates/test-gaps.",
 )
 
 
@@ -59,16 +66,18 @@ class Options(NamedTuple):
     junit: Annotated[
         list[Path] | None,
         Option(
-            "Judge these JUnit XML files or folders, and no manifest; repeatable.",
+            "Read JUnit XML from this file, folder or pattern, instead of what the steps recorded; repeatable. "
+            "Other XML in a folder is skipped. A report that is damaged or holds no test is an error.",
             "PATH",
             excludes=["--manifests"],
         ),
     ] = None
     manifests: Annotated[
-        list[Path] | None, Option("Also read the manifests there, as from other CI jobs.", "DIR")
+        list[Path] | None,
+        Option("Also read the manifests (lists of executed tests) that other CI jobs wrote there.", "DIR"),
     ] = None
     accept: Annotated[
-        bool, ACCEPT._replace(help="Record each unit's count, and note the exceptions that have run.")
+        bool, ACCEPT._replace(help="Record how many tests there are, and when each exception last ran.")
     ] = False
     accept_gaps: Annotated[
         bool,
@@ -79,7 +88,9 @@ class Options(NamedTuple):
     ] = False
     cause: Annotated[
         str | None,
-        Option("Allow only the tests whose cause holds this text.", "TEXT", needs=["--accept-gaps"]),
+        Option(
+            "Allow only the tests whose reported cause contains this text.", "TEXT", needs=["--accept-gaps"]
+        ),
     ] = None
     reason: Annotated[str | None, REASON._replace(needs=["--accept", "--accept-gaps"])] = None
 
@@ -93,10 +104,10 @@ def check(context: Tests) -> None:
     if not evidence.manifests and not evidence.is_from_reports:
         if evidence.steps:
             context.skip(
-                f"no run has left a manifest here; run `gates run {' '.join(runs.silent)}`, or give --manifests"
+                f"no step has recorded its tests here yet; run `gates run {' '.join(runs.silent)}`, or give --manifests"
             )
         context.if_nothing_examined(
-            'no step has `tests`, as in tests = "pytest"; add that, or give the reports of your CI with --junit'
+            'no step records its tests; add a key such as tests = "pytest" to one, or give the reports of your CI with --junit'
         )
         return
     for unrun in account.unrun:
@@ -132,7 +143,7 @@ def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str])
     if unrun.once_run_by:
         help = f"run {renewal(unrun.once_run_by)}"
     elif silent_steps and unrun.cause.startswith("no run selected"):
-        help = f"run `gates run {' '.join(silent_steps)}`, which left no manifest here; else {help}"
+        help = f"run `gates run {' '.join(silent_steps)}`, which has not recorded its tests here; otherwise {help}"
     path, message = unrun.test.path or context.config.file, f"`{unrun.id}` was never run: {unrun.cause}"
     context.report(NEVER_RUN, path, unrun.test.line, message, help, subject=unrun.id).source = unrun
 
@@ -149,16 +160,14 @@ def _report_dropped_counts(context: Tests, evidence: Evidence) -> None:
 def _report_unused_exemptions(context: Tests, evidence: Evidence) -> None:
     for name in [name for name, tests in evidence.account.excepted.items() if not tests]:
         message, help = (
-            f"the exception `{name}` matches no test that the steps leave out",
+            f"the exception `{name}` matches no test that went unrun",
             "remove it, or correct its `tests`",
         )
         context.report_in_config(UNUSED_EXEMPTION, ("tests", "exceptions", name), message, help, subject=name)
     used = evidence.gaps_in_use()
     for gap in evidence.known_gaps.entries:
         if idle := [name or gap.unit for name in gap.tests if (gap.runner, Case(gap.unit, name)) not in used]:
-            message = (
-                f"this allows {count(len(idle), 'test')} of {gap.unit} that ran, or went away: {some(idle)}"
-            )
+            message = f"this allows {count(len(idle), 'test')} of {gap.unit} that ran or no longer exist: {some(idle)}"
             help = "run `gates tests --accept-gaps`, which drops them from the record"
             context.report(
                 UNUSED_EXEMPTION, gaps.PATH, gap.line, message, help, subject=f"{gap.unit} {gap.cause}"
@@ -193,7 +202,7 @@ def _declared_at(context: Tests, name: str) -> int | None:
 def _notes(evidence: Evidence) -> Iterator[str]:
     account, last_ran, recorded = evidence.account, evidence.last_ran(), evidence.ledger.counts
     if evidence.runs.silent:
-        yield f"no manifest is here for {some(evidence.runs.silent)}"
+        yield f"no tests are recorded here for {some(evidence.runs.silent)}; run those steps, or give --manifests"
     if account.executed_earlier:
         yield f"{count(account.executed_earlier, 'test')} ran on another commit, and not on HEAD"
     if unproved := [name for name, tests in account.excepted.items() if tests and name not in last_ran]:
@@ -203,7 +212,8 @@ def _notes(evidence: Evidence) -> Iterator[str]:
     if new := sum(
         max((now or 0) - recorded.get(unit, Count()).number, 0) for unit, now in evidence.counts().items()
     ):
-        yield f"the recorded counts lack {count(new, 'test')}, so a deleted test may not be noticed; run `gates tests --accept`"
+        lack = f"the recorded counts lack {count(new, 'test')}" if recorded else "no test counts are recorded"
+        yield f"{lack}, so a deleted test {'may' if recorded else 'would'} not be noticed; run `gates tests --accept`"
 
 
 def _canary(context: Tests) -> list[Rule]:

@@ -21,7 +21,7 @@ def counts(context: Context[Settings, Any]) -> Iterator[str]:
     evidence = Evidence(context, is_accepting=True)
     if evidence.unlisted.missing or not evidence.account.counts:
         raise GatesError(
-            f"the counts cannot be recorded: {evidence.unlisted.missing or 'no step with `tests` lists any'}"
+            f"the counts cannot be recorded: {evidence.unlisted.missing or 'no test was found; give a step `tests`, or give --junit'}"
         )
     new = evidence.ledger.updated(evidence.counts(), evidence.last_ran(), context.options.reason)
     if new != evidence.ledger:
@@ -42,12 +42,12 @@ def todays_gaps(context: Context[Settings, Any]) -> Iterator[str]:
         why = evidence.unlisted.missing or (
             f"first run {some(owed)}" if owed else "no run is on record; run the tests, or give --junit"
         )
-        raise GatesError(f"the gaps cannot be recorded, since tests that do run would be among them: {why}")
+        raise GatesError(f"--accept-gaps cannot tell yet which tests never run: {why}")
     new = [it for it in account.unrun if (options.cause or "") in it.cause]
     if options.cause is not None and not new:
         causes = some(sorted({f"“{it.cause}”" for it in account.unrun}))
         raise GatesError(
-            f"no new gap has “{options.cause}” in its cause; {f'the causes are {causes}' if causes else 'there is none'}"
+            f"no reported test has “{options.cause}” in its cause; {f'the causes are {causes}' if causes else 'none is reported'}"
         )
     if new and not options.reason:
         raise GatesError(
@@ -65,7 +65,7 @@ def todays_gaps(context: Context[Settings, Any]) -> Iterator[str]:
     for cause, number in Counter(it.cause for it in new).most_common(MAX_CAUSES):
         yield f"allowed {count(number, 'test')}: {cause}"
     dropped = (
-        f", and no longer {len(known) - len(kept):,} that run now or are gone"
+        f", after dropping {len(known) - len(kept):,} that now run or are gone"
         if len(kept) < len(known)
         else ""
     )

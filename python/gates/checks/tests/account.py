@@ -67,7 +67,8 @@ def renewal(run: Manifest) -> str:
     """The command that writes this manifest again."""
     if run.is_step:
         return f"`gates run {run.name}`"
-    return f"`{exec_command(run.name, run.runner, run.command)}`" + f" in {run.cwd}" * (run.cwd != ".")
+    command = f"`{exec_command(run.name, run.runner, run.command)}`"
+    return command if run.cwd == "." else f"{command} in {run.cwd}"
 
 
 class Unrun(NamedTuple):

@@ -80,7 +80,7 @@ class Evidence:
         owed |= {it.name: f"`gates run {it.name}`" for it in self.steps if it.tests == "junit"}
         settled = {it.name for it in runs.current} | set(exceptions)
         if commands := [command for name, command in owed.items() if name not in settled]:
-            return f"only a run shows JUnit's tests, and no current one is here; run {some(commands)}"
+            return f"tests that report through JUnit are known only from a run, and no recent one is recorded here; run {some(commands)}"
         return None
 
     def _from_reports(self, given: Sequence[Path]) -> tuple[Runs, Inventory]:
@@ -100,11 +100,11 @@ class Evidence:
             found.unlisted.unchecked["not-tied-to-commit"] += len(files)
             each = "each because" if files[1:] else "because"
             found.unlisted.notes.append(
-                f"{count(len(files), 'report')} cannot be tied to this commit, {each} {doubt}: {some(files, 2)}"
+                f"{count(len(files), 'report')} may not be from this commit, {each} {doubt}: {some(files, 2)}"
             )
         if read.failed:
             found.unlisted.notes.append(
-                f"the reports hold {count(read.failed, 'failure')}; a test that failed did run"
+                f"the reports hold {count(read.failed, 'failure')}; a test that failed counts as executed"
             )
         return Runs(read.runs), found
 

@@ -88,7 +88,7 @@ def _list(workspace: Workspace, files: Files, cwd: str, sources: Sequence[Source
     env = {**inherited, **first.env}
     if not folder.is_dir() or not folder.resolve().is_relative_to(root.resolve()):
         raise GatesError(
-            f"tests were run in {cwd}, which is no folder of this repository; mend the step, or delete its manifest"
+            f"tests were run in {cwd}, which is not a folder of this repository; correct the step's `cwd`, or delete its manifest"
         )
     if missing := [tool for tool in first.requires if not find_program(tool, env, folder)]:
         return Listing(

@@ -66,14 +66,17 @@ def contained(command: Command, request: Request, repo: Repo, step: Step) -> Ite
             if started.startswith("0001-"):
                 raise GatesError(f"the container cannot start; see what {engine.name} said in the step's log")
         finally:
-            if engine.do(["ps", "--all", "--quiet", f"--filter=name={name}"], f"{name} may be left"):
-                engine.do(removal, f"the container {name} is left; remove it")
+            if engine.do(
+                ["ps", "--all", "--quiet", f"--filter=name={name}"],
+                f"cannot tell whether the container {name} is gone",
+            ):
+                engine.do(removal, f"the container {name} could not be removed; remove it yourself")
 
 
 def _argv(command: Command, step: Step) -> list[str]:
     if step.kind == "gate":
         raise GatesError(
-            'a `gate` step needs the host\'s gates; install it in the image, and use `run = "gates …"`'
+            'a `gate` step cannot run in a container; install gates in the image, and use `run = "gates …"`'
         )
     if step.tests in _HOST_RUNNERS:
         raise GatesError(f'`tests = "{step.tests}"` cannot be recorded in a container; use `tests = "junit"`')

@@ -72,7 +72,7 @@ class _Reader(NamedTuple):
             raise self._fault(f"{name} must be an object; write it in braces")
         if known and (others := [f"`{key}`" for key, it in value.items() if it and key not in known]):
             raise self._fault(
-                f"gates cannot honour {', '.join(others)}; build an image with `devcontainer build`, "
+                f"gates does not support {', '.join(others)}; build an image with `devcontainer build`, "
                 "and set `container` to that"
             )
         return value

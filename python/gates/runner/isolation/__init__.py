@@ -108,7 +108,7 @@ def _why_copy(home: Repo, hook: Hook, commit: str | None) -> str | None:
             and f"the steps run in a copy of what is being committed, which leaves out your changes to {left_out}"
         )
     if commit and (commit != checkout.head or checkout.edits):
-        return f"the steps run in a copy of {commit[:12]}, since a push is of commits, and the working tree differs from that one"
+        return f"the steps run in a copy of {commit[:12]}, which is being pushed, since the working tree differs from it"
     return None
 
 

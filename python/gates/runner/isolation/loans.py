@@ -45,7 +45,10 @@ class Loans(NamedTuple):
     def damage(self) -> str | None:
         changes = (before.items() ^ _stamps(folder).items() for folder, before in self.linked.items())
         if firsts := [min(path for path, _ in it) for it in changes if it]:
-            return f"a step changed {some(firsts)} through a link; install it anew, and set [run] `links`"
+            return (
+                f"a step changed {some(firsts)} in your own tree, through a link from the temporary checkout; "
+                "reinstall those dependencies, and set `links` under [run] to a list without that folder"
+            )
         return None
 
 
@@ -111,10 +114,10 @@ def for_hook(
 
 def _limits(home: Repo, too_large: Sequence[str], mirrored: Sequence[Path]) -> Iterator[str]:
     if too_large:
-        remedy = "if a step needs that, list it in [run] `links` or `caches`"
-        yield f"the copy lacks {some(too_large)}, which git ignores and is large; {remedy}"
+        remedy = "if a step needs it, list it in `links` or `caches` under [run]"
+        yield f"the copy lacks {some(too_large)}, which is ignored by git and too large to copy; {remedy}"
     if any(_leads_into_sources(it, home.root) for folder in mirrored for it in _packages(folder)):
-        yield "where a tool in node_modules loads one of your own packages by name, it gets that of the working tree"
+        yield "if a tool in node_modules loads one of your own packages by name, it gets the version in the working tree"
 
 
 def _cargo_target(home: Path) -> dict[str, str]:
@@ -224,7 +227,7 @@ def _stamps(folder: Path) -> Stamps:
         stamps[path] = stamp(path)
         if len(stamps) > MAX_ENTRIES:
             raise GatesError(
-                f"{folder} has over {MAX_ENTRIES:,} entries, too many to watch; leave it out of [run] `links`"
+                f"{folder} has over {MAX_ENTRIES:,} entries, too many to watch; leave it out of `links` under [run]"
             )
     return stamps
 

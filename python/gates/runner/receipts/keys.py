@@ -148,7 +148,7 @@ def generate(path: Path) -> PublicKey:
 
 def _read(path: Path) -> str:
     if "PRIVATE KEY" in str(path):
-        raise GatesError("that is a private key itself, and not a path; put it in a file, and give the path")
+        raise GatesError("a private key was given in place of a path; put it in a file, and give the path")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -51,7 +51,7 @@ class Signer:
         config = self._workspace.config
         if (trusted := keys.trusted(config)) and self._key.public not in trusted:
             raise config.fault(
-                f"the key is {self._key.public.fingerprint}, and this trusts "
+                f"the signing key is {self._key.public.fingerprint}, but `public-keys` lists only "
                 f"{some([it.fingerprint for it in trusted])}; sign with a key from this list, or add this one",
                 "receipt",
                 "public-keys",
@@ -88,8 +88,8 @@ class Signer:
             raise GatesError(record["reason"] or "the run did not pass")
         if record["changed"]:
             raise GatesError(
-                f"files were written while the steps ran: {some(record['changed'])}; have git ignore what "
-                "they produce, and list in `rewrites` under [run] what they generate anew"
+                f"files were written while the steps ran: {some(record['changed'])}; add build output to "
+                ".gitignore, and list the tracked files that a step generates in `rewrites` under [run]"
             )
 
 
@@ -106,10 +106,10 @@ def certain_head(workspace: Workspace, receipt: Path | None) -> str:
     root = workspace.repo.root
     watch = Watch.begin(root, as_pushed=True)
     if (head := watch.checkout.head) is None:
-        raise GatesError("there is no commit to sign for; commit first")
+        raise GatesError("there is no commit to sign for yet; commit first")
     for paths, fault in _differences(workspace, watch, receipt):
         if paths:
-            raise GatesError(f"the tree is not that of HEAD: {fault.format(some(sorted(paths)))}")
+            raise GatesError(f"the working tree may differ from HEAD: {fault.format(some(sorted(paths)))}")
     return head
 
 

@@ -63,7 +63,9 @@ def _tests(record: StepRecord, state: Path) -> dict[str, Any]:
     file = manifest_file(state, record["name"])
     manifest = Manifest.read(file) if file.exists() else None
     if manifest is None or len(manifest.executed) != record.get("tests"):
-        raise GatesError(f"the manifest of {record['name']} is not as that step left it; run it again")
+        raise GatesError(
+            f"the list of tests that {record['name']} executed has changed since it ran; run it again"
+        )
     return {
         "runner": manifest.runner,
         "executed": sorted(manifest.executed),

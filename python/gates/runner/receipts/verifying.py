@@ -69,16 +69,18 @@ def _judge(
     envelope: Envelope | None, root: Path, commit: str, trusted: Sequence[PublicKey]
 ) -> Receipt | Refusal:
     if envelope is None:
-        return Refusal("malformed", "a line is not a DSSE envelope; fetch or sign it again")
+        return Refusal(
+            "malformed", "a line is not a signed receipt (a DSSE envelope); fetch or sign it again"
+        )
     if not (key := envelope.signer(trusted)):
         return _distrust(envelope, [it.fingerprint for it in trusted])
     if envelope.payload_type != statement.PAYLOAD_TYPE:
-        return Refusal("not-a-receipt", f"what was signed is `{envelope.payload_type}`, and no receipt")
+        return Refusal("not-a-receipt", f"what was signed is `{envelope.payload_type}`, not a receipt")
     try:
         said = json.loads(envelope.payload)
         return _objection(said, root, commit) or Receipt(key.fingerprint, said, statement.summary(said))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        return Refusal("malformed", "the signature holds, but the statement lacks fields of a receipt")
+        return Refusal("malformed", "the signature is valid, but what was signed lacks fields of a receipt")
 
 
 def _distrust(envelope: Envelope, fingerprints: Sequence[str]) -> Refusal:
@@ -92,14 +94,14 @@ def _distrust(envelope: Envelope, fingerprints: Sequence[str]) -> Refusal:
         )
     return Refusal(
         "untrusted-key",
-        f"no trusted key signed the receipt: it names {some(named)}, and trust is in {some(fingerprints)}",
+        f"no trusted key signed the receipt: it names {some(named)}, and you trust {some(fingerprints)}",
     )
 
 
 def _objection(said: Any, root: Path, commit: str) -> Refusal | None:
     kind = said["predicateType"]
     if said["_type"] != statement.TYPE or not kind.startswith(statement.PREDICATE_FAMILY):
-        return Refusal("not-a-receipt", f"what was signed is `{kind}` in `{said['_type']}`, and no receipt")
+        return Refusal("not-a-receipt", f"what was signed is `{kind}` in `{said['_type']}`, not a receipt")
     if kind != statement.PREDICATE_TYPE:
         return Refusal(
             "newer-format",
@@ -114,7 +116,9 @@ def _objection(said: Any, root: Path, commit: str) -> Refusal | None:
     config = run["config"]
     blob = history.object_id(root, f"{commit}:{config['name']}")
     if blob is None or blob != config["digest"]["gitBlob"]:
-        return Refusal("other-config", f"the steps came from another {config['name']} than the commit has")
+        return Refusal(
+            "other-config", f"the steps came from a {config['name']} that differs from the commit's"
+        )
     if not run["steps"]:
         return Refusal("not-passed", "the receipt lists no step")
     if short := [f"{it['name']} ({it['verdict']})" for it in run["steps"] if it["verdict"] not in CLEAR]:
@@ -160,8 +164,8 @@ def resolve(repo: Repo, revision: str) -> str:
 def _check_independence(repo: Repo, revision: str, base: str, commit: str) -> None:
     if history.descends_from(repo, base, commit):
         raise GatesError(
-            f"the base {revision} {'is' if base == commit else 'descends from'} the commit under test, which "
-            "could so choose its own key; name a revision without it, or give --public-key"
+            f"the base {revision} {'is' if base == commit else 'descends from'} the commit under test, so "
+            "that commit could choose its own key; name a revision without it, or give --public-key"
         )
     if history.is_shallow(repo) and not history.descends_from(repo, commit, base):
         raise GatesError(

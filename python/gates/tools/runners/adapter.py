@@ -52,7 +52,7 @@ class ReportError(Exception):
 class DamagedReportError(ReportError):
     def __init__(self, probe: str) -> None:
         super().__init__(
-            f"what {probe} reported to gates is damaged; look for a full disk, or a test that writes to files it did not open"
+            f"the report that {probe} wrote for gates is damaged; look for a full disk, or a test that writes to files it did not open"
         )
 
 

@@ -1,4 +1,8 @@
-"""`cargo test`. A unit is a test binary, named as nextest names it, or the doctests of a crate."""
+"""`cargo test`. A unit is a test binary, named as nextest names it, or the doctests of a crate.
+
+So `demo` is the library, and there are `demo::cli`, `demo::bin/demo`, `demo::example/show` and `demo::doc/lib`. In a
+workspace below the root, its folder comes first, as in `tools/demo`.
+"""
 
 from gates.process.command import Command
 from gates.tools.runners.adapter import Case, Listing, Recording, Setting, Suite

@@ -21,8 +21,8 @@ from gates.workspace import toml
 
 _PATH_ATTRIBUTE = re.compile(rb'#\[path\s*=\s*"([^"]+)"\]\s*(?:#\[[^\n]*\]\s*)*(?:pub\S*\s+)?mod (\w+);')
 _LEFT_OUT = {
-    "other-workspace": "no report is of the workspace of these tests",
-    "not-compiled": "these tests are in files that may be only fixtures",
+    "other-workspace": "the tests in these files are not checked, since no report covers their workspace",
+    "not-compiled": "the tests in these files are not checked, since the files may be only fixtures",
 }
 
 
@@ -130,7 +130,7 @@ class Matcher:
         for reason, paths in left_out.items():
             listing.unchecked[reason] = len(paths)
             listing.notes.append(f"{_LEFT_OUT[reason]}: {some(sorted(set(paths)))}")
-        listing.notes.append("nextest runs no doctests, and none is listed")
+        listing.notes.append("doctests are not checked, since nextest does not run them")
         return listing
 
     def _is_tested(self, folder: str) -> bool:

@@ -1,4 +1,8 @@
-"""Records libtest, the harness under both `cargo test` and nextest, through the shim."""
+"""Records libtest, the harness under both `cargo test` and nextest, through the shim.
+
+`CARGO_TARGET_<TRIPLE>_RUNNER` and `RUSTDOC` are set to the shim. For each test binary it asks which tests the arguments
+select, adds `--logfile`, and hands over to the user's own runner or rustdoc. Every selected test must then be in the log.
+"""
 
 import json
 import os
@@ -88,10 +92,10 @@ def read_log(log: str, selected: Iterable[str]) -> dict[str, Result]:
 def _results_of(seen: Mapping[str, Any], log: Path) -> Iterator[tuple[Case, Result]]:
     unit, selected = seen["unit"], seen["selected"]
     if selected is None:
-        raise ReportError(f"{unit} did not say which tests it holds; see that it works with `--list`")
+        raise ReportError(f"{unit} did not list its tests; check that its test binary works with `--list`")
     if selected and not log.exists():
         raise ReportError(
-            f"{unit} wrote no log for gates; pass it no `--logfile`, and let its runner reach {log.parent.parent}"
+            f"{unit} wrote no test results for gates; remove any `--logfile`, and check that it can write to {log.parent.parent}"
         )
     results = read_log(log.read_text(errors="replace"), selected) if selected else {}
     if lost := [name for name in selected if name not in results]:
@@ -124,8 +128,8 @@ class LibtestRecording(Recording):
         notes = list(notes_in(self.setting.scratch, self.setting.root))
         if not notes and not self._failed_to_compile:
             raise ReportError(
-                "no Rust test binary reported to gates; if the command builds and starts one, "
-                "let RUSTDOC and CARGO_TARGET_*_RUNNER reach cargo as gates sets them"
+                "no Rust test binary reported to gates; check that the command runs one, "
+                "and that it does not override RUSTDOC or CARGO_TARGET_*_RUNNER, which gates sets"
             )
         for seen, log in notes:
             for name in seen.get("ignored") or []:

@@ -20,12 +20,12 @@ from gates.tools.runners.cargo.source import Function
 from gates.wording import count, some
 
 _NOTES = {
-    "doctest-not-runnable": "a doctest marked `no_run` or `ignore` is owed no run",
-    "own-harness": "a target with `harness = false` cannot be asked for its tests",
-    "not-compiled": "no build that was listed holds these tests, as for another platform or feature",
-    "not-built": "these do not build, so their tests are not listed",
+    "doctest-not-runnable": "these doctests are marked `no_run` or `ignore`, so they need not run",
+    "own-harness": "these targets have `harness = false`, so their tests cannot be listed",
+    "not-compiled": "these tests are not compiled here, perhaps because they are for another platform or feature",
+    "not-built": "these builds fail, so their tests are not listed",
     "feature-not-built": "these features do not build by themselves, so their tests are not listed",
-    "other-workspace": "these packages are in no workspace that a step tests",
+    "other-workspace": "these packages are not checked, since no step tests their workspace",
 }
 
 
@@ -175,7 +175,10 @@ class _Workspace:
         if documented:
             found += [it for it in self._ask([*argv, "--doc"]) if it["unit"] in documented]
         if silent := [it["unit"] for it in found if it.get("selected", []) is None]:
-            raise _refusal(argv, f"{count(len(silent), 'unit')} would not answer `--list`: {some(silent)}")
+            raise _refusal(
+                argv,
+                f"{count(len(silent), 'test binary', 'test binaries')} did not answer `--list`: {some(silent)}",
+            )
         return found
 
     def _ask(self, argv: list[str]) -> list[dict[str, Any]]:

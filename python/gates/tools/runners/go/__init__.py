@@ -103,8 +103,8 @@ class _Recording(Recording):
             raise self._obstacle
         if not (files := sorted(self.setting.scratch.glob("*.events"))):
             raise ReportError(
-                "no Go test binary reported to gates; see that one compiles and runs, with the go on PATH "
-                "and no `-overlay` flag, and let GOFLAGS and GATES_GO_REPORTS reach it"
+                "no Go test binary reported to gates; check that one compiles and runs with the go on PATH, "
+                "and that the command has no `-overlay` flag and keeps GOFLAGS and GATES_GO_REPORTS"
             )
         return merged(it for file in files for it in _read(file, self.setting.root))
 

@@ -48,7 +48,9 @@ def probed(command: Command, scratch: Path) -> Command:
             (scratch / name).write_text(_hooked(source, go["GOVERSION"]), encoding="utf-8")
             replaced[str(source)] = str(scratch / name)
     except (OSError, ValueError) as error:
-        raise ReportError(f"go cannot be made to report: {error}; check GOROOT and GOFLAGS") from None
+        raise ReportError(
+            f"gates cannot set up go to record its tests: {error}; check GOROOT and GOFLAGS"
+        ) from None
     (scratch / "overlay.json").write_text(json.dumps({"Replace": replaced}))
     env |= {
         # Any -count turns off the replay of cached passes, and a later one wins.
@@ -81,7 +83,7 @@ def _own_overlay(flags: str, cwd: Path) -> dict[str, str]:
 def _hooked(source: Path, version: str) -> str:
     text = source.read_text(encoding="utf-8")
     unknown = ReportError(
-        f"gates cannot follow the tests of {version}; it needs Go 1.21 or later, or an upgrade"
+        f"gates cannot record the tests of {version}; use Go 1.21 or later, or upgrade gates if this Go is newer"
     )
     for function, hook in _HOOKS[source.name].items():
         text, found = re.subn(rf"(?m)^func {re.escape(function)}\(.*\{{$", rf"\g<0> {hook}", text)

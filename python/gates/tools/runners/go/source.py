@@ -1,4 +1,7 @@
-"""The tests in Go source. `go test -list` would run TestMain, and sees no file that a build constraint leaves out."""
+"""The tests in Go source. `go test -list` would run TestMain, and sees no file that a build constraint leaves out.
+
+Nothing is compiled. `go list` is asked only which files are built here, to explain why a test was missed.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -44,7 +47,9 @@ def list_tests(suite: Suite, *, asks_go: bool = True) -> Listing:
                     twin := listed.setdefault(test.case, test._replace(why=test.why or nested))
                 ).path != test.path:
                     listing.unchecked["same-name"] += 1
-                    listing.notes.append(f"no run tells {test.case.name} in {path} from that in {twin.path}")
+                    listing.notes.append(
+                        f"{test.case.name} is defined in both {path} and {twin.path}, and a run does not show which it executed"
+                    )
         listing.tests += listed.values()
     return listing
 

@@ -22,7 +22,11 @@ def only_a_run_shows(case: Case) -> Case | None:
 
 
 def list_tests(suite: Suite) -> Listing:
-    listing = Listing(notes=["JUnit XML has no listing, so a test that no report mentions is not seen"])
+    listing = Listing(
+        notes=[
+            "gates cannot list the tests behind these JUnit reports, so a test that no report mentions is not noticed"
+        ]
+    )
     listing.unchecked["no-listing"] = 1
     return listing
 
@@ -45,7 +49,7 @@ class _Recording(Recording):
     def results(self) -> Mapping[Case, Result]:
         fresh = [file for file, stamp in self._stamps().items() if stamp != self._before.get(file)]
         if not fresh:
-            stale = f", and {count(len(self._before), 'older one')} cannot speak for it" * bool(self._before)
+            stale = f" ({count(len(self._before), 'older file')} ignored)" if self._before else ""
             raise ReportError(
                 f"it wrote no file that matches `{self.setting.report}`{stale}; check the pattern"
             )

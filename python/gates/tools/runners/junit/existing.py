@@ -81,8 +81,9 @@ def _set_aside(listing: Listing, doubtful: set[Case]) -> None:
         listing.tests = [it for it in listing.tests if it.case not in doubtful]
         listing.seen.update(unsure)
         listing.unchecked["same-name"] += len(doubtful)
+        files = some(list(filter(None, unsure)))
         listing.notes.append(
-            f"the reports do not tell {count(len(doubtful), 'test')} from others of the same name, in {some(list(filter(None, unsure)))}"
+            f"it is unclear whether {count(len(doubtful), 'test')} ran, since the reports give others the same name, in {files}"
         )
 
 
@@ -104,7 +105,9 @@ def _reports_at(path: Path) -> list[Report]:
         if not report.entries and not (
             report.file.name.startswith("TEST-") and report.file.parent in with_tests
         ):
-            raise GatesError(f"{report.file} holds no test; see what its job selects, or leave the file out")
+            raise GatesError(
+                f"{report.file} holds no test; check what its job selects, or leave the file out"
+            )
     if not found:
         raise GatesError(
             f"{path} holds no JUnit report; have each job write one there, with a name that ends in .xml"

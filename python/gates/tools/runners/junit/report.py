@@ -58,13 +58,13 @@ def read(file: Path) -> Report:
             fault = (
                 f"is over {MAX_BYTES >> 20} MiB; split the job"
                 if size
-                else "is empty; see that the runner finishes it"
+                else "is empty; check that the test runner finished writing it"
             )
             raise ReportError(f"{file} {fault}")
         root = ElementTree.parse(file).getroot()
         if root.tag not in ("testsuites", "testsuite"):
             raise OtherKindError(
-                f"{file} is no JUnit report, since its root is <{root.tag}>; name only reports"
+                f"{file} is not a JUnit report, since its root element is <{root.tag}>; leave it out"
             )
         properties = {it.get("name", ""): it.get("value", "") for it in root.iter("property")}
         writer = _writer(root, properties)
@@ -72,7 +72,9 @@ def read(file: Path) -> Report:
             _hold_to_its_total(suite, file, writer)
         return Report(file, writer, list(_entries(root, (), file)), properties, _began(root))
     except (ElementTree.ParseError, OSError, LookupError, ValueError, RecursionError) as error:
-        raise ReportError(f"{file} cannot be read as XML: {error}; see that the runner finishes it") from None
+        raise ReportError(
+            f"{file} cannot be read as XML: {error}; check that the test runner finished writing it"
+        ) from None
 
 
 def _writer(root: Element, properties: Mapping[str, str]) -> str | None:
@@ -116,7 +118,7 @@ def _entries(parent: Element, suites: tuple[str, ...], file: Path) -> Iterator[E
             name, result = "", Result.SKIPPED if result is Result.SKIPPED else Result.ERRORED
         elif not name and not (reason or "").startswith(SKIPPED_AT_IMPORT):
             raise ReportError(
-                f"{file} has a test with no name, as a run that was cut short leaves; find what stops it"
+                f"{file} has a test with no name, which happens when a run is cut short; check what stopped it"
             )
         unit = classname or (suites[-1] if suites else parent.get("name", ""))
         yield Entry(
@@ -181,7 +183,7 @@ def _hold_to_its_total(suite: Element, file: Path, writer: str | None) -> None:
         is_wrong = counted > len(cases) + reruns + len(suite.findall("testsuite"))
     if is_wrong:
         raise ReportError(
-            f"{file} holds {count(len(cases), 'test')} where its runner counted {total}; see that the command really runs them"
+            f"{file} holds {count(len(cases), 'test')} but gives its total as {total}; check that the command really runs them"
         )
 
 

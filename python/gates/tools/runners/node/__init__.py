@@ -105,7 +105,7 @@ class _Recording(Recording):
         if not (files := sorted(self.setting.scratch.glob("*/events"))):
             raise ReportError(
                 "it executed no test of `node:test`; check what it selects, "
-                "and let NODE_OPTIONS and GATES_NODE_REPORTS reach node"
+                "and that it keeps NODE_OPTIONS and GATES_NODE_REPORTS, which gates sets"
             )
         reported = [it for file in files for it in _read(file, self.setting.root)]
         self.reasons = {

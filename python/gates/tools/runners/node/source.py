@@ -1,4 +1,8 @@
-"""The tests that JavaScript and TypeScript source declares. Node cannot list them without running the files."""
+"""The tests that JavaScript and TypeScript source declares. Node cannot list them without running the files.
+
+A test is listed if its titles are literal and it stands at the top level or in a `describe`, perhaps under an `if`.
+That includes the tests in `describe.skip`, which no run shows.
+"""
 
 import re
 from collections import Counter
@@ -68,7 +72,7 @@ def list_tests(suite: Suite) -> Listing:
 
 def _explained(reason: str, number: int) -> str:
     if reason == "computed":
-        return f"only a run can name the tests of {count(number, 'call')}"
+        return f"the tests of {count(number, 'call')} cannot be listed from the source, as in a loop or with a computed title"
     cause = {"not-node-test": "with no import of `node:test`", "fixture": "among fixtures"}
     return f"no test is listed from {count(number, 'file')} {cause.get(reason, 'that gates cannot parse')}"
 

@@ -43,8 +43,8 @@ class _Recording(Recording):
     def results(self) -> Mapping[Case, Result]:
         if not (reports := reports_in(self.setting.scratch)):
             raise ReportError(
-                "no pytest reported to gates; if the command starts one, let PYTHONPATH, PYTEST_PLUGINS "
-                "and GATES_PYTEST_REPORTS reach it"
+                "no pytest reported to gates; check that the command starts pytest, and that it keeps "
+                "PYTHONPATH, PYTEST_PLUGINS and GATES_PYTEST_REPORTS, which gates sets"
             )
         results: dict[Case, Result] = {}
         for report in reports:

@@ -79,12 +79,12 @@ def list_tests(suite: Suite) -> Listing:
             )
     if unasked:
         why = collector.error_for(unasked[0]) or next(
-            iter(collector.failures.values()), "the environment of its run is another"
+            iter(collector.failures.values()), "it ran in another environment"
         )
         listing.unchecked["not-collected"] = len(unasked)
         listing.notes.append(
-            f"pytest cannot list {count(len(unasked), 'file')} here, such as {unasked[0]} ({why}), so the runs and the source "
-            "stand in, and a parameter that no run met is not seen"
+            f"pytest cannot list {count(len(unasked), 'file')} here, such as {unasked[0]} ({why}); their tests are taken "
+            "from the runs and the source, so a parameter that no run reported is not noticed"
         )
     return listing
 
