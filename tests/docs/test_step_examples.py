@@ -1,5 +1,6 @@
 """The examples about running steps, adopting and Makefiles."""
 
+import re
 import subprocess
 import sys
 
@@ -16,12 +17,31 @@ PROJECT = {
 }
 
 
+def steady(report):
+    """Without what differs between runs: times, process ids, commits, keys and the machine."""
+    return re.sub(r" +[\d.]+ s\b|(?m:^  \d+ )|\b[0-9a-f]{12}\b|SHA256:\S+|passed on .* at \S+", "…", report)
+
+
+COVERED.update({("exec.md", "text", 0), ("run.md", "text", 0)})
+
+
+@covers("exec.md", "sh")
+def test_exec(repo, example):
+    (printed,) = run_lines(repo, example, 0, before="exec 2>&1")
+    assert steady(printed) == steady(examples("exec.md", "text")[0])
+
+
 @covers("run.md", "sh")
-def test_exec(repo, example, monkeypatch):
-    monkeypatch.delenv("CARGO_TARGET_DIR", raising=False)
-    manifest = '[package]\nname = "demo"\nedition = "2021"\n\n[lib]\ndoctest = false\n'
-    repo.write({"Cargo.toml": manifest, "src/lib.rs": "#[test]\nfn holds() {}\n"})
-    assert "1 passed" in run_lines(repo, example, 0, before="export CARGO_NET_OFFLINE=true")[0]
+def test_run(repo, example):
+    files = {
+        "gates.toml": examples("run.md", "toml")[0],
+        ".gitignore": "__pycache__/\n",
+        "README.md": "See `service/test_demo.py:1`.\n",
+        "service/test_demo.py": "def test_demo(): ...\n",
+    }
+    repo.commit(files)
+    (printed,) = run_lines(repo, example, 0)
+    assert steady(printed).endswith(steady(examples("run.md", "text")[0]))
 
 
 PATHS = """import sys
@@ -92,13 +112,59 @@ def test_make_has(repo, example):
     assert run_lines(repo, "\n".join(it.removeprefix("$ ") for it in commands), 0, 2) == answers
 
 
-@covers("spawn-supervised.md", "python")
+@covers("spawns.md", "python")
 def test_spawn_supervised(example):
     done = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True)
     assert done.stdout == "None\n-15\n"
 
 
-@covers("spawn-supervised.md", "python", 1)
+@covers("spawns.md", "python", 1)
 def test_its_fixture(repo, example):
     repo.write({"test_server.py": example})
     assert "1 passed" in shell(repo, "pytest").stdout
+
+
+@pytest.fixture
+def signed(repo, tmp_path):
+    """A clone of `repo`, in which the first example has run."""
+    repo.commit({"gates.toml": '[steps.lint]\nrun = "ruff check ."\n'})
+    clone = repo.clone()
+    run_lines(clone, examples("receipts.md", "sh")[0], 0, 0, 0, before=f"HOME={tmp_path}")
+    return clone
+
+
+def receipts(repo):
+    return repo.git("notes", "--ref", "gates", "show").split("\n")
+
+
+@covers("receipts.md", "sh", 1)
+def test_signing_with_a_key_from_a_pipe(signed, example):
+    run_lines(signed, example, 0, before='export SIGNING_KEY="$(cat ../keys/ci)"')
+    assert len([it for it in receipts(signed) if it]) == 2
+
+
+@covers("receipts.md", "sh", 2)
+def test_sharing_notes(repo, signed, example):
+    run_lines(signed, example, 0, 0)
+    assert receipts(repo) == receipts(signed)
+
+
+@covers("receipts.md", "sh", 3)
+def test_merging_notes(repo, signed, example):
+    # Isolated, or within one second the two receipts would be the same bytes.
+    run_lines(repo, "gates run --isolated --sign --key ../keys/ci", 0)
+    run_lines(signed, examples("receipts.md", "sh")[2], 1, 1)
+    run_lines(signed, example, 0, 0)
+    assert set(receipts(repo)) < set(receipts(signed))
+    signed.git("push", "origin", "refs/notes/gates")
+
+
+COVERED.add(("receipts.md", "text", 0))
+
+
+@covers("receipts.md", "sh")
+def test_a_receipt_is_for_one_commit(signed, example, tmp_path):
+    (printed,) = run_lines(signed, example.splitlines()[-1], 0, before=f"HOME={tmp_path}")
+    assert steady(printed) == steady(examples("receipts.md", "text")[0])
+    signed.commit()
+    run_lines(signed, example.splitlines()[-1], 1, before=f"HOME={tmp_path}")
