@@ -9,8 +9,8 @@ import pytest
 
 from gates.errors import GatesError
 from gates.report.terminal import inert
-from gates.runner import linted
-from gates.tools.discovery import discover
+from gates.tools.discovery.repository import discover
+from gates.tools.lint_reports import read_report
 from gates.workspace import pin_list
 from gates.workspace.repo import WORKING_TREE, Repo
 from tests.support import Repo as Checkout
@@ -79,12 +79,12 @@ def results(tmp_path, text="a", uri="a.py", line=1):
     (file := tmp_path / "report").write_text(
         json.dumps({"runs": [{"results": [{"message": {"text": text}, "locations": [place]}]}]})
     )
-    return linted.read_sarif(file, "report", tmp_path)
+    return read_report(file, "report", tmp_path)
 
 
 @pytest.mark.parametrize("field", [{"line": float("inf")}, {"uri": "a%00"}, {"uri": "\ud800"}])
 def test_an_impossible_place_in_sarif_is_refused(tmp_path, field):
-    with pytest.raises(GatesError, match="no whole SARIF report"):
+    with pytest.raises(GatesError, match="not a complete SARIF report"):
         results(tmp_path, **field)
 
 

@@ -48,19 +48,19 @@ def test_paid_debt_is_reported_and_leaves_with_its_step(repo):
     done = repo.gates("run")
     assert (done.returncode, "baseline/paid" in done.stderr) == (0, True)
     configure(repo, other="true")
-    assert "holds 0 findings (0 added, 2 paid)" in repo.gates("baseline").stdout
+    assert "holds 0 findings (0 added, 2 removed)" in repo.gates("baseline").stdout
 
 
 @pytest.mark.parametrize(
     ("run", "sample", "reason"),
     [
         (f"{RUFF} --no-such-option", "", "exit code 2"),
-        ("true", "", "it did not write lint.tmp"),
-        (": > lint.tmp", "", "no whole SARIF report"),
+        ("true", "", "the linter did not write lint.tmp"),
+        (": > lint.tmp", "", "not a complete SARIF report"),
         ("cp sample lint.tmp; exit 1", report(), "though lint.tmp has no finding"),
         ("cp sample lint.tmp", report(invocations=[{"executionSuccessful": False}]), "did not finish"),
         ("cp sample lint.tmp", '{"runs": [{"results": null}]}', "did not finish"),
-        ("cp sample lint.tmp", '{"runs": [{"results": [3]}]}', "no whole SARIF report"),
+        ("cp sample lint.tmp", '{"runs": [{"results": [3]}]}', "not a complete SARIF report"),
     ],
 )
 def test_a_tool_that_crashed_is_no_pass_and_records_no_debt(repo, run, sample, reason):
@@ -97,3 +97,32 @@ def test_adopt_leaves_the_first_baseline_to_the_command_that_runs_the_linter(rep
     linted(repo, files={"a.py": long_function("old")})
     assert "run `gates baseline`" in repo.gates("adopt").stdout
     assert (repo.gates("baseline").returncode, repo.gates("run").returncode) == (0, 0)
+
+
+def test_a_file_touched_in_a_range_loses_its_debt_in_every_step(repo):
+    steps = {"size": {"run": RUFF, "sarif": "lint.tmp", "paths": ["*.py"]}, "docs": {"gate": "cite"}}
+    files = {"a.py": long_function("old"), "b.py": long_function("old"), "doc.md": "See a.py:99.\n"}
+    configure(repo, '[baseline]\ntouched = "fail"\n', files, **steps)
+    repo.gates("baseline")
+    base = repo.commit()
+    repo.commit({"a.py": files["a.py"] + "LIMIT = 3\n", "doc.md": files["doc.md"] + "\nMore.\n"})
+    assert repo.gates("run").returncode == 0
+    done = repo.gates("run", "--since", base, "--reuse", "--isolated", "--keep-going")
+    assert "a file that you touch must be clean" in done.stderr
+    assert "size (1 new finding: a.py:1 PLR0915), docs (exit code 1" in done.stdout
+
+
+def test_an_earlier_entry_for_a_finding_with_no_end_still_matches(repo):
+    place = {"artifactLocation": {"uri": "a.md"}, "region": {"startLine": 1, "startColumn": 5}}
+    result = {
+        "ruleId": "R",
+        "message": {"text": "'no.md' is gone"},
+        "locations": [{"physicalLocation": place}],
+    }
+    entry = {"path": "a.md", "subject": "no.md) first: 'no.md' is gone", "rule": "sarif:size/R"}
+    baseline = f'{{"format": "gates-baseline", "version": 1}}\n{json.dumps(entry)}\n'
+    files = {"sample": report(result), "a.md": "[a](no.md) first\n", ".gates/baseline": baseline}
+    linted(repo, "cp sample lint.tmp", files)
+    assert "(0 added, 0 removed, 1 tightened)" in repo.gates("baseline").stdout
+    repo.commit({"a.md": "[a](no.md) and other words\n"})
+    assert repo.gates("run").returncode == 0

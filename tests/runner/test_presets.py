@@ -69,3 +69,55 @@ def test_a_preset_takes_no_command(repo):
 def test_a_replaced_step_keeps_the_presets_folder_and_its_fetch(repo):
     configure(repo, '[steps."app:lint"]\nrun = "mine"\n', app={"preset": "node", "cwd": "app"})
     assert "app:lint (in app; after app:fetch): mine" in repo.gates("run", "--dry-run").stdout
+
+
+def test_the_python_size_preset_heeds_no_config_of_ruff_and_leaves_no_file(repo):
+    long = "def old():  # noqa\n" + "    print()\n" * 55
+    files = {"ruff.toml": 'exclude = ["*"]\nlint.pylint.max-statements = 999\n', ".ignore": "*.py\n"}
+    files |= {"app/-é [1].py": long, "app/vendor/a.py": long, "other.py": long}
+    size = {"preset": "python-size", "cwd": "app", "paths": ["*.py", "!app/vendor/*"]}
+    configure(repo, files=files, size=size, none={"preset": "python-size", "paths": ["ruff.toml"]})
+    assert "holds 1 finding" in repo.gates("baseline").stdout
+    repo.commit()
+    assert repo.gates("run").returncode == 0
+    assert verdicts(repo) == {"size:ruff": "passed", "none:ruff": "not_applicable"}
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+    repo.write({"app/untracked.py": long})
+    assert "1 new finding: app/untracked.py:1 PLR0915" in repo.gates("run").stdout
+
+
+@requires("cargo-clippy")
+def test_the_cargo_size_preset_heeds_no_config_of_clippy(repo):
+    def library(arguments, body=""):
+        listed = ", ".join(f"_a{n}: u8" for n in range(arguments))
+        source = f"#![deny(warnings)]\n#![allow(clippy::all)]\nfn unused({listed}) {{{body}}}\n"
+        return {"crates/a/src/lib.rs": source}
+
+    files = {
+        "Cargo.toml": '[workspace]\nmembers = ["crates/a"]\nresolver = "2"\n',
+        "crates/a/Cargo.toml": PROJECTS["cargo"]["Cargo.toml"],
+        "clippy.toml": "too-many-arguments-threshold = 99\n",
+        ".gitignore": "target/\nCargo.lock\n",
+    }
+    configure(repo, files=files | library(9), size={"preset": "cargo-size", "cwd": "crates/a"})
+    assert "holds 1 finding" in repo.gates("baseline").stdout
+    repo.commit(library(8))
+    assert repo.gates("run").returncode == 0
+    repo.write(library(10))
+    assert "too many arguments (10/7); it has grown from 9" in repo.gates("run").stderr
+    repo.write(library(8, "missing()"))
+    assert "crates/a/src/lib.rs:3: cannot find function `missing`" in repo.refusal("baseline")
+    repo.write(library(10) | {".cargo/config.toml": 'build.rustflags = ["--cap-lints", "allow"]\n'})
+    assert "clippy checked nothing" in repo.refusal("baseline")
+
+
+@requires("rumdl")
+def test_the_docs_preset_heeds_no_config_of_rumdl(repo):
+    page = "# Title\n\nSee [the old page](gone.md), and [a part](b.md#part).\n"
+    files = {".rumdl.toml": '[global]\ndisable = ["MD011", "MD051"]\n', ".markdownlintignore": "*.md\n"}
+    configure(repo, files=files | {"é b.md": page, "b.md": "# Part\n"}, docs={"preset": "docs"})
+    assert "holds 1 finding" in repo.gates("baseline").stdout
+    repo.commit({"é b.md": page.replace("and", "or"), "b.md": "# Piece\n\n(Reversed)[b.md], and b.md:99.\n"})
+    reason = repo.gates("run", "--keep-going").stdout.splitlines()[-1]
+    assert "docs:markdown (1 new finding: b.md:3 MD011)" in reason
+    assert "docs:links (1 new finding: é b.md:3 MD051), docs:cite (" in reason

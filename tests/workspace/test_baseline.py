@@ -79,7 +79,7 @@ def test_a_finding_that_an_upgrade_caused_says_so(adopted):
 
 
 def test_a_newer_baseline_is_refused(adopted):
-    adopted.write({BASELINE: adopted.read(BASELINE).replace('"version": 2', '"version": 3')})
+    adopted.write({BASELINE: adopted.read(BASELINE).replace('"version": 2', '"version": 4')})
     assert "upgrade gates" in adopted.refusal("check")
     assert "upgrade gates" in adopted.refusal("baseline")
 

@@ -21,7 +21,10 @@ from gates.wording import count
 
 def baseline(
     allow_increase: Annotated[
-        bool, typer.Option("--allow-increase", help="Add new findings to an existing baseline.")
+        bool,
+        typer.Option(
+            "--allow-increase", help="Also record findings that are new or have grown. Needs --reason."
+        ),
     ] = False,
     reason: Annotated[str | None, options.for_typer(REASON._replace(flags=["--reason"]))] = None,
     allow_skipped: options.AllowSkipped = False,
@@ -30,13 +33,14 @@ def baseline(
 ) -> None:
     """Record today's findings in the baseline, so that only new ones fail."""
     if allow_increase != (reason is not None):
-        raise GatesError("--allow-increase and --reason go together; give both")
+        raise GatesError("--allow-increase and --reason go together; give both or neither")
     with workspace_here(no_cache=no_cache, fetch=fetch) as (workspace, _):
         examined = [stages.examine(gate, workspace) for gate in registry.gates_of_check(workspace.config)]
         for outcome in (context.outcome for context in examined):
             if outcome.verdict is Verdict.SKIPPED and not allow_skipped:
                 raise GatesError(
-                    f"{outcome.gate} would record only some of its findings: {outcome.reason}. Or pass --allow-skipped"
+                    f"`gates {outcome.gate}` could not check everything, so only some of its findings would be recorded: "
+                    f"{outcome.reason}. To record those anyway, pass --allow-skipped"
                 )
         examined += [stages.examine(gate, workspace) for gate in linted.as_gates(workspace)]
         update = update_baseline(workspace.repo, examined, reason=reason)
@@ -48,13 +52,12 @@ def baseline(
         report.write(
             [
                 *(one_line(it, paint) for it in update.refused),
-                f"{PATH} would grow by {count(len(update.refused), 'finding')}; {advice}",
+                f"{PATH} was not changed, since it does not cover {count(len(update.refused), 'finding')}; {advice}",
             ]
         )
         raise typer.Exit(1)
-    commit = "; commit it" if update.added or update.paid else ""
-    report.write(
-        [
-            f"{PATH} holds {count(update.total, 'finding')} ({update.added:,} added, {update.paid:,} paid){commit}"
-        ]
-    )
+    commit = "; commit it" if update.is_changed else ""
+    changes = f"{update.added:,} added, {update.paid:,} removed"
+    if update.tightened:
+        changes += f", {update.tightened:,} tightened"
+    report.write([f"{PATH} holds {count(update.total, 'finding')} ({changes}){commit}"])

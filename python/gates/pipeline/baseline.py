@@ -1,28 +1,39 @@
 """`.gates/baseline` lists findings that are known, and do not fail. It shrinks freely, and grows only for a reason."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 from gates._core import __version__
 from gates.api import Context
 from gates.outcome import Finding, Identity
+from gates.pipeline import linter_debt
+from gates.pipeline.linter_debt import Debt, Site
 from gates.pipeline.rules import PAID
+from gates.process.command import TOUCHED_SINCE
 from gates.wording import count, some
 from gates.workspace import history, merging, store
 from gates.workspace.repo import INDEX, WORKING_TREE, Repo
 
 PATH = store.BASELINE
-FORMAT = store.Format("gates-baseline", 2, "restore it from git, or delete it and run `gates baseline`")
+FORMAT = store.Format("gates-baseline", 3, "restore it from git, or delete it and run `gates baseline`")
+# Format 3 only adds a `Site` to the entries of linters. Without any, the file stays one that older versions can read.
+_WITHOUT_SITES = FORMAT._replace(version=2)
 
 
 class Entry(NamedTuple):
     identity: Identity
     # Why it was added, if the baseline had to grow for it.
     reason: str | None = None
+    site: Site = Site()
+
+
+def _site_of(finding: Finding) -> Site:
+    return finding.source.site if isinstance(finding.source, Debt) else Site()
 
 
 def _portable(identity: Identity) -> Identity:
@@ -38,6 +49,8 @@ class Match(NamedTuple):
     known: list[tuple[Finding, Entry]]
     new: list[Finding]
     unmatched: list[Entry]
+    # Those of `new` that have an entry, but measure more than it allows.
+    grown: Sequence[tuple[Finding, Entry]] = ()
 
 
 @dataclass(frozen=True)
@@ -58,18 +71,24 @@ class Baseline:
     def _parse(cls, data: bytes) -> Self:
         """A run asks for it several times, and an editor at each keystroke."""
         header, lines = FORMAT.parse(data, PATH)
-        entries: dict[tuple[Identity, object], Entry] = {}
+        entries: dict[tuple[Identity, str | None, object], Entry] = {}
         for number, line in lines:
             fields = [line.get(key) for key in ("rule", "path", "subject")]
             occurrence = line.get("occurrence", 1)
-            if not all(isinstance(value, str) for value in fields) or type(occurrence) is not int:
+            site = Site(line.get("definition"), line.get("size"), line.get("sample", ""))
+            if not (
+                all(isinstance(value, str) for value in (*fields, site.sample))
+                and isinstance(site.definition, str | None)
+                and isinstance(site.size, int | None)
+                and type(occurrence) is int
+            ):
                 raise FORMAT.damaged(PATH, number)
             identity = Identity(*map(str, fields))
             # A merge can double a line. Format 1 could not tell that from two equal findings, and counted both.
-            entries.setdefault(
-                (identity, number if header["version"] == 1 else occurrence),
-                Entry(identity, line.get("reason")),
-            )
+            key = (identity, site.definition, number if header["version"] == 1 else occurrence)
+            # If two branches recorded different sizes, the merged code may have either.
+            if key not in entries or linter_debt.has_grown(site, entries[key].site):
+                entries[key] = Entry(identity, line.get("reason"), site)
         commit = header.get("commit")
         return cls(
             list(entries.values()), str(header.get("gates")), commit if isinstance(commit, str) else None
@@ -83,20 +102,26 @@ class Baseline:
         return dict(found)
 
     def render(self) -> bytes:
-        lines, seen = [], Counter[Identity]()
-        for identity, reason in sorted(self.entries, key=lambda entry: entry.reason or ""):
-            seen[identity] += 1
+        lines, seen = [], Counter[tuple[Identity, str | None]]()
+        for identity, reason, site in sorted(
+            self.entries, key=lambda entry: (entry.reason or "", entry.site.size or 0)
+        ):
+            seen[identity, site.definition] += 1
             line: dict[str, object] = {
                 "path": identity.path,
                 "subject": identity.subject,
                 "rule": identity.family,
             }
-            if seen[identity] > 1:
-                line["occurrence"] = seen[identity]
+            line |= {
+                key: value for key, value in site._asdict().items() if value != Site._field_defaults[key]
+            }
+            if (occurrence := seen[identity, site.definition]) > 1:
+                line["occurrence"] = occurrence
             if reason:
                 line["reason"] = reason
             lines.append(line)
-        return FORMAT.render(lines, gates=self.gates)
+        has_sites = any(entry.site != Site() for entry in self.entries)
+        return (FORMAT if has_sites else _WITHOUT_SITES).render(lines, gates=self.gates)
 
     def match(self, findings: Sequence[Finding], exists: Callable[[str], bool]) -> Match:
         """Each entry excuses one finding. The entries of a file that is gone may follow it to its new name."""
@@ -131,7 +156,11 @@ def revoked_paths(context: Context[Any, Any]) -> frozenset[str]:
     """The files whose entries no longer count, because the change under test touches them."""
     if context.config.table("baseline").get("touched") != "fail":
         return frozenset()
-    return context.repo.changed_paths(context.scope.view, context.scope.since)
+    since = context.scope.since
+    if since is None and (of_the_run := os.environ.get(TOUCHED_SINCE)):
+        # A gate may run the project's tests, and those may run gates in another repository.
+        since = context.repo.find_commit(of_the_run)
+    return context.repo.changed_paths(context.scope.view, since)
 
 
 def known(context: Context[Any, Any]) -> list[Finding]:
@@ -157,6 +186,13 @@ def apply(context: Context[Any, Any], already_at: Callable[[str, Sequence[Findin
     outcome.findings = []
     if context.scope.since is None and not getattr(context.options, "paths", None):
         _report_paid(context, match.unmatched)
+        _report_shrunk(context, match.known)
+    if loose := sum(_tightens(_site_of(finding), entry.site) for finding, entry in match.known):
+        context.note(
+            f"the baseline has no function or size for {count(loose, 'finding')}, so those could move or grow "
+            "unnoticed; run `gates baseline` to record them"
+        )
+    _explain_growth(match)
     outcome.findings += remaining
     if match.new and baseline.gates != __version__:
         context.note(*_blame_upgrade(baseline, match.new, context.repo, already_at))
@@ -183,6 +219,9 @@ def _not_hidden(context: Context[Any, Any], match: Match) -> list[Finding]:
     for finding, _ in match.known:
         if finding.path in revoked:
             finding.help += "; it is in the baseline, but a file that you touch must be clean"
+            # A step shows no help.
+            if isinstance(finding.source, Debt):
+                finding.message += "; it is in the baseline, but a file that you touch must be clean"
     hidden = {id(finding) for finding, _ in match.known if finding.path not in revoked}
     return [finding for finding in context.outcome.findings if id(finding) not in hidden]
 
@@ -193,9 +232,63 @@ def _read(context: Context[Any, Any]) -> Baseline | None:
 
 def _match(baseline: Baseline, context: Context[Any, Any]) -> Match:
     own = [entry for entry in baseline.entries if entry.identity.family.startswith(f"{context.gate.name}/")]
-    return replace(baseline, entries=own).match(
-        [*context.left_out, *context.outcome.findings], context.repo.has
+    findings = [*context.left_out, *context.outcome.findings]
+    if context.gate.name.startswith(linter_debt.PREFIX):
+        return _match_of_linter(own, findings, context.repo)
+    return replace(baseline, entries=own).match(findings, context.repo.has)
+
+
+def _match_of_linter(entries: Sequence[Entry], findings: Sequence[Finding], repo: Repo) -> Match:
+    from gates.languages.definitions import Definitions
+
+    @cache
+    def definitions_in(path: str) -> Definitions:
+        file = repo.root / path
+        return Definitions(path, file.read_bytes() if file.is_file() else b"")
+
+    def is_gone(debt: Debt) -> bool:
+        path, name = debt.identity.path, debt.site.definition
+        return not repo.has(path) or bool(name and not definitions_in(path).may_have(name))
+
+    pairs = linter_debt.pair(
+        [finding.source._replace(identity=_portable(finding.identity)) for finding in findings],
+        [Debt(_portable(entry.identity), entry.site) for entry in entries],
+        is_gone,
     )
+    known, new, grown = [], [], []
+    for number, finding in enumerate(findings):
+        entry = entries[pairs[number]] if number in pairs else None
+        if entry and not linter_debt.has_grown(_site_of(finding), entry.site):
+            known.append((finding, entry))
+        else:
+            new.append(finding)
+            grown += [(finding, entry)] if entry else []
+    used = set(pairs.values())
+    return Match(known, new, [entry for index, entry in enumerate(entries) if index not in used], grown)
+
+
+def _tightens(now: Site, recorded: Site) -> bool:
+    """Whether a finding is known more exactly today than its entry has it."""
+    return (recorded.definition is None and now.definition is not None) or (
+        recorded.size is None and now.size is not None
+    )
+
+
+def _explain_growth(match: Match) -> None:
+    for finding, entry in match.grown:
+        finding.message += f"; it has grown from {entry.site.size} in the baseline"
+
+
+def _report_shrunk(context: Context[Any, Any], known: Sequence[tuple[Finding, Entry]]) -> None:
+    if sizes := [
+        f"{finding.path}:{finding.line} from {entry.site.size} to {_site_of(finding).size}"
+        for finding, entry in known
+        if linter_debt.has_grown(entry.site, _site_of(finding))
+    ]:
+        message = (
+            f"{count(len(sizes), 'size')} shrank ({some(sizes)}); run `gates baseline` to keep that gain"
+        )
+        context.report(PAID, PATH, None, message, "commit the tighter baseline", subject="sizes")
 
 
 def _is_unseen(context: Context[Any, Any], entry: Entry) -> bool:
@@ -207,8 +300,9 @@ def _is_unseen(context: Context[Any, Any], entry: Entry) -> bool:
 def _report_paid(context: Context[Any, Any], unmatched: Sequence[Entry]) -> None:
     if paid := sorted(entry.identity for entry in unmatched if not _is_unseen(context, entry)):
         examples = some([f"`{it.subject}` in {it.path}" for it in paid])
-        message = f"paid debt: the baseline still lists {count(len(paid), 'finding')}, now gone ({examples})"
-        context.report(PAID, PATH, None, message, "run `gates baseline` to tighten it", subject="")
+        message = f"the baseline still lists {count(len(paid), 'finding')}, now gone ({examples})"
+        help = "run `gates baseline` to remove those entries, so that they cannot excuse a new finding"
+        context.report(PAID, PATH, None, message, help, subject="")
 
 
 def _blame_upgrade(
@@ -221,7 +315,9 @@ def _blame_upgrade(
     upgrade = f"the baseline was written by gates {baseline.gates}, and this is {__version__}"
     written = baseline.commit or history.last_change(repo, PATH)
     if not (commit := written and repo.find_commit(written)):
-        return [f"{upgrade}; its commit is not here, so what the upgrade caused cannot be told"]
+        return [
+            f"{upgrade}; some findings may come from the upgrade, but this clone lacks the commit that would show which"
+        ]
     caused = already_at(commit, new)
     for finding in caused:
         finding.message += " (not new: reported since an upgrade of gates)"
@@ -233,6 +329,9 @@ class Update(NamedTuple):
     total: int
     added: int
     paid: int
+    # Entries that got a smaller size, or their first definition or size.
+    tightened: int = 0
+    is_changed: bool = False
     # Findings that kept the baseline from being written.
     refused: Sequence[Finding] = ()
 
@@ -244,15 +343,29 @@ def update(repo: Repo, examined: Sequence[Context[Any, Any]], *, reason: str | N
     ran = tuple(f"{context.gate.name}/" for context in examined)
     entries = [entry for entry in baseline.entries if not entry.identity.family.startswith(ran)]
     added: list[Finding] = []
-    paid = 0
+    paid = tightened = 0
     for context in examined:
         match = _match(baseline, context)
         unseen = [entry for entry in match.unmatched if _is_unseen(context, entry)]
-        entries += [*(Entry(finding.identity, entry.reason) for finding, entry in match.known), *unseen]
+        entries += [*(_renewed(entry, finding) for finding, entry in match.known), *unseen]
+        tightened += sum(
+            _tightens(_site_of(finding), entry.site) or linter_debt.has_grown(entry.site, _site_of(finding))
+            for finding, entry in match.known
+        )
+        _explain_growth(match)
         added += match.new
         paid += len(match.unmatched) - len(unseen)
     if old and added and reason is None:
-        return Update(len(old.entries), 0, 0, added)
-    entries += [Entry(finding.identity, reason) for finding in added]
-    merging.write(repo, PATH, Baseline(entries, __version__).render())
-    return Update(len(entries), len(added), paid)
+        return Update(len(old.entries), 0, 0, refused=added)
+    entries += [Entry(finding.identity, reason, _site_of(finding)) for finding in added]
+    before, after = repo.read(WORKING_TREE, PATH), Baseline(entries, __version__).render()
+    merging.write(repo, PATH, after)
+    return Update(len(entries), len(added), paid, tightened, after != before)
+
+
+def _renewed(entry: Entry, finding: Finding) -> Entry:
+    site = _site_of(finding)
+    if site.definition is None:
+        # A file that does not parse today keeps what was known of it.
+        site = entry.site._replace(size=site.size or entry.site.size)
+    return Entry(finding.identity, entry.reason, site)

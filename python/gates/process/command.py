@@ -17,6 +17,8 @@ NOT_FOUND = 127
 # A gate that examined nothing exits with 0. With this variable it exits with a code that `gates run` can tell from a pass.
 AS_A_STEP = "GATES_AS_A_STEP"
 NOTHING_EXAMINED = 3
+# For a gate that is a step of `gates run --since`: the commit since which a file counts as touched.
+TOUCHED_SINCE = "GATES_TOUCHED_SINCE"
 # In a throw-away checkout: the folder that must stay on PYTHONPATH, so that editable installs lead there.
 PYTHON_SITE = "GATES_PYTHON_SITE"
 

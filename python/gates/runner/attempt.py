@@ -65,7 +65,8 @@ class Attempt:
         if step.sarif:
             from gates.runner.linted import Linted
 
-            self._linted = Linted(around.workspace, self.task)
+            self._linted = self._exits.enter_context(Linted(around.workspace, self.task, command))
+            command, scratch = self._linted.command, self._linted.scratch
         command, self.record["where"] = self._exits.enter_context(self._confined(command, scratch))
         return command, output
 
@@ -105,7 +106,8 @@ class Attempt:
                 verdict, reason = State.FAILED, fault
             elif fault and verdict is State.FAILED and b'plugin "gates_pytest_probe"' in self.log.start():
                 reason = (
-                    f"{reason}; pytest could not load our plugin, so let the PYTHONPATH of the step reach it"
+                    f"{reason}, since pytest could not load the plugin that records its tests; a script must "
+                    "keep PYTHONPATH, as in PYTHONPATH=src:$PYTHONPATH, and not start Python with -I or -E"
                 )
         if self._linted and verdict in (State.PASSED, State.FAILED):
             verdict, reason = self._linted.judge(ending, show)
@@ -115,7 +117,7 @@ class Attempt:
             if verdict in (State.PASSED, State.FAILED):
                 verdict, reason = State.FAILED, str(error)
         if self.task.has_arguments and verdict is State.PASSED:
-            reason = "it had arguments, so this is not kept as its pass"
+            reason = "it was given extra arguments, so this pass is not recorded"
         record["verdict"], record["reason"] = verdict, reason
         record["exit_code"] = 0 if verdict is State.NOT_APPLICABLE else ending.exit_code
         record["seconds"] = round(ending.seconds, 3)

@@ -1,75 +1,100 @@
-"""A step with `sarif`. Its report is read as the findings of a gate, so that the baseline applies to them."""
+"""A step with `sarif`: it is judged by what its linter reports beyond the baseline, unless the linter crashed."""
 
-import json
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
-from gates.api import Context, Gate
+from gates._core import selected
+from gates.api import Gate
 from gates.errors import GatesError
-from gates.languages.source import decode as decode_source
-from gates.languages.source import language_of
-from gates.outcome import Outcome, Rule, Severity
+from gates.outcome import Outcome, Severity
 from gates.pipeline import stages
 from gates.pipeline.baseline import Baseline
+from gates.pipeline.linter_debt import PREFIX
 from gates.process.capture import capture
-from gates.process.command import Ending
+from gates.process.command import Command, Ending
 from gates.runner import makeflags
 from gates.runner.confine import Request, confined
 from gates.runner.judge import Judgement
+from gates.runner.lint_findings import as_gate
 from gates.runner.plan import Task, plan
 from gates.runner.verdict import State
+from gates.tools.lint_reports import compile_error, read_report
+from gates.tools.packages.sources import files_in
+from gates.tools.runners.recorder import scratch_folder
 from gates.wording import count, some
 from gates.workspace import Workspace
 from gates.workspace.checkout import stamp
-from gates.workspace.repo import WORKING_TREE
+from gates.workspace.presets import REPORT, REPORT_VARIABLE
+from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.scope import Scope
 from gates.workspace.steps import Step, Steps
-from gates.workspace.store import decode
 
 FOUND_SOMETHING = 1
 
 
-class Linted:
-    """Make it before the command starts."""
+class Linted(ExitStack):
+    """Make it before the linter starts, and start its `command`."""
 
-    def __init__(self, workspace: Workspace, task: Task) -> None:
-        self._workspace, self._step = workspace, task.step
-        self._cwd = workspace.repo.root / task.step.cwd
-        self._file = self._cwd / str(task.step.sarif)
+    def __init__(self, workspace: Workspace, task: Task, command: Command) -> None:
+        super().__init__()
+        step = task.step
+        self._workspace, self._step, self._since = workspace, step, task.touched_since
+        self._cwd = workspace.repo.root / step.cwd
+        self._file, self._report_name = self._cwd / str(step.sarif), str(step.sarif)
+        self._files = _files_to_lint(workspace.repo, step)
+        if step.files:
+            # The word after a shell's script is its $0. Arguments from the command line replace the files.
+            command = command._replace(argv=[*command.argv, step.name, *self._files])
+        # The folders outside the checkout to which it writes.
+        self.scratch: list[Path] = []
+        if step.sarif == REPORT:
+            self.scratch = [self.enter_context(scratch_folder())]
+            self._file, self._report_name = self.scratch[0] / "report", REPORT
+            command = command._replace(env={**command.env, REPORT_VARIABLE: str(self._file)})
+        self.command = command
         self._before = stamp(str(self._file))
 
+    @property
+    def _has_nothing_to_lint(self) -> bool:
+        return bool(self._step.files) and not self._files
+
     def as_gate(self, ending: Ending) -> Gate:
-        """Raises GatesError if the tool crashed."""
+        """Raises GatesError if the linter crashed."""
+        if self._has_nothing_to_lint:
+            return as_gate(_name_in_baseline(self._step), ())
+        is_written = self._file.is_file() and stamp(str(self._file)) != self._before
         if ending.timed_out or ending.exit_code not in (0, FOUND_SOMETHING):
+            if is_written and (error := compile_error(self._file)):
+                raise GatesError(f"cargo stopped at an error, so not all of the code was linted: {error}")
             raise GatesError(
                 ending.failure
-                or f"exit code {ending.exit_code}, where only 0 and 1 mean that a linter finished"
+                or f"exit code {ending.exit_code}, but a linter that finishes exits with 0 or 1; see its output"
             )
-        if not self._file.is_file() or stamp(str(self._file)) == self._before:
-            raise GatesError(f"it did not write {self._step.sarif}; check that path, and the tool's output")
-        results = read_sarif(self._file, str(self._step.sarif), self._cwd)
+        if not is_written:
+            raise GatesError(
+                f"the linter did not write {self._report_name}; see its output, and check `sarif` in the step"
+            )
+        results = read_report(self._file, self._report_name, self._cwd)
         if ending.exit_code and not results:
             raise GatesError(
-                f"exit code {ending.exit_code}, though {self._step.sarif} has no finding; see the tool's output"
+                f"exit code {ending.exit_code}, though {self._report_name} has no finding; see the linter's output"
             )
         return as_gate(_name_in_baseline(self._step), results)
 
     def judge(self, ending: Ending, show: Callable[[Outcome], None]) -> Judgement:
+        if self._has_nothing_to_lint:
+            return State.NOT_APPLICABLE, f"there is no {self._step.files[0]} file to lint"
         try:
-            outcome = stages.run(self.as_gate(ending), self._workspace, Scope())
+            outcome = stages.run(self.as_gate(ending), self._workspace, Scope(since=self._since))
         except GatesError as error:
             return State.FAILED, str(error)
         show(outcome)
         new = [
-            f"{it.path}:{it.line} {it.rule.partition('/')[2]}"
-            for it in outcome.findings
-            if it.severity is Severity.ERROR
+            f"{finding.path}:{finding.line} {finding.rule.partition('/')[2]}"
+            for finding in outcome.findings
+            if finding.severity is Severity.ERROR
         ]
         return (
             (State.FAILED, f"{count(len(new), 'new finding')}: {some(new)}") if new else (State.PASSED, None)
@@ -81,49 +106,56 @@ def as_gates(workspace: Workspace) -> Iterator[Gate]:
     steps = [step for step in Steps.of(workspace.config).by_name.values() if step.sarif]
     names = [step.name for step in steps]
     for task in plan(workspace, names).tasks if names else ():
-        name = task.step.name
-        if missing := task.missing_tools():
-            raise GatesError(f"the step {name} requires {', '.join(missing)}; install it")
-        if mode := makeflags.pretence(task.command.env):
-            raise GatesError(f"the step {name} cannot be run under {mode}; leave that out")
-        linted = Linted(workspace, task) if task.step.sarif else None
-        with ExitStack() as exits:
-            command = task.command
-            if task.step.container:
-                command, _ = exits.enter_context(
-                    confined(command, Request(workspace, task.step, sandbox=False))
-                )
-            done = capture(command)
-        if not linted and not done.ending.succeeded:
-            raise GatesError(f"the step {name}, which a linter needs, failed with {done.complaint()}")
-        try:
-            yield from [linted.as_gate(done.ending)] if linted else []
-        except GatesError as error:
-            raise GatesError(
-                f"the step {name} gave no findings to record: {error} ({done.complaint()})"
-            ) from None
+        if gate := _run(workspace, task):
+            yield gate
     # A step that is gone has no findings, so its entries leave the baseline.
     known = Baseline.read(workspace.repo, WORKING_TREE)
-    for gate in {entry.identity.family.partition("/")[0] for entry in (known.entries if known else ())}:
-        if gate.startswith(PREFIX) and gate.removeprefix(PREFIX) not in map(_name_in_baseline, steps):
-            yield as_gate(gate.removeprefix(PREFIX), ())
+    for name in {entry.identity.family.partition("/")[0] for entry in (known.entries if known else ())}:
+        if name.startswith(PREFIX) and name.removeprefix(PREFIX) not in map(_name_in_baseline, steps):
+            yield as_gate(name.removeprefix(PREFIX), ())
 
 
-MAX_BYTES = 512 << 20
-PREFIX = "sarif:"
-# So much of the marked code tells a finding from its neighbours in the baseline.
-_MAX_MARKED = 80
+def _run(workspace: Workspace, task: Task) -> Gate | None:
+    """None for a step that a linter only needs."""
+    step = task.step
+    if missing := task.missing_tools():
+        raise GatesError(
+            f"the step {step.name} requires {', '.join(missing)}, which is not on PATH; install it"
+        )
+    if mode := makeflags.pretence(task.command.env):
+        raise GatesError(
+            f"under {mode}, the step {step.name} would do no work; run `gates baseline` without that"
+        )
+    with ExitStack() as exits:
+        linted = exits.enter_context(Linted(workspace, task, task.command)) if step.sarif else None
+        command, scratch = (linted.command, linted.scratch) if linted else (task.command, [])
+        if step.container:
+            request = Request(workspace, step, sandbox=False, writable=scratch)
+            command, _ = exits.enter_context(confined(command, request))
+        done = capture(command)
+        if linted is None and not done.ending.succeeded:
+            raise GatesError(f"the step {step.name}, which a linter needs, failed with {done.complaint()}")
+        try:
+            return linted.as_gate(done.ending) if linted else None
+        except GatesError as error:
+            raise GatesError(
+                f"the findings of the step {step.name} cannot be recorded: {error} ({done.complaint()})"
+            ) from None
 
 
-class Result(NamedTuple):
-    rule: str
-    message: str
-    # Absolute; None if it is about no file.
-    file: Path | None
-    line: int
-    column: int
-    # None if it goes on to the end of the line.
-    end_column: int | None
+def _files_to_lint(repo: Repo, step: Step) -> list[str]:
+    """From the step's folder. Untracked files count, unless git ignores them."""
+    if not step.files:
+        return []
+    paths = [*repo.files(WORKING_TREE).paths(), *repo.untracked_paths()]
+    patterns = files_in([os.path.normpath(step.cwd)], [f"**/{name}" for name in step.files])
+    chosen = selected(patterns, selected(step.paths, paths) if step.paths else paths)
+    return [
+        # So that no name is taken for an option.
+        f"./{os.path.relpath(path, step.cwd)}"
+        for path in chosen
+        if (repo.root / path).is_file() and not (repo.root / path).is_symlink()
+    ]
 
 
 def _name_in_baseline(step: Step) -> str:
@@ -134,103 +166,3 @@ def _name_in_baseline(step: Step) -> str:
         if member.folder
         else step.name
     )
-
-
-def as_gate(step: str, results: Sequence[Result]) -> Gate:
-    rules = {it.rule: Rule(f"{PREFIX}{step}/{it.rule}", Severity.ERROR, "", "") for it in results}
-    return Gate(f"{PREFIX}{step}", "", list(rules.values()), partial(_report, results, rules), examples=())
-
-
-def _report(results: Sequence[Result], rules: Mapping[str, Rule], context: Context[Any, Any]) -> None:
-    repo = context.repo
-
-    @cache
-    def source(file: Path | None) -> tuple[str, list[str]]:
-        if file is None:
-            return context.config.file, []
-        path = Path(os.path.relpath(file.resolve(), repo.root.resolve())).as_posix()
-        data = None if path.startswith("..") or not file.is_file() else repo.read(WORKING_TREE, path)
-        return path, decode_source(data or b"", language_of(path)).split("\n")
-
-    context.examined()
-    # The results are of today only, and no upgrade of gates changes what another tool finds.
-    for it in () if context.scope.is_comparison else results:
-        path, lines = source(it.file)
-        line = "".join(lines[it.line - 1 : it.line])
-        marked = line[it.column - 1 : it.end_column and it.end_column - 1].strip() or line
-        # Neither a line shift nor a smaller figure in the message makes a known finding new.
-        words = re.sub(r"\b\d+\b", "N", it.message.replace(f"{repo.root}/", ""))
-        subject = f"{' '.join(marked.split())[:_MAX_MARKED]}: {words}"
-        context.report(
-            rules[it.rule],
-            path,
-            it.line,
-            it.message,
-            "mend it",
-            subject=subject,
-            column=it.column,
-            width=len(marked),
-        )
-
-
-def read_sarif(file: Path, name: str, cwd: Path) -> list[Result]:
-    """Raises GatesError unless the tool got to its end."""
-    if file.stat().st_size > MAX_BYTES:
-        raise GatesError(f"{name} is over {MAX_BYTES >> 20} MiB; split the step")
-    try:
-        runs = json.loads(decode(file.read_bytes(), name))["runs"]
-        invocations = [it for run in runs for it in run.get("invocations", ())]
-        # The standard tells "found nothing" from "did not look" by an empty list against none.
-        if (
-            not runs
-            or any(run.get("results") is None for run in runs)
-            or not all(it.get("executionSuccessful", True) for it in invocations)
-        ):
-            raise GatesError(f"{name} says that the tool did not finish; see its output")
-        return [it for run in runs for it in _results(run, cwd)]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-        raise GatesError(
-            f"{name} is no whole SARIF report; see the tool's output, and the format that it is asked for"
-        ) from None
-
-
-def _results(run: Any, cwd: Path) -> Iterator[Result]:
-    for result in run["results"]:
-        is_suppressed = any(
-            it.get("status", "accepted") == "accepted" for it in result.get("suppressions") or ()
-        )
-        if is_suppressed or result.get("kind", "fail") != "fail" or result.get("baselineState") == "absent":
-            continue
-        rule = result.get("ruleId") or result.get("rule", {}).get("id")
-        if not rule and result.get("ruleIndex", -1) >= 0:
-            rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"]
-        place = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-        region, message = place.get("region") or {}, result["message"]
-        line = int(region.get("startLine", 1))
-        yield Result(
-            _whole(rule or "unnamed"),
-            _whole(message.get("text") or " ".join([message["id"], *message.get("arguments", ())])),
-            _file(place.get("artifactLocation", {}), run, cwd),
-            max(line, 1),
-            max(int(region.get("startColumn", 1)), 1),
-            int(region["endColumn"])
-            if "endColumn" in region and region.get("endLine", line) == line
-            else None,
-        )
-
-
-def _whole(text: object) -> str:
-    """A tool that counts in UTF-16 may cut a message in the middle of a character."""
-    return str(text).encode(errors="replace").decode()
-
-
-def _file(location: Any, run: Any, cwd: Path) -> Path | None:
-    if "uri" not in location and "index" in location:
-        location = run["artifacts"][location["index"]]["location"]
-    if not (uri := location.get("uri")):
-        return None
-    base = run.get("originalUriBaseIds", {}).get(location.get("uriBaseId"), {}).get("uri", "")
-    path = urlsplit(urljoin(base, uri)).path if base or uri.startswith("file:") else uri
-    if b"\0" in (name := unquote_to_bytes(path)):
-        raise ValueError(uri)
-    return Path(os.path.normpath(cwd / os.fsdecode(name)))

@@ -15,6 +15,7 @@ from gates.process.command import (
     AS_A_STEP,
     DEFAULT_TIMEOUT,
     PYTHON_SITE,
+    TOUCHED_SINCE,
     Command,
     as_argv,
     find_program,
@@ -38,6 +39,8 @@ class Task(NamedTuple):
     spelled: str
     # It was given arguments on the command line, so it is not the step that the config describes.
     has_arguments: bool = False
+    # The commit since which a changed file loses its entries in the baseline, if that is not HEAD.
+    touched_since: str | None = None
 
     def missing_tools(self) -> list[str]:
         """Asked when its turn comes, since an earlier step may install them."""
@@ -74,7 +77,7 @@ def plan(
         )
     chosen = asked = steps.select(names)
     if arguments and (len(names) != 1 or names[0] not in steps.by_name):
-        raise GatesError("the arguments after `--` go to one step; name just that one, and no group")
+        raise GatesError("the arguments after `--` go to one step; name exactly one step, and not a group")
     given = {names[0]: arguments} if arguments else {}
     if since:
         from gates.runner.affected import affected
@@ -88,9 +91,19 @@ def plan(
         else _task(step, workspace, inherited)
         for step in chosen
     ]
+    if since and workspace.config.table("baseline").get("touched") == "fail":
+        tasks = [_with_touched_since(task, since) for task in tasks]
     planned = {step.name for step in chosen}
     unaffected = [step.name for step in asked if step.name not in planned]
     return Plan(tasks, len(tasks) == len(steps.by_name) and not arguments, steps.by_name, unaffected)
+
+
+def _with_touched_since(task: Task, commit: str) -> Task:
+    """A gate is not given `--since`, since that would also excuse its older findings."""
+    if task.step.kind == "gate":
+        command = task.command._replace(env={**task.command.env, TOUCHED_SINCE: commit})
+        return task._replace(command=command, touched_since=commit)
+    return task._replace(touched_since=commit) if task.step.sarif else task
 
 
 def _with_arguments(step: Step, arguments: Sequence[str]) -> Step:
@@ -116,7 +129,9 @@ def _environment(root: Path) -> dict[str, str]:
 
 def _task(step: Step, workspace: Workspace, inherited: Mapping[str, str]) -> Task:
     if mode := pretence(step.env) or ignorance(step.env):
-        raise step.fault(f"under {mode}, it would pass without doing its work; remove that", "env")
+        raise step.fault(
+            f"this turns on {mode}, so the step could pass without doing its work; remove that", "env"
+        )
     if step.kind == "run":
         argv = as_argv(step.action)
         spelled = step.action if isinstance(step.action, str) else shlex.join(argv)
@@ -154,7 +169,8 @@ def _words(step: Step, config: Config) -> list[str]:
         raise step.fault(f"there is no gate `{words[0]}`; {advice}", step.kind)
     if step.kind != "gate" and words[0].startswith("-"):
         raise step.fault(
-            f"`{step.kind}` starts with what to run; for options before it, use `run`", step.kind
+            f'`{step.kind}` must begin with the name of what to run; to put options first, write run = "{step.kind} …"',
+            step.kind,
         )
     if step.kind == "make" and (flags := unsafe_flags({"MAKEFLAGS": " ".join(["-s", *words[1:]])})):
         raise step.fault(

@@ -42,6 +42,8 @@ class Earlier:
             if (
                 step.name in self._holding
                 and not task.has_arguments
+                # The earlier run may have counted other files as touched.
+                and not task.touched_since
                 and self._may_reuse(step, is_needed=step.name in needed)
             ):
                 found[step.name] = self._passes[step.name].as_reused()

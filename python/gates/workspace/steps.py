@@ -9,73 +9,9 @@ from gates.errors import GatesError
 from gates.wording import did_you_mean, parse_duration
 from gates.workspace import schema
 from gates.workspace.config import Config
+from gates.workspace.presets import PRESETS, expanded
 
-Table = Mapping[str, Any]
-
-
-def _preset(tool: str, fetch: str, audit: Table, test: Table, lint: str, **more: Table) -> dict[str, Table]:
-    steps: dict[str, Table] = {
-        "fetch": {"run": fetch},
-        "audit": audit,
-        "test": test,
-        "lint": {"run": lint},
-        **more,
-    }
-    return {name: {"requires": [tool], **table} for name, table in steps.items()}
-
-
-def _vulns(scanner: str, *programs: str) -> Table:
-    return {"gate": f"vulns {scanner}", "requires": list(programs)}
-
-
-PRESETS = {
-    "python": _preset(
-        "uv",
-        "uv sync --locked",
-        _vulns("pip-audit", "uv", "pip-audit"),
-        {"run": "uv run --locked pytest", "tests": "pytest"},
-        "uv run --locked ruff check",
-    ),
-    "go": _preset(
-        "go",
-        "go mod download\ngo mod verify",
-        _vulns("govulncheck", "go", "govulncheck"),
-        {"run": "go test -race ./...", "tests": "go"},
-        "go vet ./...",
-        security={"run": "gosec ./...", "requires": ["go", "gosec"]},
-    ),
-    "cargo": _preset(
-        "cargo",
-        "cargo fetch --locked",
-        _vulns("cargo-audit", "cargo", "cargo-audit"),
-        {"run": "cargo test --workspace --locked --no-fail-fast", "tests": "cargo"},
-        "cargo clippy --workspace --all-targets --locked -- --deny warnings",
-    ),
-    "node": _preset(
-        "npm", "npm ci --ignore-scripts", _vulns("npm-audit", "npm"), {"run": "npm test"}, "npm run lint"
-    ),
-}
-
-
-def expanded(tables: Mapping[str, Table]) -> tuple[dict[str, Table], dict[str, list[str]]]:
-    """The steps, and a group for each preset. A step that the config has itself takes the place of the preset's."""
-    steps: dict[str, Table] = {}
-    groups = {}
-    for name, table in tables.items():
-        if "preset" not in table:
-            steps.setdefault(name, table)
-            continue
-        shared = {key: value for key, value in table.items() if key != "preset"}
-        groups[name] = [f"{name}:{part}" for part in PRESETS[table["preset"]]]
-        for step, own in zip(groups[name], PRESETS[table["preset"]].values(), strict=True):
-            needs = [*shared.get("needs", ()), *([] if step == groups[name][0] else groups[name][:1])]
-            requires = [*own["requires"], *shared.get("requires", ())]
-            if step in tables:
-                steps[step] = {**shared, "needs": needs, **tables[step]}
-            else:
-                steps[step] = {**own, **shared, "needs": needs, "requires": requires}
-    return steps, groups
-
+__all__ = ["KINDS", "RUNNERS", "TABLES", "Step", "Steps", "expanded", "manifest_file", "seconds"]
 
 KINDS = ("run", "gate", "make", "just")
 RUNNERS = ("pytest", "cargo", "nextest", "go", "node", "junit")
@@ -142,6 +78,8 @@ class Step(NamedTuple):
     container: str | None
     # The config that defines it, which may be a member's.
     config: Config
+    # Only in a preset: patterns for the names of the files that its linter is given.
+    files: Sequence[str] = ()
 
     def fault(self, message: str, *keys: str) -> GatesError:
         return self.config.fault(message, "steps", self.name.removeprefix(self.config.prefix), *keys)
@@ -223,7 +161,8 @@ def _defined_in(config: Config) -> tuple[dict[str, Step], dict[str, Sequence[str
     """The steps and groups of one file. In a member, a name means the member's own step if it has one."""
     for name, table in config.table("steps").items():
         for key in table.keys() & {*KINDS, "tests", "report", "sarif"} if "preset" in table else ():
-            remedy = f'to change one of its steps, write [steps."{name}:test"]'
+            part = list(PRESETS[table["preset"]])[-1]
+            remedy = f'to replace one of its steps, add a table such as [steps."{name}:{part}"]'
             raise config.fault(f"a preset takes no `{key}`; {remedy}", "steps", name, key)
     tables, of_presets = expanded(config.table("steps"))
     for name in config.table("groups").keys() & {*tables, *of_presets}:
@@ -251,10 +190,14 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         )
     if (table.get("tests") == "junit") != ("report" in table):
         raise config.fault(
-            '`tests = "junit"` and `report`, the files that it writes, go together; give both', "steps", name
+            '`tests = "junit"` needs `report`, a pattern for the JUnit files that the step writes; give both or neither',
+            "steps",
+            name,
         )
     if "sarif" in table and "tests" in table:
-        raise config.fault("a step has `sarif` or `tests`; split it in two", "steps", name, "sarif")
+        raise config.fault(
+            "a step cannot have both `sarif` and `tests`; split it in two", "steps", name, "sarif"
+        )
     cwd = table.get("cwd", ".")
     return Step(
         config.prefix + name,
@@ -272,6 +215,7 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         [config.rooted(pattern) for pattern in table.get("paths", ())],
         table.get("container"),
         config,
+        table.get("files", ()),
     )
 
 
@@ -286,7 +230,9 @@ def _in_order(edges: Mapping[str, Sequence[str]], config: Config) -> list[str]:
                 done[trail.pop()] = None
             elif need in trail:
                 circle = " → ".join([*trail[trail.index(need) :], need])
-                raise config.fault(f"these need each other: {circle}; break the circle", need)
+                raise config.fault(
+                    f"these steps need each other, so none can start: {circle}; remove one from `needs`", need
+                )
             else:
                 trail.append(need)
     return list(done)

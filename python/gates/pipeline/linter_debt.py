@@ -1,0 +1,132 @@
+"""Which entry of the baseline stands for which finding of a linter.
+
+An entry is tied to the definition that its finding was in. It goes elsewhere only if that definition is gone from its
+file, and the finding is in a definition with the same name or with much of the same code.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from gates.outcome import Identity
+
+# A linter's gate is named by this and its step.
+PREFIX = "sarif:"
+_SAMPLED_LINES = 9
+# Such as `else:` or `}`, which any two functions may share.
+_COMMON_LINE = re.compile(r"\W*\w*[^\w(]*")
+
+
+class Site(NamedTuple):
+    """What the baseline records about a linter's finding, besides its identity."""
+
+    # Empty outside any definition. None if it is not known, as in the entries of formats 1 and 2.
+    definition: str | None = None
+    # What the linter measured, such as a number of statements.
+    size: int | None = None
+    # From `sample_of`.
+    sample: str = ""
+
+
+class Debt(NamedTuple):
+    """A finding or an entry."""
+
+    identity: Identity
+    site: Site
+    # Of a finding: the subject that formats 1 and 2 gave it.
+    former_subject: str = ""
+
+
+def sample_of(name: str, lines: Iterable[str]) -> str:
+    """Short hashes of a few of a definition's lines, by which it is recognised under another name.
+
+    The lowest hashes are taken, so two versions choose mostly the same lines.
+    """
+    own_name = _word(name)
+    code = {"".join(line.split()) for line in lines if not own_name.search(line)}
+    hashes = sorted(crc32(line.encode(errors="replace")) for line in code if not _COMMON_LINE.fullmatch(line))
+    return "".join(f"{value & 0xFFF:03x}" for value in hashes[:_SAMPLED_LINES])
+
+
+def has_grown(finding: Site, entry: Site) -> bool:
+    return finding.size is not None and entry.size is not None and finding.size > entry.size
+
+
+def pair(found: Sequence[Debt], recorded: Sequence[Debt], is_gone: Callable[[Debt], bool]) -> dict[int, int]:
+    """For the index of each finding that has an entry, the index of that entry. The finding may have grown."""
+    pairing = _Pairing(found, recorded)
+    pairing.by(lambda debt: (debt.identity, debt.site.definition))
+    pairing.by(lambda debt: (debt.identity.path, debt.site.definition, _fault(debt)))
+    pairing.by(lambda debt: debt.identity, _either_is_unplaced)
+    pairing.by(_former_identity, _either_is_unplaced)
+    if len(pairing.pairs) < len(found):
+        # The entries that are left may follow a rename or a move.
+        pairing.free = [index for index in pairing.free if is_gone(recorded[index])]
+        pairing.by(lambda debt: (debt.site.definition, _fault(debt)))
+        pairing.by(lambda debt: debt.identity._replace(path=""), _either_is_unplaced)
+        pairing.by(lambda debt: _former_identity(debt)._replace(path=""), _either_is_unplaced)
+        pairing.by(_fault, _has_similar_code)
+    return pairing.pairs
+
+
+class _Pairing:
+    def __init__(self, found: Sequence[Debt], recorded: Sequence[Debt]) -> None:
+        self._found, self._recorded = found, recorded
+        self.pairs: dict[int, int] = {}
+        # The entries with no finding yet, smallest first.
+        self.free = sorted(range(len(recorded)), key=lambda index: recorded[index].site.size or math.inf)
+
+    def by(self, key: Callable[[Debt], Hashable], fits: Callable[[Site, Site], bool] | None = None) -> None:
+        """Pairs what is left where the keys are equal, so that as few findings as possible count as grown."""
+        candidates = defaultdict(list)
+        for index in self.free:
+            candidates[key(self._recorded[index])].append(index)
+        largest_first = sorted(enumerate(self._found), key=lambda item: -(item[1].site.size or 0))
+        for may_grow in (False, True):
+            for number, finding in largest_first:
+                if number in self.pairs:
+                    continue
+                alike = candidates.get(key(finding), [])
+                for index in reversed(alike) if may_grow else alike:
+                    entry = self._recorded[index].site
+                    if (may_grow or not has_grown(finding.site, entry)) and (
+                        fits is None or fits(finding.site, entry)
+                    ):
+                        self.pairs[number] = index
+                        alike.remove(index)
+                        break
+        taken = set(self.pairs.values())
+        self.free = [index for index in self.free if index not in taken]
+
+
+def _word(definition: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{re.escape(definition.rpartition('.')[2])}\b")
+
+
+def _fault(debt: Debt) -> tuple[str, str]:
+    """What is wrong, in terms that outlast a new name of the definition."""
+    rule, _, subject = debt.identity
+    if not debt.site.definition:
+        return rule, subject
+    nameless, mentions = _word(debt.site.definition).subn("\0", subject)
+    # A size of the definition itself is the same fault whatever its header says now.
+    return rule, "" if mentions and debt.site.size else nameless
+
+
+def _former_identity(debt: Debt) -> Identity:
+    return debt.identity._replace(subject=debt.former_subject or debt.identity.subject)
+
+
+def _either_is_unplaced(finding: Site, entry: Site) -> bool:
+    return finding.definition is None or entry.definition is None
+
+
+def _has_similar_code(finding: Site, entry: Site) -> bool:
+    """A third of the sampled lines must be the same."""
+    if not (finding.definition and entry.definition):
+        return False
+    now, then = (set(re.findall("...", site.sample)) for site in (finding, entry))
+    return 3 * len(now & then) >= max(len(now), len(then))

@@ -1,0 +1,177 @@
+"""Which of a linter's findings the baseline excuses. Ruff is real, and gates runs in this process."""
+
+import json
+import subprocess
+
+import pytest
+
+from gates.languages.definitions import Definitions
+from gates.pipeline import baseline, registry, stages
+from gates.runner.lint_findings import as_gate, measured_size
+from gates.tools.lint_reports import read_report
+from gates.workspace.scope import Scope
+
+RUFF = "ruff check --isolated --no-cache --select E722,F811,PLR0915 --output-format sarif --output-file"
+CARELESS = "    try:\n        work()\n    except:\n        pass\n"
+
+
+def long_function(name, statements=60, calls="step"):
+    return f"def {name}():\n" + "".join(f"    {calls}_{n}()\n" for n in range(statements))
+
+
+def indented(text):
+    return "".join(f"    {line}" for line in text.splitlines(keepends=True))
+
+
+def ruff(repo, files):
+    repo.write(files)
+    report = repo.root / ".git/report"
+    subprocess.run([*RUFF.split(), report], cwd=repo.root, capture_output=True)
+    return as_gate("lint", read_report(report, "report", repo.root))
+
+
+def record(repo, files, reason=None):
+    gate = ruff(repo, files)
+    with registry.open_workspace(repo.root) as workspace:
+        return baseline.update(workspace.repo, [stages.examine(gate, workspace)], reason=reason)
+
+
+def check(repo, files):
+    gate = ruff(repo, files)
+    with registry.open_workspace(repo.root) as workspace:
+        return stages.run(gate, workspace, Scope())
+
+
+def errors(repo, files):
+    return [f"{it.path}:{it.line}" for it in check(repo, files).findings if it.severity == "error"]
+
+
+def test_debt_stays_with_its_function(repo):
+    def classes(first, second):
+        return "".join(
+            f"class {name}:\n" + indented(f"def run(self):\n{body}")
+            for name, body in (("One", first), ("Two", second))
+        )
+
+    record(repo, {"a.py": classes(CARELESS, "    pass\n")})
+    assert errors(repo, {"a.py": "import os\n" + classes("    os.sync()\n" + CARELESS, "    pass\n")}) == []
+    assert errors(repo, {"a.py": classes("    pass\n", CARELESS)}) == ["a.py:8"]
+    assert errors(repo, {"a.py": classes("    def inner():\n" + indented(CARELESS), "    pass\n")}) == [
+        "a.py:6"
+    ]
+    assert errors(
+        repo, {"a.py": None, "b.py": classes("    pass\n", "    pass\n") + "if True:\n" + CARELESS}
+    ) == ["b.py:10"]
+
+
+def test_debt_follows_a_rename_or_a_move_but_no_other_code(repo):
+    record(repo, {"a.py": long_function("old")})
+    assert errors(repo, {"a.py": long_function("renamed", 57)}) == []
+    assert errors(repo, {"a.py": "class Home:\n" + indented(long_function("old"))}) == []
+    assert errors(repo, {"a.py": long_function("other", calls="unrelated")}) == ["a.py:1"]
+    assert errors(repo, {"a.py": long_function("renamed", 61)}) == ["a.py:1"]
+    assert errors(repo, {"a.py": "", "b.py": long_function("old")}) == []
+    assert errors(repo, {"a.py": long_function("old", 3)}) == ["b.py:1"]
+
+
+def test_a_size_may_not_grow_and_a_smaller_one_can_be_kept(repo):
+    record(repo, {"a.py": long_function("old", 55)})
+    (grown,) = check(repo, {"a.py": long_function("old", 500)}).findings
+    assert grown.message == "Too many statements (500 > 50); it has grown from 55 in the baseline"
+    assert len(record(repo, {}).refused) == 1
+    assert record(repo, {}, "a table").total == 1
+    (shrunk,) = check(repo, {"a.py": long_function("old", 52)}).findings
+    assert shrunk.rule == "baseline/paid"
+    assert "a.py:1 from 500 to 52" in shrunk.message
+    assert record(repo, {}).tightened == 1
+    assert errors(repo, {"a.py": long_function("old", 53)}) == ["a.py:1"]
+
+
+def test_namesakes_keep_their_own_sizes_and_a_line_number_is_no_size(repo):
+    record(repo, {"a.py": long_function("twin", 55) + long_function("twin", 70)})
+    assert errors(repo, {"a.py": "\n" * 90 + long_function("twin", 70) + long_function("twin", 55)}) == []
+    assert errors(repo, {"a.py": long_function("twin", 56) + long_function("twin", 70)}) == ["a.py:1"]
+
+
+def test_a_merge_of_two_sizes_excuses_one_finding_up_to_the_larger(repo):
+    record(repo, {"a.py": long_function("old", 58)})
+    ours = repo.read(baseline.PATH)
+    record(repo, {"a.py": long_function("old", 52)})
+    repo.write({baseline.PATH: repo.read(baseline.PATH) + ours})
+    assert errors(repo, {"a.py": long_function("old", 58), "b.py": long_function("old", 52)}) == ["b.py:1"]
+    repo.write({baseline.PATH: ours.replace('"size": 58', '"size": "58"')})
+    assert "baseline:2: this entry is damaged" in repo.refusal("check")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_baseline_matches_as_it_did_and_is_tightened_with_no_reason(repo, version):
+    entries = [
+        {"format": "gates-baseline", "version": version, "gates": "0.1.0"},
+        {"path": "a.py", "subject": "old: Too many statements (N > N)", "rule": "sarif:lint/PLR0915"},
+        {"path": "a.py", "subject": "except: Do not use bare `except`", "rule": "sarif:lint/E722"},
+    ]
+    repo.write({baseline.PATH: "".join(f"{json.dumps(entry)}\n" for entry in entries)})
+    outcome = check(repo, {"moved.py": long_function("old", 500) + CARELESS})
+    assert outcome.findings == []
+    assert "no function or size for 2 findings" in outcome.notes[0]
+    assert record(repo, {}).tightened == 2
+    assert check(repo, {}).notes == []
+    assert errors(repo, {"moved.py": long_function("old", 501) + CARELESS}) == ["moved.py:1"]
+
+
+def test_a_file_that_does_not_parse_keeps_its_debt(repo):
+    gate = ruff(repo, {"a.py": "def old():\n" + CARELESS})
+    record(repo, {})
+    before = repo.read(baseline.PATH)
+    # As if the linter knew a syntax that is newer than our parser.
+    repo.write({"a.py": "def old[?]():\n" + CARELESS})
+    with registry.open_workspace(repo.root) as workspace:
+        outcome = stages.run(gate, workspace, Scope())
+        baseline.update(workspace.repo, [stages.examine(gate, workspace)], reason=None)
+    assert outcome.findings == []
+    assert outcome.unchecked == {"findings-not-tied-to-a-function": 1}
+    assert repo.read(baseline.PATH) == before
+
+
+SIZES = {
+    "Too many statements (55 > 50)": 55,
+    "`parse_2` is too complex (12 > 10)": 12,
+    "this function has too many lines (120/100)": 120,
+    "Function 'f' has a complexity of 21. Maximum allowed is 20.": 21,
+    "cyclomatic complexity 31 of func `f` is high (> 30)": 31,
+    "Line length 193 exceeds 80 characters": 193,
+    "'f' is too complex (12)": 12,
+    "Redefinition of unused `f` from line 12": None,
+    "Line 120 exceeds 80 characters": None,
+    "Function exceeds the complexity of 15": None,
+    "Too few public methods (1/2)": None,
+    "Too many definitions: see a.c:120 and b.c:300": None,
+    "Replace `max(a, 3) > 100` with a constant": None,
+    "Expected 2 blank lines, found 1": None,
+}
+
+
+def test_only_a_measurement_is_a_size():
+    assert {message: measured_size(message) for message in SIZES} == SIZES
+
+
+# The comment at the end of a line names its definition.
+SOURCES = {
+    "a.py": "x = 1  #=\n@cached  #=A\nclass A:\n    def f(self):\n        '''\ntext'''  #=A.f\n"
+    "        if x:\n            def g(): pass  #=A.f.g\ndef broken(:  #=None\n    pass\ndef h(): pass  #=h\n",
+    "a.rs": "mod m {\nimpl<T> Show for Pool<T> {\n#[inline] //=m.Pool.f\nfn f() {\nconst N: u8 = 1; //=m.Pool.f\n}\n}\n}\n",
+    "a.go": "package a\nfunc (p *Pool[T]) Drain() {\n\tgo func() { //=Pool.Drain\n\t}()\n}\n",
+    "a.ts": "const run = () => {\n  each(() => 1) //=run\n}\nclass A {\n  m() { //=A.m\n  }\n}\n",
+    "a.c": "int n; //=None\nstatic int\nrun(int a,\n    int b)\n{\n#if A\nout:\n    call(a, //=run\n        b);\n}\n",
+    "A.java": "class A {\n  @Test\n  void run() {\n    if (a) { //=run\n    }\n  }\n  int n; //=None\n}\n",
+    "a.rb": "class A\n  def self.run\n    work #=run\n  end\nend\n",
+    "a.md": "The function run(a) #=\n    is indented.\n",
+}
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_the_definition_of_a_line(path):
+    definitions = Definitions(path, SOURCES[path].replace("\n", "\r\n").encode("utf-8-sig"))
+    lines = enumerate(SOURCES[path].replace("//=", "#=").split("\n"), 1)
+    expected = {number: line.partition("#=")[2] for number, line in lines if "#=" in line}
+    assert {number: str(definitions.at(number)) for number in expected} == expected
