@@ -1,6 +1,7 @@
 """The repository, as the engine reads it."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Self, TypeVar
@@ -11,6 +12,7 @@ from gates.workspace import store
 from gates.workspace.git import Git
 
 T = TypeVar("T")
+PathT = TypeVar("PathT", bound=PurePath)
 
 # Which version of the files is meant: one of these, or a commit id.
 WORKING_TREE = "working-tree"
@@ -29,6 +31,13 @@ def here() -> Path:
         raise GatesError("the current folder no longer exists; change into a git checkout") from None
 
 
+def without_verbatim_prefix(location: PathT) -> PathT:
+    r"""On Windows, Rust spells a canonical path as `\\?\C:\dir`, and to pathlib that is another drive than `C:`."""
+    if found := re.fullmatch(r"\\\\\?\\(?:(?P<on_a_drive>\w:.*)|UNC(?P<on_a_share>\\.*))", str(location)):
+        return type(location)(found["on_a_drive"] or f"\\{found['on_a_share']}")
+    return location
+
+
 def _run_git(git_dir: Path, arguments: list[str]) -> bytes | None:
     """For the engine, which starts no program. It asks git about references that are kept in reftable."""
     try:
@@ -40,9 +49,9 @@ def _run_git(git_dir: Path, arguments: list[str]) -> bytes | None:
 class Repo:
     def __init__(self, engine: Repository, directory: Path) -> None:
         self._engine = engine
-        self._directory = directory
+        self._directory = without_verbatim_prefix(directory)
         self._fetcher: Fetcher | None = None
-        self.root = engine.root
+        self.root = without_verbatim_prefix(engine.root)
         self.state = engine.git_dir.absolute() / "gates" / "state"
 
     @classmethod
