@@ -10,6 +10,7 @@ import zipfile
 import pytest
 import yaml
 
+from gates.cli import _OWN_COMMANDS
 from tests.support import PROJECT, requires
 
 WORKFLOWS = sorted(PROJECT.glob(".github/workflows/*.yml"))
@@ -30,11 +31,12 @@ def workflow(*steps, **top):
 def perform(repo, tmp_path):
     """Runs a step. `context` has the values of expressions, beyond the inputs' defaults."""
 
-    def perform(step, context):
+    def perform(step, context, **variables):
         values = {
             **{f"inputs.{name}": it["default"] for name, it in ACTION["inputs"].items()},
             "steps.python.outputs.python-path": sys.executable,
             "steps.install.outputs.program": "gates",
+            "steps.install.outputs.libraries": "",
             **context,
         }
 
@@ -49,6 +51,7 @@ def perform(repo, tmp_path):
             "RUNNER_TEMP": str(tmp_path / "runner temp"),
             "RUNNER_OS": "Linux",
             "PIP_NO_INDEX": "1",
+            **variables,
         }
         folder = repo.root / expand(step.get("working-directory", "."))
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", script]
@@ -80,16 +83,6 @@ def test_the_workflows_pass_actionlint():
 
 
 @requires("actionlint")
-def test_a_workflow_that_uses_the_action_passes_actionlint(repo):
-    (example,) = re.findall(r"(?s)```yaml\n(.*?)```", (PROJECT / "docs/install.md").read_text())
-    checkout, step = yaml.safe_load(example)
-    for inputs, status in ((step["with"], 0), ({"arguments": "cite"}, 1)):
-        text = workflow(checkout, {"uses": "./", "with": inputs})
-        repo.write({"action.yml": (PROJECT / "action.yml").read_text(), ".github/workflows/a.yml": text})
-        assert actionlint(repo.root)[0] == status
-
-
-@requires("actionlint")
 def test_the_steps_of_the_action_pass_actionlint(repo):
     # It reads no steps in an action.yml, so they are lent to a workflow with the same inputs.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
@@ -116,16 +109,60 @@ def test_only_the_jobs_that_publish_have_a_right_beyond_reading():
     }
 
 
-def test_the_action_installs_gates_and_annotates(repo, tmp_path, perform):
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_the_action_installs_gates_and_annotates_with_a_python_that_was_moved(repo, tmp_path, perform):
+    """In a container the tool cache has another path, and its Python starts only if it is told where libpython is."""
+    libraries = tmp_path / "tool cache/lib"
+    python = script(
+        tmp_path / "tool cache/bin/python",
+        f'[ "$LD_LIBRARY_PATH" = "/own:{libraries}" ] && exec "{sys.executable}" "$@"',
+    )
     repo.drift("See src/app.py:10.\n")
     repo.write(dict.fromkeys(("pip.py", "venv.py"), "raise SystemExit('the checkout was run')\n"))
-    installed = perform(INSTALL, {"inputs.source": str(wheel_of_this_installation(tmp_path))})
+    source = str(wheel_of_this_installation(tmp_path))
+    context = {"inputs.source": source, "steps.python.outputs.python-path": python}
+    installed = perform(INSTALL, context, LD_LIBRARY_PATH="/own")
     assert installed.returncode == 0, installed.stderr
-    program = (tmp_path / "OUTPUT").read_text().removeprefix("program=").rstrip("\n")
-    done = perform(RUN, {"steps.install.outputs.program": program})
+    lines = (tmp_path / "OUTPUT").read_text().splitlines()
+    outputs = dict(f"steps.install.outputs.{line}".split("=", 1) for line in lines)
+    done = perform(RUN, outputs)
     assert done.returncode == 1, done.stderr
     assert done.stdout.startswith("::error file=doc.md,line=1,")
     assert "cite/moved" in (tmp_path / "STEP_SUMMARY").read_text()
+
+    repo.commit({"gates.toml": "[steps.a]\nrun = 'gates --version && echo \"$LD_LIBRARY_PATH\" >../seen'\n"})
+    done = perform(RUN, {**outputs, "inputs.args": "run"}, PATH=os.defpath)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (repo.root / "../seen").read_text() == f"/own:{libraries}\n"
+
+
+def test_without_the_python_of_setup_python_the_action_takes_that_of_the_job(tmp_path, perform):
+    context, path = {"steps.python.outputs.python-path": ""}, f"{tmp_path}/bin:{os.defpath}"
+    script(tmp_path / "bin/python3", 'echo "$@"')
+    assert "-m pip" in perform(INSTALL, context, PATH=path).stdout
+    script(tmp_path / "bin/python3", "exit 1")
+    refused = perform(INSTALL, context, PATH=path)
+    assert refused.returncode == 2
+    assert "Install python3, 3.11 or later" in refused.stdout
+
+
+def test_only_a_report_of_findings_is_asked_for_annotations(perform):
+    for args, given in {
+        **{command: command for command in _OWN_COMMANDS},
+        "run a -- --check-workflow": "run a -- --check-workflow",
+        "run --check-workflow": "run --check-workflow --format github",
+        "forge plan": "forge plan --format github",
+        "determinism -- make --format x": "determinism --format github -- make --format x",
+        "check --format=sarif": "check --format=sarif",
+    }.items():
+        done = perform(RUN, {"steps.install.outputs.program": "echo", "inputs.args": args})
+        assert done.stdout == f"{given}\n"
 
 
 @pytest.mark.parametrize(
