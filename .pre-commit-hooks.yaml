@@ -1,3 +1,5 @@
+# pre-commit compiles gates for these hooks, which takes minutes. docs/recipes.md shows how to use a wheel instead.
+#
 # A citation breaks when its target changes or goes, and hooks are never told of deleted files.
 # So these take no file names: gates reads the index itself.
 - id: gates-cite

@@ -1,4 +1,10 @@
-# A tag such as v1.2.3 publishes to PyPI. A run started by hand builds and tries everything, and publishes nothing.
+# To release:
+# 1. Once, on PyPI: add a trusted publisher for this repository, the workflow release.yml and the environment `pypi`.
+# 2. Set the version in Cargo.toml, run `cargo update --workspace`, and commit.
+# 3. Push the tag vVERSION, such as v1.2.3.
+#
+# This publishes only if CI passes, the tag matches the version, and each file passes `.ci/wheel` on its own platform.
+# A run started by hand builds and tries everything, and publishes nothing.
 name: Release
 
 on:

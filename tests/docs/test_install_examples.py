@@ -1,4 +1,4 @@
-"""The examples about installing gates, and the recipes for hooks and CI."""
+"""The examples about hooks, CI and task runners."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 import yaml
 from pre_commit.clientlib import load_config
 
-from tests.docs.manual import ROOT, covers, examples, install, run_lines, shell
+from tests.docs.manual import ROOT, covers, examples, install, run_lines
 from tests.support import SRC, lines, requires, shifted
 
 PAGE = "docs/a.md"
@@ -28,6 +28,20 @@ def test_just(repo, example):
 
 
 @covers("recipes.md", "yaml")
+def test_pre_commit_runs_the_hook_for_a_wheel(repo, example):
+    """With the gates that is installed here, since pre-commit needs the network to make an environment."""
+    config = yaml.safe_load(example)
+    (hook,) = config["repos"][0]["hooks"]
+    assert (hook["language"], hook.pop("additional_dependencies")) == ("python", ["WHEEL"])
+    hook["language"] = "system"
+    repo.commit(
+        {".pre-commit-config.yaml": yaml.safe_dump(config), SRC: lines(), PAGE: "See src/app.py:10.\n"}
+    )
+    repo.stage({SRC: shifted(2)})
+    assert "cite/moved" in run_lines(repo, "PRE_COMMIT_HOME=../home pre-commit run", 1)[0]
+
+
+@covers("recipes.md", "yaml", 1)
 def test_pre_commit_loads_the_config_and_its_hooks_run(drifted, example):
     drifted.write({"config.yaml": example, "gates.toml": '[trailers]\nforbid = ["X:"]\n', "message": "X: 1"})
     drifted.stage({PAGE: f"{drifted.read(PAGE)}\nMore.\n", "message": "Mend src/app.py:99\n\nX: 1\n"})
@@ -45,26 +59,14 @@ def test_a_plain_hook(repo, example):
     run_lines(repo, "git commit -m Move\ngates cite --fix\ngit commit -am Move", 1, 0, 0)
 
 
-def lint(repo, workflow):
-    workflow = workflow.replace("OWNER/gates@COMMIT", "./action")
-    repo.commit(
-        {".github/workflows/gates.yml": workflow, "action/action.yml": (ROOT / "action.yml").read_text()}
-    )
-    done = shell(repo, "actionlint")
-    assert (done.returncode, done.stdout) == (0, "")
-
-
 @requires("actionlint")
-@covers("recipes.md", "yaml", 1)
-def test_the_workflow_passes_actionlint(repo, example):
-    lint(repo, example)
-
-
-@requires("actionlint")
-@covers("install.md", "yaml")
-def test_the_steps_for_the_action_pass_actionlint(repo, example):
-    job = {"runs-on": "ubuntu-latest", "steps": yaml.safe_load(example)}
-    lint(repo, yaml.safe_dump({"on": "push", "jobs": {"gates": job}}))
+@covers("recipes.md", "yaml", 2)
+def test_the_workflow_passes_actionlint_which_knows_the_inputs_of_the_action(repo, example):
+    repo.write({"action/action.yml": (ROOT / "action.yml").read_text()})
+    workflow = example.replace("OWNER/gates@COMMIT", "./action")
+    for text, code in ((workflow, 0), (workflow.replace("args:", "arguments:"), 1)):
+        repo.write({".github/workflows/gates.yml": text})
+        run_lines(repo, "actionlint", code)
 
 
 @covers("recipes.md", "sh", 1)
