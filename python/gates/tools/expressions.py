@@ -1,5 +1,9 @@
-"""GitHub's `${{ }}`, in a run where nothing has failed. None stands for a value that only the run knows."""
+"""GitHub's `${{ }}`. None stands for a value that only the run knows.
 
+Nothing has failed, unless the context gives `success()` and `failure()` other values under STATUS.
+"""
+
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +11,7 @@ from typing import Any
 from gates.tools.shell import UNKNOWN
 
 Context = Mapping[str, Any]
+STATUS = "()"
 
 # The look ahead only saves time, where openers are many and closers far.
 _EMBEDDED = re.compile(r"\$\{\{(?=[^}]{0,2000}+\})(.{0,2000}?)\}\}", re.DOTALL)
@@ -30,6 +35,11 @@ def holds(condition: str, context: Context) -> bool | None:
     return _truth(evaluate(whole[1] if whole else condition, context))
 
 
+def asks_for_status(condition: str | None) -> bool:
+    """Without such a call, a job or step is skipped once anything before it has failed or been skipped."""
+    return bool(re.search(r"(?i)\b(always|cancelled|failure|success)\(", condition or ""))
+
+
 def evaluate(expression: str, context: Context) -> Any:
     tokens = _TOKEN.findall(expression)[::-1]
     if len(tokens) > _MAX_TOKENS:
@@ -42,7 +52,7 @@ def evaluate(expression: str, context: Context) -> Any:
 
 
 def _truth(value: Any) -> bool | None:
-    return None if value is None else value not in ("", "false", "0")
+    return None if value is None else value not in ("", "false", "0", False)
 
 
 def _spelled(truth: bool) -> str:
@@ -70,7 +80,10 @@ def _both(tokens: list[str], context: Context) -> Any:
     value = _comparison(tokens, context)
     while _take(tokens, "&&"):
         other = _comparison(tokens, context)
-        value = other if _truth(value) else value
+        if value is None:
+            value = False if _truth(other) is False else None  # false, though its text is unknown
+        elif _truth(value):
+            value = other
     return value
 
 
@@ -104,10 +117,23 @@ def _term(tokens: list[str], context: Context) -> Any:
     while not _take(tokens, ")"):
         arguments.append(_either(tokens, context))
         _take(tokens, ",")
-    search = _SEARCHES.get(token.lower())
-    if search and len(arguments) == 2 and all(isinstance(it, str) for it in arguments):
-        return _spelled(search(arguments[0].lower(), arguments[1].lower()))
-    return _STATUS.get(token.lower())
+    return _call(token.lower(), arguments, context)
+
+
+def _call(function: str, arguments: list[Any], context: Context) -> Any:
+    match function, arguments:
+        case _, [str(whole), str(part)] if function in _SEARCHES:
+            return _spelled(_SEARCHES[function](whole.lower(), part.lower()))
+        case "contains", [list(items), str(item)] if None not in items:
+            return _spelled(item.lower() in (str(it).lower() for it in items))
+        case "join", [list(items), *separator] if all(isinstance(it, str) for it in (*items, *separator)):
+            return (separator or [","])[0].join(items)
+        case "format", [str(template), *values] if all(isinstance(it, str) for it in values):
+            by_place = {f"{{{at}}}": it for at, it in enumerate(values)} | {"{{": "{", "}}": "}"}
+            return re.sub(r"\{\{|\}\}|\{\d+\}", lambda it: by_place.get(it[0], UNKNOWN), template)
+        case "tojson", [value] if value is not None and "needs" in context:
+            return json.dumps(value)
+    return {**_STATUS, **context.get(STATUS, {})}.get(function)
 
 
 def _lookup(path: str, context: Context) -> Any:
@@ -115,6 +141,9 @@ def _lookup(path: str, context: Context) -> Any:
     for name in path.lower().split("."):
         if not isinstance(value, Mapping):
             return None
+        if name == "*":
+            rest = path.partition("*")[2]
+            return [_lookup(f"each{rest}", {"each": it}) for it in value.values()]
         # These two are known in full, so a name that they lack is empty.
         absent = "" if value is context.get("matrix") or value is context.get("inputs") else None
         value = next((it for key, it in value.items() if key.lower() == name), absent)

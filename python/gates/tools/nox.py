@@ -14,7 +14,7 @@ from gates.tools.shell import UNKNOWN
 from gates.tools.tasks import Load, Task, Tasks
 
 FILES = ("noxfile.py",)
-_MAX_CALLS = 200
+_MAX_CALLS = 50
 _MAX_WORDS = 500
 _SESSION = "\0session"
 _BRANCHES = {
@@ -24,6 +24,7 @@ _BRANCHES = {
     ast.Match: "match",
     ast.Try: "try",
 }
+_OUTSIDE_NOX = Catch("nox does not see the status of a program that Python starts", False)
 # Every value is a list of words; a string is a list of one.
 Variables = dict[str, list[str]]
 
@@ -38,6 +39,11 @@ def read(load: Load, folder: str, files: Sequence[str] = FILES) -> Tasks | None:
             except (UnparsedError, RecursionError) as error:
                 raise GatesError(f"{path}: gates cannot parse this file ({error}); correct it") from None
     return None
+
+
+def plain_name(name: str) -> str:
+    """Without the interpreter and the parameters that nox adds, as in `tests-3.12(django='5')`."""
+    return re.sub(r"(-((py)*\d[\w.]*|pypy|\$.*))?(\(.*)?$", "", name, count=1)
 
 
 def _dotted(node: ast.expr) -> str:
@@ -110,9 +116,7 @@ class _Noxfile:
         return Tasks(self.path, default, by_name, self.task)
 
     def task(self, name: str, arguments: Sequence[str]) -> Task | None:
-        if name not in self.sessions:
-            # nox adds the interpreter and the parameters to a name: `tests-3.12(django='5')`.
-            name = re.sub(r"(-((py)*\d[\w.]*|pypy|\$.*))?(\(.*)?$", "", name, count=1)
+        name = name if name in self.sessions else plain_name(name)
         if name not in self.sessions:
             return None
         function, options = self.sessions[name]
@@ -185,6 +189,8 @@ class _Reading:
             self._extend(owner, words, variables, is_sure=not catches and method in ("append", "extend"))
         elif _dotted(call.func) == "os.chdir":
             self.directory = None
+        elif owner == "subprocess" or _dotted(call.func) == "os.system":
+            self.task.runs.append(Command([*words[:1], UNKNOWN], call.lineno, None, (_OUTSIDE_NOX,)))
         elif [_SESSION] in [*given, *(_words(it.value, variables) for it in call.keywords)]:
             function = None if owner else self.file.functions.get(method)
             if function and [_SESSION] in given and len(self.entered) < _MAX_CALLS:

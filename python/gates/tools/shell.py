@@ -1,9 +1,11 @@
 """The syntax of a shell script, far enough to tell commands from comments, strings and here-documents."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
+
+from gates.wording import wildcards
 
 # Stands for text that only a run knows. Any word with a `$` in it is such a word.
 UNKNOWN = "${unknown}"
@@ -67,6 +69,16 @@ def words(script: str) -> list[str]:
         ";" if it.text == "\n" and it.is_operator else it.text for it in _Lexer(script.strip()).tokens(0)
     ]
     return [it for before, it in pairwise([";", *tokens]) if (before, it) != (";", ";")]
+
+
+def expanded(word: str, environment: Mapping[str, str]) -> str:
+    """With each variable replaced by its value, or by UNKNOWN."""
+    return re.sub(r"\$(?:\{([^}]*)\}|(\w+|.?))", lambda it: environment.get(it[1] or it[2], UNKNOWN), word)
+
+
+def could_be(pattern: str, text: str) -> bool:
+    """`text` is `pattern`, with anything in the place of each UNKNOWN."""
+    return bool(wildcards((pattern.replace(UNKNOWN, "*"),)).match(text))
 
 
 class _Lexer:

@@ -20,7 +20,7 @@ from gates.workspace.store import decode
 # In the order in which tox tries them.
 FILES = ("tox.ini", "setup.cfg", "pyproject.toml", "tox.toml")
 _MAX_NAMES = 2000
-_MAX_REFERENCES = 200
+_MAX_REFERENCES = 50
 # What tox takes for the ends of an open range, such as `3.{12-}`. They move with its releases.
 _OLDEST_MINOR, _NEWEST_MINOR = 11, 15
 _CONDITION = re.compile(r"([\w.!{}, -]+):(?:\s+|$)")

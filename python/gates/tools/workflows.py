@@ -35,6 +35,10 @@ class Job(NamedTuple):
     uses: Text | None
     inputs: Mapping[str, Any]
     steps: Sequence[Step]
+    # Its `name:`, which GitHub shows in the place of its id.
+    title: str | None
+    # The keys of its matrix, without those that only `include` gives.
+    axes: Sequence[str]
 
 
 class Workflow(NamedTuple):
@@ -69,7 +73,8 @@ def read_workflow(text: str, path: str) -> Workflow:
     for job in jobs.values():
         for need in (it for it in job.needs if it not in jobs):
             raise GatesError(
-                f"{path}:{job.name.line}: `{job.name}` needs `{need}`, which is no job; correct it"
+                f"{path}:{job.name.line}: the job `{job.name}` needs `{need}`, "
+                "but this workflow has no job of that name; correct `needs`"
             )
     line = next(key.line for key in document if key == "on")
     return Workflow(path, line, events, _defaults(events.get("workflow_call", {})), jobs)
@@ -103,6 +108,8 @@ def _job(name: Text, job: Any, top: Mapping[str, Any], path: str) -> Job:
         _text(job, "uses", path),
         table(job.get("with")),
         [_step(table(it), inherited, path) for it in listed(job.get("steps"))],
+        title if isinstance(title := job.get("name"), str) else None,
+        [it for it in table(table(strategy).get("matrix")) if it not in ("include", "exclude")],
     )
 
 

@@ -79,7 +79,6 @@ SCRIPTS = {
             "make -n",
             "make other",
             "just other",
-            "ruff format .",
         ),
         *("pip install gates-cli ruff", "bash -n ci/loose.sh"),
     ],
@@ -121,6 +120,7 @@ SCRIPTS = {
             "npm run ci",
         ),
     ],
+    "not-run only-in-ci": ["ruff format ."],
     "not-run unknown-step": ["gates run lnt", "gates run lint absent"],
 }
 
@@ -226,7 +226,7 @@ def test_a_skip_counts_the_step_and_names_the_place(repo):
         repo, {CI: "on: push\njobs:\n  a:\n    steps:\n      - run: |\n          true\n          tox\n"}
     )
     assert (outcome.verdict, outcome.examined, outcome.unchecked) == ("skipped", 0, {"not-followed": 1})
-    assert outcome.notes == [f"`lint`: {CI}:7: `tox` cannot be followed"]
+    assert outcome.notes == [f"CI may run `lint` at {CI}:7, but gates cannot see what `tox` runs"]
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
@@ -238,7 +238,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         pytest.param(BOMB, "expands", id="bomb"),
         pytest.param("[" * 100_000, "nest", id="endless"),
         pytest.param("[" * 70 + "]" * 70, "nests", id="deep"),
-        ("a: &a [*a]", "anchor"),
+        ("a: &a [*a]", "`\\*a`"),
         ("on: [push", "not valid YAML"),
         ("on: \0", "not valid YAML"),
         ("on: push\non: push", "twice"),
@@ -297,3 +297,11 @@ def test_any_text_is_read_or_refused():
             continue
         read += 1
     assert 100 < read < 3000
+
+
+def test_each_event_may_have_its_own_way_to_run_the_steps(repo):
+    since = {"run": 'gates run --keep-going --since "$BASE"', "if": "github.event_name == 'pull_request'"}
+    whole = {"run": "gates run --keep-going", "if": "github.event_name != 'pull_request'"}
+    either = {"run": 'gates run ${BASE:+--since "$BASE"}'}
+    for steps, expected in [([since, whole], "passed"), ([either], "passed"), ([since], "stands-down")]:
+        assert said(repo, workflow(on=["push", "pull_request"], job={"steps": steps})) == expected

@@ -1,27 +1,32 @@
-"""Follows a shell script into the tracked scripts and the recipes that it calls."""
+"""Follows a shell script into the tracked scripts, recipes and tasks that it calls."""
 
+import json
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import dropwhile
 
-from gates.checks.workflow.trail import Call, Route, Trail
+from gates.checks.workflow import tasks
+from gates.checks.workflow.trail import Route, Trail
 from gates.languages.source import decode
 from gates.tools import recipes
+from gates.tools.document import table
 from gates.tools.flow import Shell, commands, inside
 from gates.tools.goals import FILES, program, request, unwrapped
-from gates.tools.shell import UnreadableError
+from gates.tools.shell import UNKNOWN, UnreadableError, expanded
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Programs whose job is to run commands that are written somewhere else.
 _RUNNERS = re.compile(
-    r"([nt]ox|task|poe|invoke|rake|gradlew?|mvnw?|eval|xargs|parallel|pwsh|powershell|turbo|nx|(pre-commit|prek|lefthook) run"
+    r"(task|poe|invoke|rake|gradlew?|mvnw?|eval|xargs|parallel|pwsh|powershell|turbo|nx|(pre-commit|prek|lefthook) run"
     r"|(hatch|pixi|mise|conda|micromamba|nix|bazel) (run|develop|flake|test)|cargo (xtask|make)"
     r"|(docker|podman)(-compose)? (run|exec|compose|buildx?|up)"
     r"|(npm|pnpm|yarn|bun) (?!(ci|i|install|add|publish|config)\b)\S+)( |$)"
 )
 # From a file or here-document. `curl … | sh` installs something, and runs no step.
 _FEEDS_A_SHELL = re.compile(r"(?<![\w.])(ba)?sh( -\S+)* *<(?!\()|\b(cat|echo) [^|\n]{0,200}\| *(ba)?sh\b")
-_INTERPRETERS = re.compile(r"python[\d.]*|node|ruby|perl")
+INTERPRETERS = re.compile(r"python[\d.]*|node|ruby|perl")
 _INERT = ("echo", "printf", ":", "git", "gh", "grep", "which", "[", "test")
 
 
@@ -33,11 +38,18 @@ def follow(trail: Trail, script: str, shell: Shell, start: Route, *, has_lines: 
         return
     if _FEEDS_A_SHELL.search(script):
         trail.lose("a script on standard input", start)
+    # A variable that the script sets for later commands has a value that we do not track.
+    assignments = (it.words for it in found if it.words[0] == "export" or not unwrapped(it.words))
+    start = start.setting({name: UNKNOWN for words in assignments for name in _assigned(words)})
     for command in found:
         route = start.at(start.line + command.line * has_lines)
         for catch in command.catches:
             route = route.but(catch.why, is_certain=catch.is_certain)
         call(trail, command.words, command.directory, route)
+
+
+def _assigned(words: Sequence[str]) -> dict[str, str]:
+    return {found[1]: found[2] for word in words if (found := re.match(r"(\w+)=(.*)", word))}
 
 
 def call(trail: Trail, command: Sequence[str], directory: str | None, route: Route) -> None:
@@ -48,8 +60,18 @@ def call(trail: Trail, command: Sequence[str], directory: str | None, route: Rou
     if name in FILES:
         _recipes(trail, name, words[1:], directory, route)
         return
-    trail.calls[Call(tuple(words), directory, route)] = None
-    if name in (*SHELLS, "source", "."):
+    if name in tasks.FLAGS:
+        own = _assigned(command[: len(command) - len(words)])
+        route = route.setting({key: expanded(it, dict(route.environment)) for key, it in own.items()})
+        _tasks(trail, name, words, directory, route)
+        return
+    trail.reach(words, directory, route)
+    if name in PACKAGE_MANAGERS:
+        _package_script(trail, words, directory, route)
+    if (name, *words[1:2]) == ("coverage", "run"):
+        measured = words[words.index("-m") + 1 :] if "-m" in words else words[2:]
+        call(trail, list(dropwhile(lambda word: word.startswith("-"), measured)), directory, route)
+    elif name in (*SHELLS, "source", "."):
         _shell(trail, words, directory, route)
     elif "/" in words[0] and path in trail.tracked:
         _script(trail, words, directory, route, None)
@@ -61,10 +83,65 @@ def call(trail: Trail, command: Sequence[str], directory: str | None, route: Rou
         or ("/" in words[0] and path is None and _may_be_tracked(trail, words[0]))
         or ("/" in words[0] and name.endswith(".sh"))
         or (path in trail.tracked and name.endswith(".py"))
-        or (_INTERPRETERS.fullmatch(name) and any(_may_be_tracked(trail, it) for it in words[1:3]))
+        or (INTERPRETERS.fullmatch(name) and any(_may_be_tracked(trail, it) for it in words[1:3]))
         or re.search(r"\bgates run\b", " ".join(words))
     ):
         trail.lose(f"`{' '.join(words[:3])}`", route)
+
+
+def _tasks(trail: Trail, tool: str, words: list[str], directory: str | None, route: Route) -> None:
+    if tasks.runs_nothing(tool, words[1:]):
+        return
+    selection = tasks.select(trail, tool, words[1:], directory, dict(route.environment))
+    if selection is None or route.into(selection.file.path, " ".join(words)).is_circular:
+        # A step with the very same command is still run.
+        trail.reach(words, directory, route)
+        trail.lose(f"`{' '.join(words[:3])}`", route)
+        return
+    file, arguments = selection.file, selection.arguments
+    for name, task, doubt, is_guess in selection.chosen:
+        here = (
+            route if doubt is None else route.guess(doubt) if is_guess else route.but(doubt, is_certain=False)
+        )
+        trail.reach(task_command(tool, name, arguments), directory, here, file.path)
+        # A step that names no version of Python is run by any, if the commands are the same.
+        general = tasks.on_any_python(tool, name)
+        renamed = [[word.replace(name, general) for word in each] for each in task.commands]
+        if (other := file.task(general, arguments)) and other.commands in (task.commands, renamed):
+            trail.reach(task_command(tool, general, arguments), directory, here, file.path)
+        here = here.into(file.path, " ".join(words)).called_by(task_command(tool, name, arguments))
+        for run in task.runs:
+            inner = here.at(run.line)
+            for catch in run.catches:
+                inner = inner.but(catch.why, is_certain=catch.is_certain)
+            call(trail, run.words, run.directory, inner)
+
+
+def task_command(tool: str, name: str, arguments: Sequence[str]) -> tuple[str, ...]:
+    """The one spelling in which a trail records a task."""
+    return (tool, tasks.FLAGS[tool], name, *(["--", *arguments] if arguments else ()))
+
+
+def package_script(words: Sequence[str]) -> str | None:
+    """The script of package.json that a command of npm, pnpm, yarn or bun names."""
+    names = [it for it in words[1:] if not it.startswith("-")]
+    return next((it for it in names[:2] if it not in ("run", "run-script")), None)
+
+
+def _package_script(trail: Trail, words: list[str], directory: str | None, route: Route) -> None:
+    path, name = inside(directory, "package.json"), package_script(words)
+    try:
+        script = table(table(json.loads(trail.load(path) or "{}")).get("scripts")).get(name or "")
+    except (ValueError, RecursionError):
+        return
+    if path and name and isinstance(script, str) and not route.into(path, name).is_circular:
+        if words[-1] != name or any(it.startswith("-") for it in words):
+            route = route.but(
+                f"the options of `{words[0]}` may change what the script runs", is_certain=False
+            )
+        text = decode(trail.load(path) or b"", None)
+        line = text.count("\n", 0, max(0, text.find(f'"{name}"', text.find('"scripts"')))) + 1
+        follow(trail, script, Shell(directory), route.into(path, name).at(line).called_by(words))
 
 
 def _may_be_tracked(trail: Trail, word: str) -> bool:
@@ -93,7 +170,7 @@ def _shell(trail: Trail, words: list[str], directory: str | None, route: Route) 
 def _script(trail: Trail, words: list[str], directory: str | None, route: Route, shell: Shell | None) -> None:
     """Without `shell`, its first line says what runs it."""
     path = inside(directory, words[0])
-    data = trail.files.read(path) if path in trail.tracked else None
+    data = trail.load(path)
     text = decode(data or b"", None)
     if shell is None and text.startswith("#!"):
         interpreter = unwrapped(text[2:].partition("\n")[0].split()) or [""]
@@ -107,7 +184,7 @@ def _script(trail: Trail, words: list[str], directory: str | None, route: Route,
         return
     if not re.search(r"\bshift\b|\bset +--|\(\)|\bfunction\b", text):
         text = text.replace('"$@"', shlex.join(words[1:]))
-    follow(trail, text, shell, route.into(path), has_lines=True)
+    follow(trail, text, shell, route.into(path).called_by(words), has_lines=True)
 
 
 def _recipes(trail: Trail, tool: str, arguments: list[str], directory: str | None, route: Route) -> None:
@@ -133,7 +210,8 @@ def _recipes(trail: Trail, tool: str, arguments: list[str], directory: str | Non
         for name, here in reached:
             trail.visit(here)
             extra = given if name == goal else []
-            trail.calls[Call((tool, name, *extra), directory, here)] = None
+            trail.reach((tool, name, *extra), directory, here)
+            here = here.called_by((tool, name, *extra))
             if path and name in recipe_file.recipes and not here.into(path, name).is_circular:
                 here = _recipe(trail, recipe_file, name, directory, here.into(path, name), here)
                 seen = {it for it, _ in reached}
@@ -169,7 +247,12 @@ def _recipe(
     for number, line in recipe.lines:
         script, here = line.lstrip("@+- \t"), route.at(number)
         is_ignored = "-" in line[: len(line) - len(script)]
-        follow(trail, script, shell, here.but("the recipe's `-` hides its failure") if is_ignored else here)
+        follow(
+            trail,
+            script,
+            shell,
+            here.but("the `-` before it in the recipe hides its failure") if is_ignored else here,
+        )
     return caller
 
 

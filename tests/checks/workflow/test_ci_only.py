@@ -1,0 +1,72 @@
+"""What CI runs and no step does."""
+
+import json
+
+import pytest
+
+from gates import GatesError
+from tests.checks.workflow.test_gate import CI, LINT, check, workflow
+
+
+def named(outcome):
+    return [it.identity.subject for it in outcome.findings if it.rule == "workflow/only-in-ci"]
+
+
+def job(*steps, **more):
+    return {"steps": [{"run": it} if isinstance(it, str) else it for it in steps], **more}
+
+
+def test_checks_are_named_once_and_chores_are_not(repo):
+    chores = (
+        "pip install mypy\nnpm ci\ncargo build\nmake install\nmake upload-tests\necho pytest\nmypy --version"
+    )
+    others = {
+        "chores": job(chores, {"uses": "codecov/codecov-action@v5"}, "frobnicate"),
+        "checks": job("mypy a", "uv run mypy b", "make all", "ci/verify.py", {"uses": "crate-ci/typos@v1"}),
+        "node": job("npm test", "npm run lint"),
+        "advice": job("pylint .", **{"continue-on-error": True}),
+        "release": job("twine check dist/*", **{"if": "startsWith(github.ref, 'refs/tags/')"}),
+    }
+    files = {
+        CI: workflow(others=others),
+        ".github/workflows/nightly.yml": workflow("pip-audit", on="schedule"),
+        "Makefile": "all: lint typecheck\nlint:\n\truff check src\ntypecheck:\n\t./own\ninstall:\nupload-tests:\n",
+        "package.json": json.dumps({"scripts": {"test": "nyc mocha", "lint": "eslint ."}}),
+        "ci/verify.py": "",
+        "gates.toml": f'{LINT}[steps.js]\nrun = "npx eslint src"\n',
+    }
+    outcome = check(repo, files)
+    assert sorted(named(outcome)) == ["ci/verify.py", "make typecheck", "mocha", "mypy", "typos"]
+    messages = [it.message for it in outcome.findings]
+    assert "CI runs `mypy` here and in 1 other place, but no step does" in messages
+    assert "CI runs `mocha` through `npm test`, but no step does" in messages
+    assert outcome.verdict == "passed"
+    assert outcome.unchecked == {"unknown-command": 1}
+    assert "`frobnicate`" in outcome.notes[0]
+
+
+def test_what_a_step_runs_through_tox_or_pre_commit_is_not_named(repo):
+    files = {
+        CI: workflow("gates run\nmypy src\nruff format --check\ntox -e py312,docs"),
+        "tox.ini": "[testenv]\ncommands = pytest\n[testenv:types]\ncommands = mypy\n"
+        "[testenv:docs]\ncommands = sphinx-build docs out\n",
+        ".pre-commit-config.yaml": "repos: [{hooks: [{id: ruff-format}]}]\n",
+        "gates.toml": '[steps]\na.run = "tox -e types"\nb.run = "pytest -q"\nc.run = "pre-commit run -a"\n',
+    }
+    outcome = check(repo, files)
+    assert named(outcome) == ["sphinx-build"]
+    assert outcome.unchecked == {"unknown-command": 1}
+
+
+def test_a_step_in_another_package_does_not_stand_for_this_one(repo):
+    config = '[steps.a]\nrun = "pytest"\ncwd = "a"\n'
+    assert named(check(repo, {CI: workflow("gates run\ncd b\npytest"), "gates.toml": config})) == ["pytest"]
+
+
+def test_an_exemption_has_a_reason_is_counted_and_must_be_used(repo):
+    allow = '[workflow.allow]\n"cargo *" = "needs nightly"\nmypy = "gone"\n'
+    outcome = check(repo, {CI: workflow("gates run\ncargo miri test"), "gates.toml": LINT + allow})
+    assert [(it.rule, it.line) for it in outcome.findings] == [("workflow/unused-allow", 5)]
+    assert outcome.exempted == {"only-in-ci": 1}
+    with pytest.raises(GatesError, match="gives the reason"):
+        check(repo, {"gates.toml": '[workflow.allow]\nmypy = ""\n'})
