@@ -15,7 +15,6 @@ REFERENCE = Path(__file__).with_name("reference.md")
 PAGES = {
     "audit": "adopt.md",
     "baseline": "first-run.md",
-    "exec": "run.md",
     "receipt": "receipts.md",
     "selftest": "plugins.md",
     "server": "editors.md",

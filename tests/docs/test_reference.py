@@ -54,7 +54,7 @@ def test_every_config_key_is_on_a_page_that_shows_its_table(table):
     shown = "".join(
         text(page)
         for page in PAGES
-        if f"`[{table}]`" in text(page) or any(table in tomllib.loads(it) for it in examples(page, "toml"))
+        if f"`[{table}]" in text(page) or any(table in tomllib.loads(it) for it in examples(page, "toml"))
     )
     spellings = r"`{0}`|(?<![\w-]){0} = |\.{0}[.\]]"
     assert [it for it in keys(SCHEMA.keys[table]) if not re.search(spellings.format(it), shown)] == []

@@ -31,7 +31,6 @@ _EXEMPTIONS = {
     "before-since": "{} already there before --since",
     "below-baseline": "{} at or before the baseline commit",
     "completed-nearby": "{} completed by other tests",
-    "declined": "{} switched off in the config",
     "equivalent": "{} allowed by .gates/equivalents",
     "excepted": "{} allowed by [tests.exceptions]",
     "excluded-files": "excluded files: {}",
