@@ -115,9 +115,12 @@ def test_the_cargo_size_preset_heeds_no_config_of_clippy(repo):
 def test_the_docs_preset_heeds_no_config_of_rumdl(repo):
     page = "# Title\n\nSee [the old page](gone.md), and [a part](b.md#part).\n"
     files = {".rumdl.toml": '[global]\ndisable = ["MD011", "MD051"]\n', ".markdownlintignore": "*.md\n"}
+    files |= {"site/conf.py": "extensions = ['myst_parser']\n", "site/a.md": "[A label](label)\n"}
     configure(repo, files=files | {"é b.md": page, "b.md": "# Part\n"}, docs={"preset": "docs"})
     assert "holds 1 finding" in repo.gates("baseline").stdout
     repo.commit({"é b.md": page.replace("and", "or"), "b.md": "# Piece\n\n(Reversed)[b.md], and b.md:99.\n"})
-    reason = repo.gates("run", "--keep-going").stdout.splitlines()[-1]
+    done = repo.gates("run", "--keep-going")
+    assert "unchecked: 1 pages-built-by-sphinx" in done.stderr
+    reason = done.stdout.splitlines()[-1]
     assert "docs:markdown (1 new finding: b.md:3 MD011)" in reason
     assert "docs:links (1 new finding: é b.md:3 MD051), docs:cite (" in reason

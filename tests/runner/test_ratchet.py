@@ -74,6 +74,12 @@ def test_debt_follows_a_rename_or_a_move_but_no_other_code(repo):
     assert errors(repo, {"a.py": long_function("old", 3)}) == ["b.py:1"]
 
 
+def test_code_counts_for_more_than_a_name_when_a_file_is_split(repo):
+    record(repo, {"a.py": long_function("run", 70) + long_function("run2", 55, "other")})
+    split = {"a.py": None, "b.py": long_function("run", 55, "other"), "c.py": long_function("run", 70)}
+    assert check(repo, split).findings == []
+
+
 def test_a_size_may_not_grow_and_a_smaller_one_can_be_kept(repo):
     record(repo, {"a.py": long_function("old", 55)})
     (grown,) = check(repo, {"a.py": long_function("old", 500)}).findings

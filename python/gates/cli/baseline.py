@@ -48,7 +48,7 @@ def baseline(
         from gates.report.text import one_line
 
         paint = Painter.of(sys.stdout)
-        advice = 'mend them, or run `gates baseline --allow-increase --reason "…"`'
+        advice = 'mend what is listed above, or run `gates baseline --allow-increase --reason "…"`'
         report.write(
             [
                 *(one_line(it, paint) for it in update.refused),

@@ -187,7 +187,9 @@ def apply(context: Context[Any, Any], already_at: Callable[[str, Sequence[Findin
     if context.scope.since is None and not getattr(context.options, "paths", None):
         _report_paid(context, match.unmatched)
         _report_shrunk(context, match.known)
-    if loose := sum(_tightens(_site_of(finding), entry.site) for finding, entry in match.known):
+    if loose := sum(
+        linter_debt.is_more_exact(_site_of(finding), entry.site) for finding, entry in match.known
+    ):
         context.note(
             f"the baseline has no function or size for {count(loose, 'finding')}, so those could move or grow "
             "unnoticed; run `gates baseline` to record them"
@@ -267,13 +269,6 @@ def _match_of_linter(entries: Sequence[Entry], findings: Sequence[Finding], repo
     return Match(known, new, [entry for index, entry in enumerate(entries) if index not in used], grown)
 
 
-def _tightens(now: Site, recorded: Site) -> bool:
-    """Whether a finding is known more exactly today than its entry has it."""
-    return (recorded.definition is None and now.definition is not None) or (
-        recorded.size is None and now.size is not None
-    )
-
-
 def _explain_growth(match: Match) -> None:
     for finding, entry in match.grown:
         finding.message += f"; it has grown from {entry.site.size} in the baseline"
@@ -302,6 +297,9 @@ def _report_paid(context: Context[Any, Any], unmatched: Sequence[Entry]) -> None
         examples = some([f"`{it.subject}` in {it.path}" for it in paid])
         message = f"the baseline still lists {count(len(paid), 'finding')}, now gone ({examples})"
         help = "run `gates baseline` to remove those entries, so that they cannot excuse a new finding"
+        # A step shows no help.
+        if context.gate.name.startswith(linter_debt.PREFIX):
+            message += "; run `gates baseline` to tighten it"
         context.report(PAID, PATH, None, message, help, subject="")
 
 
@@ -349,7 +347,8 @@ def update(repo: Repo, examined: Sequence[Context[Any, Any]], *, reason: str | N
         unseen = [entry for entry in match.unmatched if _is_unseen(context, entry)]
         entries += [*(_renewed(entry, finding) for finding, entry in match.known), *unseen]
         tightened += sum(
-            _tightens(_site_of(finding), entry.site) or linter_debt.has_grown(entry.site, _site_of(finding))
+            linter_debt.is_more_exact(_site_of(finding), entry.site)
+            or linter_debt.has_grown(entry.site, _site_of(finding))
             for finding, entry in match.known
         )
         _explain_growth(match)

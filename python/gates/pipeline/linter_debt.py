@@ -55,20 +55,28 @@ def has_grown(finding: Site, entry: Site) -> bool:
     return finding.size is not None and entry.size is not None and finding.size > entry.size
 
 
+def is_more_exact(now: Site, recorded: Site) -> bool:
+    """Whether a finding is known more exactly today than its entry has it."""
+    return (recorded.definition is None and now.definition is not None) or (
+        recorded.size is None and now.size is not None
+    )
+
+
 def pair(found: Sequence[Debt], recorded: Sequence[Debt], is_gone: Callable[[Debt], bool]) -> dict[int, int]:
     """For the index of each finding that has an entry, the index of that entry. The finding may have grown."""
     pairing = _Pairing(found, recorded)
     pairing.by(lambda debt: (debt.identity, debt.site.definition))
-    pairing.by(lambda debt: (debt.identity.path, debt.site.definition, _fault(debt)))
+    pairing.by(lambda debt: (debt.identity.path, _named_fault(debt)))
     pairing.by(lambda debt: debt.identity, _either_is_unplaced)
     pairing.by(_former_identity, _either_is_unplaced)
     if len(pairing.pairs) < len(found):
         # The entries that are left may follow a rename or a move.
         pairing.free = [index for index in pairing.free if is_gone(recorded[index])]
-        pairing.by(lambda debt: (debt.site.definition, _fault(debt)))
+        pairing.by(_named_fault, _has_similar_code)
+        pairing.by(_fault, _has_similar_code)
+        pairing.by(_named_fault)
         pairing.by(lambda debt: debt.identity._replace(path=""), _either_is_unplaced)
         pairing.by(lambda debt: _former_identity(debt)._replace(path=""), _either_is_unplaced)
-        pairing.by(_fault, _has_similar_code)
     return pairing.pairs
 
 
@@ -114,6 +122,10 @@ def _fault(debt: Debt) -> tuple[str, str]:
     nameless, mentions = _word(debt.site.definition).subn("\0", subject)
     # A size of the definition itself is the same fault whatever its header says now.
     return rule, "" if mentions and debt.site.size else nameless
+
+
+def _named_fault(debt: Debt) -> Hashable:
+    return debt.site.definition, _fault(debt)
 
 
 def _former_identity(debt: Debt) -> Identity:

@@ -43,7 +43,7 @@ class Linted(ExitStack):
         self._workspace, self._step, self._since = workspace, step, task.touched_since
         self._cwd = workspace.repo.root / step.cwd
         self._file, self._report_name = self._cwd / str(step.sarif), str(step.sarif)
-        self._files = _files_to_lint(workspace.repo, step)
+        self._files, self._left_to_sphinx = _files_to_lint(workspace.repo, step)
         if step.files:
             # The word after a shell's script is its $0. Arguments from the command line replace the files.
             command = command._replace(argv=[*command.argv, step.name, *self._files])
@@ -90,6 +90,8 @@ class Linted(ExitStack):
             outcome = stages.run(self.as_gate(ending), self._workspace, Scope(since=self._since))
         except GatesError as error:
             return State.FAILED, str(error)
+        if self._left_to_sphinx:
+            outcome.unchecked["pages-built-by-sphinx"] = self._left_to_sphinx
         show(outcome)
         new = [
             f"{finding.path}:{finding.line} {finding.rule.partition('/')[2]}"
@@ -143,19 +145,28 @@ def _run(workspace: Workspace, task: Task) -> Gate | None:
             ) from None
 
 
-def _files_to_lint(repo: Repo, step: Step) -> list[str]:
-    """From the step's folder. Untracked files count, unless git ignores them."""
+def _files_to_lint(repo: Repo, step: Step) -> tuple[list[str], int]:
+    """Their paths from the step's folder, and how many more are left to Sphinx. Untracked files count too."""
     if not step.files:
-        return []
-    paths = [*repo.files(WORKING_TREE).paths(), *repo.untracked_paths()]
-    patterns = files_in([os.path.normpath(step.cwd)], [f"**/{name}" for name in step.files])
-    chosen = selected(patterns, selected(step.paths, paths) if step.paths else paths)
-    return [
-        # So that no name is taken for an option.
-        f"./{os.path.relpath(path, step.cwd)}"
-        for path in chosen
+        return [], 0
+    paths = [
+        path
+        for path in selected(
+            [*step.files, "conf.py"], [*repo.files(WORKING_TREE).paths(), *repo.untracked_paths()]
+        )
         if (repo.root / path).is_file() and not (repo.root / path).is_symlink()
     ]
+    patterns = files_in([os.path.normpath(step.cwd)], [f"**/{name}" for name in step.files])
+    chosen = selected(patterns, selected(step.paths, paths) if step.paths else paths)
+    # With MyST, a link may name a label or a Python object, which only Sphinx can look up.
+    sphinx_folders = tuple(
+        path.removesuffix("conf.py")
+        for path in (selected(["conf.py"], paths) if step.skips_sphinx else ())
+        if b"myst_" in (repo.root / path).read_bytes()
+    )
+    # `./`, so that no name is taken for an option.
+    files = [f"./{os.path.relpath(path, step.cwd)}" for path in chosen if not path.startswith(sphinx_folders)]
+    return files, len(chosen) - len(files)
 
 
 def _name_in_baseline(step: Step) -> str:

@@ -83,7 +83,7 @@ PRESETS: Mapping[str, Mapping[str, Table]] = {
             "MD011", "MD018", "MD037", "MD042", "MD056", "MD066", "MD070", "MD075", "MD086", "MD092"
         ),
         # Anchors, references and files. None of them uses the network.
-        "links": _rumdl("MD051", "MD052", "MD057"),
+        "links": {**_rumdl("MD051", "MD052", "MD057"), "skips-sphinx": True},
         "cite": {"gate": "cite"},
     },
 }
