@@ -42,7 +42,7 @@ def test_a_dry_run_writes_nothing_and_its_diff_is_what_adopting_does(repo):
     before = snapshot(repo)
     assert '+{"path": "doc.md"' in repo.gates("adopt", "--dry-run").stdout
     report = json.loads(repo.gates("adopt", "--dry-run", "--format", "json").stdout)
-    assert (report["status"], bool(report["reasons"])) == ("not-applicable", True)
+    assert (report["status"], bool(report["reasons"])) == ("unavailable", True)
     assert snapshot(repo) == before
     repo.git("apply", stdin="".join(it["diff"] or "" for it in report["parts"]).encode())
     assert planned(repo).changes == []

@@ -20,7 +20,7 @@ def test_no_byte_outside_a_block_changes():
         assert second.startswith(head)
         assert second.endswith(tail)
         for text in (second, second.replace("\r\n", "\n")):
-            assert blocks.find(text, "a.md")[2:] == ("two\n", False)
+            assert blocks.find(text, "a.md")[2:] == ("two\n", False, "")
 
 
 @pytest.mark.parametrize("fenced", ["```\n{}```\n", "~~~md\n```\n{}~~~~\n", "````\n```\n{}````\n", "    {}"])

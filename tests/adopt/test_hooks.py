@@ -132,3 +132,61 @@ def test_without_gates_the_hook_says_so_and_a_fresh_clone_passes_the_audit(repo)
     assert (done.returncode, done.stderr) == (0, "gates is not installed, and checked nothing\n")
     repo.commit()
     assert checked(repo.clone()).verdict == "passed"
+
+
+MESSAGE_GATES = {
+    "gates.toml": "[totality]\n[trailers]\nforbid = ['Made-by:']\n",
+    "app.py": 'CODECS = ["gzip", "zstd", "lz4"]\n',
+}
+
+
+@pytest.mark.parametrize(
+    "manager",
+    [
+        pytest.param({}, id="plain"),
+        pytest.param({".pre-commit-config.yaml": PRE_COMMIT}, marks=requires("pre-commit"), id="pre-commit"),
+        pytest.param({"lefthook.yml": "pre-commit:\n"}, marks=requires("lefthook"), id="lefthook"),
+    ],
+)
+def test_the_hooks_take_an_override_and_refuse_a_bad_message_in_a_commit_or_a_push(
+    repo, monkeypatch, tmp_path, manager
+):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    repo.commit({**MESSAGE_GATES, **manager})
+    remote = repo.clone("--bare")
+    warnings = adopt(repo, only=["hooks"]).warnings
+    repo.stage()
+    repo.git("commit", "-q", "--no-verify", "-m", "Adopt")
+    assert planned(repo).changes == checked(repo).findings == []
+    for warning in warnings:
+        assert run(repo, *warning.split("`")[1].split()).returncode == 0
+    repo.stage({"app.py": 'CODECS = ["gzip", "zstd", "lz4", "brotli"]\n'})
+    assert "totality/unguarded-growth" in repo.attempt("git", "commit", "-m", "Add").stdout
+    assert repo.attempt("git", "commit", "-m", "Add\n\nno-invariant: a trial").returncode == 0
+    repo.stage({"notes.txt": ""})
+    assert "trailers/forbidden" in repo.attempt("git", "commit", "-m", "Note\n\nMade-by: a tool").stdout
+    repo.git("commit", "-q", "--no-verify", "-m", "Note\n\nMade-by: a tool")
+    assert "trailers/forbidden" in repo.attempt("git", "push", str(remote.root), "main").stdout
+    assert repo.attempt("git", "push", str(remote.root), "main~:refs/heads/main").returncode == 0
+
+
+def test_the_rest_of_a_pre_push_hook_still_gets_the_refs(repo):
+    repo.commit({**MESSAGE_GATES, ".husky/pre-push": "cat\n"})
+    adopt(repo)
+    deletion = f"(delete) {'0' * 40} refs/heads/old {'1' * 40}\n"
+    assert run(repo, "sh", "-e", ".husky/pre-push", input=deletion).stdout == deletion
+
+
+def test_totality_stays_in_the_pre_commit_hook_if_the_other_is_the_users(repo):
+    repo.commit({**MESSAGE_GATES, ".git/hooks/commit-msg": "#!/bin/sh\nexit 0\n"})
+    assert any("cannot override" in warning for warning in adopt(repo).warnings)
+    assert "--skip" not in repo.read(".git/hooks/pre-commit")
+
+
+def test_a_hook_that_no_gate_needs_any_more_is_named(repo):
+    repo.commit(MESSAGE_GATES)
+    adopt(repo, skip=["config"])
+    repo.write({"gates.toml": "[totality]\n"})
+    parts = adopt(repo).parts
+    assert "no gate needs" in parts["pre-push"].reason
+    assert "trailers" not in repo.read(".git/hooks/commit-msg")

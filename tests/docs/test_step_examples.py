@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from gates.tools.adoption.record import Record
 from tests.docs.manual import COVERED, covers, examples, run_lines, shell
 
 PROJECT = {
@@ -73,36 +72,6 @@ def test_the_report_from_junit(repo, example):
 def test_every_test_ran(repo, example):
     repo.commit({**PROJECT, "gates.toml": examples("tests.md", "toml")[0]})
     assert "tests: passed" in run_lines(repo, example, 0)[0]
-
-
-@covers("adopt.md", "sh")
-def test_adopt(repo, example):
-    repo.commit(PROJECT)
-    run_lines(repo, example, 0, 0, 0, 0)
-    assert repo.gates("status").returncode == 0
-
-
-@pytest.fixture
-def adopted(repo):
-    repo.commit(PROJECT)
-    repo.gates("adopt")
-    repo.stage()
-    return repo
-
-
-@covers("adopt.md", "make")
-def test_the_block_is_what_adopt_writes(adopted, example):
-    assert example in adopted.read("Makefile")
-
-
-@covers("adopt.md", "text")
-def test_the_report_of_audit(adopted, example):
-    assert adopted.gates("audit").stdout == example
-
-
-@covers("adopt.md", "json")
-def test_the_record_loads(example):
-    assert all(Record.parse(example.encode()))
 
 
 @covers("make.md", "console")

@@ -9,7 +9,7 @@ from gates.errors import GatesError
 from gates.outcome import Verdict
 from gates.pipeline import registry
 from gates.tools import just_syntax, shell
-from gates.tools.discovery import discover
+from gates.tools.discovery.repository import discover
 from gates.workspace.repo import WORKING_TREE, Repo
 
 MANY = 100_000

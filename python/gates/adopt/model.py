@@ -1,12 +1,13 @@
 """What a plan is made of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from gates.tools.adoption import blocks
 from gates.workspace.repo import WORKING_TREE, Repo
+from gates.workspace.steps import Step
 
 
 class State(StrEnum):
@@ -37,6 +38,8 @@ class Part:
     has_block: bool = False
     # It is under the git directory, so no other clone has it.
     is_local: bool = False
+    # What the user has to add to a CI for which gates writes no file.
+    job: str | None = None
 
     @classmethod
     def of(cls, change: Change, *, has_block: bool = False) -> "Part":
@@ -50,17 +53,30 @@ class Part:
         return self.state in (State.CREATED, State.UPDATED, State.UNCHANGED)
 
 
+def attempt(planner: Callable[[], Part]) -> Part:
+    try:
+        return planner()
+    except blocks.UnusableError as error:
+        return Part(State.SKIPPED, reason=str(error))
+
+
 class Plan(NamedTuple):
     status: str
     reasons: Sequence[str]
     parts: Mapping[str, Part]
-    # Their names, as the config will have them.
-    steps: Sequence[str]
+    # As the config will have them.
+    steps: Sequence[Step]
     warnings: Sequence[str]
+    # The parts that an earlier run has put on record.
+    adopted: Collection[str]
 
     @property
     def changes(self) -> list[Change]:
-        return [part.change for part in self.parts.values() if part.change]
+        """One for each file. Where several parts change a file, each has built on the one before."""
+        merged: dict[str, Change] = {}
+        for change in (part.change for part in self.parts.values() if part.change):
+            merged[change.path] = merged.get(change.path, change)._replace(after=change.after)
+        return list(merged.values())
 
 
 class File(NamedTuple):
@@ -70,20 +86,22 @@ class File(NamedTuple):
     data: bytes | None
     text: str
     block: blocks.Block | None
+    # That of the block, where a file can have several.
+    name: str = ""
 
     @classmethod
-    def of(cls, path: str, data: bytes | None) -> "File":
+    def of(cls, path: str, data: bytes | None, name: str = "") -> "File":
         text = blocks.text_of(data or b"", path)
-        return cls(path, data, text, blocks.find(text, path))
+        return cls(path, data, text, blocks.find(text, path, name), name)
 
     @classmethod
-    def read(cls, repo: Repo, path: str) -> "File":
-        return cls.of(path, blocks.read_file(repo, WORKING_TREE, path))
+    def read(cls, repo: Repo, path: str, name: str = "") -> "File":
+        return cls.of(path, blocks.read_file(repo, WORKING_TREE, path), name)
 
-    def holding(self, body: str, place: Callable[[str, str, str], str] = blocks.append) -> Part:
+    def holding(self, body: str, place: Callable[[str, str, str, str], str] = blocks.append) -> Part:
         """With `body` in its block, unless that was edited. `place` adds a block where there is none."""
         if self.block is None:
-            text = place(self.text, self.path, body)
+            text = place(self.text, self.path, body, self.name)
         elif self.block.is_edited:
             reason = "its block was edited; delete the block to have it written anew"
             return Part(State.KEPT, self.path, reason, has_block=True)

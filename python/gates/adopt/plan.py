@@ -1,90 +1,130 @@
 """Works out every change in memory. It writes nothing, and runs nothing of the project's."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from gates.adopt import baseline, hooks, prose, recipe, steps, workflow
-from gates.adopt.model import Change, Part, Plan, State
+from gates.adopt import baseline, hooks, prose, recipe, source, steps, workflow
+from gates.adopt.forges import GITHUB, Forge
+from gates.adopt.hook_scripts import COMMIT_MSG, Scripts
+from gates.adopt.model import Change, Part, Plan, State, attempt
+from gates.errors import GatesError
 from gates.runner.timings import Timings
 from gates.tools.adoption import blocks, record
-from gates.tools.adoption.blocks import UnusableError
 from gates.tools.adoption.record import Expected, Record, action_of
-from gates.tools.discovery import Discovery, discover
-from gates.wording import duration, some
+from gates.tools.discovery.project import Discovery
+from gates.tools.discovery.repository import discover
+from gates.tools.discovery.tree import VERSION
+from gates.wording import did_you_mean, duration, some
 from gates.workspace import Workspace, adoption
+from gates.workspace.adoption import chosen_with
 from gates.workspace.config import Config
 from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.steps import Steps
 
 HOOK_SECONDS = 5
-_COMMIT_GATE = (
-    "with [totality], the hook runs the commit gate before there is a message, so `no-invariant:` cannot override it; "
-    "use `gates totality --staged --message` in a commit-msg hook, and `gates totality --since` in CI"
-)
 _NEED_STEPS = ("verify-all", "workflow")
+_NOT_NOW = "it is out of date, and was not chosen this time"
 
 
-def plan(workspace: Workspace) -> Plan:
+class Choice(NamedTuple):
+    """The parts that the user has asked for, or has turned down."""
+
+    only: Collection[str] | None = None
+    skip: Collection[str] = ()
+
+    def declined(self, config: Config, earlier: Record | None) -> set[str]:
+        """What the record has to remember. After the first adoption, `only` adds parts and takes none away."""
+        for name in (*(self.only or ()), *self.skip):
+            if name not in adoption.PARTS:
+                advice = did_you_mean(name, adoption.PARTS) or f"there are {', '.join(adoption.PARTS)}"
+                raise GatesError(f"an adoption has no part `{name}`; {advice}")
+            if name not in self.skip and name in adoption.declined(config):
+                raise config.fault(
+                    f"`{name}` is under `decline` in [adopt]; remove it there first", "decline", name
+                )
+        before = earlier.declined if earlier else () if self.only is None else adoption.PARTS
+        return {*self.skip, *set(before).difference(self.only or ())}
+
+    def leaves_out(self, name: str) -> bool:
+        return self.only is not None and chosen_with(name) not in self.only
+
+
+def plan(workspace: Workspace, choice: Choice = Choice()) -> Plan:  # noqa: B008
     repo, config = workspace.repo, workspace.config
-    found = discover(repo, WORKING_TREE)
-    old = Record.read(repo, WORKING_TREE) or Record()
-    declined = adoption.declined(config)
-    parts = {"config": Part(State.DECLINED)}
+    found, earlier = discover(repo, WORKING_TREE), Record.read(repo, WORKING_TREE)
+    old, remembered = earlier or Record(), choice.declined(config, earlier)
+    declined = dict.fromkeys(remembered, "`gates adopt --only {}` adds it")
+    declined |= dict.fromkeys(adoption.declined(config), "it is under `decline` in [adopt]")
+    parts = {name: Part(State.DECLINED, reason=reason.format(name)) for name, reason in declined.items()}
     if "config" not in declined:
-        parts["config"], config = steps.plan(workspace, found)
+        parts["config"], extended = steps.plan(workspace, found)
+        config = config if choice.leaves_out("config") else extended
     runnable = Steps.of(config)
-    in_hook = [] if "hooks" in declined else _hook_steps(repo, config, runnable, found)
-    # A colleague whose gates came from a folder must not take the source out of the workflow again.
-    learnt = None if "source" in config.table("adopt") else workflow.installed_source() or old.source
-    source = config.table("adopt").get("source", learnt)
-    earlier_hook = old.files["hooks"].path if "hooks" in old.files else None
     with_steps = config.file if runnable.by_name else None
+    scripts = Scripts.of(config, [] if "hooks" in declined else _hook_steps(repo, config, runnable, found))
+    if "hooks" not in declined:
+        parts |= hooks.plan(repo, scripts, old.files["hooks"].path if "hooks" in old.files else None)
+    # A colleague whose gates came from a folder must not take the source out of the workflow again.
+    learnt = None if "source" in config.table("adopt") else source.of_this_installation() or old.source
+    job = workflow.Job(found.setup, config.table("adopt").get("source", learnt), scripts.totality is not None)
     planners: dict[str, Callable[[], Part]] = {
         "baseline": lambda: baseline.plan(workspace),
         "verify-all": lambda: recipe.plan(repo),
-        "workflow": lambda: workflow.plan(repo, found.setup, source),
-        "hooks": lambda: hooks.plan(repo, in_hook, earlier_hook),
+        "workflow": lambda: _ci(repo, job, was_written="workflow" in old.files),
         "readme": lambda: prose.readme(repo, parts, with_steps),
         "agents": lambda: prose.agents(repo, parts, with_steps),
     }
-    for name, planner in planners.items():
-        if name in declined:
-            parts[name] = Part(State.DECLINED)
-        elif name in _NEED_STEPS and not with_steps:
-            parts[name] = Part(State.SKIPPED, reason="the config has no step to run")
-        else:
-            parts[name] = _attempt(planner)
-    new = Record(
-        _expected(parts, old),
-        _commands(workspace, parts["config"], found, old),
-        in_hook if parts["hooks"].is_generated and not parts["hooks"].is_local else (),
-        learnt if parts["workflow"].has_block else None,
+    for name in (name for name in planners if name not in declined):
+        is_pointless = name in _NEED_STEPS and not with_steps
+        parts[name] = (
+            Part(State.SKIPPED, reason="the config has no step to run")
+            if is_pointless
+            else attempt(planners[name])
+        )
+
+    parts = dict(sorted(parts.items(), key=lambda pair: adoption.PARTS.index(chosen_with(pair[0]))))
+    postponed = [name for name in parts if choice.leaves_out(name) and chosen_with(name) not in declined]
+    new = _new_record(workspace, parts, found, old, postponed)._replace(
+        declined=sorted(remembered), source=learnt if parts["workflow"].has_block else None
     )
+    if parts["hooks"].is_generated and not parts["hooks"].is_local:
+        new = new._replace(hook=old.hook if "hooks" in postponed else scripts.steps)
+    for name in (name for name in postponed if parts[name].change):
+        parts[name] = replace(parts[name], state=State.KEPT, reason=_NOT_NOW, change=None, has_block=False)
     parts["record"] = _record(workspace, old, new)
     warnings = [
-        *([_COMMIT_GATE] if "totality" in config.tables and parts["hooks"].is_generated else []),
         *(() if "config" in declined else _mismatches(config, found, old)),
-        *_about_hook(workspace, runnable, in_hook, parts["hooks"]),
-        *_left_to_do(repo, parts, source),
+        *_about_hooks(workspace, runnable, scripts, parts),
+        *_left_to_do(workspace, parts, job),
     ]
-    return Plan(found.status, found.reasons, parts, list(runnable.by_name), warnings)
+    return Plan(
+        found.status, found.reasons, parts, list(runnable.by_name.values()), warnings, list(old.files)
+    )
 
 
-def _left_to_do(repo: Repo, parts: Mapping[str, Part], source: str | None) -> Iterator[str]:
-    if parts["workflow"].is_generated and not source:
+def _ci(repo: Repo, job: workflow.Job, *, was_written: bool) -> Part:
+    forge = Forge.of(repo)
+    if forge.name == GITHUB or (was_written and repo.has(workflow.PATH)):
+        return workflow.plan(repo, job)
+    return Part(
+        State.SKIPPED,
+        reason=f"this repository is on {forge.name}; add the job below to its CI",
+        job=forge.job(job),
+    )
+
+
+def _left_to_do(workspace: Workspace, parts: Mapping[str, Part], job: workflow.Job) -> Iterator[str]:
+    if (parts["workflow"].is_generated or parts["workflow"].job) and not job.source:
         yield (
-            f"the workflow fails until it knows where gates is: set the repository variable {workflow.VARIABLE} "
-            "to its git+https URL, or set `source` in [adopt] and run this again"
+            f"CI fails until it knows where to install gates from: set its variable {workflow.VARIABLE} "
+            "to a git+https URL, or set `source` in [adopt] and run this again"
         )
-    written = [it.change.path for it in parts.values() if it.change and not it.is_local]
-    if ignored := [path for path in written if repo.is_ignored(path)]:
+    if parts["agents"].change and workspace.config.table("context").get("clients"):
+        yield f"{prose.AGENTS} changes, so run `gates context --fix` before you commit"
+    written = dict.fromkeys(part.change.path for part in parts.values() if part.change and not part.is_local)
+    if ignored := [path for path in written if workspace.repo.is_ignored(path)]:
         yield f"git ignores {', '.join(ignored)}; use `git add --force`"
-
-
-def _attempt(planner: Callable[[], Part]) -> Part:
-    try:
-        return planner()
-    except UnusableError as error:
-        return Part(State.SKIPPED, reason=str(error))
 
 
 def _hook_steps(repo: Repo, config: Config, runnable: Steps, found: Discovery) -> list[str]:
@@ -101,15 +141,20 @@ def _hook_steps(repo: Repo, config: Config, runnable: Steps, found: Discovery) -
     return list(chosen)
 
 
-def _expected(parts: Mapping[str, Part], old: Record) -> dict[str, Expected]:
-    expected = {}
+def _new_record(
+    workspace: Workspace, parts: Mapping[str, Part], found: Discovery, old: Record, postponed: Collection[str]
+) -> Record:
+    expected: dict[str, Expected] = {}
     for name, part in parts.items():
         # A file that has since broken stays on record, so that audit goes on naming it.
-        if part.state is State.SKIPPED and name in old.files:
-            expected[name] = old.files[name]
-        elif part.path and part.state is not State.SKIPPED and not part.is_local:
+        if name in postponed or (part.state is State.SKIPPED and not part.job):
+            expected |= {name: old.files[name]} if name in old.files else {}
+        elif part.path and not part.is_local:
             expected[name] = Expected(part.path, part.has_block)
-    return expected
+    if "config" in postponed:
+        return old._replace(files=expected, hook=())
+    gaps = sorted({gap.subject for gap in found.gaps})
+    return Record(expected, _commands(workspace, parts["config"], found, old), gaps=gaps, discovery=VERSION)
 
 
 def _commands(workspace: Workspace, config: Part, found: Discovery, old: Record) -> dict[str, record.Action]:
@@ -136,25 +181,34 @@ def _mismatches(config: Config, found: Discovery, old: Record) -> Iterator[str]:
     declared = [action_of(it.table) for it in found.commands]
     for command, action in zip(found.commands, declared, strict=True):
         if action not in actions.values():
-            yield f"{command.source} declares `{record.spelled(action)}`, which no step has in those words"
+            yield f"{command.source} calls for `{record.spelled(action)}`, and no step has exactly that command"
     for name, action in old.commands.items():
         if actions.get(name) == action and action not in declared:
-            yield f"the step `{name}` is `{record.spelled(action)}`, which the metadata no longer declares"
+            yield f"the step `{name}` runs `{record.spelled(action)}`, which the project's files no longer call for"
 
 
-def _about_hook(workspace: Workspace, runnable: Steps, names: Sequence[str], part: Part) -> Iterator[str]:
-    if not part.has_block:
+def _about_hooks(
+    workspace: Workspace, runnable: Steps, scripts: Scripts, parts: Mapping[str, Part]
+) -> Iterator[str]:
+    if command := hooks.advice(workspace.repo, parts):
+        yield f"git does not run the hooks of gates yet; run `{command}`"
+    if not parts["hooks"].has_block:
         return
-    if command := hooks.advice(workspace.repo, part):
-        yield f"git does not run the hook yet; run `{command}`"
-    run = runnable.select(names) if names else []
+    if scripts.totality is not None and not parts[COMMIT_MSG].has_block:
+        yield (
+            "the pre-commit hook runs `gates totality` before there is a message, so `no-invariant:` cannot override it; "
+            "run it in your commit-msg hook, and add `--skip totality` to `gates check` in the pre-commit hook"
+        )
+    run = runnable.select(scripts.steps) if scripts.steps else []
     if testing := [step.name for step in run if step.tests]:
         yield f"the hook runs tests ({some(testing)}), which belong in CI; narrow `hook` in [adopt]"
     timings = Timings(workspace.repo.state)
-    checks = [step for step in runnable.by_name.values() if step.words == ["gate", "check"]]
-    for name in dict.fromkeys(step.name for step in (*checks, *run)):
+    checks: Sequence[str] = [
+        step.name for step in runnable.by_name.values() if step.words == ["gate", "check"]
+    ]
+    for name in dict.fromkeys((*checks, *(step.name for step in run))):
         if (seconds := timings.typical(name) or 0) > HOOK_SECONDS:
             yield (
                 f"`{name}` typically takes {duration(seconds)}, and a slow hook gets bypassed; "
-                'narrow `hook` in [adopt], or decline "hooks"'
+                "narrow `hook` in [adopt], or use `--skip hooks`"
             )

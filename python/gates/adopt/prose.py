@@ -7,11 +7,23 @@ from textwrap import fill
 from gates.adopt import recipe
 from gates.adopt.model import File, Part, State
 from gates.tools.adoption import blocks
-from gates.workspace.repo import Repo
+from gates.tools.discovery.tree import Tree
+from gates.workspace.repo import WORKING_TREE, Repo
 
 AGENTS = "AGENTS.md"
 _TITLE = "Checks with gates"
 _WIDTH = 80
+_MANIFESTS = (
+    r"pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|package\.json|composer\.json|pubspec\.yaml|mix\.exs"
+    r"|.+\.(gemspec|csproj|nuspec|cabal)|Directory\.Build\.props"
+)
+_NOT_PUBLISHED = rb"""^publish *= *false|^readme *= *false|"private"\s*:\s*true"""
+_TAKES_IT_UNASKED = {
+    "Cargo.toml": rb"\A(?![\s\S]*^readme *=)[\s\S]*^\W*\[package\]",
+    "package.json": rb'"name"\s*:',
+    "composer.json": rb'"name"\s*:',
+    "pubspec.yaml": rb"^name:",
+}
 
 
 def readme(repo: Repo, parts: Mapping[str, Part], config: str | None) -> Part:
@@ -19,7 +31,33 @@ def readme(repo: Repo, parts: Mapping[str, Part], config: str | None) -> Part:
     if not (path := next(filter(blocks.is_markdown, names), None)):
         return Part(State.SKIPPED, reason="there is no README in Markdown")
     file = File.read(repo, path)
+    if manifest := _publisher(repo, path):
+        advice = "; delete the block that gates wrote earlier" if file.block else ""
+        return Part(
+            State.KEPT, path, f"it is published as the description of the package in {manifest}{advice}"
+        )
     return file.holding(_section(file.text, _facts(parts, config)))
+
+
+def _publisher(repo: Repo, readme: str) -> str | None:
+    """A manifest whose package shows this README in a registry, where notes for contributors do not belong."""
+    tree, name = Tree(repo, WORKING_TREE), re.escape(readme).encode()
+    for path in tree.manifests(_MANIFESTS):
+        if tree.mentions(path, _NOT_PUBLISHED):
+            continue
+        if "/" in path:
+            link = (repo.root / path).with_name(readme)
+            is_shown = (
+                tree.mentions(path, rb"\.\.[/\\]+" + name) or link.resolve() == repo.root.resolve() / readme
+            )
+        else:
+            # npm and Cargo take the README without being told to.
+            is_shown = tree.mentions(path, rb"^[^#\n]*" + name) or tree.mentions(
+                path, _TAKES_IT_UNASKED.get(path, rb"(?!)")
+            )
+        if is_shown:
+            return path
+    return None
 
 
 def agents(repo: Repo, parts: Mapping[str, Part], config: str | None) -> Part:

@@ -5,9 +5,9 @@ from gates.errors import GatesError
 from gates.tools import just, make
 from gates.tools.adoption import blocks
 from gates.tools.adoption.blocks import UnusableError
+from gates.tools.discovery.targets import VERIFY_ALL as NAME
 from gates.workspace.repo import WORKING_TREE, Repo
 
-NAME = "verify-all"
 # The `+` hands make's jobserver on.
 _TARGET = f".PHONY: {NAME}\n{NAME}:\n\t+gates run\n"
 _RECIPE = f"# Run every step of the gates config\n{NAME}:\n    gates run\n"

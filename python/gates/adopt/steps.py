@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
+from tomlkit.items import Array
 
 from gates.adopt.model import File, Part, State
 from gates.tools.adoption import blocks
-from gates.tools.discovery import Discovery
+from gates.tools.discovery.project import Discovery
 from gates.workspace import Workspace
 from gates.workspace.config import Config
 
+_WIDTH = 100
 Tables = dict[str, Mapping[str, Any]]
 
 
@@ -49,13 +51,15 @@ def in_block(workspace: Workspace) -> Tables:
 def _wanted(found: Discovery, own: Mapping[str, Any]) -> Tables:
     steps: Tables = {"gates-check": {"gate": "check"}, "gates-audit": {"gate": "audit"}}
     steps |= {command.name: command.table for command in found.commands}
+    if tested := [command for command in found.commands if "tests" in command.table]:
+        # To need a step with `paths` would make `--since` run it for any change. It waits for those anyway.
+        needs = [command.name for command in tested if "paths" not in command.table]
+        steps["gates-tests"] = {"gate": "tests", **({"needs": needs} if needs else {})}
     for purpose in dict.fromkeys(gap.purpose for gap in found.gaps):
         supplied = f"own-{purpose}"
         if supplied not in own:
             why = [gap.reason for gap in found.gaps if gap.purpose == purpose]
-            remedy = (
-                f"add a step `{supplied}` that does it after the block in the config, and run `gates adopt`"
-            )
+            remedy = f"to settle this, add your own step `{supplied}` below the block in the config, and run `gates adopt`"
             words = " \\\n  ".join(shlex.quote(" ".join(it.split())) for it in (*why, remedy))
             steps[f"missing-{purpose}"] = {"run": f"printf '%s\\n' \\\n  {words} >&2\nexit 1\n"}
     return steps
@@ -74,7 +78,10 @@ def _value(value: Any) -> str:
     is_script = isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable()
     if is_script and "'''" not in value:
         return f"'''\n{value}'''"
-    return str(tomlkit.item(value).as_string())
+    item = tomlkit.item(value)
+    if isinstance(item, Array) and len(item.as_string()) > _WIDTH:
+        item.multiline(True)
+    return str(item.as_string())
 
 
 def _prefix(file: File) -> str:

@@ -42,6 +42,10 @@ class Common(NamedTuple):
     fetch: options.Fetch = False
 
 
+class _CheckOptions(NamedTuple):
+    skip: Annotated[list[str] | None, Option("Leave this gate out, and say so; repeatable.", "GATE")] = None
+
+
 def add(app: typer.Typer, gate: Gate) -> None:
     if isinstance(gate.options, Mapping):
         group = typer.Typer(help=gate.summary, no_args_is_help=True, rich_markup_mode=None)
@@ -76,13 +80,18 @@ def run_gate(gate: Gate, own: Any, common: Common) -> typer.Exit:
 
 def _check(**values: Any) -> None:
     """Run cite and the configured gates that only read files."""
-    common = Common(**values)
+    left_out, common = values.pop("skip") or (), Common(**values)
     with _opened(common) as (workspace, scope, _):
+        gates = registry.gates_of_check(workspace.config)
+        for name in set(left_out).difference(registry.names(workspace.config)):
+            raise GatesError(f"there is no gate `{name}` to skip; `gates --help` lists them")
         outcomes = [
-            stages.run(
+            Outcome(gate.name, reason="--skip leaves it out")
+            if gate.name in left_out
+            else stages.run(
                 gate, workspace, stages.scope_in_check(gate, workspace.config, scope), strict=common.strict
             )
-            for gate in registry.gates_of_check(workspace.config)
+            for gate in gates
         ]
         outcomes[-1].notes += notes_on_unread_configs(workspace.repo, scope.view, workspace.config)
     raise _show(outcomes, common)
@@ -181,4 +190,4 @@ def _refuse_bad_combinations(own: Any, common: Common) -> None:
             raise GatesError(f"{flag} goes with {' or '.join(option.needs)}; give both")
 
 
-check = _with_signature(_check, _parameters(Common))
+check = _with_signature(_check, [*_parameters(_CheckOptions), *_parameters(Common)])

@@ -1,43 +1,100 @@
-"""The plan of `gates adopt`."""
+"""The report of `gates adopt`: what gates finds today, what it writes and why, and what is left to do."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 from io import BytesIO
+from textwrap import indent
 
 from gates.adopt.model import Change, Plan, State
-from gates.report.json import SCHEMA
+from gates.outcome import Outcome, Severity
+from gates.report import json as json_report
+from gates.report import text
 from gates.report.terminal import Painter, printable
-from gates.wording import count
+from gates.tools.adoption.record import spelled
+from gates.wording import clipped, count
+from gates.workspace.steps import Step
 
+MAX_FINDINGS = 10
+MAX_STEPS = 20
 _STYLES = {State.CREATED: "good", State.UPDATED: "good", State.KEPT: "warning", State.SKIPPED: "warning"}
+_WHY = {
+    "config": "the project's own commands as steps, so that `gates run` gives one verdict",
+    "baseline": "the findings above as known, so that only new ones fail",
+    "verify-all": "a target that calls `gates run`",
+    "workflow": "runs the steps on GitHub, with the history that gates needs",
+    "hooks": "stops a commit that breaks a reference",
+    "commit-msg": "checks the commit's message, and lets it override `gates totality`",
+    "pre-push": "checks the messages of commits that a rebase or a cherry-pick made",
+    "readme": "tells contributors how to run the checks",
+    "agents": "tells coding agents to run the checks before they say that work is done",
+    "record": "what was written and what you declined, for `gates audit`",
+}
+_STATUSES = {
+    "declared-unverified": "the steps follow the project's files, and none has been run yet",
+    "unavailable": "some code or tests have no step, as said above",
+    "preserved-unverified": "the project has its own `verify-all`, and no step has been run yet",
+    "not-applicable": "there is nothing to build or test",
+}
 
 
-def as_text(plan: Plan, paint: Painter, *, dry_run: bool) -> Iterator[str]:
-    if dry_run:
-        for change in plan.changes:
-            yield from map(_shown, _diff(change))
-        yield from ([""] if plan.changes else [])
-    yield f"{paint('bold', 'adopt')}: {plan.status}"
+def findings(outcomes: Sequence[Outcome], plan: Plan, paint: Painter) -> Iterator[str]:
+    yield paint("bold", "What gates finds here today")
+    for outcome in outcomes:
+        errors_first = sorted(outcome.findings, key=lambda finding: finding.severity is not Severity.ERROR)
+        yield from (f"  {text.one_line(finding, paint)}" for finding in errors_first[:MAX_FINDINGS])
+        if rest := errors_first[MAX_FINDINGS:]:
+            yield f"  and {len(rest):,} more, which `gates {outcome.gate}` shows"
+        yield from (f"  {line}" for line in text.closing(outcome, paint))
     yield from (f"  {printable(reason)}" for reason in plan.reasons)
+    yield ""
+
+
+def parts(plan: Plan, paint: Painter, *, done: bool) -> Iterator[str]:
+    yield paint("bold", "What adopt wrote, and why" if done else "What adopt would write, and why")
     for name, part in plan.parts.items():
         state = paint(_STYLES.get(part.state, "dim"), part.state.ljust(9))
-        said = ": ".join(filter(None, [part.path, part.reason]))
+        said = ": ".join(filter(None, [part.path, part.reason or (part.change and _WHY[name])]))
         yield f"  {name:<10}  {state}  {printable(said)}".rstrip()
-    if plan.steps:
-        yield f"  steps: {', '.join(plan.steps)}"
-    yield from (f"{paint('warning', 'warning')}: {printable(it)}" for it in plan.warnings)
+        if name == "config" and part.change:
+            yield from _steps(plan.steps)
+
+
+def _steps(steps: Sequence[Step]) -> Iterator[str]:
+    shown = steps if len(steps) <= MAX_STEPS + 1 else steps[:MAX_STEPS]
+    width = max(len(step.name) for step in shown)
+    for step in shown:
+        command = spelled({step.kind: step.action}).strip().rpartition("\n")[2]
+        yield f"    {step.name:<{width}}  {printable(clipped(command, 100))}"
+    if len(shown) < len(steps):
+        yield f"    and {len(steps) - len(shown):,} more"
+
+
+def diff(plan: Plan) -> Iterator[str]:
+    for change in plan.changes:
+        yield ""
+        yield from map(_shown, _diff(change))
+
+
+def closing(plan: Plan, paint: Painter, *, dry_run: bool) -> Iterator[str]:
+    if job := plan.parts["workflow"].job:
+        yield from ("", *map(printable, indent(job, "    ").splitlines()))
+    yield ""
+    yield from (f"{paint('warning', 'warning')}: {printable(warning)}" for warning in plan.warnings)
+    yield f"{paint('bold', 'adopt')}: {plan.status}: {_STATUSES[plan.status]}"
     files = count(len(plan.changes), "file")
     if not plan.changes:
-        yield "nothing to change"
+        yield "  nothing to change"
     elif dry_run:
-        yield f"{files} would change; nothing was written"
+        yield f"  {files} would change; nothing was written"
     else:
-        yield f"{files} changed, and no command was tried: review and commit, then run `gates run`"
+        yield f"  {files} changed; review and commit that{', and run `gates run` before you push' if plan.steps else ''}"
+        if plan.parts["config"].change and any(step.tests for step in plan.steps):
+            yield '  it fails for tests that no step runs; `gates tests --accept-gaps --reason "…"` allows those of today'
 
 
-def as_json(plan: Plan, *, dry_run: bool) -> str:
-    parts = [
+def as_json(outcomes: Sequence[Outcome], plan: Plan, *, dry_run: bool) -> str:
+    described = [
         {
             "part": name,
             "state": part.state,
@@ -49,12 +106,14 @@ def as_json(plan: Plan, *, dry_run: bool) -> str:
     ]
     return json.dumps(
         {
-            "schema": SCHEMA,
+            "schema": json_report.SCHEMA,
             "status": plan.status,
             "reasons": plan.reasons,
             "dry_run": dry_run,
-            "parts": parts,
-            "steps": plan.steps,
+            "outcomes": json.loads(json_report.render(outcomes))["outcomes"],
+            "parts": described,
+            "steps": [step.name for step in plan.steps],
+            "job": plan.parts["workflow"].job,
             "warnings": plan.warnings,
         }
     )

@@ -41,6 +41,8 @@ class Task(NamedTuple):
     has_arguments: bool = False
     # The commit since which a changed file loses its entries in the baseline, if that is not HEAD.
     touched_since: str | None = None
+    # Steps that must end first, though it does not need them to pass or to run.
+    after: Sequence[str] = ()
 
     def missing_tools(self) -> list[str]:
         """Asked when its turn comes, since an earlier step may install them."""
@@ -84,6 +86,10 @@ def plan(
 
         names = affected(workspace, asked, since)
         chosen = steps.select(names) if names else []
+    planned = {step.name for step in chosen}
+    unaffected = [step for step in asked if step.name not in planned]
+    if left_out := [f"--without-step={step.name}" for step in unaffected if step.tests]:
+        given = {step.name: left_out for step in chosen if _judges_the_tests(step)} | given
     inherited = _environment(workspace.repo.root) | dict(env or {})
     tasks = [
         _task(_with_arguments(step, given[step.name]), workspace, inherited)._replace(has_arguments=True)
@@ -93,9 +99,23 @@ def plan(
     ]
     if since and workspace.config.table("baseline").get("touched") == "fail":
         tasks = [_with_touched_since(task, since) for task in tasks]
-    planned = {step.name for step in chosen}
-    unaffected = [step.name for step in asked if step.name not in planned]
-    return Plan(tasks, len(tasks) == len(steps.by_name) and not arguments, steps.by_name, unaffected)
+    is_complete = len(tasks) == len(steps.by_name) and not arguments
+    return Plan(_tests_first(tasks), is_complete, steps.by_name, [step.name for step in unaffected])
+
+
+def _judges_the_tests(step: Step) -> bool:
+    return step.kind == "gate" and str(step.action).split()[:1] == ["tests"] and "--junit" not in step.action
+
+
+def _tests_first(tasks: Sequence[Task]) -> list[Task]:
+    """`gates tests` reads what the steps with `tests` have recorded, so it and all that need it come last."""
+    late: dict[str, Task] = {}
+    for task in tasks:
+        if _judges_the_tests(task.step) or not late.keys().isdisjoint(task.step.needs):
+            late[task.step.name] = task
+    early = [task for task in tasks if task.step.name not in late]
+    after = [task.step.name for task in early if task.step.tests]
+    return [*early, *(task._replace(after=after) for task in late.values())]
 
 
 def _with_touched_since(task: Task, commit: str) -> Task:

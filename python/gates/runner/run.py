@@ -181,7 +181,7 @@ class Run:
         for task in list(self._waiting):
             if len(self._active) >= self._options.jobs:
                 break
-            if unsettled.isdisjoint(task.step.needs):
+            if unsettled.isdisjoint((*task.step.needs, *task.after)):
                 self._waiting.remove(task)
                 step = self._steps[task.step.name]
                 if not self._reuse(task, step):

@@ -87,6 +87,15 @@ def last_change(repo: Repo, path: str) -> str | None:
     return git.find("rev-list", "-1", "HEAD", "--", path) or None
 
 
+def published(clone: Path) -> tuple[str, str] | None:
+    """The address of `origin` and the id of HEAD, if `clone` is the root of a repository and `origin` has that commit."""
+    git = Git.outside_hook(clone)
+    if not (clone / ".git").exists() or git.find("rev-list", "-1", "HEAD", "--not", "--remotes=origin") != "":
+        return None
+    address = git.find("remote", "get-url", "origin")
+    return (address, git.ask("rev-parse", "HEAD")) if address else None
+
+
 def next_author(repo: Repo) -> str | None:
     """The address that a commit made now would have."""
     found = re.search(r"<(.*)>", Git(repo.root).find("var", "GIT_AUTHOR_IDENT") or "")

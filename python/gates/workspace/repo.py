@@ -165,6 +165,11 @@ class Repo:
     def origin_url(self) -> str | None:
         return Git(self.root).find("remote", "get-url", "origin")
 
+    def default_branch(self) -> str | None:
+        """That of `origin`, as it was when this clone was made."""
+        ref = Git(self.root).find("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+        return ref and ref.removeprefix("refs/remotes/origin/")
+
     def relative(self, typed: str | os.PathLike[str]) -> str:
         """A path as typed in the current folder, from the root; empty for the root itself."""
         location = Path(os.path.normpath(self._directory / typed))

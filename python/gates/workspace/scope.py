@@ -108,7 +108,8 @@ class Since(NamedTuple):
 
 
 def resolve_since(repo: Repo, revision: str | None) -> Since:
-    if revision is None:
+    # A CI job that is not for a pull request passes an empty one.
+    if not revision:
         return Since(None)
     base = repo.merge_base(revision)
     is_meant_literally = revision in ("HEAD", "@") or base.startswith(revision)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gates.checks import audit
@@ -34,7 +36,8 @@ def test_the_share_of_sound_files_names_the_others(adopted):
     done = adopted.gates("audit")
     assert done.returncode == 1
     assert (
-        f"3 of 6 expected files present and sound (50%); not {WORKFLOW}, AGENTS.md, README.md" in done.stdout
+        f"3 of the 6 files that adopt set up can be read; missing or damaged: {WORKFLOW}, AGENTS.md, README.md"
+        in done.stdout
     )
     assert found(adopted, staged=True) == set()
 
@@ -113,7 +116,8 @@ def test_format_1_opens():
     data = (PROJECT / "tests/fixtures/format-1/adoption").read_bytes()
     record = Record.parse(data)
     assert (record.files["readme"], record.hook) == (("README.md", True), ["lint"])
-    assert record.render() == data
+    assert record.discovery == 1
+    assert record.render().splitlines()[1:] == data.splitlines()[1:]
     block = blocks.find(
         "# gates:begin v1 e918922a29c8\n.PHONY: verify-all\nverify-all:\n\t+gates run\n# gates:end\n",
         "Makefile",
@@ -121,7 +125,23 @@ def test_format_1_opens():
     assert not block.is_edited
 
 
-@pytest.mark.parametrize("check", ["_check_file", "_check_commands"])
+def test_an_adoption_by_the_first_rules_of_discovery_stays_sound_and_hears_of_its_gaps(repo):
+    run = ["python3", "-m", "pytest"]
+    record = [
+        '{"format": "gates-adoption", "version": 1}',
+        json.dumps({"step": "pytest", "command": {"run": run}}),
+    ]
+    project = {"tox.ini": "[testenv]\ncommands = pytest\n", "test_a.py": "def test_a(): ..."}
+    repo.commit({**project, ".gates/adoption": "\n".join(record), "gates.toml": f"steps.pytest.run = {run}"})
+    assert checked(repo).findings == []
+    repo.commit({"Makefile": "verify-all:\n\t./x\n", "Gemfile": "", "spec/a_spec.rb": 'it "adds" do\nend\n'})
+    assert {(it.rule, it.path) for it in checked(repo).findings} == {
+        ("audit/new-gap", "Makefile"),
+        ("audit/new-gap", "spec/a_spec.rb"),
+    }
+
+
+@pytest.mark.parametrize("check", ["_check_file", "_check_commands", "_check_gaps"])
 def test_the_canary_stops_broken_logic(repo, monkeypatch, check):
     monkeypatch.setattr(audit, check, lambda *_: True)
     with pytest.raises(GatesError, match="canary of `audit`"):

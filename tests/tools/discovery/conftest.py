@@ -1,6 +1,6 @@
 import pytest
 
-from gates.tools.discovery import discover
+from gates.tools.discovery.repository import discover
 from gates.workspace import schema, steps
 from gates.workspace.repo import INDEX, Repo
 
@@ -20,17 +20,15 @@ class Found:
 def found(repo):
     """Stages files and discovers, holding every result to the laws of a plan."""
 
-    def run(files):
+    def run(files, *version):
         repo.stage(files)
-        result = Found(discover(Repo.open(repo.root), INDEX))
+        result = Found(discover(Repo.open(repo.root), INDEX, *version))
         assert len(result.steps) == len(result.discovery.commands)
         assert not list(schema.faults(steps.TABLES["steps"], result.steps, ("steps",)))
         names = list(result.steps)
         for at, table in enumerate(result.steps.values()):
             assert set(table.get("needs", ())) <= set(names[:at])
-        assert result.status == "preserved-unverified" or bool(result.gaps) == (
-            result.status == "unavailable"
-        )
+        assert not result.gaps or result.status in ("unavailable", "preserved-unverified")
         return result
 
     return run

@@ -14,7 +14,7 @@ def test_a_workspace_runs_once_and_an_excluded_crate_by_itself(found):
     result = found(root | member | crate("b") | crate("crates/own") | crate("stray"))
     assert {name: run for name, run in result.runs.items() if "test" in name} == {
         "cargo-test": "cargo test --workspace --locked",
-        "cargo-test:crates.own": "cargo test",
+        "cargo-test:a": "cargo test",
     }
     assert result.reasons.startswith("stray/Cargo.toml: no test command, since Cargo.toml neither lists")
 

@@ -26,7 +26,7 @@ def test_documents_alone_are_not_applicable(found):
 
 
 def test_an_unsupported_build_system_is_unavailable(found):
-    assert found({"pom.xml": ""}).status == "unavailable"
+    assert found({"backend/meson.build": ""}).status == "unavailable"
 
 
 def test_a_helper_package_without_tests_is_only_a_reason(found):
@@ -87,3 +87,20 @@ def test_metadata_of_any_shape_gives_a_valid_plan(found, seed):
         files |= {f"{folder}/{name}": tomlkit.dumps(value(0)) for name in ("pyproject.toml", "Cargo.toml")}
         files |= {f"{folder}/package.json": json.dumps(value(0)), f"{folder}/test_a.py": "def test_a(): pass"}
     assert found(files).status != "not-applicable"
+
+
+def test_a_member_goes_by_its_packages_name_unless_another_has_that_too(found):
+    def named(name):
+        return json.dumps({"name": name, "scripts": {"test": "jest"}})
+
+    packages = {
+        "libs/one": "core",
+        "libs/two": "twin",
+        "apps/two": "twin",
+        f"{'deep/' * 9}leaf": None,
+        "web": "site",
+    }
+    result = found({f"{folder}/package.json": named(name) for folder, name in packages.items()})
+    assert set(result.steps) == {
+        f"npm-test:{name}" for name in ("core", "libs.two", "apps.two", "leaf", "web")
+    }

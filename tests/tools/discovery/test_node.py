@@ -43,7 +43,8 @@ def test_what_is_no_test_command(found, files, why):
 
 def test_a_workspace_runs_once(found):
     result = found(package(".", {"x": "y"}, workspaces=["libs/*"]) | package("libs/a") | package("libs/b"))
-    assert list(result.runs.values())[1:] == ["npm run --workspaces --if-present test"]
+    assert list(result.steps) == ["npm-install", "npm-test:libs.a", "npm-test:libs.b"]
+    assert list(found({}, 1).runs.values())[1:] == ["npm run --workspaces --if-present test"]
     result = found(package("libs/b", {"test": PLACEHOLDER}))
     assert list(result.steps) == ["npm-install", "npm-test:libs.a"]
     assert list(found(package(workspaces=["libs/*"])).steps) == ["npm-install", "npm-test"]
@@ -74,3 +75,30 @@ def test_a_package_that_the_root_tests_runs_once(found, script):
     result = found(package(".", {"test": script}) | package("web", dependencies={"a": "*"}))
     assert list(result.steps) == ["npm-install:web", "npm-test"]
     assert result.steps["npm-test"]["needs"] == ["npm-install:web"]
+
+
+def test_a_member_needs_the_builds_of_all_that_it_uses(found):
+    both = {"build": "tsc", "test": "jest"}
+    result = found(
+        package(".", {"x": "y"}, workspaces=["libs/*"])
+        | {"package-lock.json": ""}
+        | package("libs/a", both, name="@acme/app", dependencies={"plain": "*"})
+        | package("libs/b", name="plain", devDependencies={"@acme/core": "*"})
+        | package("libs/c", both, name="@acme/core")
+    )
+    assert {name: table.get("needs") for name, table in result.steps.items()} == {
+        "npm-install": None,
+        "npm-build:core": ["npm-install"],
+        "npm-build:app": ["npm-build:core"],
+        "npm-test:core": ["npm-build:core"],
+        "npm-test:plain": ["npm-build:core"],
+        "npm-test:app": ["npm-build:core", "npm-build:app"],
+    }
+    assert result.steps["npm-install"]["paths"] == ["/package.json", "/package-lock.json"]
+    assert result.steps["npm-test:app"]["paths"] == ["/libs/a/"]
+
+
+def test_members_that_use_each_other_still_have_an_order(found):
+    one, two = (package(a, {"build": "tsc"}, name=a, dependencies={b: "*"}) for a, b in ("ab", "ba"))
+    result = found(package(".", {"x": "y"}, workspaces=["*"]) | one | two)
+    assert result.steps["npm-build:b"]["needs"] == ["npm-build:a"]

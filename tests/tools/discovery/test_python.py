@@ -56,7 +56,7 @@ def test_a_uv_member_borrows_the_runner_of_its_workspace(found):
     result = found({**files, "libs/a/test_a.py": "def test_a(): pass", **TEST})
     assert result.runs == {
         "pytest": "uv run --locked --all-packages python -m pytest --ignore=libs/a",
-        "pytest:libs.a": "uv run --locked --project ../.. --all-packages python -m pytest",
+        "pytest:demo": "uv run --locked --project ../.. --all-packages python -m pytest",
     }
     result = found({"pytest.ini": "[pytest]\ntestpaths = tests libs/*\n"})
     assert list(result.steps) == ["pytest"]
@@ -115,7 +115,7 @@ def test_scripts_with_tests_need_no_manifest(found):
 
 
 def test_a_module_named_setup_is_no_project(found):
-    assert found({"a/__init__.py": "", "a/setup.py": ""}).status == "not-applicable"
+    assert found({"a/__init__.py": "", "a/setup.py": ""}).gaps == ()
 
 
 def test_uv_fetches_no_linter_that_the_lock_lacks(found):

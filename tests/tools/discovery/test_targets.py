@@ -62,11 +62,20 @@ def test_adoption_changes_nothing(found, files, before, file):
     assert found({file: before + OURS}).discovery == first.discovery
 
 
-def test_an_own_verify_all_is_preserved(found):
-    assert (
-        found({"Makefile": "# gates:begin\n# gates:end\nverify-all:\n\t./x\n"}).status
-        == "preserved-unverified"
-    )
+@pytest.mark.parametrize(
+    ("file", "text", "steps"),
+    [
+        ("Makefile", "# gates:begin\n# gates:end\nverify-all:\n\t./x\n", ["make-verify-all"]),
+        ("Makefile", "verify-all: test\n\tgofmt -w .\ntest:\n\t./x\n", ["make-verify-all"]),
+        ("Makefile", "ifdef CI\nverify-all:\n\t./x\nendif\n", ["make-verify-all"]),
+        ("justfile", "verify-all:\n\t./x\n", ["just-verify-all"]),
+        ("Makefile", "verify-all:\n\tgates run\n", []),
+    ],
+)
+def test_an_own_verify_all_is_a_step_unless_it_would_start_itself(found, file, text, steps):
+    result = found({file: text})
+    assert result.status == "preserved-unverified"
+    assert list(result.steps) == steps
 
 
 def test_a_recipe_gets_the_environment_that_it_expects(found):

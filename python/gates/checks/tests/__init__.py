@@ -76,6 +76,15 @@ class Options(NamedTuple):
         list[Path] | None,
         Option("Also read the manifests (lists of executed tests) that other CI jobs wrote there.", "DIR"),
     ] = None
+    without_step: Annotated[
+        list[str] | None,
+        Option(
+            "Do not judge the tests in the `paths` of this step; repeatable. `gates run --since` gives it for each "
+            "step that it leaves out.",
+            "STEP",
+            excludes=["--junit", "--accept", "--accept-gaps"],
+        ),
+    ] = None
     accept: Annotated[
         bool, ACCEPT._replace(help="Record how many tests there are, and when each exception last ran.")
     ] = False
@@ -101,6 +110,14 @@ Tests = Context[Settings, Options]
 def check(context: Tests) -> None:
     evidence = Evidence(context)
     account, unlisted, runs = evidence.account, evidence.unlisted, evidence.runs
+    if evidence.left_out:
+        context.unchecked("step-left-out", len(evidence.left_out))
+        context.note(
+            f"the tests of {some([step.name for step in evidence.left_out])} were not judged in this run"
+        )
+        context.if_nothing_examined("every step that runs tests was left out")
+        if not evidence.steps:
+            return
     if not evidence.manifests and not evidence.is_from_reports:
         if evidence.steps:
             context.skip(
@@ -114,7 +131,7 @@ def check(context: Tests) -> None:
         _report_never_run(context, unrun, runs.silent)
     _report_stale_exceptions(context, evidence)
     # From half a listing, nothing can be said to be gone.
-    if not unlisted.missing:
+    if not (unlisted.missing or evidence.left_out):
         _report_dropped_counts(context, evidence)
         _report_unused_exemptions(context, evidence)
     if unlisted.missing or not account.examined:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from gates.api import Context
+from gates.api import Context, GatesError
 from gates.checks.tests import inventory
 from gates.checks.tests.account import Clock, Runs, reconcile, renewal, was_run_by
 from gates.checks.tests.gaps import Key, KnownGaps
@@ -17,7 +17,7 @@ from gates.tools.runners.adapter import Suite
 from gates.tools.runners.settings import Settings
 from gates.wording import count, some
 from gates.workspace.counts import Subject
-from gates.workspace.steps import Steps
+from gates.workspace.steps import Step, Steps
 
 # Reports show fewer tests than a listing does, so their counts are recorded apart.
 _FROM_REPORTS = "junit:"
@@ -32,6 +32,8 @@ class Evidence:
         self.steps = (
             [] if options.junit else [it for it in Steps.of(context.config).by_name.values() if it.tests]
         )
+        self.left_out = _left_out(self.steps, options.without_step or ())
+        self.steps = [step for step in self.steps if step not in self.left_out]
         self.is_from_reports = bool(options.junit)
         # What JUnit calls the classes, suites and files that it met.
         self._classnames: set[str] = set()
@@ -39,6 +41,7 @@ class Evidence:
             self._from_reports(options.junit) if options.junit else self._from_manifests(is_accepting)
         )
         self.manifests, self.unlisted = [*self.runs.current, *self.runs.expired], found.unlisted
+        self._forget_what_is_left_out(found)
         if found.tests:
             self.unlisted.seen.update(case.unit for run in self.manifests for case in run.executed)
             self._classnames.update(
@@ -60,6 +63,15 @@ class Evidence:
             head=None if options.junit else self.head,
             is_allowed=self.known_gaps.allow,
         )
+
+    def _forget_what_is_left_out(self, found: Inventory) -> None:
+        """The listing for another step may hold its tests too."""
+        files = {path for step in self.left_out for path in self._context.files.matching(step.paths)}
+        families = {adapter_of(str(step.tests)).FAMILY for step in self.left_out}
+        found.unlisted.seen |= files
+        for runner, tests in found.tests.items():
+            if adapter_of(runner).FAMILY in families:
+                found.tests[runner] = {case: test for case, test in tests.items() if test.path not in files}
 
     def _from_manifests(self, is_accepting: bool) -> tuple[Runs, Inventory]:
         context = self._context
@@ -138,3 +150,12 @@ class Evidence:
             if ran := max(whole, default=0):
                 times[name] = max(ran, times.get(name, 0))
         return times
+
+
+def _left_out(steps: Sequence[Step], names: Collection[str]) -> list[Step]:
+    with_paths = {step.name: step for step in steps if step.paths}
+    for name in set(names) - with_paths.keys():
+        raise GatesError(
+            f"`{name}` is not a step with both `tests` and `paths`, so --without-step cannot name it"
+        )
+    return [step for name, step in with_paths.items() if name in names]

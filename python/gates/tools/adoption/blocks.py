@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from gates._core import fenced_lines
 from gates.errors import GatesError
 from gates.tools import document
-from gates.workspace import store, toml
+from gates.workspace import adoption, store, toml
 from gates.workspace.repo import WORKING_TREE, Repo
 
 
@@ -50,8 +50,10 @@ def parse_file(text: str, path: str) -> Any:
 
 VERSION = 1
 BOM = "\ufeff"
-_IN_CODE = re.compile(r"[ \t]*# ?gates:(begin|end)(?: v(\d{1,6}) (\w+))?\s*")
+_IN_CODE = re.compile(r"[ \t]*# ?gates:(begin|end)(?: v(\d{1,6}) (\w+))?(?: for (?P<name>[\w-]+))?\s*")
 _IN_MARKDOWN = re.compile(r" {0,3}<!-- ?gates:(begin|end)(?: v(\d{1,6}) (\w+))? ?-->\s*")
+# Dependabot and its like raise these, which is no edit of the user's.
+_VERSION_OF_AN_ACTION = re.compile(r"(?m)^( *uses: [\w./-]+)@[0-9a-f]{40}\b.*")
 
 
 class UnusableError(GatesError):
@@ -69,6 +71,7 @@ class Block(NamedTuple):
     # Between them, with LF.
     body: str
     is_edited: bool
+    name: str = ""
 
 
 def text_of(data: bytes, path: str) -> str:
@@ -89,11 +92,17 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
 
 
-def find(text: str, path: str) -> Block | None:
+def name_for(part: str) -> str:
+    """The config of a hook manager has a block for each hook, so all but the first need a name."""
+    return part if part in adoption.FURTHER_HOOKS else ""
+
+
+def find(text: str, path: str, name: str = "") -> Block | None:
     lines = lines_of(text)
     pattern = _IN_MARKDOWN if is_markdown(path) else _IN_CODE
     live = outside_fences(lines) if is_markdown(path) else enumerate(lines)
     markers = [(at, marker) for at, line in live if (marker := pattern.fullmatch(line))]
+    markers = [(at, marker) for at, marker in markers if (marker.groupdict().get("name") or "") == name]
     if not markers:
         return None
     if [marker[1] for _, marker in markers] != ["begin", "end"]:
@@ -104,7 +113,8 @@ def find(text: str, path: str) -> Block | None:
         problem = f"its block has version {begin[2]}, and this gates reads {VERSION}"
         raise UnusableError(path, problem, "upgrade gates", first + 1)
     body = "".join(lines[first + 1 : last]).replace("\r\n", "\n")
-    return Block(first, last, body, begin[3] != _digest(body))
+    # Earlier releases wrote only the first 12 digits.
+    return Block(first, last, body, begin[3] not in (_digest(body), _digest(body)[:12]), name)
 
 
 def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -112,14 +122,14 @@ def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
     return ((at, line) for at, line in enumerate(lines) if at + 1 not in fenced)
 
 
-def insert(text: str, path: str, at: int, body: str) -> str:
+def insert(text: str, path: str, at: int, body: str, name: str = "") -> str:
     """With a new block before the line `at`."""
-    return _splice(text, at, at, _sealed(body, path))
+    return _splice(text, at, at, _sealed(body, path, name))
 
 
-def append(text: str, path: str, body: str) -> str:
-    joined = append_unmarked(text, _sealed(body, path))
-    if find(joined, path) is None:
+def append(text: str, path: str, body: str, name: str = "") -> str:
+    joined = append_unmarked(text, _sealed(body, path, name))
+    if find(joined, path, name) is None:
         raise UnusableError(path, "it ends inside fenced code", "close the fence", len(lines_of(text)))
     return joined
 
@@ -132,7 +142,11 @@ def append_unmarked(text: str, paragraph: str) -> str:
 
 
 def refresh(text: str, path: str, block: Block, body: str) -> str:
-    return text if body == block.body else _splice(text, block.first, block.last + 1, _sealed(body, path))
+    return (
+        text
+        if body == block.body
+        else _splice(text, block.first, block.last + 1, _sealed(body, path, block.name))
+    )
 
 
 def without(text: str, block: Block) -> str:
@@ -149,13 +163,16 @@ def without_markers(markdown: str) -> str:
 
 
 def _digest(body: str) -> str:
-    return sha256(body.encode()).hexdigest()[:12]
+    """Spelling checkers take 32 digits for a hash. In fewer they find words."""
+    return sha256(_VERSION_OF_AN_ACTION.sub(r"\1", body).encode()).hexdigest()[:32]
 
 
-def _sealed(body: str, path: str) -> str:
+def _sealed(body: str, path: str, name: str) -> str:
     indent = " " * (len(body) - len(body.lstrip(" ")))
     comment = "<!-- {} -->\n" if is_markdown(path) else indent + "# {}\n"
-    return comment.format(f"gates:begin v{VERSION} {_digest(body)}") + body + comment.format("gates:end")
+    suffix = f" for {name}" if name else ""
+    begin, end = f"gates:begin v{VERSION} {_digest(body)}{suffix}", f"gates:end{suffix}"
+    return comment.format(begin) + body + comment.format(end)
 
 
 def _splice(text: str, start: int, stop: int, new: str) -> str:

@@ -1,5 +1,6 @@
 """Cargo: each workspace once, and each crate that belongs to none."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,7 @@ from gates.tools.discovery.tree import (
 _MANIFEST = "Cargo.toml"
 _TEST = rf"^\s*{RUST_ATTRIBUTE}".encode()
 _DOCTEST = rb"^\s*//[/!] *```(rust)?\s*$|doc *= *include_str!"
+_NEEDS_NIGHTLY = re.compile(r"nightly|unstable|doc|bench|simd|speciali[sz]ation")
 
 
 def find(tree: Tree) -> Iterator[Project]:
@@ -106,18 +108,18 @@ def _describe(tree: Tree, project: Project, members: list[str], crates: list[str
     if tree.first(folder, "Cargo.lock"):
         scope.append("--locked")
     project.setup.append(Setup("rust", tree.nearest(folder, "rust-toolchain", "rust-toolchain.toml")))
-    project.add("cargo-build", "build", ["cargo", "build", *scope])
+    project.add("cargo-build", "build", ["cargo", "build", *scope], inputs=[])
 
     if source := tree.nearest(folder, "rustfmt.toml", ".rustfmt.toml") or tree.automated(rb"cargo fmt\b"):
         run = ["cargo", "fmt", *(["--all"] if "workspace" in cargo_toml else []), "--check"]
-        project.add("cargo-fmt", "lint", run, source=source, requires=["cargo-fmt"], hook=True)
+        project.add("cargo-fmt", "lint", run, source=source, requires=["cargo-fmt"], hook=True, inputs=[])
     has_lints = dig(cargo_toml, "lints", "clippy") or dig(cargo_toml, "workspace", "lints", "clippy")
     source = project.source if has_lints else tree.nearest(folder, "clippy.toml", ".clippy.toml")
     if source := source or tree.automated(rb"cargo clippy\b"):
         # Warnings fail only where the project says so: each release of clippy brings new ones.
         strict = ["--", "-D", "warnings"] if tree.automated(rb"cargo clippy\b.*-D ?warnings") else []
         run = ["cargo", "clippy", *scope, *strict]
-        project.add("cargo-clippy", "lint", run, source=source, requires=["cargo-clippy"])
+        project.add("cargo-clippy", "lint", run, source=source, requires=["cargo-clippy"], inputs=[])
 
     config = tree.data(tree.first(folder, ".cargo/config.toml"))
     if "-none" in str(dig(config, "build", "target")):
@@ -126,6 +128,20 @@ def _describe(tree: Tree, project: Project, members: list[str], crates: list[str
     sources = [path for member in members for path in tree.below(member, ".rs", without=crates)]
     has_tests = any(tree.mentions(path, _TEST) for path in sources)
     if has_tests or any("/tests/" in f"/{path}" or tree.mentions(path, _DOCTEST) for path in sources):
-        project.add("cargo-test", "test", ["cargo", "test", *scope], tests="cargo" if has_tests else None)
+        run = ["cargo", "test", *scope, *(_features(tree, cargo_toml) if tree.version > 1 else [])]
+        project.add("cargo-test", "test", run, tests="cargo" if has_tests else None, inputs=[])
     else:
         project.untested = "none of its sources holds a test"
+
+
+def _features(tree: Tree, cargo_toml: dict[str, Any]) -> list[str]:
+    """Tests behind a feature run only if it is on. These are the features that the project builds together."""
+    docs = table(cargo_toml, "package", "metadata", "docs", "rs")
+    features = list(table(cargo_toml, "features"))
+    if tree.automated(rb"cargo (test|nextest|llvm-cov)\b.*--all-features"):
+        if not any(map(_NEEDS_NIGHTLY.search, features)):
+            return ["--all-features"]
+    elif not docs.get("all-features"):
+        features = strings(docs, "features")
+    stable = [name for name in features if name != "default" and not _NEEDS_NIGHTLY.search(name)]
+    return ["--features", ",".join(stable)] if stable and "workspace" not in cargo_toml else []

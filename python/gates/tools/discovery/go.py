@@ -48,11 +48,11 @@ def _describe(tree: Tree, project: Project, modules: list[str]) -> None:
     project.setup.append(Setup("go", project.source))
     if not all(path.endswith("_test.go") for path in sources):
         # Without -o, a lone main package leaves its binary in the tree.
-        project.add("go-build", "build", ["go", "build", "-o", "/dev/null", "./..."], env=env)
+        project.add("go-build", "build", ["go", "build", "-o", "/dev/null", "./..."], env=env, inputs=[])
     # `go test` runs those of vet's checks that are never wrong. The rest fail sound projects.
     if source := tree.automated(rb"go[ -]vet\b"):
-        project.add("go-vet", "lint", ["go", "vet", "./..."], source=source, env=env)
+        project.add("go-vet", "lint", ["go", "vet", "./..."], source=source, env=env, inputs=[])
     if any(path.endswith("_test.go") and tree.mentions(path, _TEST) for path in sources):
-        project.add("go-test", "test", ["go", "test", "./..."], env=env, tests="go")
+        project.add("go-test", "test", ["go", "test", "./..."], env=env, tests="go", inputs=[])
     else:
         project.untested = "the module has no test that builds without a tag"

@@ -145,40 +145,61 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
         or any(it for key, it in metadata.items() if key.lower().endswith("dependencies"))
     ):
         install = install_command(tree, root, manager, version, lock)
-        needs.append(project.add(f"{manager}-install", "install", install, source=lock))
+        # The lock file changes whenever what a member depends on does.
+        inputs = [project.source, lock] if lock else None
+        needs.append(project.add(f"{manager}-install", "install", install, source=lock, inputs=inputs))
 
+    uses = _uses(tree, members)
+    builds: dict[str, str] = {}
     for purpose in purposes:
         started = {(it.folder, name) for it in chosen["test"] for name in it.names}
         wanted = [it for it in chosen[purpose] if purpose == "test" or (it.folder, purpose) not in started]
+        # A package comes after those that it uses, since it uses more than each of them.
+        wanted.sort(key=lambda script: len(uses.get(script.folder, ())) if tree.version > 1 else 0)
         runs = [
             (it.folder, [manager, "run", purpose], scripts.recorded_runner(it.calls, it.text))
             for it in wanted
         ]
-        if manager in _RECURSIVE and runs and [it.folder for it in wanted] == _declaring(tree, root, purpose):
-            runners = {runner for _, _, runner in runs}
-            runs = [
-                (
-                    root,
-                    [manager, "run", *_RECURSIVE[manager], purpose],
-                    None if len(runners) > 1 else runners.pop(),
-                )
-            ]
+        is_every_member = runs and [it.folder for it in wanted] == _declaring(tree, root, purpose)
+        if tree.version == 1 and manager in _RECURSIVE and is_every_member:
+            runs = [(root, [manager, "run", *_RECURSIVE[manager], purpose], None)]
         # On a terminal, vitest and react-scripts watch unless CI is set.
         env = ["CI=true"] if any(re.search(r"vitest|react-scripts", it.text) for it in wanted) else []
-        names = [
-            project.add(
+        for folder, run, runner in runs:
+            built = [name for it, name in builds.items() if folder == root or it in (root, *uses[folder])]
+            name = project.add(
                 f"{manager}-{purpose}",
                 purpose,
                 run,
                 source=join(folder, _MANIFEST),
                 folder=folder,
-                needs=needs,
+                needs=built or needs,
                 env=env if purpose == "test" else (),
                 tests=runner if purpose == "test" else None,
+                inputs=[],
             )
-            for folder, run, runner in runs
+            builds |= {folder: name} if purpose == "build" else {}
+
+
+def _uses(tree: Tree, members: list[str]) -> dict[str, list[str]]:
+    """For each member: itself, and the members that it depends on, directly or not."""
+    manifests = {member: tree.data(join(member, _MANIFEST)) for member in members}
+    by_name = {str(manifest.get("name")): member for member, manifest in manifests.items()}
+    direct = {
+        member: [
+            by_name[name]
+            for key in manifest
+            if key.lower().endswith("dependencies")
+            for name in table(manifest, key)
+            if name in by_name
         ]
-        needs = names if purpose == "build" and names else needs
+        for member, manifest in manifests.items()
+    }
+    uses = {member: [member] for member in members}
+    for found in uses.values():
+        for member in found:
+            found += [other for other in dict.fromkeys(direct[member]) if other not in found]
+    return uses
 
 
 def _declaring(tree: Tree, root: str, name: str) -> list[str]:

@@ -13,14 +13,44 @@ from gates.tools.discovery.tree import BrokenError, folder_of
 
 Status = Literal["declared-unverified", "unavailable", "preserved-unverified", "not-applicable"]
 Purpose = Literal["install", "build", "lint", "test"]
-Ecosystem = Literal["python", "cargo", "go", "node", "dotnet", "zig", "make", "just"]
-Tool = Literal[
-    "python", "uv", "poetry", "pdm", "rust", "go", "node", "pnpm", "corepack", "dotnet", "zig", "just"
+Ecosystem = Literal[
+    "python",
+    "cargo",
+    "go",
+    "node",
+    "dotnet",
+    "zig",
+    "maven",
+    "gradle",
+    "ruby",
+    "cmake",
+    "pre-commit",
+    "make",
+    "just",
 ]
+Tool = Literal[
+    "python",
+    "uv",
+    "poetry",
+    "pdm",
+    "rust",
+    "go",
+    "node",
+    "pnpm",
+    "corepack",
+    "dotnet",
+    "zig",
+    "java",
+    "ruby",
+    "just",
+]
+# For a tool that has no usual place for its output. It ignores itself, so the project's .gitignore stays as it is.
+OUTPUT_FOLDER = ".gates-build"
+MAKE_OUTPUT_FOLDER = f"mkdir -p {OUTPUT_FOLDER} && echo '*' > {OUTPUT_FOLDER}/.gitignore"
 
 
 class Command(NamedTuple):
-    # Its name in [steps]: valid, unique, and the same whatever other projects are added.
+    # Its name in [steps].
     name: str
     purpose: Purpose
     ecosystem: Ecosystem
@@ -30,6 +60,10 @@ class Command(NamedTuple):
     hook: bool
     # As it would stand in [steps].
     table: Mapping[str, str | list[str]]
+    # The folder of the package that it is for.
+    member: str = "."
+    # What it reads besides that package and those that its manifest names. None if that could be anything.
+    inputs: Sequence[str] | None = None
 
 
 class Gap(NamedTuple):
@@ -38,13 +72,22 @@ class Gap(NamedTuple):
     # Its folder from the root, which is itself ".".
     project: str
     purpose: Purpose
-    ecosystem: Ecosystem
     source: str
     why: str
+    # For tests that belong to no project. `source` is then only an example.
+    language: str | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.language or self.source
+
+    @property
+    def problem(self) -> str:
+        return self.why if self.language else f"no {self.purpose} command, since {self.why}"
 
     @property
     def reason(self) -> str:
-        return f"{self.source}: no {self.purpose} command, since {self.why}"
+        return f"{self.source}: {self.problem}"
 
 
 class Setup(NamedTuple):
@@ -92,6 +135,8 @@ class Project:
     gaps: list[Gap] = field(default_factory=list)
     # Why it has no tests. That is a gap only if the whole repository has none.
     untested: str | None = None
+    # A step that is not its own runs its tests.
+    is_tested: bool = False
     notes: list[str] = field(default_factory=list)
     setup: list[Setup] = field(default_factory=list)
 
@@ -104,30 +149,38 @@ class Project:
         purpose: Purpose,
         run: Sequence[str],
         *,
+        script: str | None = None,
         source: str | None = None,
         folder: str | None = None,
+        cwd: str | None = None,
         needs: Sequence[str] = (),
         requires: Sequence[str] = (),
         env: Sequence[str] = (),
         tests: str | None = None,
+        report: str | None = None,
         hook: bool = False,
+        inputs: Sequence[str] | None = None,
     ) -> str:
-        """Returns the name of the step."""
+        """Returns the name of the step. `folder` is that of the package, and a `script` takes the place of `run`."""
         folder = folder or self.folder
-        command = shlex.join([*env, *run]) if env else list(run)
+        cwd = cwd or folder
+        command = script or (shlex.join([*env, *run]) if env else list(run))
         table: dict[str, str | list[str]] = {
             **({run[0]: run[1]} if run[0] in ("make", "just") else {"run": command}),
-            "cwd": "" if folder == "." else folder,
+            "cwd": "" if cwd == "." else cwd,
             "needs": list(needs),
             "requires": list(dict.fromkeys([run[0], *requires])),
             "tests": tests or "",
+            "report": report or "",
         }
         name, table = step_name(label, folder), {key: value for key, value in table.items() if value}
-        self.commands.append(Command(name, purpose, self.ecosystem, source or self.source, hook, table))
+        self.commands.append(
+            Command(name, purpose, self.ecosystem, source or self.source, hook, table, folder, inputs)
+        )
         return name
 
     def gap(self, purpose: Purpose, why: str, source: str | None = None) -> Gap:
-        return Gap(self.folder, purpose, self.ecosystem, source or self.source, why)
+        return Gap(self.folder, purpose, source or self.source, why)
 
     def lacks(self, purpose: Purpose, why: str, source: str | None = None) -> None:
         self.gaps.append(self.gap(purpose, why, source))

@@ -3,16 +3,21 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from gates.tools.discovery.precommit import Hooks
 from gates.tools.discovery.project import Project
+from gates.tools.discovery.python_locks import Lock
+from gates.tools.discovery.python_tasks import Catalogue
 from gates.tools.discovery.python_tools import Tools
 from gates.tools.discovery.tree import (
     BrokenError,
     Tree,
     dig,
     folder_of,
+    is_aside,
     is_within,
     join,
     matches,
@@ -50,6 +55,7 @@ class _Config(NamedTuple):
 def find(tree: Tree) -> Iterator[Project]:
     names = (*_MANIFESTS, *_PYTEST_FILES)
     found = tree.manifests("|".join(map(re.escape, names)))
+    found += _members_among_tests(tree) if tree.version > 1 else []
     # In a package, setup.py is a module like any other.
     folders = [
         it for it in dict.fromkeys(map(folder_of, found)) if it == "." or not tree.first(it, "__init__.py")
@@ -57,13 +63,28 @@ def find(tree: Tree) -> Iterator[Project]:
     projects = [Project("python", tree.first(folder, *names) or folder) for folder in folders]
     if "." not in folders and (loose := _loose_marker(tree, folders)):
         projects.insert(0, Project("python", loose, "."))
+    hooks, tasks = Hooks.of(tree), Catalogue(tree, folders)
     for project in projects:
         with project.reading():
-            tools = Tools(tree, project)
+            tools = Tools(tree, project, hooks, tasks)
             _add_tests(tree, project, tools, folders)
             add_ruff(tree, project, tools)
             add_mypy(tree, project, tools)
+        project.notes += tasks.faults
         yield project
+
+
+def _members_among_tests(tree: Tree) -> list[str]:
+    """A folder of tests holds no project, unless the workspace says so."""
+    members = []
+    for path in sorted(tree.passed_over):
+        if path.endswith("/pyproject.toml") and not is_aside(path):
+            with suppress(BrokenError):
+                members += (
+                    [path] if folder_of(Lock(tree, folder_of(path)).path or path) != folder_of(path) else []
+                )
+    tree.passed_over.difference_update(members)
+    return members
 
 
 def _loose_marker(tree: Tree, folders: list[str]) -> str | None:
@@ -118,6 +139,7 @@ def _add_tests(tree: Tree, project: Project, tools: Tools, folders: list[str]) -
     if files and any(
         all(_is_in_testpaths(it, outer) for it in files) for outer in configs if outer is not own
     ):
+        project.is_tested = True
         return
     is_pytest = (
         config
@@ -192,6 +214,9 @@ def add_mypy(tree: Tree, project: Project, tools: Tools) -> None:
     target = next((it for it in ("src", package) if any(tree.below(join(folder, it), ".py"))), None)
     if options.keys() & {"files", "packages", "modules"}:
         tools.add("mypy", "lint", ["mypy"], path)
+    # The project's own task knows what to check, where gates could only guess.
+    elif tools.leave_to_runner("mypy", "lint", even_if_locked=True):
+        return
     elif target and tools.declares("mypy"):
         tools.add("mypy", "lint", ["mypy", target], path)
     else:

@@ -41,6 +41,12 @@ def calls(script: str, folder: str, *, is_sure: bool = True, is_ignored: bool = 
         commands = flow.commands(script, flow.Shell(folder))
     except UnreadableError:
         return [Call([UNKNOWN, *script.split()], None, False)]
+    return of_commands(commands, is_sure=is_sure, is_ignored=is_ignored)
+
+
+def of_commands(
+    commands: Iterable[flow.Command], *, is_sure: bool = True, is_ignored: bool = False
+) -> list[Call]:
     return [
         Call(
             [program(words[0]), *words[1:]],

@@ -8,7 +8,7 @@ from gates.errors import GatesError
 from gates.tools import just, make, recipes
 from gates.tools.answers import Answer
 from gates.tools.discovery import scripts
-from gates.tools.discovery.project import Command, Project, Purpose, Setup
+from gates.tools.discovery.project import Command, Ecosystem, Project, Purpose, Setup
 from gates.workspace.repo import Repo
 
 # What a recipe starts when it does the work of a discovered command, by that command's label.
@@ -26,7 +26,22 @@ _SAME_WORK = {
     "(npm|pnpm|yarn)-lint": r"(npm|pnpm|yarn)( run)? lint|eslint",
     "dotnet-test": r"dotnet test",
     "zig-test": r"zig build test",
+    "maven-verify": r"mvnw? (\S+ )*(test|verify|package)",
+    "gradle-check": r"gradlew? (\S+ )*(test|check|build)",
+    "rspec": r"rspec",
+    "(rake|rails)-test": r"(rake|rails) test",
+    "ctest": r"ctest",
 }
+_RUNS_TESTS: dict[Ecosystem, str] = {
+    "python": _SAME_WORK["(pytest|unittest)"],
+    "cargo": _SAME_WORK["cargo-test"],
+    "go": _SAME_WORK["go-test"],
+    "node": _SAME_WORK["(npm|pnpm|yarn)-test"],
+    "ruby": r"rspec|(rake|rails) test",
+}
+# Programs that run no tests.
+_CHORES = ("rm", "mkdir", "cp", "mv", "touch", "export", "coverage", "pip", "uv", "go", "cargo")
+VERIFY_ALL = "verify-all"
 
 
 class TargetFile(NamedTuple):
@@ -41,11 +56,19 @@ class _Work(NamedTuple):
     calls: list[scripts.Call]
     text: str
 
+    @property
+    def starts_gates_run(self) -> bool:
+        return VERIFY_ALL in self.names[1:] or any(call.words[:2] == ["gates", "run"] for call in self.calls)
+
 
 class Targets:
     def __init__(self, repo: Repo, view: str) -> None:
         self._repo, self._view = repo, view
         self.notes: list[str] = []
+        # The kinds of tests that targets are seen to run, each with its folder.
+        self.tested: set[tuple[Ecosystem, str]] = set()
+        # The folders whose test target starts something that gates does not know, such as a script.
+        self.scripted: list[str] = []
 
     def target_files(self, folder: str) -> Iterator[TargetFile]:
         where = "" if folder == "." else folder
@@ -100,16 +123,51 @@ class Targets:
         other = next((it for it in work.names if it in ("fmt", "format", "fix")), None)
         if other and not any(re.search(r"--check|--diff|fmt\b.* -[ld]\b", it.text) for it in work.calls):
             return f"it runs `{other}`, which may rewrite files"
-        if "verify-all" in work.names or any(it.words[:2] == ["gates", "run"] for it in work.calls):
+        if work.starts_gates_run:
             return "it starts `gates run` itself"
         if not work.calls:
             return "no command shows in its recipe"
         if hidden := next((it for it in work.calls if it.is_ignored and scripts.runner(it.words)), None):
             return f"it passes even if `{hidden.words[0]}` fails"
+        return "it needs an argument" if self._needs_an_argument(target_file, answer, name) else None
+
+    def _needs_an_argument(self, target_file: TargetFile, answer: Answer, name: str) -> bool:
         header = "".join(self._text(answer.path).split("\n")[answer.line - 1 : answer.line])
-        if target_file.tool == "just" and re.match(rf"@?{name}\s+[+$]*[\w-]+(?![\w-]|\s*=)", header):
-            return "it needs an argument"
+        return target_file.tool == "just" and bool(re.match(rf"@?{name}\s+[+$]*[\w-]+(?![\w-]|\s*=)", header))
+
+    def _note_tests(self, work: _Work, folder: str) -> None:
+        for call in work.calls:
+            kinds = [kind for kind, sign in _RUNS_TESTS.items() if _shows(call, sign)]
+            self.tested.update((kind, call.folder or folder) for kind in kinds)
+            if call.words[0] not in _CHORES and not any(_shows(call, sign) for sign in _SAME_WORK.values()):
+                self.scripted.append(folder)
+
+    def verify_all(self, projects: list[Project], *, as_a_step: bool) -> Project | None:
+        """The project's own `verify-all`. Whatever it does, a run without it would be green too easily."""
+        for target_file in self.target_files("."):
+            if not (answer := self.own(target_file, VERIFY_ALL)):
+                doubt = target_file.has(VERIFY_ALL)
+                if doubt.answer == "review" and re.search(
+                    rf"(?m)^{VERIFY_ALL}\s*:", self._own_text(doubt.path)
+                ):
+                    answer = doubt
+                else:
+                    continue
+            own, work = Project(target_file.tool, answer.path, "."), self._work(target_file, VERIFY_ALL, ".")
+            if work.starts_gates_run:
+                own.note(f"its own `{VERIFY_ALL}` starts `gates run`, so it is not a step")
+            elif self._needs_an_argument(target_file, answer, VERIFY_ALL):
+                own.lacks("test", f"its own `{VERIFY_ALL}` needs an argument")
+            elif as_a_step:
+                self._note_tests(work, ".")
+                _add_verify_all(own, work, projects)
+            else:
+                own.lacks("test", f"no step runs its own `{VERIFY_ALL}`")
+            return own
         return None
+
+    def _own_text(self, path: str) -> str:
+        return re.sub(r"(?s)gates:begin.*?gates:end", "", self._text(path))
 
     def prefer(self, folder: str, projects: list[Project]) -> Iterator[Project]:
         """Takes from `projects` the commands that the targets of `folder` replace."""
@@ -136,6 +194,8 @@ class Targets:
                     continue
                 done |= {purpose, "lint"} if "lint" in work.names else {purpose}
                 _replace(own, name, purpose, answer, work, projects)
+                if purpose == "test":
+                    self._note_tests(work, folder)
             builds = own.notes or self.own(target_file, "all") or self.own(target_file, "build")
             if is_alone and builds and "test" not in done:
                 own.untested = "it has no `test` that can be used"
@@ -143,20 +203,23 @@ class Targets:
 
 
 def _does(work: _Work, command: Command) -> bool:
-    label, folder = command.name.partition(":")[0], command.table.get("cwd", ".")
+    label, folder = command.name.partition(":")[0], command.member
     signs = [sign for labels, sign in _SAME_WORK.items() if re.fullmatch(labels, label)]
-    return any(
-        re.search(rf"(^| )({sign})( |$)", call.text) and "install" not in call.words[:3]
-        for sign in signs
-        for call in work.calls
-        if call.folder == folder
-    )
+    return any(_shows(call, sign) for sign in signs for call in work.calls if call.folder == folder)
+
+
+def _shows(call: scripts.Call, sign: str) -> bool:
+    return bool(re.search(rf"(^| )({sign})( |$)", call.text)) and "install" not in call.words[:3]
 
 
 def _launcher(replaced: list[Command], work: _Work) -> list[str]:
     """`uv run …` and the like, for a recipe that expects the project's environment to be active."""
     for run in (list(it.table["run"]) for it in replaced if it.ecosystem == "python"):
-        if run[1:2] == ["run"] and not re.search(rf"\b{run[0]}\b", work.text):
+        if (
+            run[0] in ("uv", "poetry", "pdm")
+            and {"python", "ruff", "mypy"}.intersection(run)
+            and not re.search(rf"\b{run[0]}\b", work.text)
+        ):
             return run[: max(at for at, word in enumerate(run) if word in ("python", "ruff", "mypy"))]
     return []
 
@@ -188,4 +251,26 @@ def _replace(
         source=answer.path,
         needs=list(dict.fromkeys(needs)),
         tests=scripts.recorded_runner(work.calls, work.text) if purpose == "test" else None,
+    )
+
+
+def _add_verify_all(own: Project, work: _Work, projects: list[Project]) -> None:
+    """The other steps stay, unless they are targets that it makes. It may run only a part of what they do."""
+    commands = [command for project in projects for command in project.commands if command.member == "."]
+    made = [command for command in commands if command.table.get(own.ecosystem) in work.names]
+    for project in projects:
+        project.commands = [command for command in project.commands if command not in made]
+    own.setup += [Setup("just")] if own.ecosystem == "just" else []
+    own.note(f"its own `{VERIFY_ALL}` is kept, and becomes a step")
+    own.add(
+        f"{own.ecosystem}-{VERIFY_ALL}",
+        "test",
+        [
+            *_launcher([command for command in commands if _does(work, command)], work),
+            own.ecosystem,
+            VERIFY_ALL,
+        ],
+        requires=[own.ecosystem],
+        needs=[command.name for command in commands if command.purpose == "install"],
+        tests=scripts.recorded_runner(work.calls, work.text),
     )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from gates.errors import GatesError
@@ -14,6 +15,9 @@ from gates.workspace import toml
 from gates.workspace.repo import Repo, is_under
 from gates.workspace.store import decode
 
+# The rules by which commands are found. When they change, an upgrade must not make `gates audit` fail, so the record of
+# an adoption says which it followed. Version 1 knows neither pre-commit, tox, nox, Maven, Gradle, Ruby nor CMake.
+VERSION = 2
 _ASIDE = re.compile(
     r"[._].*|.*\{[{%].*|(.*[-_.])?(fixtures?|examples?|samples?|templates?)|test[-_]?(data|cases|projects)"
     r"|demos?|vendor(ed)?|third[-_]?party|3rdparty|extern(al)?|deps|node_modules|site-packages|bench(es|marks?)?",
@@ -39,6 +43,12 @@ def folder_of(path: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return folder == "." or is_under(path, folder)
+
+
+def is_aside(path: str) -> bool:
+    """Whether it lies among fixtures, examples or vendored code. Below `src`, such a name is only a package's."""
+    folders = takewhile(lambda name: name != "src", path.split("/")[:-1])
+    return any(map(_ASIDE.fullmatch, folders))
 
 
 def relative(path: str, folder: str) -> str:
@@ -90,8 +100,8 @@ def _ini(text: str) -> dict[str, Any]:
 
 
 class Tree:
-    def __init__(self, repo: Repo, view: str) -> None:
-        self._files = repo.files(view)
+    def __init__(self, repo: Repo, view: str, version: int = VERSION) -> None:
+        self._files, self.version = repo.files(view), version
         every = sorted(self._files.paths())
         # The config is TOML, which cannot spell a name that is not UTF-8.
         self.unspellable = [path for path in every if _NOT_TEXT.search(path)]
@@ -128,17 +138,21 @@ class Tree:
             if path.endswith(suffix) and is_within(path, folder) and not path.startswith(inner):
                 yield path
 
+    def read(self, path: str) -> bytes | None:
+        return self._files.read(path)
+
     def mentions(self, path: str, pattern: bytes) -> bool:
         return bool(re.search(pattern, self._files.read(path) or b"", re.MULTILINE))
 
     @cached_property
     def _automation(self) -> list[str]:
         pattern = re.compile(r"\.github/workflows/[^/]+\.ya?ml|\.pre-commit-config\.yaml|\.gitlab-ci\.yml")
-        return list(filter(pattern.fullmatch, self.paths))
+        tasks = ("noxfile.py", "tox.ini", "tox.toml") if self.version > 1 else ()
+        return [path for path in self.paths if pattern.fullmatch(path) or path in tasks]
 
     def automated(self, pattern: bytes) -> str | None:
-        """A workflow or hook config that has this outside a comment."""
-        return next((it for it in self._automation if self.mentions(it, rb"^[^#\n]*" + pattern)), None)
+        """A workflow, or the config of hooks or of a task runner, that has this outside a comment."""
+        return next((path for path in self._automation if self.mentions(path, rb"^[^#\n]*" + pattern)), None)
 
     def text(self, path: str) -> str:
         if (data := self._files.read(path)) is None:

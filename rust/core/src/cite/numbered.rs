@@ -234,7 +234,7 @@ impl Numbered<'_> {
         }
         order.par_sort_unstable();
         let progress = &main.reader.repo.progress;
-        progress.begin("placing anchors", order.len());
+        progress.begin("following cited lines", order.len());
         for batch in order.chunks(CITATIONS_AT_ONCE) {
             main.reader.cache.save_if_large();
             let judged = batch.par_iter().with_max_len(256).map(|&(.., page, at)| {

@@ -1,0 +1,77 @@
+"""Maven and Gradle: each build once, with all of its modules. Their JUnit reports show which tests ran."""
+
+import re
+from collections.abc import Iterator
+
+from gates.tools.discovery.project import Project, Setup
+from gates.tools.discovery.tree import Tree, folder_of, is_within, join, relative
+
+_GRADLE = r"(settings|build)\.gradle(\.kts)?"
+_SOURCES = (".java", ".kt", ".groovy", ".scala")
+_IN_TESTS = re.compile(r"(^|/)(src/\w*[tT]est|tests?)/")
+
+
+def find(tree: Tree) -> Iterator[Project]:
+    modules: set[str] = set()
+    maven = []
+    for path in tree.manifests(r"pom\.xml"):
+        if (folder := folder_of(path)) not in modules:
+            project = Project("maven", path)
+            with project.reading():
+                modules |= _modules(tree, folder)
+                _describe_maven(tree, project)
+            maven.append(folder)
+            yield project
+    tree.passed_over -= {join(folder, "pom.xml") for folder in modules}
+
+    builds: list[str] = []
+    for path in tree.manifests(_GRADLE):
+        folder = folder_of(path)
+        # A build with two descriptions needs to run only once.
+        if folder not in maven and not any(is_within(folder, build) for build in builds):
+            builds.append(folder)
+            project = Project("gradle", path)
+            _describe_gradle(tree, project)
+            yield project
+
+
+def _modules(tree: Tree, root: str) -> set[str]:
+    folders = [root]
+    for folder in folders:
+        if path := tree.first(folder, "pom.xml"):
+            text = re.sub(rb"(?s)<!--.*?-->", b"", tree.read(path) or b"").decode(errors="replace")
+            names = re.findall(r"<(?:module|subproject)>\s*([^<]*?)(?:/pom\.xml)?\s*</", text)
+            folders += [module for name in names if (module := join(folder, name)) not in folders]
+    return set(folders)
+
+
+def _program(tree: Tree, project: Project, name: str) -> str:
+    """The project's wrapper pins the version."""
+    project.setup.append(Setup("java", tree.nearest(project.folder, ".java-version")))
+    wrapper = tree.nearest(project.folder, f"{name}w")
+    return f"./{relative(wrapper, project.folder)}" if wrapper else name
+
+
+def _add(tree: Tree, project: Project, label: str, words: list[str], report: str) -> None:
+    sources = [
+        relative(path, project.folder) for path in tree.below(project.folder, "") if path.endswith(_SOURCES)
+    ]
+    if any(map(_IN_TESTS.search, sources)):
+        project.add(label, "test", words, tests="junit", report=report)
+    elif sources:
+        project.add(label, "build", words)
+        project.untested = "it has no source under src/test"
+    else:
+        project.untested = "it has no source in Java, Kotlin, Groovy or Scala"
+        project.setup.clear()
+
+
+def _describe_maven(tree: Tree, project: Project) -> None:
+    words = [_program(tree, project, "mvn"), "--batch-mode", "verify"]
+    _add(tree, project, "maven-verify", words, "**/target/*-reports/TEST-*.xml")
+
+
+def _describe_gradle(tree: Tree, project: Project) -> None:
+    # A task that is up to date writes no report, and a daemon would outlive the step.
+    words = [_program(tree, project, "gradle"), "check", "--rerun-tasks", "--no-daemon"]
+    _add(tree, project, "gradle-check", words, "**/build/test-results/**/TEST-*.xml")

@@ -1,0 +1,69 @@
+"""The linters that a project runs through pre-commit, which pins their versions."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+from gates.tools.discovery.project import Project, Setup
+from gates.tools.discovery.python_locks import Lock
+from gates.tools.discovery.tree import BrokenError, Tree, dig, strings
+from gates.tools.document import listed
+
+CONFIG = ".pre-commit-config.yaml"
+# The ids under which a hook does the work of one of our steps.
+_IDS = {"ruff": ("ruff", "ruff-check"), "ruff-format": ("ruff-format",), "mypy": ("mypy",)}
+# Ours would repeat the step `gates-check`, and the other fails wherever the main branch is checked out.
+_SKIPPED = ("gates", "no-commit-to-branch")
+_ON_ALL_FILES = (
+    rb"((pre[-_]commit|prek)\b.{0,40}\brun\b.*(--all-files|[ \"']-a\b)|pre-commit/action@|prek-action@)"
+)
+
+
+class Hooks(NamedTuple):
+    # Those that run before a commit, each with whether it is kept to some of the files.
+    is_narrowed: dict[str, bool]
+    # The project's CI holds every file to them. If not, old files may never have met them.
+    covers_all_files: bool
+
+    @classmethod
+    def of(cls, tree: Tree) -> Self:
+        try:
+            config = tree.data(tree.first(".", CONFIG)) if tree.version > 1 else {}
+        except BrokenError:
+            config = {}  # The part `hooks` of the adoption names the fault.
+        hooks = {
+            name: "files" in hook
+            for repo in listed(config.get("repos"))
+            for hook in listed(dig(repo, "hooks"))
+            if isinstance(name := dig(hook, "id"), str)
+            and not name.startswith(_SKIPPED)
+            and {"commit", "pre-commit"}.intersection(
+                strings(hook, "stages") or strings(config, "default_stages") or ["commit"]
+            )
+        }
+        is_in_ci = "ci" in config or tree.automated(_ON_ALL_FILES)
+        return cls(hooks, bool(hooks and is_in_ci))
+
+    def for_step(self, label: str, folder: str) -> str | None:
+        """The hook that does this linter's work for the project in `folder`."""
+        fitting = (name for name in _IDS.get(label, ()) if name in self.is_narrowed)
+        return next((name for name in fitting if folder == "." or not self.is_narrowed[name]), None)
+
+
+def find(tree: Tree) -> Iterator[Project]:
+    if Hooks.of(tree).covers_all_files:
+        project = Project("pre-commit", CONFIG)
+        with project.reading():
+            add(tree, project, "pre-commit")
+        yield project
+
+
+def add(tree: Tree, project: Project, label: str, *hook: str) -> None:
+    """A step that runs one hook, or all of them, on every file."""
+    uses_prek = tree.automated(rb"\bprek\b") and not tree.automated(rb"pre-commit( run|/action)")
+    lock = Lock(tree, ".")
+    program = next(filter(lock.uv_provides, ("pre-commit", "prek")), "prek" if uses_prek else "pre-commit")
+    launcher = lock.uv_launcher(program) or []
+    project.setup += [Setup("uv")] if launcher else [Setup("python", pip=(program,))]
+    words = [*launcher, program, "run", *hook, "--all-files"]
+    env = [] if hook else [f"SKIP={','.join(_SKIPPED)}"]
+    project.add(label, "lint", words, source=CONFIG, env=env)

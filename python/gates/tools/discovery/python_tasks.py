@@ -1,0 +1,138 @@
+"""The environment of tox, or the session of nox, in which a project runs its tests or a linter."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gates.errors import GatesError
+from gates.tools import nox, tox
+from gates.tools.discovery import scripts
+from gates.tools.discovery.tree import Tree, folder_of, is_within, join, upwards
+from gates.tools.shell import UNKNOWN
+from gates.tools.tasks import Task
+
+# What a task starts when it does the work of a step, by that step's label.
+_WORK = {
+    "pytest": r"(coverage run (\S+ )*-m )?py\.?test\b",
+    "unittest": r"(coverage run (\S+ )*-m )?unittest\b",
+    "ruff": r"ruff (?!format|--version)",
+    "ruff-format": r"ruff format\b",
+    "mypy": r"mypy (?!--version)|mypy$",
+}
+# A task with such a word in its name is for a special purpose, or for versions that may not install here.
+_SPECIAL = re.compile(
+    r"bench|perf|oldest|lowest|min(imum|imal)?\b|old\b|dev|main|nightly|integration|downstream"
+)
+
+
+class Choice(NamedTuple):
+    # `tox` or `nox` comes first.
+    words: list[str]
+    name: str
+    # The file that defines it.
+    source: str
+    task: Task
+
+    @property
+    def folder(self) -> str:
+        return folder_of(self.source)
+
+
+class Catalogue:
+    """The tasks in each folder, read once for all projects."""
+
+    def __init__(self, tree: Tree, projects: Sequence[str]) -> None:
+        self._tree, self._projects = tree, projects
+        self._by_folder: dict[str, list[tuple[Choice, list[scripts.Call]]]] = {}
+        # Files that could not be read, in words for the user.
+        self.faults: list[str] = []
+
+    def choose(self, label: str, project: str) -> Choice | None:
+        """The plainest task that does this work for the project, in its folder or above."""
+        is_test = label in ("pytest", "unittest")
+        for folder in upwards(project) if is_test else [project]:
+            fitting = [
+                choice
+                for choice, calls in self._in(folder)
+                if any(
+                    re.match(_WORK[label], call.text)
+                    and not call.is_ignored
+                    and (not is_test or self._subject(call, folder) == project)
+                    for call in calls
+                )
+            ]
+            if fitting:
+                # Of equals the last, since a list of versions ends with the newest.
+                return min(reversed(fitting), key=lambda choice: _oddness(choice, is_test=is_test))
+        return None
+
+    def _subject(self, call: scripts.Call, home: str) -> str | None:
+        """The project whose tests a command runs: that of its folder, or of the paths that it is given."""
+        folder = call.folder or home
+        places = [folder, *(join(folder, word) for word in call.words[1:] if not word.startswith("-"))]
+        owners = {
+            max((project for project in self._projects if is_within(place, project)), key=len, default=".")
+            for place in places
+        }
+        inner = owners - {home}
+        return None if len(inner) > 1 else next(iter(inner), home)
+
+    def _in(self, folder: str) -> list[tuple[Choice, list[scripts.Call]]]:
+        if folder not in self._by_folder:
+            self._by_folder[folder] = []
+            for read in (_of_tox, _of_nox):
+                try:
+                    choices = [
+                        (choice, scripts.of_commands(choice.task.runs)) for choice in read(self._tree, folder)
+                    ]
+                except GatesError as error:
+                    self.faults.append(str(error))
+                else:
+                    self._by_folder[folder] += [pair for pair in choices if not scripts.rewriting(pair[1])]
+        return self._by_folder[folder]
+
+
+def _of_tox(tree: Tree, folder: str) -> Iterator[Choice]:
+    """Each on the Python that runs tox, since a machine need not have the others."""
+    if not (tasks := tox.read(tree.read, folder)):
+        return
+    for name in dict.fromkeys(map(_on_this_python, [*tasks.by_name, *tasks.default])):
+        if UNKNOWN not in name and (task := tasks.task(name)):
+            yield Choice(["tox", "-e", name], name, tasks.path, task)
+
+
+def _on_this_python(name: str) -> str:
+    first, *others = name.split("-")
+    if tox.is_python(first):
+        return "-".join(["py", *others])
+    return "-".join("py" if re.match(r"py\d|3\.\d", factor) else factor for factor in (first, *others))
+
+
+def _of_nox(tree: Tree, folder: str) -> Iterator[Choice]:
+    if not (tasks := nox.read(tree.read, folder)):
+        return
+    for name, task in tasks.by_name.items():
+        has_several_pythons = len(task.pythons) > 1 or UNKNOWN in task.pythons
+        python = ["--force-python", "python3"] if has_several_pythons else []
+        yield Choice(["nox", "--session", name, *python], name, tasks.path, task)
+
+
+def _oddness(choice: Choice, *, is_test: bool) -> tuple[bool, bool, int, int]:
+    words = [word for word in re.split(r"[-_]", choice.name) if word != "py"]
+    is_named_for_it = not is_test or not words or any(word.startswith(("test", "unit")) for word in words)
+    return bool(_SPECIAL.search(choice.name)), not is_named_for_it, len(words), len(choice.task.runs)
+
+
+def local_inputs(tree: Tree, choice: Choice) -> list[str]:
+    """The files and folders of the repository that a task installs from, which no manifest need name."""
+    found, words = [choice.source], list(choice.task.requirements)
+    for word in words:
+        path = join(choice.folder, re.sub(r"^-[erc]\s*|\[.*", "", word.strip()) or "-")
+        if path in found:
+            continue
+        if tree.first(".", path):
+            found.append(path)
+            words += (tree.read(path) or b"").decode(errors="replace").splitlines()
+        elif tree.first(path, "pyproject.toml", "setup.py"):
+            found.append(f"{path}/")
+    return found
