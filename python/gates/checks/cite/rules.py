@@ -136,7 +136,9 @@ STALE_INCLUDE = Rule(
     "The built page shows its readers other code than its author chose. `gates cite --fix` repairs a proved "
     "move, and with `--resized` a range that grew or shrank. Lines that were edited in place are not "
     "reported if the tool shows them, since the page is then up to date. Numbers are counted as each tool "
-    "counts them. A range with an open end is repaired only if no code has crossed between the part that is "
+    "counts them: docutils counts from 0 and leaves the last line out, `f.rs:3` is one line in mdBook but "
+    "runs to the end of the file in MkDocs, and Sphinx counts highlights within the lines that it shows. "
+    "A range with an open end is repaired only if no code has crossed between the part that is "
     "shown and the rest. A range is counted as unchecked if it counts within an excerpt (as after Sphinx's "
     "`:pyobject:`), if it ended past the end of the file, or if its page is in a folder of tests. An "
     f"include without a range is checked as a path. {_GUESS} {_ACCEPT}",
@@ -183,7 +185,10 @@ UNRECORDED = Rule(
     Severity.ERROR,
     "With `[cite] record = true`, a correct citation is not in `.gates/anchors` yet.",
     "A record stores hashes of the cited text. Without one, a rebase, a squash or a shallow clone can lose "
-    "what the citation pointed at. Run `gates cite --fix`, and commit `.gates/anchors`.",
+    "what the citation pointed at. Run `gates cite --fix`, and commit `.gates/anchors`. It never records a "
+    "citation that has a finding. A repair leaves the record as it is, so that branches do not conflict in "
+    "it, unless the path or the code around the cited text has changed, the citation is an item of a list, "
+    "or another citation on the page has the same words around it.",
 )
 UNUSED_RECORD = Rule(
     "cite/unused-record",

@@ -81,7 +81,10 @@ UNSUPERVISED = Rule(
     "one, so a file that exceeds its count has all of them reported. A spawn is supervised if it uses "
     "`gates.spawn_supervised` or `setpriv --pdeathsig`, or sets PDEATHSIG. It is waited for if the same "
     "function waits for its end. A wait after a `yield`, as in a fixture, does not count. In Python, Rust "
-    "and Go, neither does a wait on only one branch of a function that hands the process on.",
+    "and Go, neither does a wait on only one branch of a function that hands the process on. In "
+    "JavaScript, a wait is a `Sync` call, an awaited `promisify` or `once(child, 'exit')`, or a promise "
+    "that only the child's end resolves. Imports, aliases, variables, fields and helpers are followed "
+    "within one file.",
 )
 COUNT_DROPPED = Rule(
     "spawns/count-dropped",
