@@ -120,7 +120,7 @@ def test_the_docs_preset_heeds_no_config_of_rumdl(repo):
     assert "holds 1 finding" in repo.gates("baseline").stdout
     repo.commit({"é b.md": page.replace("and", "or"), "b.md": "# Piece\n\n(Reversed)[b.md], and b.md:99.\n"})
     done = repo.gates("run", "--keep-going")
-    assert "unchecked: 1 pages-built-by-sphinx" in done.stderr
+    assert "unchecked: 1 page whose links only Sphinx can check" in done.stderr
     reason = done.stdout.splitlines()[-1]
     assert "docs:markdown (1 new finding: b.md:3 MD011)" in reason
     assert "docs:links (1 new finding: é b.md:3 MD051), docs:cite (" in reason

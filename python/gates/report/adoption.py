@@ -90,7 +90,7 @@ def closing(plan: Plan, paint: Painter, *, dry_run: bool) -> Iterator[str]:
     else:
         yield f"  {files} changed; review and commit that{', and run `gates run` before you push' if plan.steps else ''}"
         if plan.parts["config"].change and any(step.tests for step in plan.steps):
-            yield '  it fails for tests that no step runs; `gates tests --accept-gaps --reason "…"` allows those of today'
+            yield '  if that names tests which no step runs, `gates tests --accept-gaps --reason "…"` allows them'
 
 
 def as_json(outcomes: Sequence[Outcome], plan: Plan, *, dry_run: bool) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from gates.outcome import Evidence, Finding, Group, Outcome, Severity, Verdict
+from gates.report import unchecked
 from gates.report.terminal import Painter, printable, width
 from gates.wording import clipped, count
 
@@ -86,9 +87,7 @@ def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
     yield f"{verdict}: {printable(said)}" if said else verdict
     lines = [*outcome.display.summary, *outcome.display.next_steps(outcome.findings)]
     if outcome.unchecked and not outcome.display.explains_unchecked:
-        lines.append(
-            f"unchecked: {', '.join(f'{number:,} {reason}' for reason, number in outcome.unchecked.items())}"
-        )
+        lines.append(f"unchecked: {unchecked.in_words(outcome.unchecked)}")
     yield from (f"  {printable(line)}" for line in lines)
     yield from (f"  {paint('warning', 'note')}: {printable(note)}" for note in outcome.notes)
 

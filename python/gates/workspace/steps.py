@@ -11,8 +11,6 @@ from gates.workspace import schema
 from gates.workspace.config import Config
 from gates.workspace.presets import PRESETS, expanded
 
-__all__ = ["KINDS", "RUNNERS", "TABLES", "Step", "Steps", "expanded", "manifest_file", "seconds"]
-
 KINDS = ("run", "gate", "make", "just")
 RUNNERS = ("pytest", "cargo", "nextest", "go", "node", "junit")
 _NAMES = schema.list_of(schema.TEXT, 'a list of steps, such as ["lint"]')

@@ -419,3 +419,12 @@ def test_the_second_heading_of_one_name_has_not_moved_to_the_first(repo):
     repo.commit({"guide.md": "# Setup\n\nOne.\n\n# Setup\n\nTwo.\n", "doc.md": "[It](guide.md#setup-1)\n"})
     repo.commit({"guide.md": "# Setup\n\nOne.\n"})
     assert [finding.help for finding in repo.cite().findings] == ["correct the sentence, or remove it"]
+
+
+def test_the_baseline_does_not_bring_a_removed_name_back(repo):
+    repo.commit({"cart.py": "def apply_coupon():\n    return 1\n", "doc.md": "Call `apply_coupon()`.\n"})
+    repo.commit({"cart.py": "LIMIT = 3\n"})
+    repo.gates("baseline")
+    repo.commit()
+    outcome = repo.cite()
+    assert (outcome.findings, outcome.exempted["baseline"]) == ([], 1)

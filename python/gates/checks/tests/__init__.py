@@ -162,7 +162,9 @@ def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str])
     elif silent_steps and unrun.cause.startswith("no run selected"):
         help = f"run `gates run {' '.join(silent_steps)}`, which has not recorded its tests here; otherwise {help}"
     path, message = unrun.test.path or context.config.file, f"`{unrun.id}` was never run: {unrun.cause}"
-    context.report(NEVER_RUN, path, unrun.test.line, message, help, subject=unrun.id).source = unrun
+    # JUnit does not say where a test is, so the finding stands at the step that reads it.
+    line = unrun.test.line if unrun.test.path else context.config.line_of(unrun.runner)
+    context.report(NEVER_RUN, path, line, message, help, subject=unrun.id).source = unrun
 
 
 def _report_dropped_counts(context: Tests, evidence: Evidence) -> None:

@@ -49,6 +49,10 @@ fn words_in(
     id: Oid,
     is_wanted: impl Fn(u64) -> bool,
 ) -> Result<Option<Usages>> {
+    // The baseline lists the very names that are gone, and must not bring them back.
+    if file.starts_with(b".gates/") {
+        return Ok(Some(Vec::new()));
+    }
     let blob = Blob::new(id, file);
     let words = if may_have_names(blob.language) {
         unless_missing(reader.vocabulary(blob))?
