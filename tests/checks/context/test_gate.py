@@ -126,36 +126,64 @@ def test_a_copy_made_by_hand_is_replaced_only_if_it_says_nothing_of_its_own(repo
     adopted = blocks.append(RULES, "AGENTS.md", "\n## Checks\n\nRun `gates run`.\n\n")
     copies = {"AGENTS.md": adopted, COPILOT: adopted, "CLAUDE.md": adopted, "GEMINI.md": f"{adopted}Mine.\n"}
     repo.commit({**project("claude", "gemini", "copilot"), **copies})
-    repo.commit({"AGENTS.md": adopted.replace("the tests", "all tests")})
     assert found(repo, fix=True) == [("edited-copy", "GEMINI.md")]
     assert repo.read("GEMINI.md") == copies["GEMINI.md"]
     assert repo.read("CLAUDE.md") == "@AGENTS.md\n"
     assert repo.read(COPILOT).split("-->\n\n")[2] == (
-        "# Rules\n\nRun all tests.\n\n## Checks\n\nRun `gates run`.\n\n<!-- gates:end -->\n"
+        "# Rules\n\nRun the tests.\n\n## Checks\n\nRun `gates run`.\n\n<!-- gates:end -->\n"
     )
+
+
+def test_text_that_has_left_the_source_is_kept_and_shared_headings_make_no_copy(repo):
+    old = "# Rules\n## Tests\n```sh\nmake test\n```\n"
+    repo.commit({**project("claude"), "AGENTS.md": old})
+    repo.commit({"CLAUDE.md": old, "AGENTS.md": old.replace("make test", "pytest")})
+    assert found(repo, fix=True) == []
+    assert repo.read("CLAUDE.md") == f"{old}\n@AGENTS.md\n"
+
+
+def test_a_fix_reports_what_it_did_to_a_client_that_shares_the_file(repo):
+    link(repo, "GEMINI.md", "CLAUDE.md")
+    repo.commit({**project("claude", "gemini"), "CLAUDE.md": "Mine.\n"})
+    assert found(repo, fix=True) == []
+    repo.write({**project("claude", "gemini", more="max-lines = 3"), "CLAUDE.md": "Mine.\n"})
+    assert found(repo, fix=True) == found(repo) == [("too-long", "CLAUDE.md"), ("too-long", "GEMINI.md")]
+
+
+def test_imports_in_the_source_are_reported_where_they_would_not_work(repo):
+    repo.commit(
+        {**project("claude", "copilot", "cursor"), "AGENTS.md": "# All\n@CLAUDE.md\n", "CLAUDE.md": RULES}
+    )
+    assert found(repo, fix=True) == [("not-loaded", path) for path in (COPILOT, "AGENTS.md", "CLAUDE.md")]
+    assert repo.git("status", "--short") == ""
+    repo.commit({"AGENTS.md": "Ask @somebody\n\n@docs/a.md\n", "docs/a.md": "Tabs.\n"})
+    assert [(finding.line, finding.message) for finding in repo.outcome("context", fix=True).findings] == [
+        (3, f"{client} may not follow the import of docs/a.md") for client in ("Copilot", "Cursor")
+    ]
 
 
 def test_the_links_of_a_copy_lead_to_the_same_files(repo):
     moved = '[a]({0}a.md#b) ![b](<{0}b c.png> "t") [`c`]({0}c) <img alt="d" src="{0}d.png">\n\n[e]: {0}e.md "t"\n\n'
+    moved += "[p]:\n  {0}docs/p.md\n\n> [q]: {0}q\n\n[q] [![r]({0}r.png)]({0}r)\n\n"
     kept = (
+        "<pre>\nx[0](y) [s](s.md)\n</pre>\n\nCall handlers[name](it).\n\n[TIP]: important\n\n"
         "[f](https://f) [g](#g) [h](/h) [i](mailto:i) [j]() `k[0](k)` ``a ` [l](l)``\n\n[note]: two words\n\n"
         "    m[0](m)\n\n```\n[n](n)\n<!-- gates:end -->\n```\n"
     )
-    repo.commit(
-        {**project("copilot"), "AGENTS.md": f"---\ntitle: x\n---\n[o](./o)\n{moved.format('')}{kept}"}
-    )
+    ruled = "---\nNote: never push.\n---\n"
+    repo.commit({**project("copilot"), "AGENTS.md": f"{ruled}[o](./o)\n{moved.format('')}{kept}"})
     assert found(repo, fix=True) == found(repo) == []
-    assert f"-->\n\n[o](../o)\n{moved.format('../')}{kept}" in repo.read(COPILOT)
+    assert f"-->\n\n{ruled}[o](../o)\n{moved.format('../')}{kept}" in repo.read(COPILOT)
 
 
 def test_a_file_that_cannot_be_repaired_safely_is_reported_and_kept(repo):
     repo.commit(
-        {**project("claude", "gemini", "copilot"), "CLAUDE.md": "```\nopen\n", ".gitignore": ".github\n"}
+        {**project("claude", "gemini", "copilot"), "CLAUDE.md": "A\n\n<pre>\n", ".gitignore": ".github\n"}
     )
     repo.write({"GEMINI.md": "My own notes.\n"})
     ignored, unclosed, untracked = repo.outcome("context", fix=True).findings
     assert "git ignores" in ignored.message
-    assert "ends inside fenced code" in unclosed.message
+    assert "the HTML tag or comment at line 3 of CLAUDE.md is never closed" in unclosed.message
     assert "is not in git" in untracked.message
     assert repo.git("status", "--short", "--ignored") == "?? GEMINI.md"
     assert repo.read("GEMINI.md") == "My own notes.\n"
@@ -183,6 +211,19 @@ def test_the_budget_holds_for_all_that_a_client_loads_after_the_fix(repo):
     assert finding.message.startswith("Claude Code loads 6 lines (3 in AGENTS.md, 1 in CLAUDE.md, 2 in a.md)")
 
 
+def test_a_length_in_the_baseline_may_shrink_but_not_grow(repo):
+    repo.commit({**project("claude", more="max-lines = 1"), "CLAUDE.md": "Mine.\n@AGENTS.md\n"})
+    assert repo.gates("baseline").returncode == 0
+    repo.commit({"AGENTS.md": "A\nB\n"})
+    assert found(repo) == []
+    repo.write({"CLAUDE.md": "1\n2\n3\n@AGENTS.md\n"})
+    assert ("too-long", "CLAUDE.md") in found(repo)
+    repo.write({"AGENTS.md": f"{RULES}More.\n", "CLAUDE.md": "@AGENTS.md\n"})
+    grown, paid = sorted(repo.outcome("context").findings, key=lambda finding: finding.rule, reverse=True)
+    assert grown.message.endswith("it has grown from 3 in the baseline")
+    assert "`Claude Code loads 4 lines` in CLAUDE.md" in paid.message
+
+
 def test_clients_need_a_source(repo):
     repo.commit({**project("cursor"), "AGENTS.md": "\n"})
     assert found(repo) == [("no-source", "gates.toml")]
@@ -193,6 +234,7 @@ def test_clients_need_a_source(repo):
 def test_each_agent_definition_has_a_name_and_a_description(repo):
     definitions = {
         "sound.md": "\ufeff---\r\nname: a\r\ndescription: >\r\n  Two\r\n  lines.\r\n---",
+        "typed.md": "---\nname: 007\ndescription: !!bool x\n---\n",
         "bare.md": "name: a\ndescription: b\n",
         "broken.md": "---\nname: a\ndescription: b: c\n---\n",
         "deep/empty.md": "---\nname: ' '\ndescription: null\n---\n",
@@ -206,12 +248,22 @@ def test_each_agent_definition_has_a_name_and_a_description(repo):
     repo.commit({f".agents/agents/{name}": text for name, text in definitions.items()})
     outcome = repo.outcome("context")
     assert [(it.path.rpartition("/")[2], it.line, it.identity.subject) for it in outcome.findings] == [
-        ("bare.md", 1, "front matter"),
-        ("broken.md", 3, "front matter"),
-        ("empty.md", 1, "name"),
-        ("empty.md", 1, "description"),
-        ("unclosed.md", 1, "front matter"),
-        ("shared.md", 1, "description"),
+        ("bare.md", 1, "no front matter"),
+        ("broken.md", 3, "invalid front matter"),
+        ("empty.md", 1, "no name"),
+        ("empty.md", 1, "no description"),
+        ("unclosed.md", 1, "no front matter"),
+        ("shared.md", 1, "no description"),
     ]
     assert outcome.unchecked == {"not-markdown": 1, "symlink": 1}
     assert outcome.exempted == {"excluded-files": 1}
+
+
+@pytest.mark.parametrize(("name", "target"), [(".agents/agents", "../kit/agents"), (".agents", "kit")])
+def test_definitions_behind_a_linked_folder_are_checked(repo, name, target):
+    link(repo, name, target)
+    link(repo, "kit/agents/loop", ".")
+    link(repo, "kit/agents/more", "../../more")
+    repo.write({"gates.toml": '[context]\nexclude = ["more/README.md"]\n'})
+    repo.commit(dict.fromkeys(["kit/agents/a.md", "kit/other.md", "more/b.md", "more/README.md"], "Bare.\n"))
+    assert found(repo) == [("bad-agent", "kit/agents/a.md"), ("bad-agent", "more/b.md")]

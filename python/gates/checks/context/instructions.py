@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Mapping
 
-from gates.checks.context import clients, repair, rules
+from gates.checks.context import clients, markdown, repair, rules
 from gates.checks.context.options import SOURCE, GateContext
 from gates.checks.context.repair import Source
 from gates.checks.context.tree import Tree
 from gates.outcome import Finding, Rule
 from gates.tools.adoption import blocks
 from gates.wording import count
+from gates.workspace import store
+from gates.workspace.repo import INDEX, WORKING_TREE
 
 _FIX = "run `gates context --fix`"
 _ONLY_AN_IMPORT = re.compile(r"\s*@\S+\s*")
@@ -22,16 +24,19 @@ def check(context: GateContext, tree: Tree) -> None:
         if names:
             message = f"{SOURCE} is empty" if path else f"git tracks no {SOURCE} for these clients to read"
             help = f"write the instructions for agents in {SOURCE}, and `git add` it"
-            context.report_in_config(rules.NO_SOURCE, ("context", "clients"), message, help, subject=SOURCE)
+            context.report_in_config(
+                rules.NO_SOURCE, ("context", "clients"), message, help, subject=f"no {SOURCE}"
+            )
         return
     source, length = Source(context.repo, path, text), _length(text)
     if length > budget:
-        _report_length(context, path, f"{SOURCE} has {length:,} lines", subject=SOURCE)
+        _report_length(context, path, f"{SOURCE} has", length)
     for name in names:
         client = _ClientCheck(context, tree, source, name)
-        # If AGENTS.md alone is too long, one finding says all.
-        if (loaded := client.check_loading()) and length <= budget:
-            client.check_length(loaded)
+        if loaded := client.check_loading():
+            client.check_imports(loaded)
+            # If it loads no more than AGENTS.md, the finding above says all.
+            client.check_length(loaded, max(budget, length))
     context.examined(1 + len(names))
     context.summarize(f"{SOURCE} has {count(length, 'line')}; {count(len(names), 'client')} checked")
     if not names:
@@ -48,24 +53,48 @@ class _ClientCheck:
     def check_loading(self) -> Mapping[str, str] | None:
         """By path, what the client loads, or will after `--fix`. None if that takes a person."""
         client, tree = self._client, self._tree
+        lines = markdown.statements(self._source.text)
+        if not client.import_line and lines and all(map(_ONLY_AN_IMPORT.fullmatch, lines)):
+            help = f"move the text of those files into {SOURCE}"
+            self._report_not_loaded(
+                "it only imports other files, and this client may not follow imports", help
+            )
+            return None
         if self._source.path in (loaded := client.loaded(tree, client.files)):
             return loaded
         if self._report_obstacle() or (text := self._check_own_file()) is None:
             return None
         return client.loaded(tree, [SOURCE, *client.files]) | {self._path: text}
 
-    def check_length(self, loaded: Mapping[str, str]) -> None:
+    def check_imports(self, loaded: Mapping[str, str]) -> None:
+        if self._client.import_line:
+            return
+        source = self._source
+        for target in dict.fromkeys(markdown.imports(source.text)):
+            if (path := self._tree.resolve(target)) and path not in loaded:
+                line = source.text.partition(f"@{target}")[0].count("\n") + 1
+                message = f"{self._client.title} may not follow the import of {path}"
+                help = f"move its text into {SOURCE}, or replace the import with a link"
+                self._context.report(
+                    rules.UNFOLLOWED_IMPORT,
+                    source.path,
+                    line,
+                    message,
+                    help,
+                    subject=message,
+                    depends_on=[path],
+                )
+
+    def check_length(self, loaded: Mapping[str, str], limit: int) -> None:
         lengths = {path: _length(self._counted_part(path, text)) for path, text in loaded.items()}
-        if (total := sum(lengths.values())) > self._context.settings.max_lines:
+        if (total := sum(lengths.values())) > limit:
             parts = ", ".join(f"{length:,} in {path}" for path, length in lengths.items() if length)
-            fact, longest = (
-                f"{self._client.title} loads {total:,} lines ({parts})",
-                max(lengths, key=lengths.__getitem__),
+            _report_length(
+                self._context, self._path, f"{self._client.title} loads", total, f" ({parts})", list(loaded)
             )
-            _report_length(self._context, longest, fact, subject=self._name, depends_on=list(loaded))
 
     def _report_obstacle(self) -> Finding | None:
-        """If the fault is not in the text of a tracked file."""
+        """If the fault is not in the text of the client's own file."""
         path, repo = self._path, self._context.repo
         if path not in clients.CLIENTS[self._name].files:
             self._path = clients.GEMINI_SETTINGS
@@ -73,6 +102,9 @@ class _ClientCheck:
         if link := self._tree.link_at(path):
             help = f"point it at {SOURCE}, or else `git rm` it and {_FIX}"
             return self._report_not_loaded(f"{link} is a symlink that does not lead there", help)
+        if path in self._client.loaded(self._tree, [SOURCE]):
+            help = f"move what every client should know from {path} into {SOURCE}, delete that import, and {_FIX}"
+            return self._report_not_loaded(f"{SOURCE} imports {path}, instead of the other way round", help)
         if self._tree.resolve(path) or self._context.scope.is_commit:
             return None
         if repo.is_ignored(path):
@@ -90,7 +122,9 @@ class _ClientCheck:
         try:
             wanted = repair.repaired(text, path, client, self._source)
         except repair.EditedCopyError as error:
-            self._report(rules.EDITED_COPY, error.problem, error.remedy, error.line)
+            self._report(
+                rules.EDITED_COPY, f"edited copy of {SOURCE}", error.problem, error.remedy, error.line
+            )
             return None
         except blocks.UnusableError as error:
             self._report_not_loaded(error.problem, error.remedy, error.line)
@@ -98,7 +132,11 @@ class _ClientCheck:
         if wanted != text:
             if block := repair.marked_copy(text, path, client):
                 finding = self._report(
-                    rules.STALE_COPY, f"this copy of {SOURCE} is out of date", _FIX, block.first + 1
+                    rules.STALE_COPY,
+                    f"outdated copy of {SOURCE}",
+                    f"this copy of {SOURCE} is out of date",
+                    _FIX,
+                    block.first + 1,
                 )
             else:
                 lack = "does not import it" if client.import_line else "has no marked copy of it"
@@ -115,15 +153,12 @@ class _ClientCheck:
         return "".join(line for line in blocks.lines_of(text) if not _ONLY_AN_IMPORT.fullmatch(line))
 
     def _report_not_loaded(self, cause: str, help: str, line: int | None = None) -> Finding:
-        return self._report(
-            rules.NOT_LOADED, f"{self._client.title} may not load {SOURCE}: {cause}", help, line
-        )
+        subject = f"{self._client.title} may not load {SOURCE}"
+        return self._report(rules.NOT_LOADED, subject, f"{subject}: {cause}", help, line)
 
-    def _report(self, rule: Rule, message: str, help: str, line: int | None) -> Finding:
+    def _report(self, rule: Rule, subject: str, message: str, help: str, line: int | None) -> Finding:
         inputs = (self._source.path, clients.GEMINI_SETTINGS, *self._client.files)
-        return self._context.report(
-            rule, self._path, line, message, help, subject=self._name, depends_on=inputs
-        )
+        return self._context.report(rule, self._path, line, message, help, subject=subject, depends_on=inputs)
 
 
 def _length(text: str) -> int:
@@ -131,8 +166,17 @@ def _length(text: str) -> int:
 
 
 def _report_length(
-    context: GateContext, path: str, fact: str, *, subject: str, depends_on: Collection[str] = ()
+    context: GateContext, path: str, lead: str, length: int, parts: str = "", depends_on: Collection[str] = ()
 ) -> None:
-    message = f"{fact}, and `max-lines` allows {context.settings.max_lines:,}"
+    """The subject holds the length, so a longer text is a new finding. A shorter one keeps the baseline's subject."""
+    baseline = (
+        context.repo.read(INDEX if context.scope.view == INDEX else WORKING_TREE, store.BASELINE) or b""
+    )
+    recorded = map(int, re.findall(rf'"{re.escape(lead)} (\d{{1,9}}) lines"'.encode(), baseline))
+    ceiling = max(recorded, default=0)
+    message = f"{lead} {length:,} lines{parts}, and `max-lines` allows {context.settings.max_lines:,}"
+    if 0 < ceiling < length:
+        message += f"; it has grown from {ceiling:,} in the baseline"
     help = "move detail to pages that are only linked to, or raise `max-lines` in [context]"
+    subject = f"{lead} {max(length, ceiling)} lines"
     context.report(rules.TOO_LONG, path, None, message, help, subject=subject, depends_on=depends_on)

@@ -1,29 +1,37 @@
 """The Markdown of instruction files: their front matter, imports and links. All text here has LF line endings."""
 
 import re
-from itertools import groupby
+from collections.abc import Iterator
+from typing import Any
 
 from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
-_BEFORE_A_RELATIVE_LINK = re.compile(
+_NO_STATEMENT = re.compile(r"\W*|(?:#|```|~~~).*|<[^>]*>")
+_MAY_PRECEDE_A_RELATIVE_LINK = re.compile(
     r"""
-    (?P<code> (?<![`\\]) (?P<ticks>`++) (?:(?!\n\n)[\s\S])*? (?<!`) (?P=ticks) (?!`) )
+    (?P<call> [a-zA-Z0-9] \[ [^]\n]* \] \( [^./)\n]* \) )  # handlers[name](argument)
     | (?P<opening>
-        (?<!\\) \]\( \s*+ <?+                                               # [text](target)
-        | ^[ ]{0,3} \[ [^]^\n] [^]\n]* \]: [ ]*+ (?=\S+[ ]*(?:["'(].*)?$) <?+  # [label]: target "title"
-        | < (?:a|img) \s [^<>]*? \b (?:href|src) = ["']
+        (?: \]\( | ^[ \t>*+-]* \[ [^]^\n] [^]\n]* \]: )    # [text](target) or [label]: target
+        [ \t]*+ (?:\n[ \t>]*+)?+ <?+
+        | \b (?:href|src) = ["']
     )
-    (?! [a-zA-Z][\w+.-]*: | [/\#)>"'] ) (?:\./)?
+    (?! [a-zA-Z][\w+.-]*: | [\n`~/\#?)>"'] ) (?:\./)?
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_TARGET_IN_HTML = re.compile(r"""<(?:a|img)\s[^<>]*?\b(?:href|src)=["']([^"']*)""")
+_LABEL = re.compile(r"gates-(\d+)-")
 
 
-def split_front_matter(text: str) -> tuple[str | None, str]:
-    found = _FRONT_MATTER.match(text)
-    return (found[1], text[found.end() :]) if found else (None, text)
+def front_matter(text: str) -> str | None:
+    return found[1] if (found := _FRONT_MATTER.match(text)) else None
+
+
+def statements(text: str) -> set[str]:
+    """The lines that say something, unlike the headings, fences and tags that any two pages may share."""
+    return {line for line in map(str.strip, text.splitlines()) if not _NO_STATEMENT.fullmatch(line)}
 
 
 def imports(text: str) -> list[str]:
@@ -38,25 +46,33 @@ def imports_after_white_space(text: str) -> list[str]:
     return [path for path in imports(text) if path in bare]
 
 
-def is_left_open(text: str) -> bool:
-    """Whether it ends inside fenced code or a comment, which would swallow what is added after it."""
-    return MarkdownIt().parse(f"{text}\n\nmore")[-1].type != "paragraph_close"
+def left_open(text: str) -> str | None:
+    """Describes the block that has no end, and so would swallow what is added after it."""
+    last = MarkdownIt().parse(f"{text}\n\nmore")[-1]
+    kind = "code fence" if last.type == "fence" else "HTML tag or comment"
+    return f"the {kind} at line {last.map[0] + 1}" if last.map else None
 
 
 def one_folder_down(text: str) -> str:
     """With relative links that lead to the same files from a subfolder."""
-    code = {
-        number
-        for token in MarkdownIt().parse(text)
-        if token.type in ("fence", "code_block") and token.map
-        for number in range(*token.map)
-    }
-    pieces = []
-    for is_code, lines in groupby(enumerate(text.split("\n")), lambda line: line[0] in code):
-        piece = "\n".join(line for _, line in lines)
-        pieces.append(piece if is_code else _BEFORE_A_RELATIVE_LINK.sub(_from_the_parent, piece))
-    return "\n".join(pieces)
+    # The parser gives no positions. So each candidate is labelled with its own, to see which turn up in real links.
+    labelled = _MAY_PRECEDE_A_RELATIVE_LINK.sub(
+        lambda found: found["call"] or f"{found['opening']}gates-{found.start()}-", text
+    )
+    links = {int(label[1]) for target in _link_targets(labelled) if (label := _LABEL.match(target))}
+    return _MAY_PRECEDE_A_RELATIVE_LINK.sub(
+        lambda found: f"{found['opening']}../" if found.start() in links else found[0], text
+    )
 
 
-def _from_the_parent(found: re.Match[str]) -> str:
-    return found["code"] or f"{found['opening']}../"
+def _link_targets(text: str) -> Iterator[str]:
+    definitions: dict[str, Any] = {}
+    for block in MarkdownIt().parse(text, definitions):
+        for token in (block, *(block.children or ())):
+            yield str(token.attrs.get("href") or token.attrs.get("src") or "")
+            if token.type in ("html_block", "html_inline"):
+                yield from _TARGET_IN_HTML.findall(token.content)
+    for definition in definitions.get("references", {}).values():
+        # `[NOTE]: important` also parses as a definition. One that is used has been given above.
+        if re.search("[./]", definition["href"]):
+            yield definition["href"]

@@ -43,17 +43,19 @@ def marked_copy(text: str, path: str, client: Client) -> blocks.Block | None:
 
 def repaired(text: str, path: str, client: Client, source: Source) -> str:
     """`text` is that of the client's file, with its own line endings. Raises UnusableError if no repair is safe."""
-    if not client.import_line and markdown.is_left_open(source.text):
-        raise blocks.UnusableError(path, f"{SOURCE} ends inside fenced code or a comment", "close it there")
+    if not client.import_line:
+        _refuse_if_left_open(source.text, source.path)
     if block := marked_copy(text, path, client):
         return _with_fresh_copy(text, path, block, source)
-    if _is_unmarked_copy(text, source):
+    own = text.removeprefix(blocks.BOM)
+    # Only today's AGENTS.md counts: text that it once had may have been moved here on purpose.
+    if own.split() == source.text.split():
         text = ""
-    elif _repeats_most_of(text, source.text):
+    elif _repeats_most_of(own, source.text):
         remedy = f"move what is new in it to {SOURCE}, delete what it repeats, and run `gates context --fix`"
         raise EditedCopyError(path, f"this file repeats most of {SOURCE}, but differs from it", remedy)
-    elif markdown.is_left_open(text.removeprefix(blocks.BOM)):
-        raise blocks.UnusableError(path, "this file ends inside fenced code or a comment", "close it")
+    else:
+        _refuse_if_left_open(own, path)
     if not client.import_line:
         return blocks.append(text, path, _copy_of(source.text))
     way = "../" * path.count("/") + SOURCE
@@ -69,18 +71,16 @@ def _with_fresh_copy(text: str, path: str, block: blocks.Block, source: Source) 
 
 
 def _copy_of(source: str) -> str:
-    _, text = markdown.split_front_matter(source)
     # `gates adopt` keeps a block in AGENTS.md, whose markers would unbalance those of the copy.
-    text = markdown.one_folder_down(blocks.without_markers(text)).strip("\n")
+    text = markdown.one_folder_down(blocks.without_markers(source)).strip("\n")
     return f"\n{_NOTICE}\n\n{text}\n\n"
 
 
-def _is_unmarked_copy(text: str, source: Source) -> bool:
-    """Whether the whole file is a copy that somebody made without gates."""
-    words = text.removeprefix(blocks.BOM).split()
-    return bool(words) and any(words == version.split() for version in source.versions())
+def _refuse_if_left_open(text: str, path: str) -> None:
+    if block := markdown.left_open(text):
+        raise blocks.UnusableError(path, f"{block} of {path} is never closed", "close it")
 
 
 def _repeats_most_of(text: str, source: str) -> bool:
-    lines = {line.strip() for line in source.splitlines()} - {""}
-    return 2 * len(lines.intersection(map(str.strip, text.splitlines()))) > len(lines)
+    lines = markdown.statements(source)
+    return 2 * len(lines & markdown.statements(text)) > len(lines)

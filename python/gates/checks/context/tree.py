@@ -26,14 +26,22 @@ class Tree:
 
     def resolve(self, path: str) -> str | None:
         """The tracked regular file that `path` leads to."""
-        for _ in range(_MAX_LINKS):
-            path = posixpath.normpath(path)
-            if not (link := self.link_at(path)):
-                return path if self._context.files.blob_id(path) else None
-            if not (target := self._target(link)):
-                break
-            path = posixpath.join(posixpath.dirname(link), target + path.removeprefix(link))
-        return None
+        real = self._follow(path)
+        return real if real and self._context.files.blob_id(real) else None
+
+    def files_at(self, path: str) -> tuple[set[str], int]:
+        """The tracked files at or under `path`, by their real names, and how many symlinks there lead to none."""
+        files: set[str] = set()
+        pending, dead_ends = [path], 0
+        for name in pending:
+            real = self._follow(name)
+            found = [file for file in self._context.files.paths() if real and is_under(file, real)]
+            links = [link for link in self.links if real and is_under(link, real)]
+            files.update(found)
+            pending += [link for link in links if link not in pending]
+            if self.link_at(name) and not (found or links):
+                dead_ends += 1
+        return files, dead_ends
 
     def text(self, path: str) -> str:
         """Raises GatesError if it is not UTF-8, which is all that clients read."""
@@ -44,6 +52,16 @@ class Tree:
     def any_text(self, path: str) -> str:
         """For an imported file, which may be of any kind."""
         return self._context.text(path) or ""
+
+    def _follow(self, path: str) -> str | None:
+        for _ in range(_MAX_LINKS):
+            path = posixpath.normpath(path)
+            if not (link := self.link_at(path)):
+                return path
+            if not (target := self._target(link)):
+                break
+            path = posixpath.join(posixpath.dirname(link), target + path.removeprefix(link))
+        return None
 
     def _target(self, link: str) -> str | None:
         if self._view == WORKING_TREE:
