@@ -37,7 +37,7 @@ def test_old_debt_passes_and_a_new_finding_is_named(repo):
     ) == (0, 0, 0)
     repo.commit({"sub dir/é.py": long_function("new") + long_function("old")})
     assert repo.gates("run").returncode == 1
-    assert status(repo)["reason"] == "size (1 new finding: sub dir/é.py:1 PLR0915)"
+    assert status(repo)["reason"] == "size (1 error: sub dir/é.py:1 PLR0915)"
     assert repo.gates("baseline").returncode == 1
 
 
@@ -46,7 +46,8 @@ def test_paid_debt_is_reported_and_leaves_with_its_step(repo):
     repo.gates("baseline")
     repo.commit({"sub/a.py": long_function("one")})
     done = repo.gates("run")
-    assert (done.returncode, "baseline/paid" in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert "1 finding, now gone (PLR0915 in `two` of sub/a.py)" in done.stderr
     configure(repo, other="true")
     assert "holds 0 findings (0 added, 2 removed)" in repo.gates("baseline").stdout
 
@@ -90,7 +91,7 @@ def test_the_forms_that_the_standard_allows(repo):
     )
     linted(repo, "cp sample lint.tmp", {"sample": sample.encode("utf-8-sig")})
     repo.gates("run")
-    assert status(repo)["reason"] == "size (3 new findings: a b.c:1 R1, src/b.c:1 R1, third.c:1 R1)"
+    assert status(repo)["reason"] == "size (3 errors: a b.c:1 R1, src/b.c:1 R1, third.c:1 R1)"
 
 
 def test_adopt_leaves_the_first_baseline_to_the_command_that_runs_the_linter(repo):
@@ -109,7 +110,7 @@ def test_a_file_touched_in_a_range_loses_its_debt_in_every_step(repo):
     assert repo.gates("run").returncode == 0
     done = repo.gates("run", "--since", base, "--reuse", "--isolated", "--keep-going")
     assert "a file that you touch must be clean" in done.stderr
-    assert "size (1 new finding: a.py:1 PLR0915), docs (exit code 1" in done.stdout
+    assert "size (1 error: a.py:1 PLR0915), docs (exit code 1" in done.stdout
 
 
 def test_an_earlier_entry_for_a_finding_with_no_end_still_matches(repo):

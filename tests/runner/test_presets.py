@@ -82,8 +82,8 @@ def test_the_python_size_preset_heeds_no_config_of_ruff_and_leaves_no_file(repo)
     assert repo.gates("run").returncode == 0
     assert verdicts(repo) == {"size:ruff": "passed", "none:ruff": "not_applicable"}
     assert repo.git("status", "--porcelain", "--ignored") == ""
-    repo.write({"app/untracked.py": long})
-    assert "1 new finding: app/untracked.py:1 PLR0915" in repo.gates("run").stdout
+    repo.write({"app/untracked.py": long, "app/latin.py": f"# é\n{long}".encode("latin-1")})
+    assert "2 errors: app/latin.py:1 E902, app/untracked.py:1 PLR0915" in repo.gates("run").stdout
 
 
 @requires("cargo-clippy")
@@ -122,5 +122,36 @@ def test_the_docs_preset_heeds_no_config_of_rumdl(repo):
     done = repo.gates("run", "--keep-going")
     assert "unchecked: 1 page whose links only Sphinx can check" in done.stderr
     reason = done.stdout.splitlines()[-1]
-    assert "docs:markdown (1 new finding: b.md:3 MD011)" in reason
-    assert "docs:links (1 new finding: é b.md:3 MD051), docs:cite (" in reason
+    assert "docs:markdown (1 error: b.md:3 MD011)" in reason
+    assert "docs:links (1 error: é b.md:3 MD051), docs:cite (" in reason
+
+
+WORKS_ON_GITHUB = """\
+#123 was fixed. Use <!-- with care.
+
+2 * 3 * 4, a[i][j], f(x)[0], [^a-z] and [a badge](#).
+
+[Issues](../../issues), [top](#top), [line](a.md?plain=1#L3), [FAQ](/a.md#faq), [use](#in-use), [why](#user-content-why).
+
+| a | b |
+| - | - |
+| 1 |
+
+<h3 name="faq">Questions</h3>
+<h2 align="center">In <b>use</b></h2>
+
+## Why
+"""
+
+
+@requires("rumdl")
+def test_the_docs_preset_passes_what_works_on_github_and_follows_a_link_out_of_its_paths(repo):
+    files = {"a.md": WORKS_ON_GITHUB, "x/y/b.md": "[Code](../../vendor/l.c)\n", "vendor/l.c": ""}
+    configure(repo, files=files, docs={"preset": "docs", "paths": ["*", "!vendor/**"]})
+    base = repo.commit()
+    assert repo.gates("run").returncode == 0
+    repo.commit({"vendor/l.c": None})
+    repo.gates("run", "--keep-going", "--since", base, "--reuse")
+    assert verdicts(repo) == {"docs:markdown": "not_run", "docs:links": "failed", "docs:cite": "passed"}
+    repo.write({"conf.py": "extensions = ['myst_parser']\n"})
+    assert "only Sphinx can check the links of 2 pages" in repo.gates("run", "docs:links").stdout

@@ -3,11 +3,11 @@
 The baseline stores these names, so a change in how they are made turns known findings into new ones.
 """
 
-import ast
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 from gates.languages.source import Language, decode, language_of, read_source
 
@@ -23,7 +23,7 @@ _LEADING_NODES = ("attribute_item", "decorator", "line_comment", "block_comment"
 
 # Languages that have functions, and no parser here.
 _READ_BY_INDENTATION = re.compile(
-    r".*\.(c|h|cc|cpp|cxx|hh|hpp|cs|java|kt|kts|scala|swift|dart|rb|php|lua|pl|sh|bash|zig|ex|exs|pyi)"
+    r".*\.(c|h|cc|cpp|cxx|hh|hpp|cs|java|kt|kts|scala|swift|dart|rb|php|lua|pl|sh|bash|zig|ex|exs)"
 )
 _HEADER = re.compile(
     r"\s*(?!(?:if|elif|else|for|foreach|while|until|switch|case|catch|return)\b)"
@@ -31,6 +31,12 @@ _HEADER = re.compile(
 )
 # Comments, preprocessor lines and labels are often not indented.
 _NOT_INDENTED = re.compile(r"\s*($|[#/*]|\w+:$)")
+
+_PYTHON_HEADER = re.compile(r"\s*(?:async\s+def|def|class)\s+(\w+)")
+_PYTHON_STRING_OR_COMMENT = re.compile(
+    r"""#.*|("{3}|'{3})(?:\\[\s\S]|[^\\])*?\1|(["'])(?:\\[\s\S]|[^\\\n])*?\2"""
+)
+_COMMENT = re.compile(r"\s*(//|/\*|\*|#(?![\[\w]))")
 
 
 class _Extent(NamedTuple):
@@ -41,62 +47,99 @@ class _Extent(NamedTuple):
 
 
 class Definitions:
-    """A name includes those around it, as in `Pool.drain`. The empty name stands for the file itself."""
+    """A name includes those around it, as in `Pool.drain`. The empty name stands for the file itself.
+
+    Where several definitions have one name, each gets a tag, as in `Pool.from@3fa2c190`.
+    """
 
     def __init__(self, path: str, data: bytes) -> None:
         self.lines = decode(data, language_of(path)).split("\n")
-        self._owners = _owners(path, data, self.lines)
-        self._lines_of: dict[str | None, list[str]] = defaultdict(list)
-        for line, owner in zip(self.lines, self._owners, strict=True):
-            self._lines_of[owner].append(line)
-            while owner and (owner := owner.rpartition(".")[0]):
-                self._lines_of[owner].append(line)
+        extents, unknown = _outline(path, data, self.lines)
+        self._extents = {extent.name: extent for extent in _tagged(extents, self.lines)}
+        self._untagged = {extent.name for extent in extents}
+        self._owners: list[str | None] = [""] * len(self.lines)
+        for name, first, last in self._extents.values():
+            self._owners[first - 1 : last] = [name] * len(self._owners[first - 1 : last])
+        for index in unknown:
+            self._owners[index] = None
+        self._not_understood = "\n".join(self.lines[index] for index in unknown)
 
     def at(self, line: int) -> str | None:
         """The innermost definition around a line. None if that cannot be told, as where the file does not parse."""
         return self._owners[line - 1] if line <= len(self._owners) else ""
 
     def lines_of(self, name: str) -> Sequence[str]:
-        return self._lines_of.get(name, ())
+        extent = self._extents[name]
+        return self.lines[extent.first - 1 : extent.last]
 
     def may_have(self, name: str) -> bool:
         """Whether it is defined here, or could be in the lines that were not understood."""
-        word = re.compile(rf"\b{re.escape(own_name(name))}\b")
-        return not name or name in self._lines_of or any(map(word.search, self._lines_of.get(None, ())))
+        if without_tag(name) in self._untagged:
+            return name in self._extents
+        return bool(own_name(name).search(self._not_understood))
 
 
-def own_name(name: str) -> str:
-    return name.rpartition(".")[2]
+def without_tag(name: str) -> str:
+    return name.partition("@")[0]
 
 
-def _owners(path: str, data: bytes, lines: Sequence[str]) -> list[str | None]:
-    owners: list[str | None]
+def own_name(name: str) -> re.Pattern[str]:
+    """Finds the word `drain`, for the definition `Pool.drain`."""
+    return re.compile(rf"\b{re.escape(without_tag(name).rpartition('.')[2])}\b")
+
+
+def _outline(path: str, data: bytes, lines: Sequence[str]) -> tuple[list[_Extent], Sequence[int]]:
+    """The definitions, each before those inside it, and the indexes of the lines that were not understood."""
+    if language_of(path) is Language.PYTHON or path.endswith(".pyi"):
+        return sorted(_in_python(lines), key=lambda extent: extent.first), ()
     if language_of(path):
-        parsed, _ = read_source(path, data, lambda text, language: (text, _extents(text, language)))
+        parsed, _ = read_source(path, data, lambda text, language: (text, _in_tree(text, language)))
         if parsed is None:
-            return [None] * len(lines)
+            return [], range(len(lines))
         understood, extents = parsed
-        owners = [""] * len(lines)
         # The parts with a syntax error were blanked out.
         kept = dict(enumerate(understood.split("\n")))
-        broken = [index for index, line in enumerate(lines) if line != kept.get(index, "")]
-    elif _READ_BY_INDENTATION.fullmatch(path):
-        owners, extents, broken = [None] * len(lines), list(_by_indentation(lines)), []
-    else:
-        return [""] * len(lines)
-    for name, first, last in extents:
-        owners[first - 1 : last] = [name] * len(owners[first - 1 : last])
-    for index in broken:
-        owners[index] = None
-    return owners
+        return extents, [index for index, line in enumerate(lines) if line != kept.get(index, "")]
+    if _READ_BY_INDENTATION.fullmatch(path):
+        extents = list(_by_indentation(lines))
+        inside = {index for _, first, last in extents for index in range(first - 1, last)}
+        return extents, [index for index in range(len(lines)) if index not in inside]
+    return [], ()
 
 
-def _extents(text: str, language: Language) -> list[_Extent]:
-    """Each comes before those inside it."""
-    if language is Language.PYTHON:
-        from gates.languages import python
+def _tagged(extents: Sequence[_Extent], lines: Sequence[str]) -> Iterator[_Extent]:
+    """A tag is a hash of the heading, with those of the definitions around it, so it outlasts a change of order.
 
-        return list(_in_python(python.parse_root(text).body, ""))
+    Equal headings, as under `if` and `else`, are numbered "1 of 2". A third then inherits the tag of neither.
+    """
+    names = Counter(extent.name for extent in extents)
+    latest: dict[str, str] = {}
+    headings = {}
+    for index, extent in enumerate(extents):
+        if names[extent.name] > 1:
+            outer = latest.get(extent.name.rpartition(".")[0], "")
+            latest[extent.name] = headings[index] = outer + extent.name + _heading(extent, lines)
+    totals, seen = Counter(headings.values()), Counter[str]()
+    for index, extent in enumerate(extents):
+        if heading := headings.get(index):
+            seen[heading] += 1
+            tag = crc32(f"{heading} {seen[heading]} of {totals[heading]}".encode(errors="replace"))
+            yield extent._replace(name=f"{extent.name}@{tag:08x}")
+        else:
+            yield extent
+
+
+def _heading(extent: _Extent, lines: Sequence[str]) -> str:
+    """Its decorators and its signature, without white space."""
+    text, word = "", own_name(extent.name)
+    for line in lines[extent.first - 1 : extent.last]:
+        text += "" if _COMMENT.match(line) else f"{line}\n"
+        if text.count("(") <= text.count(")") and word.search(text):
+            break
+    return "".join(text.split())
+
+
+def _in_tree(text: str, language: Language) -> list[_Extent]:
     from gates.languages import tree
 
     parsed = tree.parse(text, language)
@@ -109,17 +152,31 @@ def _extents(text: str, language: Language) -> list[_Extent]:
                 first = before
             extents.append(_Extent(scopes[node] + name, tree.line_of(first), node.end_point[0] + 1))
             scopes[node] += f"{name}."
-    return extents
+    return sorted(extents, key=lambda extent: extent.first)
 
 
-def _in_python(body: Sequence[ast.stmt], scope: str) -> Iterator[_Extent]:
-    from gates.languages.python import statements
-
-    for node in statements(body):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            first = min(part.lineno for part in (node, *node.decorator_list))
-            yield _Extent(scope + node.name, first, node.end_lineno or first)
-            yield from _in_python(node.body, f"{scope}{node.name}.")
+def _in_python(lines: Sequence[str]) -> Iterator[_Extent]:
+    """By indentation and not by `ast`, since the code may be of a newer Python than the one that runs gates."""
+    # A string becomes a pair of brackets, so that its lines continue the statement.
+    code = _PYTHON_STRING_OR_COMMENT.sub(
+        lambda found: "" if found[0][0] == "#" else "(" + "\n" * found[0].count("\n") + ")", "\n".join(lines)
+    )
+    around: list[tuple[int, str, int]] = []
+    brackets, is_continued, decorated, last = 0, False, 0, 0
+    for number, line in enumerate([*code.replace("\f", "").split("\n"), "class EndOfFile"], 1):
+        if not line.strip():
+            continue
+        # A header ends even a statement whose brackets were left open.
+        if (header := _PYTHON_HEADER.match(line)) or not (brackets > 0 or is_continued):
+            indent, brackets = len(line) - len(line.lstrip()), 0
+            while around and around[-1][0] >= indent:
+                yield _Extent(*around.pop()[1:], last)
+            if header:
+                name = f"{around[-1][1]}.{header[1]}" if around else header[1]
+                around.append((indent, name, decorated or number))
+            decorated = (decorated or number) if line[indent] == "@" else 0
+        brackets += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        is_continued, last = line.endswith("\\"), number
 
 
 def _name_of(node: "Node") -> str:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from gates._core import __version__
 from gates.api import Context
+from gates.languages.definitions import Definitions, without_tag
 from gates.outcome import Finding, Identity
 from gates.pipeline import linter_debt
 from gates.pipeline.linter_debt import Debt, Site
@@ -195,6 +196,8 @@ def apply(context: Context[Any, Any], already_at: Callable[[str, Sequence[Findin
             "unnoticed; run `gates baseline` to record them"
         )
     _explain_growth(match)
+    if hint := _hint_of_a_renamed_step(baseline, match.new):
+        context.note(hint)
     outcome.findings += remaining
     if match.new and baseline.gates != __version__:
         context.note(*_blame_upgrade(baseline, match.new, context.repo, already_at))
@@ -241,8 +244,6 @@ def _match(baseline: Baseline, context: Context[Any, Any]) -> Match:
 
 
 def _match_of_linter(entries: Sequence[Entry], findings: Sequence[Finding], repo: Repo) -> Match:
-    from gates.languages.definitions import Definitions
-
     @cache
     def definitions_in(path: str) -> Definitions:
         file = repo.root / path
@@ -274,6 +275,21 @@ def _explain_growth(match: Match) -> None:
         finding.message += f"; it has grown from {entry.site.size} in the baseline"
 
 
+def _hint_of_a_renamed_step(baseline: Baseline, new: Sequence[Finding]) -> str | None:
+    """If a linter's step has no entries, and another step has one for the same finding."""
+    gates = {entry.identity.family.partition("/")[0] for entry in baseline.entries} if new else set()
+    for finding in new:
+        gate, _, rule = finding.identity.family.partition("/")
+        for other in sorted(gates) if gate.startswith(linter_debt.PREFIX) and gate not in gates else ():
+            former = finding.identity._replace(family=f"{other}/{rule}")
+            if any(entry.identity == former for entry in baseline.by_path.get(finding.path, ())):
+                return (
+                    f"the baseline has such findings for the step `{other.removeprefix(linter_debt.PREFIX)}`; "
+                    f"if you renamed that step, replace `{other}/` with `{gate}/` in {PATH}"
+                )
+    return None
+
+
 def _report_shrunk(context: Context[Any, Any], known: Sequence[tuple[Finding, Entry]]) -> None:
     if sizes := [
         f"{finding.path}:{finding.line} from {entry.site.size} to {_site_of(finding).size}"
@@ -293,14 +309,22 @@ def _is_unseen(context: Context[Any, Any], entry: Entry) -> bool:
 
 
 def _report_paid(context: Context[Any, Any], unmatched: Sequence[Entry]) -> None:
-    if paid := sorted(entry.identity for entry in unmatched if not _is_unseen(context, entry)):
-        examples = some([f"`{it.subject}` in {it.path}" for it in paid])
+    if paid := [entry for entry in unmatched if not _is_unseen(context, entry)]:
+        examples = some([_in_words(entry) for entry in sorted(paid, key=lambda entry: entry.identity)])
         message = f"the baseline still lists {count(len(paid), 'finding')}, now gone ({examples})"
         help = "run `gates baseline` to remove those entries, so that they cannot excuse a new finding"
         # A step shows no help.
         if context.gate.name.startswith(linter_debt.PREFIX):
             message += "; run `gates baseline` to tighten it"
         context.report(PAID, PATH, None, message, help, subject="")
+
+
+def _in_words(entry: Entry) -> str:
+    family, path, subject = entry.identity
+    if not family.startswith(linter_debt.PREFIX):
+        return f"`{subject}` in {path}"
+    rule, definition = family.partition("/")[2], entry.site.definition
+    return f"{rule} in `{without_tag(definition)}` of {path}" if definition else f"{rule} in {path}"
 
 
 def _blame_upgrade(
@@ -355,6 +379,8 @@ def update(repo: Repo, examined: Sequence[Context[Any, Any]], *, reason: str | N
         added += match.new
         paid += len(match.unmatched) - len(unseen)
     if old and added and reason is None:
+        if hint := _hint_of_a_renamed_step(old, added):
+            added[-1].message += f"; {hint}"
         return Update(len(old.entries), 0, 0, refused=added)
     entries += [Entry(finding.identity, reason, _site_of(finding)) for finding in added]
     before, after = repo.read(WORKING_TREE, PATH), Baseline(entries, __version__).render()

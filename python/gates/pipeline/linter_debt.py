@@ -1,16 +1,17 @@
 """Which entry of the baseline stands for which finding of a linter.
 
 An entry is tied to the definition that its finding was in. It goes elsewhere only if that definition is gone from its
-file, and the finding is in a definition with the same name or with much of the same code.
+file, and the finding is in a definition with much of the same code.
 """
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
+from gates.languages.definitions import own_name
 from gates.outcome import Identity
 
 # A linter's gate is named by this and its step.
@@ -40,14 +41,17 @@ class Debt(NamedTuple):
     former_subject: str = ""
 
 
-def sample_of(name: str, lines: Iterable[str]) -> str:
+def sample_of(name: str, lines: Sequence[str]) -> str:
     """Short hashes of a few of a definition's lines, by which it is recognised under another name.
 
     The lowest hashes are taken, so two versions choose mostly the same lines.
     """
-    own_name = _word(name)
-    code = {"".join(line.split()) for line in lines if not own_name.search(line)}
-    hashes = sorted(crc32(line.encode(errors="replace")) for line in code if not _COMMON_LINE.fullmatch(line))
+    word = own_name(name)
+    code = {"".join(line.split()) for line in lines if not word.search(line)}
+    telling = {line for line in code if not _COMMON_LINE.fullmatch(line)}
+    # A stub has no such line, so it is recognised only if nothing but its name has changed.
+    whole = "".join(word.sub("", "\n".join(lines)).split())
+    hashes = sorted(crc32(line.encode(errors="replace")) for line in telling or [whole])
     return "".join(f"{value & 0xFFF:03x}" for value in hashes[:_SAMPLED_LINES])
 
 
@@ -74,7 +78,7 @@ def pair(found: Sequence[Debt], recorded: Sequence[Debt], is_gone: Callable[[Deb
         pairing.free = [index for index in pairing.free if is_gone(recorded[index])]
         pairing.by(_named_fault, _has_similar_code)
         pairing.by(_fault, _has_similar_code)
-        pairing.by(_named_fault)
+        pairing.by(_fault, _both_are_at_top_level)
         pairing.by(lambda debt: debt.identity._replace(path=""), _either_is_unplaced)
         pairing.by(lambda debt: _former_identity(debt)._replace(path=""), _either_is_unplaced)
     return pairing.pairs
@@ -110,16 +114,12 @@ class _Pairing:
         self.free = [index for index in self.free if index not in taken]
 
 
-def _word(definition: str) -> re.Pattern[str]:
-    return re.compile(rf"\b{re.escape(definition.rpartition('.')[2])}\b")
-
-
 def _fault(debt: Debt) -> tuple[str, str]:
     """What is wrong, in terms that outlast a new name of the definition."""
     rule, _, subject = debt.identity
     if not debt.site.definition:
         return rule, subject
-    nameless, mentions = _word(debt.site.definition).subn("\0", subject)
+    nameless, mentions = own_name(debt.site.definition).subn("\0", subject)
     # A size of the definition itself is the same fault whatever its header says now.
     return rule, "" if mentions and debt.site.size else nameless
 
@@ -136,9 +136,13 @@ def _either_is_unplaced(finding: Site, entry: Site) -> bool:
     return finding.definition is None or entry.definition is None
 
 
+def _both_are_at_top_level(finding: Site, entry: Site) -> bool:
+    return finding.definition == entry.definition == ""
+
+
 def _has_similar_code(finding: Site, entry: Site) -> bool:
     """A third of the sampled lines must be the same."""
-    if not (finding.definition and entry.definition):
+    if not (finding.sample and entry.sample):
         return False
     now, then = (set(re.findall("...", site.sample)) for site in (finding, entry))
     return 3 * len(now & then) >= max(len(now), len(then))

@@ -12,6 +12,7 @@ from gates.languages.definitions import Definitions
 from gates.outcome import Rule, Severity
 from gates.pipeline.linter_debt import PREFIX, Debt, Site, sample_of
 from gates.tools.lint_reports import Result
+from gates.wording import count, some
 from gates.workspace.repo import WORKING_TREE
 
 # So much of the marked code tells a finding from its neighbours in the baseline.
@@ -60,6 +61,7 @@ def _report(results: Sequence[Result], rules: Mapping[str, Rule], context: Conte
         return sample_of(definition, source(file)[1].lines_of(definition)) if definition else ""
 
     context.examined()
+    unparsed, untied = set(), set()
     # The results are of today only, and no upgrade of gates changes what another tool finds.
     for result in () if context.scope.is_comparison else results:
         path, definitions = source(result.file)
@@ -76,11 +78,28 @@ def _report(results: Sequence[Result], rules: Mapping[str, Rule], context: Conte
             column=result.column,
             width=len(marked),
         )
-        definition = definitions.at(result.line)
-        if definition is None:
+        definition, size = definitions.at(result.line), measured_size(message)
+        if result.is_parse_error:
+            # Nothing in such a file is measured, so the file as a whole may not grow.
+            size = sum(1 for text in definitions.lines if text.strip())
+            finding.message += f"; the linter cannot parse this file of {count(size, 'non-blank line')}"
+            unparsed.add(path)
+        elif definition is None:
             context.unchecked("findings-not-tied-to-a-function")
-        site = Site(definition, measured_size(message), sample(result.file, definition))
+            untied.add(path)
+        site = Site(definition, size, sample(result.file, definition))
         finding.source = Debt(finding.identity, site, _subject(marked, message))
+    if unparsed:
+        context.unchecked("syntax-error", len(unparsed))
+        context.unseen.append(lambda known: known.path in unparsed)
+        context.note(
+            f"the linter cannot parse {some(sorted(unparsed))}, so its rules may not have been applied there"
+        )
+    if untied:
+        context.note(
+            f"gates cannot tell the function of some findings in {some(sorted(untied))}, "
+            "so an equal finding elsewhere in the file could take their place"
+        )
 
 
 def _quoted_from(line: str, message: str) -> str | None:

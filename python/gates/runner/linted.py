@@ -22,6 +22,7 @@ from gates.runner.plan import Task, plan
 from gates.runner.verdict import State
 from gates.tools.lint_reports import compile_error, read_report
 from gates.tools.packages.sources import files_in
+from gates.tools.rumdl import may_work_on_github
 from gates.tools.runners.recorder import scratch_folder
 from gates.wording import count, some
 from gates.workspace import Workspace
@@ -54,6 +55,7 @@ class Linted(ExitStack):
             self._file, self._report_name = self.scratch[0] / "report", REPORT
             command = command._replace(env={**command.env, REPORT_VARIABLE: str(self._file)})
         self.command = command
+        self._likely_false_alarms = 0
         self._before = stamp(str(self._file))
 
     @property
@@ -81,9 +83,16 @@ class Linted(ExitStack):
             raise GatesError(
                 f"exit code {ending.exit_code}, though {self._report_name} has no finding; see the linter's output"
             )
-        return as_gate(_name_in_baseline(self._step), results)
+        # Only in a preset. A step of the project's own reports what the project asked for.
+        root = self._workspace.repo.root
+        kept = [result for result in results if not (self._step.files and may_work_on_github(result, root))]
+        self._likely_false_alarms = len(results) - len(kept)
+        return as_gate(_name_in_baseline(self._step), kept)
 
     def judge(self, ending: Ending, show: Callable[[Outcome], None]) -> Judgement:
+        if self._has_nothing_to_lint and self._left_to_sphinx:
+            pages = count(self._left_to_sphinx, "page")
+            return State.NOT_APPLICABLE, f"only Sphinx can check the links of {pages}, and there is no other"
         if self._has_nothing_to_lint:
             return State.NOT_APPLICABLE, f"there is no {self._step.files[0]} file to lint"
         try:
@@ -92,15 +101,17 @@ class Linted(ExitStack):
             return State.FAILED, str(error)
         if self._left_to_sphinx:
             outcome.unchecked["pages-built-by-sphinx"] = self._left_to_sphinx
+        if self._likely_false_alarms:
+            outcome.unchecked["may-work-on-github"] = self._likely_false_alarms
         show(outcome)
-        new = [
+        errors = [
             f"{finding.path}:{finding.line} {finding.rule.partition('/')[2]}"
             for finding in outcome.findings
             if finding.severity is Severity.ERROR
         ]
-        return (
-            (State.FAILED, f"{count(len(new), 'new finding')}: {some(new)}") if new else (State.PASSED, None)
-        )
+        if errors:
+            return State.FAILED, f"{count(len(errors), 'error')}: {some(errors)}"
+        return State.PASSED, None
 
 
 def as_gates(workspace: Workspace) -> Iterator[Gate]:
@@ -161,7 +172,7 @@ def _files_to_lint(repo: Repo, step: Step) -> tuple[list[str], int]:
     # With MyST, a link may name a label or a Python object, which only Sphinx can look up.
     sphinx_folders = tuple(
         path.removesuffix("conf.py")
-        for path in (selected(["conf.py"], paths) if step.skips_sphinx else ())
+        for path in (selected(["conf.py"], paths) if step.checks_links else ())
         if b"myst_" in (repo.root / path).read_bytes()
     )
     # `./`, so that no name is taken for an option.

@@ -50,5 +50,7 @@ def _implied(step: Step) -> Iterator[Patterns]:
         yield files_in([join(step.cwd)], _RECIPES[step.kind])
     if step.kind == "gate" or step.sarif:
         yield ("/.gates",)
+    if step.checks_links:
+        yield ("*",)
     if step.container == "devcontainer":
         yield ("/.devcontainer", "/.devcontainer.json")

@@ -14,6 +14,10 @@ from gates.workspace.store import decode
 MAX_BYTES = 512 << 20
 # A procedural macro can print other lines between them.
 _CARGO_MESSAGE = re.compile(r'^\{"reason":.*', re.MULTILINE)
+# As ruff, flake8, pylint, mypy, Biome, golangci-lint, RuboCop and ShellCheck name it.
+_UNPARSED_RULE = re.compile(
+    r"invalid-syntax|io-error|E902|E999|E0001|syntax(-error)?|parse|typecheck|Lint/Syntax|SC107[23]"
+)
 
 
 class Result(NamedTuple):
@@ -25,6 +29,13 @@ class Result(NamedTuple):
     column: int
     # None if it goes on to the end of the line.
     end_column: int | None
+
+    @property
+    def is_parse_error(self) -> bool:
+        """If so, the linter may have applied no other rule to the file."""
+        return bool(_UNPARSED_RULE.fullmatch(self.rule)) or self.message.startswith(
+            ("SyntaxError", "Parsing error")
+        )
 
 
 def read_report(file: Path, name: str, cwd: Path) -> list[Result]:

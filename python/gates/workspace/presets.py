@@ -74,17 +74,18 @@ PRESETS: Mapping[str, Mapping[str, Table]] = {
         "npm", "npm ci --ignore-scripts", _vulns("npm-audit", "npm"), {"run": "npm test"}, "npm run lint"
     ),
     "python-size": {
-        "ruff": _linter("ruff", "--isolated --ignore-noqa --select C901,PLR0912,PLR0913,PLR0915", "*.py")
+        # Without E902, ruff passes a file that it cannot read.
+        "ruff": _linter("ruff", "--isolated --ignore-noqa --select E902,C901,PLR0912,PLR0913,PLR0915", "*.py")
     },
     "cargo-size": {"clippy": {"run": _CLIPPY, "sarif": REPORT, "requires": ["cargo", "cargo-clippy"]}},
     "docs": {
         # Only what makes a page render wrongly, such as a reversed link or a ragged table. Style is the project's affair.
-        "markdown": _rumdl(
-            "MD011", "MD018", "MD037", "MD042", "MD056", "MD066", "MD070", "MD075", "MD086", "MD092"
-        ),
-        # Anchors, references and files. None of them uses the network.
-        "links": {**_rumdl("MD051", "MD052", "MD057"), "skips-sphinx": True},
-        "cite": {"gate": "cite"},
+        # No rule that takes plain text for markup, such as `#123`, `2 * 3 * 4`, `a[i][j]` or `[^a-z]`.
+        "markdown": _rumdl("MD011", "MD056", "MD070", "MD075", "MD092"),
+        # Anchors and files. Neither uses the network.
+        "links": {**_rumdl("MD051", "MD057"), "checks-links": True},
+        # A page may cite any file.
+        "cite": {"gate": "cite", "paths": ()},
     },
 }
 
@@ -108,5 +109,5 @@ def expanded(tables: Mapping[str, Table]) -> tuple[dict[str, Table], dict[str, l
             if step in tables:
                 steps[step] = {**shared, "needs": needs, **tables[step]}
             else:
-                steps[step] = {**own, **shared, "needs": needs, "requires": requires}
+                steps[step] = {**shared, **own, "needs": needs, "requires": requires}
     return steps, groups

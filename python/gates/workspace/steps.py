@@ -78,8 +78,8 @@ class Step(NamedTuple):
     config: Config
     # Only in a preset: patterns for the names of the files that its linter is given.
     files: Sequence[str] = ()
-    # Those leave out the pages that Sphinx builds.
-    skips_sphinx: bool = False
+    # Only in a preset: it follows links to any file, and leaves out the pages that Sphinx builds.
+    checks_links: bool = False
 
     def fault(self, message: str, *keys: str) -> GatesError:
         return self.config.fault(message, "steps", self.name.removeprefix(self.config.prefix), *keys)
@@ -216,7 +216,7 @@ def _step(name: str, table: Mapping[str, Any], config: Config) -> Step:
         table.get("container"),
         config,
         table.get("files", ()),
-        table.get("skips-sphinx", False),
+        table.get("checks-links", False),
     )
 
 
