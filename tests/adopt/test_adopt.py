@@ -140,7 +140,7 @@ def test_a_missing_command_fails_the_target_and_says_why_until_it_is_supplied(re
     assert done.returncode != 0
     assert "package.json: no test command" in done.stdout + done.stderr
     repo.write({"gates.toml": repo.read("gates.toml") + '[steps.own-test]\nrun = "true"\n'})
-    assert "missing-test" not in adopt(repo).steps
+    assert "missing-test" not in [step.name for step in adopt(repo).steps]
 
 
 def test_the_target_keeps_the_default_goal_and_passes_the_jobserver_on(repo):
@@ -165,7 +165,7 @@ def test_a_makefile_where_the_name_is_not_free_is_left_alone(repo, makefile, sta
     assert "verify-all" not in repo.read("README.md")
 
 
-@pytest.mark.parametrize("files", [{"Makefile.am": ""}, {".gitignore": "Makefile\n"}])
+@pytest.mark.parametrize("files", [{"Makefile.am": ""}, {"CMakeLists.txt": ""}, {".gitignore": "Makefile\n"}])
 def test_no_makefile_is_made_where_the_build_generates_one(repo, files):
     repo.commit(files)
     assert "generate" in adopt(repo).parts["verify-all"].reason
@@ -281,3 +281,31 @@ def test_a_file_that_a_sparse_checkout_leaves_out_is_not_overwritten(repo):
     repo.git("sparse-checkout", "set", "src")
     assert "is outside this sparse checkout" in repo.refusal("adopt")
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_step_that_settled_one_gap_does_not_settle_a_later_one(repo):
+    def add_step(name):
+        repo.write({"gates.toml": repo.read("gates.toml") + f'[steps."{name}"]\nrun = "true"\n'})
+
+    def is_missing():
+        return "missing-test" in [step.name for step in adopt(repo).steps]
+
+    repo.commit({"cli.bats": "@test 'runs' {}"})
+    assert is_missing()
+    add_step("own-test")
+    assert not is_missing()
+    repo.commit({"CartTest.php": "<?php function testAdds() {}"})
+    assert checked(repo).verdict == "failed"
+    assert is_missing()
+    add_step("own-test:php")
+    assert not is_missing()
+    assert checked(repo).findings == []
+
+
+def test_a_step_keeps_the_name_that_an_earlier_adoption_gave_it(repo):
+    earlier = blocks.append("", "gates.toml", '[steps."npm-test:libs.a"]\nrun = "true"\n')
+    package = '{"name": "core", "scripts": {"test": "jest"}}'
+    repo.commit(
+        {"libs/a/package.json": package, "gates.toml": earlier + '[groups]\nmine = ["npm-test:libs.a"]\n'}
+    )
+    assert "npm-test:libs.a" in [step.name for step in adopt(repo).steps]

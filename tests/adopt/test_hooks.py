@@ -158,7 +158,8 @@ def test_the_hooks_take_an_override_and_refuse_a_bad_message_in_a_commit_or_a_pu
     repo.stage()
     repo.git("commit", "-q", "--no-verify", "-m", "Adopt")
     assert planned(repo).changes == checked(repo).findings == []
-    for warning in warnings:
+    assert any("default_stages" in warning for warning in warnings) == (".pre-commit-config.yaml" in manager)
+    for warning in warnings[:1]:
         assert run(repo, *warning.split("`")[1].split()).returncode == 0
     repo.stage({"app.py": 'CODECS = ["gzip", "zstd", "lz4", "brotli"]\n'})
     assert "totality/unguarded-growth" in repo.attempt("git", "commit", "-m", "Add").stdout

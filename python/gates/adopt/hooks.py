@@ -72,6 +72,22 @@ def advice(repo: Repo, parts: Mapping[str, Part]) -> str | None:
     return "npx husky" if path.startswith(".husky/") else f"git config core.hooksPath {Path(path).parent}"
 
 
+def would_spread(repo: Repo, parts: Mapping[str, Part]) -> bool:
+    """pre-commit runs an entry that names no stage in every git hook that is installed, so also in those that we ask for."""
+    if not any(
+        parts[hook].path == CONFIG for hook in (COMMIT_MSG, PRE_PUSH) if hook in parts and parts[hook].change
+    ):
+        return False
+    config = table(blocks.parse_file(File.read(repo, CONFIG).text, CONFIG))
+    return "default_stages" not in config and any("stages" not in entry for entry in _entries(config))
+
+
+def _entries(config: Mapping[str, object]) -> list[Mapping[str, object]]:
+    return [
+        table(entry) for repo in listed(config.get("repos")) for entry in listed(table(repo).get("hooks"))
+    ]
+
+
 class _Planner:
     def __init__(self, repo: Repo, scripts: Scripts, recorded: str | None) -> None:
         self._repo, self._scripts = repo, scripts
@@ -124,8 +140,7 @@ class _Planner:
         return " and ".join(f"`{command}`" for command in commands)
 
     def _for_pre_commit(self, file: File, hook: str) -> Part:
-        repos = listed(table(blocks.parse_file(file.text, file.path)).get("repos"))
-        entries = [table(entry) for repo in repos for entry in listed(table(repo).get("hooks"))]
+        entries = _entries(table(blocks.parse_file(file.text, file.path)))
         others = set(_OUR_IDS.values()) - {_OUR_IDS[hook]}
         if file.block is None and any(
             hook in _stages_of_gates(entry) for entry in entries if str(entry.get("id")) not in others

@@ -12,9 +12,10 @@ from gates.errors import GatesError
 from gates.runner.timings import Timings
 from gates.tools.adoption import blocks, record
 from gates.tools.adoption.record import Expected, Record, action_of
+from gates.tools.discovery import members
 from gates.tools.discovery.project import Discovery
 from gates.tools.discovery.repository import discover
-from gates.tools.discovery.tree import VERSION
+from gates.tools.discovery.tree import VERSION, Tree
 from gates.wording import did_you_mean, duration, some
 from gates.workspace import Workspace, adoption
 from gates.workspace.adoption import chosen_with
@@ -23,8 +24,8 @@ from gates.workspace.repo import WORKING_TREE, Repo
 from gates.workspace.steps import Steps
 
 HOOK_SECONDS = 5
-_NEED_STEPS = ("verify-all", "workflow")
-_NOT_NOW = "it is out of date, and was not chosen this time"
+NEED_STEPS = ("verify-all", "workflow")
+_NOT_NOW = "it was not chosen this time, so it was not written"
 
 
 class Choice(NamedTuple):
@@ -53,14 +54,16 @@ class Choice(NamedTuple):
 def plan(workspace: Workspace, choice: Choice = Choice()) -> Plan:  # noqa: B008
     repo, config = workspace.repo, workspace.config
     found, earlier = discover(repo, WORKING_TREE), Record.read(repo, WORKING_TREE)
+    commands = members.finished(Tree(repo, WORKING_TREE), found.commands, config.table("steps"))
+    found = found._replace(commands=tuple(commands))
     old, remembered = earlier or Record(), choice.declined(config, earlier)
     declined = dict.fromkeys(remembered, "`gates adopt --only {}` adds it")
     declined |= dict.fromkeys(adoption.declined(config), "it is under `decline` in [adopt]")
     parts = {name: Part(State.DECLINED, reason=reason.format(name)) for name, reason in declined.items()}
     if "config" not in declined:
-        parts["config"], extended = steps.plan(workspace, found)
+        parts["config"], extended = steps.plan(workspace, found, old)
         config = config if choice.leaves_out("config") else extended
-    runnable = Steps.of(config)
+    runnable = _steps_of(config, workspace.config)
     with_steps = config.file if runnable.by_name else None
     scripts = Scripts.of(config, [] if "hooks" in declined else _hook_steps(repo, config, runnable, found))
     if "hooks" not in declined:
@@ -76,7 +79,7 @@ def plan(workspace: Workspace, choice: Choice = Choice()) -> Plan:  # noqa: B008
         "agents": lambda: prose.agents(repo, parts, with_steps),
     }
     for name in (name for name in planners if name not in declined):
-        is_pointless = name in _NEED_STEPS and not with_steps
+        is_pointless = name in NEED_STEPS and not with_steps
         parts[name] = (
             Part(State.SKIPPED, reason="the config has no step to run")
             if is_pointless
@@ -98,9 +101,19 @@ def plan(workspace: Workspace, choice: Choice = Choice()) -> Plan:  # noqa: B008
         *_about_hooks(workspace, runnable, scripts, parts),
         *_left_to_do(workspace, parts, job),
     ]
-    return Plan(
-        found.status, found.reasons, parts, list(runnable.by_name.values()), warnings, list(old.files)
-    )
+    # A hook in one clone's git directory is on no record, and is not that clone's to decline for all.
+    adopted = [*old.files, *(["hooks"] if earlier and parts["hooks"].is_local else [])]
+    return Plan(found.status, found.reasons, parts, list(runnable.by_name.values()), warnings, adopted)
+
+
+def _steps_of(planned: Config, present: Config) -> Steps:
+    Steps.of(present)
+    try:
+        return Steps.of(planned)
+    except GatesError as error:
+        raise GatesError(
+            f"nothing was written, since the refreshed steps would not fit yours: {error}"
+        ) from None
 
 
 def _ci(repo: Repo, job: workflow.Job, *, was_written: bool) -> Part:
@@ -117,9 +130,12 @@ def _ci(repo: Repo, job: workflow.Job, *, was_written: bool) -> Part:
 def _left_to_do(workspace: Workspace, parts: Mapping[str, Part], job: workflow.Job) -> Iterator[str]:
     if (parts["workflow"].is_generated or parts["workflow"].job) and not job.source:
         yield (
-            f"CI fails until it knows where to install gates from: set its variable {workflow.VARIABLE} "
-            "to a git+https URL, or set `source` in [adopt] and run this again"
+            f"CI cannot install gates yet: set the repository variable {workflow.VARIABLE} to the git+https URL of gates' "
+            "own repository, or give that as `source` in [adopt] and run this again"
         )
+    has_own_steps = parts["config"].state is State.KEPT and not parts["config"].has_block
+    if parts["workflow"].state is State.CREATED and has_own_steps:
+        yield f"the steps are your own, so check that {workflow.PATH} installs the tools that they need"
     if parts["agents"].change and workspace.config.table("context").get("clients"):
         yield f"{prose.AGENTS} changes, so run `gates context --fix` before you commit"
     written = dict.fromkeys(part.change.path for part in parts.values() if part.change and not part.is_local)
@@ -153,7 +169,10 @@ def _new_record(
             expected[name] = Expected(part.path, part.has_block)
     if "config" in postponed:
         return old._replace(files=expected, hook=())
-    gaps = sorted({gap.subject for gap in found.gaps})
+    # A gap on record is settled by `own-test`, so a later one goes there only once it has its own step.
+    own = workspace.config.table("steps")
+    names = {gap.subject: steps.settling_step(gap, own, old) for gap in found.gaps}
+    gaps = sorted(subject for subject, name in names.items() if name in own or ":" not in name)
     return Record(expected, _commands(workspace, parts["config"], found, old), gaps=gaps, discovery=VERSION)
 
 
@@ -176,12 +195,19 @@ def _record(workspace: Workspace, old: Record, new: Record) -> Part:
     return Part.of(Change(record.PATH, before, before if before and old.render() == after else after))
 
 
+def _suite(step: Mapping[str, object]) -> tuple[object, ...]:
+    """A target may do more than run tests, so no other step stands in for it."""
+    return step.get("tests"), step.get("cwd"), step.get("make"), step.get("just")
+
+
 def _mismatches(config: Config, found: Discovery, old: Record) -> Iterator[str]:
     actions = {name: action_of(table) for name, table in config.table("steps").items()}
     declared = [action_of(it.table) for it in found.commands]
+    suites = {_suite(table) for table in config.table("steps").values() if "tests" in table}
     for command, action in zip(found.commands, declared, strict=True):
-        if action not in actions.values():
-            yield f"{command.source} calls for `{record.spelled(action)}`, and no step has exactly that command"
+        # A step that records the same runner in the same folder is the user's way to run these tests.
+        if action not in actions.values() and _suite(command.table) not in suites:
+            yield f"gates would have written a step for `{record.spelled(action)}`; add one, unless a step of yours does that work"
     for name, action in old.commands.items():
         if actions.get(name) == action and action not in declared:
             yield f"the step `{name}` runs `{record.spelled(action)}`, which the project's files no longer call for"
@@ -192,6 +218,11 @@ def _about_hooks(
 ) -> Iterator[str]:
     if command := hooks.advice(workspace.repo, parts):
         yield f"git does not run the hooks of gates yet; run `{command}`"
+    if hooks.would_spread(workspace.repo, parts):
+        yield (
+            "first add `default_stages: [pre-commit]` to .pre-commit-config.yaml, "
+            "or your other hooks will also run on each message and push"
+        )
     if not parts["hooks"].has_block:
         return
     if scripts.totality is not None and not parts[COMMIT_MSG].has_block:

@@ -73,7 +73,7 @@ def agents(repo: Repo, parts: Mapping[str, Part], config: str | None) -> Part:
             "passed on what is checked out now."
         )
     if parts["baseline"].is_generated:
-        advice.append("Mend a new finding, and do not add it to the baseline.")
+        advice.append("Repair a new finding, and do not add it to the baseline.")
     return file.holding(_section(file.text, [*_facts(parts, config), " ".join(advice)]))
 
 
@@ -85,9 +85,9 @@ def _facts(parts: Mapping[str, Part], config: str | None) -> list[str]:
         running.append(f"So does `{recipe.command(target.path)}`.")
     if (workflow := parts["workflow"]).is_generated:
         running.append(f"The workflow `{workflow.path}` runs them on GitHub.")
-    checking = ["`gates check` runs the checks that execute nothing."]
+    checking = ["`gates check` runs the checks that only read files."]
     if (baseline := parts["baseline"]).is_generated:
-        checking.append(f"The findings in `{baseline.path}` are known debt, and only new ones fail.")
+        checking.append(f"The findings in `{baseline.path}` are old and accepted, so only new ones fail.")
     if (hooks := parts["hooks"]).is_generated and not hooks.is_local:
         checking.append(f"The hook in `{hooks.path}`, once installed, runs it before each commit.")
     return [" ".join(running), " ".join(checking)]

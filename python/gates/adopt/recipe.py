@@ -11,7 +11,7 @@ from gates.workspace.repo import WORKING_TREE, Repo
 # The `+` hands make's jobserver on.
 _TARGET = f".PHONY: {NAME}\n{NAME}:\n\t+gates run\n"
 _RECIPE = f"# Run every step of the gates config\n{NAME}:\n    gates run\n"
-_GENERATORS = ("Makefile.am", "Makefile.in", "Makefile.PL", "GNUmakefile.in", "BSDmakefile")
+_GENERATORS = ("Makefile.am", "Makefile.in", "Makefile.PL", "GNUmakefile.in", "BSDmakefile", "CMakeLists.txt")
 
 
 def plan(repo: Repo) -> Part:

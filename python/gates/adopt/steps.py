@@ -1,7 +1,8 @@
 """The steps, as a block of the config."""
 
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import tomlkit
@@ -9,7 +10,8 @@ from tomlkit.items import Array
 
 from gates.adopt.model import File, Part, State
 from gates.tools.adoption import blocks
-from gates.tools.discovery.project import Discovery
+from gates.tools.adoption.record import Record
+from gates.tools.discovery.project import Discovery, Gap, step_name
 from gates.workspace import Workspace
 from gates.workspace.config import Config
 
@@ -17,14 +19,14 @@ _WIDTH = 100
 Tables = dict[str, Mapping[str, Any]]
 
 
-def plan(workspace: Workspace, found: Discovery) -> tuple[Part, Config]:
+def plan(workspace: Workspace, found: Discovery, old: Record) -> tuple[Part, Config]:
     """The part, and the config once it is written."""
     config = workspace.config
     file = File.read(workspace.repo, config.file)
     own = config.table("steps") if file.block is None else _steps(blocks.without(file.text, file.block), file)
     if own and file.block is None:
         return Part(State.KEPT, file.path, "it has steps of its own"), config
-    wanted = {name: table for name, table in _wanted(found, own).items() if name not in own}
+    wanted = {name: table for name, table in _wanted(found, own, old).items() if name not in own}
     part = file.holding(_body(wanted, _prefix(file)))
     if part.change is None:
         return part, config
@@ -48,20 +50,30 @@ def in_block(workspace: Workspace) -> Tables:
     return _steps(file.block.body, file) if file.block else {}
 
 
-def _wanted(found: Discovery, own: Mapping[str, Any]) -> Tables:
+def settling_step(gap: Gap, steps: Collection[str], old: Record) -> str:
+    """The name of the user's step that stands for a missing command. One that is there already settles no later gap."""
+    general = f"own-{gap.purpose}"
+    particular = step_name(general, re.sub(r"\W+", "-", gap.subject.lower(), flags=re.ASCII).strip("-"))
+    is_later = general in steps and old.discovery > 1 and gap.subject not in old.gaps
+    return particular if is_later else general
+
+
+def _wanted(found: Discovery, own: Mapping[str, Any], old: Record) -> Tables:
     steps: Tables = {"gates-check": {"gate": "check"}, "gates-audit": {"gate": "audit"}}
     steps |= {command.name: command.table for command in found.commands}
     if tested := [command for command in found.commands if "tests" in command.table]:
         # To need a step with `paths` would make `--since` run it for any change. It waits for those anyway.
         needs = [command.name for command in tested if "paths" not in command.table]
         steps["gates-tests"] = {"gate": "tests", **({"needs": needs} if needs else {})}
-    for purpose in dict.fromkeys(gap.purpose for gap in found.gaps):
-        supplied = f"own-{purpose}"
-        if supplied not in own:
-            why = [gap.reason for gap in found.gaps if gap.purpose == purpose]
-            remedy = f"to settle this, add your own step `{supplied}` below the block in the config, and run `gates adopt`"
-            words = " \\\n  ".join(shlex.quote(" ".join(it.split())) for it in (*why, remedy))
-            steps[f"missing-{purpose}"] = {"run": f"printf '%s\\n' \\\n  {words} >&2\nexit 1\n"}
+    unsettled = [(gap, name) for gap in found.gaps if (name := settling_step(gap, own, old)) not in own]
+    for purpose in dict.fromkeys(gap.purpose for gap, _ in unsettled):
+        why = [gap.reason for gap, _ in unsettled if gap.purpose == purpose]
+        names = " and ".join(dict.fromkeys(f"`{name}`" for gap, name in unsettled if gap.purpose == purpose))
+        remedy = (
+            f"to settle this, add your own step {names} below the block in the config, and run `gates adopt`"
+        )
+        words = " \\\n  ".join(shlex.quote(" ".join(line.split())) for line in (*why, remedy))
+        steps[f"missing-{purpose}"] = {"run": f"printf '%s\\n' \\\n  {words} >&2\nexit 1\n"}
     return steps
 
 

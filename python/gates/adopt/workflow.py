@@ -16,7 +16,7 @@ PATH = f"{FOLDER}/gates.yml"
 VARIABLE = "GATES_SOURCE"
 _GATES_BY_NAME = re.compile(r"(?i)gates[-_.]+cli(?![\w.-])")
 _RUNS_EVERY_STEP = re.compile(
-    r"(?m)^[ \t-]*(run: *)?(uv run |uvx )?gates run( +(--since[ =](\"[^\"]*\"|\S+)|--?[a-z-]+))* *\r?$"
+    r"(?m)^[ \t-]*(run: *)?(uv run |uvx )?gates run( +(--since[ =](\"[^\"]*\"|\S+)|(?!--dry|--check|--help)--?[a-z-]+))* *\r?$"
 )
 _PIN = re.compile(r"""(?m)^[ \t-]*uses: *["']?([\w./-]+)@([0-9a-f]{40})["']?(?: +# *([\w.-]+))?""")
 
@@ -105,6 +105,7 @@ _ACTIONS = {
 _COMMANDS = {
     "poetry": "pipx install poetry",
     "pdm": "pipx install pdm",
+    "rspec": "gem install rspec",
     "just": "pipx install rust-just",
     "corepack": "npm install --global --force corepack && corepack enable",
     # The runner has stable, and this installs what a rust-toolchain file asks for instead.
@@ -137,7 +138,7 @@ def plan(repo: Repo, job: Job) -> Part:
         if file.text.strip():
             return Part(State.KEPT, PATH, "it is yours; `gates workflow` says what it leaves out")
         for path, text in others.items():
-            if _RUNS_EVERY_STEP.search(text):
+            if _RUNS_EVERY_STEP.search(text) and re.search(r"\b(push|pull_request|workflow_call)\b", text):
                 return Part(State.KEPT, path, "it has `gates run` already")
     # The versions that the project has chosen come before ours, and those in this very file before all.
     pins = {

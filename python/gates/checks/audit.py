@@ -52,10 +52,11 @@ NEW_COMMAND = Rule(
 
 NEW_GAP = Rule(
     "audit/new-gap",
-    Severity.WARNING,
+    Severity.ERROR,
     "A project or a language has tests that no step runs, and the adoption did not know of it.",
     "`gates run` would stay green whatever happens to them. `gates adopt` adds a step for them if it knows how, and "
-    "otherwise a step that fails until you write your own.",
+    "otherwise a step that fails until you write your own. It is only a warning if the adoption was made by an "
+    "earlier gates, which did not look for these.",
 )
 
 _ADOPT = "run `gates adopt`"
@@ -103,7 +104,7 @@ def _compare(context: Audit, adopted: Record) -> None:
         "files": tally,
     }
     if expected:
-        share = f"{sound} of the {count(len(expected), 'file')} that adopt set up can be read"
+        share = f"files that adopt set up: {sound} of {len(expected)} intact"
         context.summarize(f"{share}; missing or damaged: {', '.join(unsound)}" if unsound else share)
     context.summarize(f"{count(len(commands), 'command')} of the project compared with the steps")
     if declined:
@@ -162,7 +163,9 @@ def _check_gaps(context: Audit, adopted: Record, gaps: Sequence[Gap]) -> None:
         if f"missing-{gap.purpose}" in steps:
             context.note(gap.reason)
         elif gap.subject not in adopted.gaps and not was_told:
-            context.report(NEW_GAP, gap.source, None, gap.problem, _ADOPT, subject=gap.subject)
+            finding = context.report(NEW_GAP, gap.source, None, gap.problem, _ADOPT, subject=gap.subject)
+            if adopted.discovery == 1 and not context.config.severity(NEW_GAP.id, gap.source):
+                finding.severity = Severity.WARNING
 
 
 def _check_commands(context: Audit, adopted: Record, commands: Sequence[Command]) -> None:
@@ -188,7 +191,9 @@ def _check_commands(context: Audit, adopted: Record, commands: Sequence[Command]
 
 _PATHS = {"readme": "README.md", "agents": "AGENTS.md", "workflow": "ci.yml"}
 _RECORD = Record(
-    {part: Expected(path, has_block=True) for part, path in _PATHS.items()}, {"test": {"make": "test"}}
+    {part: Expected(path, has_block=True) for part, path in _PATHS.items()},
+    {"test": {"make": "test"}},
+    discovery=2,
 )
 _SOUND = {
     **{path: blocks.append("", path, "name: canary\n") for path in _PATHS.values()},
@@ -199,7 +204,7 @@ _SOUND = {
 
 GATE = Gate(
     name="audit",
-    summary="Check that what `gates adopt` set up still holds.",
+    summary="Check that what `gates adopt` set up is still there, and still fits the project.",
     rules=(MISSING, UNPARSED, EDITED, STALE_COMMAND, NEW_COMMAND, NEW_GAP),
     check=check,
     stores=[record.PATH],

@@ -8,7 +8,7 @@ import typer
 
 from gates import report
 from gates.adopt.model import Part, Plan, State
-from gates.adopt.plan import Choice, plan
+from gates.adopt.plan import NEED_STEPS, Choice, plan
 from gates.adopt.write import write
 from gates.cli import options
 from gates.cli.gate import workspace_here
@@ -63,7 +63,7 @@ def adopt(
                     "",
                 ]
             )
-            if not (answers := _ask(terminal, planned)):
+            if not (answers := _ask(terminal, planned, has_steps=config.has_table("steps"))):
                 report.write(["nothing was written"])
                 return
             planned = plan(workspace, answers)
@@ -89,29 +89,21 @@ def _is_a_question(named: tuple[str, Part]) -> bool:
     return named[0] != "record" and bool(named[1].change)
 
 
-def _ask(terminal: Terminal, planned: Plan) -> Choice | None:
+def _ask(terminal: Terminal, planned: Plan, *, has_steps: bool) -> Choice | None:
     """None if the user wants nothing written."""
     files: dict[str, dict[str, bool]] = {}
     for name, part in filter(_is_a_question, planned.parts.items()):
         files.setdefault(chosen_with(name), {})[str(part.path)] = part.state is State.CREATED
-    refused = []
+    refused: list[str] = []
     for name, is_new in files.items():
-        default = "n" if name in _EXTRAS and all(is_new.values()) else "y"
-        prompt, complaint = (
-            f"Write {name} ({', '.join(is_new)})? {'[Y/n]' if default == 'y' else '[y/N]'}",
-            None,
-        )
-        while (answer := terminal.ask(prompt, complaint)) is not None and answer.lower() not in (
-            "",
-            "y",
-            "yes",
-            "n",
-            "no",
-        ):
-            complaint = "answer y or n"
-        if answer is None:
-            return None
-        refused += [name] if (answer.lower() or default).startswith("n") else []
+        if name in NEED_STEPS and "config" in refused and not has_steps:
+            refused.append(name)
+        else:
+            is_an_extra = name in _EXTRAS and all(is_new.values())
+            answer = _yes_or_no(terminal, f"Write {name} ({', '.join(is_new)})?", default=not is_an_extra)
+            if answer is None:
+                return None
+            refused += [] if answer else [name]
     if len(refused) == len(files):
         return None
     wanted = [
@@ -119,3 +111,13 @@ def _ask(terminal: Terminal, planned: Plan) -> Choice | None:
     ]
     # To turn down an update is not to give up the part.
     return Choice(wanted, [name for name in refused if name not in planned.adopted])
+
+
+def _yes_or_no(terminal: Terminal, question: str, *, default: bool) -> bool | None:
+    """None if the input has ended."""
+    meanings, complaint = {"": default, "y": True, "yes": True, "n": False, "no": False}, None
+    while (answer := terminal.ask(f"{question} {'[Y/n]' if default else '[y/N]'}", complaint)) is not None:
+        if answer.lower() in meanings:
+            return meanings[answer.lower()]
+        complaint = "answer y or n"
+    return None

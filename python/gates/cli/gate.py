@@ -86,7 +86,7 @@ def _check(**values: Any) -> None:
         for name in set(left_out).difference(registry.names(workspace.config)):
             raise GatesError(f"there is no gate `{name}` to skip; `gates --help` lists them")
         outcomes = [
-            Outcome(gate.name, reason="--skip leaves it out")
+            Outcome(gate.name, reason="it was not run here, because of --skip")
             if gate.name in left_out
             else stages.run(
                 gate, workspace, stages.scope_in_check(gate, workspace.config, scope), strict=common.strict

@@ -20,20 +20,20 @@ MAX_STEPS = 20
 _STYLES = {State.CREATED: "good", State.UPDATED: "good", State.KEPT: "warning", State.SKIPPED: "warning"}
 _WHY = {
     "config": "the project's own commands as steps, so that `gates run` gives one verdict",
-    "baseline": "the findings above as known, so that only new ones fail",
+    "baseline": "lists today's findings, if any, so that only new ones fail",
     "verify-all": "a target that calls `gates run`",
     "workflow": "runs the steps on GitHub, with the history that gates needs",
     "hooks": "stops a commit that breaks a reference",
-    "commit-msg": "checks the commit's message, and lets it override `gates totality`",
+    "commit-msg": "runs the gates that read the commit's message",
     "pre-push": "checks the messages of commits that a rebase or a cherry-pick made",
     "readme": "tells contributors how to run the checks",
     "agents": "tells coding agents to run the checks before they say that work is done",
-    "record": "what was written and what you declined, for `gates audit`",
+    "record": "remembers your choices, and what was written",
 }
 _STATUSES = {
-    "declared-unverified": "the steps follow the project's files, and none has been run yet",
+    "declared-unverified": "gates found your test command, and has not tried it",
     "unavailable": "some code or tests have no step, as said above",
-    "preserved-unverified": "the project has its own `verify-all`, and no step has been run yet",
+    "preserved-unverified": "the project has its own `verify-all`, which gates has not tried",
     "not-applicable": "there is nothing to build or test",
 }
 
@@ -81,7 +81,7 @@ def closing(plan: Plan, paint: Painter, *, dry_run: bool) -> Iterator[str]:
         yield from ("", *map(printable, indent(job, "    ").splitlines()))
     yield ""
     yield from (f"{paint('warning', 'warning')}: {printable(warning)}" for warning in plan.warnings)
-    yield f"{paint('bold', 'adopt')}: {plan.status}: {_STATUSES[plan.status]}"
+    yield f"{paint('bold', 'adopt')}: {_STATUSES[plan.status]} ({plan.status})"
     files = count(len(plan.changes), "file")
     if not plan.changes:
         yield "  nothing to change"

@@ -32,6 +32,7 @@ _EXEMPTIONS = {
     "before-since": "{} already there before --since",
     "below-baseline": "{} at or before the baseline commit",
     "completed-nearby": "{} completed by other tests",
+    "declined": "parts of the adoption declined: {}",
     "equivalent": "{} allowed by .gates/equivalents",
     "excepted": "{} allowed by [tests.exceptions]",
     "excluded-files": "excluded files: {}",

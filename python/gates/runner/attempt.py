@@ -117,7 +117,7 @@ class Attempt:
             if verdict in (State.PASSED, State.FAILED):
                 verdict, reason = State.FAILED, str(error)
         if self.task.has_arguments and verdict is State.PASSED:
-            reason = "it was given extra arguments, so this pass is not recorded"
+            reason = "it ran with other arguments than those in the config, so this pass is not recorded"
         record["verdict"], record["reason"] = verdict, reason
         record["exit_code"] = 0 if verdict is State.NOT_APPLICABLE else ending.exit_code
         record["seconds"] = round(ending.seconds, 3)

@@ -36,7 +36,7 @@ def test_the_share_of_sound_files_names_the_others(adopted):
     done = adopted.gates("audit")
     assert done.returncode == 1
     assert (
-        f"3 of the 6 files that adopt set up can be read; missing or damaged: {WORKFLOW}, AGENTS.md, README.md"
+        f"files that adopt set up: 3 of 6 intact; missing or damaged: {WORKFLOW}, AGENTS.md, README.md"
         in done.stdout
     )
     assert found(adopted, staged=True) == set()

@@ -1,6 +1,8 @@
 import pytest
 
+from gates.tools.discovery import members
 from gates.tools.discovery.repository import discover
+from gates.tools.discovery.tree import Tree
 from gates.workspace import schema, steps
 from gates.workspace.repo import INDEX, Repo
 
@@ -22,7 +24,10 @@ def found(repo):
 
     def run(files, *version):
         repo.stage(files)
-        result = Found(discover(Repo.open(repo.root), INDEX, *version))
+        opened = Repo.open(repo.root)
+        discovery = discover(opened, INDEX, *version)
+        commands = members.finished(Tree(opened, INDEX), discovery.commands, ())
+        result = Found(discovery._replace(commands=tuple(commands)))
         assert len(result.steps) == len(result.discovery.commands)
         assert not list(schema.faults(steps.TABLES["steps"], result.steps, ("steps",)))
         names = list(result.steps)

@@ -60,22 +60,25 @@ def test_cmake_that_another_build_starts_is_left_to_it(found):
         ({"spec/cart_spec.rb": SPEC}, "Ruby"),
         ({"backend/src/test/java/com/example/AppTest.java": JAVA_TEST}, "Java"),
         ({"web/package.json": "{}", "web/cart.test.ts": "test('adds', () => {})"}, "TypeScript"),
+        ({"Gemfile": "", "spec/a_spec.rb": SPEC, "engines/billing/spec/b_spec.rb": SPEC}, "Ruby"),
+        ({"Rakefile": "Rake::TestTask.new", "test/b_test.rb": "def test_b\nend"}, "Rake in ."),
         ({"cli.bats": "@test 'runs' {}"}, "Shell"),
         ({**PHP_TEST, "Makefile": "test:\n\tpytest\n"}, "PHP"),
     ],
 )
 def test_tests_that_no_step_runs_are_a_gap_beside_those_that_one_does(found, files, language):
     result = found({**PYTHON, **files})
-    assert [gap.language for gap in result.gaps] == [language]
+    assert [gap.group for gap in result.gaps] == [language]
     assert result.status == "unavailable"
 
 
 @pytest.mark.parametrize(
     ("files", "said"),
     [
-        ({"tests/fixtures/cart_spec.rb": SPEC}, "1 Ruby file"),
-        ({"tests/googletest-1.16.0/a_test.cc": "TEST(A, B) {}"}, "1 C++ file"),
-        ({**PHP_TEST, "Makefile": "test:\n\t./all-suites\n"}, "1 PHP file"),
+        ({"tests/fixtures/cart_spec.rb": SPEC}, "this Ruby file"),
+        ({"tests/googletest-1.16.0/a_test.cc": "TEST(A, B) {}"}, "this C++ file"),
+        ({**PHP_TEST, "Makefile": "test:\n\t./all-suites\n"}, "this PHP file"),
+        ({**PHP_TEST, "CMakeLists.txt": "project(a)\nenable_testing()\n"}, "this PHP file"),
         ({"tools/deep/tidy.lua": "print(1)"}, "Lua (1 file, such as tools/deep/tidy.lua)"),
     ],
 )
@@ -89,3 +92,25 @@ def test_any_source_makes_the_plan_applicable(found):
     result = found({"docs/notes.md": "", "bin/deploy.sh": "true"})
     assert result.status == "unavailable"
     assert result.gaps == ()
+
+
+@pytest.mark.parametrize("missed", ["tests/api/test_y.py", "tests/parser_test.py"])
+def test_a_file_that_unittest_would_not_find_is_a_gap(found, missed):
+    case = "class T(Base):\n    def test_a(self): pass\n"
+    files = {
+        "setup.py": "",
+        "tests/__init__.py": "",
+        "tests/test_x.py": f"import unittest\n{case}",
+        missed: case,
+    }
+    assert [gap.source for gap in found(files).gaps] == [missed]
+
+
+def test_a_gradle_build_inside_another_runs_its_own_tests(found):
+    builds = dict.fromkeys(
+        ["settings.gradle", "tools/settings.gradle", "logic/settings.gradle", "logic/src/A.kt"], ""
+    )
+    assert list(found({**builds, "tools/src/test/ATest.kt": JAVA_TEST}).steps) == [
+        "gradle-check",
+        "gradle-check:tools",
+    ]

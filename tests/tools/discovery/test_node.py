@@ -32,6 +32,7 @@ def test_the_manager(found, files, declared, install):
         (package() | {"bun.lock": ""}, "`bun`, is not supported"),
         (package(".", {"test": PLACEHOLDER}), "no `test` script"),
         (package(".", {"test": "jest --watch"}), "never ends"),
+        (package(".", {"test": "node run.js || true"}), "passes even if the tests fail"),
         (package(".", {"test": "jest", "pretest": "eslint --fix ."}), "rewrites files"),
     ],
 )
@@ -58,7 +59,12 @@ def test_lint_is_not_run_twice(found):
 
 @pytest.mark.parametrize(
     ("script", "runner"),
-    [("node --test", "node"), ("npm run unit", "node"), ("node --test || true", None), ("jest", None)],
+    [
+        ("node --test", "node"),
+        ("npm run unit", "node"),
+        ("node --test || node retry.js", None),
+        ("jest", None),
+    ],
 )
 def test_tests_are_recorded_only_where_the_runner_is_reached(found, script, runner):
     assert (
@@ -102,3 +108,33 @@ def test_members_that_use_each_other_still_have_an_order(found):
     one, two = (package(a, {"build": "tsc"}, name=a, dependencies={b: "*"}) for a, b in ("ab", "ba"))
     result = found(package(".", {"x": "y"}, workspaces=["*"]) | one | two)
     assert result.steps["npm-build:b"]["needs"] == ["npm-build:a"]
+
+
+@pytest.mark.parametrize(
+    ("script", "runs_them"),
+    [
+        ("npm test -ws", True),
+        ("turbo run test", True),
+        ("jest", True),
+        ("pnpm -r --filter a test", False),
+        ("node x.js", False),
+    ],
+)
+def test_a_member_keeps_its_tests_unless_the_root_is_seen_to_run_them(found, script, runs_them):
+    result = found(package(".", {"test": script}, workspaces=["a"]) | package("a"))
+    assert ("npm-test:a" not in result.steps) == runs_them
+
+
+def test_a_member_reads_what_its_files_name_outside_it(found):
+    files = {
+        "libs/a/src/a.js": "require('../../../shared/util'); read('../../schemas')",
+        "libs/a/README.md": "../../x.md",
+    }
+    outside = dict.fromkeys(["setup.js", "shared/util.js", "schemas/a.json", "x.md"], "")
+    result = found(package("libs/a", {"test": "mocha --require ../../setup.js"}) | files | outside)
+    assert result.steps["npm-test:libs.a"]["paths"] == [
+        "/libs/a/",
+        "/schemas/",
+        "/setup.js",
+        "/shared/util.js",
+    ]

@@ -49,6 +49,7 @@ def test_all_hooks_run_where_ci_runs_them(found, sign):
     [
         ("[tox]\nenvlist = py{311,312},lint\n[testenv]\ncommands = pytest\n", "py"),
         ("[tox]\nenvlist = py311-dj{42,50,main}\n[testenv]\ncommands = coverage run -m pytest\n", "py-dj50"),
+        ("[tox]\nenvlist = py{39,312}-a\n[testenv]\ndeps = py{39,312}-a: a\ncommands = pytest\n", "py312-a"),
         (
             "[tox]\nenvlist = 3.12-{mypy,tests}\n[testenv]\ncommands =\n tests: pytest\n mypy: pytest -k m\n",
             "py-tests",
@@ -92,3 +93,20 @@ def test_a_member_is_tested_by_the_roots_tox_and_reads_what_that_installs(found)
     assert step["run"] == ["tox", "-e", "app"]
     assert "cwd" not in step
     assert step["paths"] == ["/libs/app/", "/tox.ini", "/libs/fakes/"]
+
+
+def test_hooks_that_ci_leaves_out_are_left_out(found):
+    one_hook = {
+        ".pre-commit-config.yaml": HOOKS,
+        ".github/workflows/a.yml": "- run: pre-commit run typos --all-files",
+    }
+    assert "pre-commit" not in found(one_hook).steps
+    assert (
+        ",typos "
+        in found({".pre-commit-config.yaml": f"ci: {{skip: [typos]}}\n{HOOKS}"}).steps["pre-commit"]["run"]
+    )
+
+
+def test_ci_gets_a_python_that_the_project_allows(found):
+    metadata = '[project]\nname = "a"\nrequires-python = ">=3.10,<3.12"\n'
+    assert found({"pyproject.toml": metadata, **TEST}).setup["python"].version_file == "pyproject.toml"

@@ -26,7 +26,8 @@ def test_another_language_keeps_its_tests(found):
 def test_an_unsure_runner_is_not_recorded(found, recipe):
     result = found(GO | {"Makefile": f"test:\n\t{recipe}\n"})
     assert "tests" not in result.steps["make-test"]
-    assert "go-test" not in result.steps
+    assert ("go-test" in result.steps) == (recipe == "./run.sh")
+    assert "go-test" not in found({}, 1).steps
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ _LISTS = "CMakeLists.txt"
 _ENABLES_TESTS = rb"(?i)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\b)"
 # An option that switches the tests on, such as FOO_BUILD_TESTS. It is often off by default.
 _TESTS_OPTION = re.compile(
-    rb"(?im)^\s*\w*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?TEST(?:S|ING)?)\s"
+    rb"(?im)^\s*\w*option\s*\(\s*(?!NO_|SKIP_|DISABLE_)"
+    rb"((?:[a-z0-9]+_|(?:\w+_)?(?:BUILD|ENABLE|WITH)_)(?:UNIT_?)?TEST(?:S|ING)?)\s"
 )
 # Beside one of these, CMake is started by that build and with its settings.
 _OTHER_BUILDS = (

@@ -28,10 +28,15 @@ def find(tree: Tree) -> Iterator[Project]:
     for path in tree.manifests(_GRADLE):
         folder = folder_of(path)
         # A build with two descriptions needs to run only once.
-        if folder not in maven and not any(is_within(folder, build) for build in builds):
-            builds.append(folder)
-            project = Project("gradle", path)
-            _describe_gradle(tree, project)
+        is_inside = any(is_within(folder, build) for build in builds)
+        has_settings = tree.first(folder, "settings.gradle", "settings.gradle.kts")
+        if folder in (*maven, *builds) or (is_inside and not has_settings):
+            continue
+        builds.append(folder)
+        project = Project("gradle", path)
+        _describe_gradle(tree, project)
+        # The outer build compiles what it includes, but runs none of its tests.
+        if not (is_inside and project.untested):
             yield project
 
 

@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
 from gates.tools.discovery.project import Command, step_name
-from gates.tools.discovery.tree import BrokenError, Tree, dig, is_within
+from gates.tools.discovery.tree import BrokenError, Tree, dig, folder_of, is_within, join
 from gates.workspace.schema import NAME
 
 _NAME_KEYS = {
@@ -15,16 +16,20 @@ _NAME_KEYS = {
     "package.json": ("name",),
     "Cargo.toml": ("package", "name"),
 }
+_UPWARDS = re.compile(rb"(?:\.\./)+[\w@][\w@./-]*")
+_IMPLIED_ENDINGS = (".js", ".ts", ".json")
+_PAGES = (".md", ".mdx", ".rst")
 
 
-def finished(tree: Tree, commands: Sequence[Command]) -> list[Command]:
-    names = _step_names(tree, commands)
-    done = []
+def finished(tree: Tree, commands: Sequence[Command], in_use: Collection[str]) -> list[Command]:
+    """A step whose name is `in_use` keeps it, since the user's steps and scripts may refer to it."""
+    names, done = _step_names(tree, commands) | {name: name for name in in_use}, []
+    reads = cache(partial(_named_from, tree))
     for command in commands:
         table = dict(command.table)
         if "needs" in table:
             table["needs"] = [names[name] for name in table["needs"]]
-        if paths := _paths(command):
+        if command.inputs is not None and (paths := _paths(command, reads(command.member))):
             table["paths"] = paths
         done.append(command._replace(name=names[command.name], table=table))
     return done
@@ -32,9 +37,7 @@ def finished(tree: Tree, commands: Sequence[Command]) -> list[Command]:
 
 def _step_names(tree: Tree, commands: Sequence[Command]) -> dict[str, str]:
     """`pytest:core` for the package `core`, wherever it lies. A word that two folders could claim goes to neither."""
-    words = {
-        command.member: _words_for(tree, command.member) for command in commands if command.member != "."
-    }
+    words = {member: _words_for(tree, member) for member in {command.member for command in commands} - {"."}}
     claims = Counter(word for folder, own in words.items() for word in {*own, _spelled(folder)})
     names = {}
     for command in commands:
@@ -61,14 +64,25 @@ def _words_for(tree: Tree, folder: str) -> list[str]:
     return [word for word in words if re.fullmatch(r"\w[\w.-]*", word, re.ASCII)]
 
 
-def _paths(command: Command) -> list[str]:
-    """None for a step that reads the whole tree. `gates run` adds the packages that these depend on."""
-    if command.inputs is None:
-        return []
-    paths = list(command.inputs)
+def _named_from(tree: Tree, member: str) -> list[str]:
+    """What the files of a package reach with `../`, such as a shared schema or a script that sets its tests up."""
+    found = set()
+    for path in () if member == "." else tree.below(member, ""):
+        links = set() if path.endswith(_PAGES) else set(_UPWARDS.findall(tree.read(path) or b""))
+        # A path in a script or a test is often from the package's folder.
+        for target in (join(start, link.decode()) for link in links for start in (folder_of(path), member)):
+            if not is_within(target, member) and not is_within(member, target):
+                files = [target, *(target + ending for ending in _IMPLIED_ENDINGS)]
+                found.add(tree.first(".", *files) or (f"{target}/" if tree.has_folder(target) else ""))
+    return sorted(found - {""})
+
+
+def _paths(command: Command, named: Sequence[str]) -> list[str]:
+    """Empty for a step that reads the whole tree. `gates run` adds the packages that these depend on."""
+    paths = list(command.inputs or ())
     if command.member != ".":
         outside = (path for path in paths if not is_within(path.rstrip("/"), command.member))
-        paths = [f"{command.member}/", *outside]
+        paths = [f"{command.member}/", *outside, *named]
     elif command.purpose != "install":
         return []
     if "./" in paths:

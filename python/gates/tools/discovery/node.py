@@ -13,6 +13,13 @@ _MANIFEST = "package.json"
 _MAX_SCRIPTS = 500
 _RECURSIVE = {"npm": ["--workspaces", "--if-present"], "pnpm": ["--recursive"]}
 _CALLERS = ("npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "concurrently")
+# Commands that run a script in every member, and the options that narrow that.
+_IN_EVERY_MEMBER = re.compile(
+    r" (--workspaces|-ws|--recursive|-r|workspaces)( |$)|(^| )(turbo|lerna|nx|rush) "
+)
+_IN_SOME_MEMBERS = re.compile(r" (--filter|-F|--scope|--ignore|--projects|-p|--include|--exclude)[ =]")
+# Started at the root, these look for tests in the members too.
+_SEARCHES_THE_TREE = ("jest", "vitest")
 
 
 class _Script(NamedTuple):
@@ -99,22 +106,36 @@ def _script(tree: Tree, folder: str, name: str) -> _Script | None:
     return _Script(folder, names, started, "\n".join(written[it] for it in names))
 
 
-def _objection(script: _Script, purpose: Purpose) -> str | None:
+def _takes_in(root: _Script, member: _Script) -> bool:
+    if any(
+        _IN_EVERY_MEMBER.search(call.text) and not _IN_SOME_MEMBERS.search(call.text) for call in root.calls
+    ):
+        return True
+    ours, theirs = ({call.words[0] for call in script.calls} for script in (root, member))
+    return bool(ours.intersection(theirs, _SEARCHES_THE_TREE))
+
+
+def _objection(tree: Tree, script: _Script, purpose: Purpose) -> str | None:
     if re.search(r"--watch(All)?(?![\w=-])", script.text):
         return f"its `{purpose}` script watches and never ends"
     if purpose != "build" and (command := scripts.rewriting(script.calls)):
         return f"its `{purpose}` script rewrites files (`{command}`)"
+    if tree.version > 1 and purpose == "test" and all(call.is_ignored for call in script.calls[-1:]):
+        return f"its `{purpose}` script passes even if the tests fail"
     return None
 
 
 def _chosen(tree: Tree, project: Project, members: list[str], purpose: Purpose) -> list[_Script]:
-    """The root's script speaks for the whole workspace."""
+    """The root's script speaks for the whole workspace, except for the tests that it is not seen to run."""
     own = _script(tree, project.folder, purpose)
-    found = [own] if own else [it for member in members if (it := _script(tree, member, purpose))]
+    found = [own] if own else []
+    if not own or (purpose == "test" and tree.version > 1):
+        theirs = (script for member in members if (script := _script(tree, member, purpose)))
+        found += [script for script in theirs if not (own and _takes_in(own, script))]
     usable = []
     for script in found:
         source = join(script.folder, _MANIFEST)
-        if not (why := _objection(script, purpose)):
+        if not (why := _objection(tree, script, purpose)):
             usable.append(script)
         elif purpose == "test":
             project.lacks(purpose, why, source)
@@ -153,6 +174,9 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
     builds: dict[str, str] = {}
     for purpose in purposes:
         started = {(it.folder, name) for it in chosen["test"] for name in it.names}
+        if purpose == "build" and tree.version > 1:
+            # Other members may need a build, though its own tests start it too.
+            started = {pair for pair in started if pair[0] == root}
         wanted = [it for it in chosen[purpose] if purpose == "test" or (it.folder, purpose) not in started]
         # A package comes after those that it uses, since it uses more than each of them.
         wanted.sort(key=lambda script: len(uses.get(script.folder, ())) if tree.version > 1 else 0)

@@ -1,6 +1,7 @@
 """The linters that a project runs through pre-commit, which pins their versions."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 from gates.tools.discovery.project import Project, Setup
@@ -13,9 +14,13 @@ CONFIG = ".pre-commit-config.yaml"
 _IDS = {"ruff": ("ruff", "ruff-check"), "ruff-format": ("ruff-format",), "mypy": ("mypy",)}
 # Ours would repeat the step `gates-check`, and the other fails wherever the main branch is checked out.
 _SKIPPED = ("gates", "no-commit-to-branch")
+# `pre-commit run --all-files` with no hook's id, in a shell or in a list of words.
 _ON_ALL_FILES = (
-    rb"((pre[-_]commit|prek)\b.{0,40}\brun\b.*(--all-files|[ \"']-a\b)|pre-commit/action@|prek-action@)"
+    rb"((pre[-_]commit|prek)\b.{0,40}\brun\b(?=.*(--all-files|[ \"']-a\b))"
+    rb"([\"', ]+(-[\w=-]+|manual|always|\*[\w.]+|\{posargs[^}]*\}))*[\"', \r]*($|[])#&;])"
+    rb"|pre-commit/action@|prek-action@)"
 )
+_SKIP_VARIABLE = rb"\bSKIP[\"']? *[=:] *[\"']?(\w[\w,-]*)"
 
 
 class Hooks(NamedTuple):
@@ -23,6 +28,8 @@ class Hooks(NamedTuple):
     is_narrowed: dict[str, bool]
     # The project's CI holds every file to them. If not, old files may never have met them.
     covers_all_files: bool
+    # Those that its CI leaves out.
+    skipped: Sequence[str]
 
     @classmethod
     def of(cls, tree: Tree) -> Self:
@@ -40,8 +47,12 @@ class Hooks(NamedTuple):
                 strings(hook, "stages") or strings(config, "default_stages") or ["commit"]
             )
         }
-        is_in_ci = "ci" in config or tree.automated(_ON_ALL_FILES)
-        return cls(hooks, bool(hooks and is_in_ci))
+        source = tree.automated(_ON_ALL_FILES)
+        listings = re.findall(_SKIP_VARIABLE, tree.read(source) or b"") if source else []
+        skipped = b",".join(listings).decode().split(",") if source else strings(config, "ci", "skip")
+        return cls(
+            hooks, bool(hooks and (source or "ci" in config)), [name for name in hooks if name in skipped]
+        )
 
     def for_step(self, label: str, folder: str) -> str | None:
         """The hook that does this linter's work for the project in `folder`."""
@@ -65,5 +76,5 @@ def add(tree: Tree, project: Project, label: str, *hook: str) -> None:
     launcher = lock.uv_launcher(program) or []
     project.setup += [Setup("uv")] if launcher else [Setup("python", pip=(program,))]
     words = [*launcher, program, "run", *hook, "--all-files"]
-    env = [] if hook else [f"SKIP={','.join(_SKIPPED)}"]
+    env = [] if hook else [f"SKIP={','.join([*_SKIPPED, *Hooks.of(tree).skipped])}"]
     project.add(label, "lint", words, source=CONFIG, env=env)

@@ -42,6 +42,7 @@ Tool = Literal[
     "zig",
     "java",
     "ruby",
+    "rspec",
     "just",
 ]
 # For a tool that has no usual place for its output. It ignores itself, so the project's .gitignore stays as it is.
@@ -74,16 +75,16 @@ class Gap(NamedTuple):
     purpose: Purpose
     source: str
     why: str
-    # For tests that belong to no project. `source` is then only an example.
-    language: str | None = None
+    # For tests that no project's command reaches, such as "Ruby". `source` is then only an example of them.
+    group: str | None = None
 
     @property
     def subject(self) -> str:
-        return self.language or self.source
+        return self.group or self.source
 
     @property
     def problem(self) -> str:
-        return self.why if self.language else f"no {self.purpose} command, since {self.why}"
+        return self.why if self.group else f"no {self.purpose} command, since {self.why}"
 
     @property
     def reason(self) -> str:

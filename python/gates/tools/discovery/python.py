@@ -7,8 +7,9 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from gates.languages.signs_of_tests import holds_tests, is_named_like_a_test
 from gates.tools.discovery.precommit import Hooks
-from gates.tools.discovery.project import Project
+from gates.tools.discovery.project import Gap, Project
 from gates.tools.discovery.python_locks import Lock
 from gates.tools.discovery.python_tasks import Catalogue
 from gates.tools.discovery.python_tools import Tools
@@ -175,6 +176,16 @@ def _add_unittest(tree: Tree, project: Project, tools: Tools, sources: list[str]
     if len(starts) == 1:
         start = [] if starts == ["."] else [f"--start-directory={starts[0]}"]
         tools.add("unittest", "test", ["unittest", "discover", *start], files[0])
+        missed = [
+            path
+            for path in sources
+            if is_named_like_a_test(posixpath.basename(path))
+            and holds_tests(path, tree.read)
+            and (not posixpath.basename(path).startswith("test") or start_of(path) != start_of(files[0]))
+        ]
+        if missed and tree.version > 1:
+            why = "unittest looks only for test*.py in packages, and would not run this file"
+            project.gaps.append(Gap(project.folder, "test", missed[0], why, f"unittest in {project.folder}"))
     elif starts:
         project.lacks("test", f"no one run of unittest finds the tests in {' and in '.join(starts[:3])}")
     else:

@@ -34,6 +34,12 @@ class Choice(NamedTuple):
     task: Task
 
     @property
+    def python(self) -> str | None:
+        """The version that it needs, such as 3.12."""
+        found = re.search(r"(?:^|-)(?:py)?3\.?(\d+)(?:-|$)", self.name)
+        return f"3.{found[1]}" if found else None
+
+    @property
     def folder(self) -> str:
         return folder_of(self.source)
 
@@ -96,8 +102,15 @@ def _of_tox(tree: Tree, folder: str) -> Iterator[Choice]:
     """Each on the Python that runs tox, since a machine need not have the others."""
     if not (tasks := tox.read(tree.read, folder)):
         return
-    for name in dict.fromkeys(map(_on_this_python, [*tasks.by_name, *tasks.default])):
-        if UNKNOWN not in name and (task := tasks.task(name)):
+    declared: dict[str, list[str]] = {}
+    for name in (name for name in (*tasks.by_name, *tasks.default) if UNKNOWN not in name):
+        declared.setdefault(_on_this_python(name), []).append(name)
+    for general, names in declared.items():
+        # Its requirements may be written for each Python by name, and then `py` would get none of them.
+        wanted = [task.requirements for name in names if (task := tasks.task(name))]
+        is_complete = (task := tasks.task(general)) and task.requirements in wanted
+        name = general if is_complete else max(names, key=lambda name: ("pypy" not in name, len(name), name))
+        if task := tasks.task(name):
             yield Choice(["tox", "-e", name], name, tasks.path, task)
 
 
@@ -112,13 +125,13 @@ def _of_nox(tree: Tree, folder: str) -> Iterator[Choice]:
     if not (tasks := nox.read(tree.read, folder)):
         return
     for name, task in tasks.by_name.items():
-        has_several_pythons = len(task.pythons) > 1 or UNKNOWN in task.pythons
-        python = ["--force-python", "python3"] if has_several_pythons else []
+        # nox skips a session whose Python is missing, and then passes.
+        python = ["--force-python", "python3"] if task.pythons else []
         yield Choice(["nox", "--session", name, *python], name, tasks.path, task)
 
 
 def _oddness(choice: Choice, *, is_test: bool) -> tuple[bool, bool, int, int]:
-    words = [word for word in re.split(r"[-_]", choice.name) if word != "py"]
+    words = [word for word in re.split(r"[-_]", choice.name) if not tox.is_python(word)]
     is_named_for_it = not is_test or not words or any(word.startswith(("test", "unit")) for word in words)
     return bool(_SPECIAL.search(choice.name)), not is_named_for_it, len(words), len(choice.task.runs)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gates.tools.discovery import precommit, python_tasks
 from gates.tools.discovery.project import Project, Purpose, Setup
 from gates.tools.discovery.python_locks import Lock, choice, extras_of, groups_of, names, provides
-from gates.tools.discovery.tree import Tree, relative, strings
+from gates.tools.discovery.tree import Tree, dig, relative, strings
 
 _REQUIREMENTS = re.compile(
     r"(requirements[-_/](dev|tests?|testing)|(dev|tests?)[-_/]requirements|requirements)\.txt"
@@ -32,6 +32,11 @@ class Tools:
         self._lock = Lock(tree, project.folder)
         self.metadata = self._lock.metadata
         self._version_file = tree.nearest(project.folder, ".python-version")
+        if not self._version_file and re.search(
+            "<|==|~=", str(dig(self.metadata, "project", "requires-python"))
+        ):
+            # The newest Python would not do.
+            self._version_file = tree.first(project.folder, "pyproject.toml")
         self._requirements = [
             path
             for path in tree.below(project.folder, ".txt")
@@ -73,7 +78,7 @@ class Tools:
     def leave_to_runner(self, label: str, purpose: Purpose, *, even_if_locked: bool = False) -> bool:
         """Has pre-commit, tox or nox do this work if the project does so. Tells whether one of them does."""
         project, hook = self._project, self._hooks.for_step(label, self._project.folder)
-        if hook and self._hooks.covers_all_files:
+        if hook and self._hooks.covers_all_files and hook not in self._hooks.skipped:
             return True
         if self._tree.version == 1 or (
             self._lock.provides(label.removesuffix("-format")) and not even_if_locked
@@ -85,7 +90,8 @@ class Tools:
         if not (task := self._tasks.choose(label, project.folder)):
             return False
         launcher = Lock(self._tree, task.folder).uv_launcher(task.words[0]) or []
-        project.setup.append(Setup("python", self._version_file, pip=() if launcher else (task.words[0],)))
+        version_file, pip = None if task.python else self._version_file, () if launcher else (task.words[0],)
+        project.setup.append(Setup("python", version_file, task.python, pip))
         project.setup += [Setup("uv")] if launcher else []
         words = [*launcher, *task.words]
         # One task may run several linters.

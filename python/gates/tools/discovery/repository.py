@@ -10,7 +10,6 @@ from gates.tools.discovery import (
     dotnet,
     go,
     jvm,
-    members,
     node,
     precommit,
     python,
@@ -32,14 +31,14 @@ _UNSUPPORTED = (
 
 def discover(repo: Repo, view: str, version: int = VERSION) -> Discovery:
     """`version` is that of the rules to go by. An audit asks for those that the adoption was made with."""
-    tree, targets = Tree(repo, view, version), Targets(repo, view)
+    tree, targets = Tree(repo, view, version), Targets(repo, view, version)
     readers = [python, cargo, go, node, dotnet, zig, *([jvm, ruby, cmake, precommit] if version > 1 else [])]
     projects: list[Project] = [project for reader in readers for project in reader.find(tree)]
     reach = uncovered.Reach.of(projects)
     # Inner folders first, so that a project's own target wins over an outer one that reaches into it.
     for folder in sorted({".", *(it.folder for it in projects)}, key=lambda it: (it == ".", -len(it), it)):
         projects += list(targets.prefer(folder, projects))
-    own = targets.verify_all(projects, as_a_step=version > 1)
+    own = targets.verify_all(projects)
     projects += [own] if own else []
     commands = [command for project in projects for command in project.commands]
     commands.sort(key=lambda command: get_args(Purpose).index(command.purpose))
@@ -58,7 +57,9 @@ def discover(repo: Repo, view: str, version: int = VERSION) -> Discovery:
             notes.append(alike[0]._replace(source=some([gap.source for gap in alike])).reason)
     else:
         gaps += untested
-    left = uncovered.find(tree, reach._replace(tested=reach.tested | targets.tested), targets.scripted)
+    # A test of CTest is any command.
+    scripted = [*targets.scripted, *(folder for build, folder in reach.tested if build == "cmake")]
+    left = uncovered.find(tree, reach._replace(tested=reach.tested | targets.tested), scripted)
     gaps += left.gaps
 
     status: Status = "declared-unverified" if is_tested and not gaps else "unavailable"
@@ -71,7 +72,7 @@ def discover(repo: Repo, view: str, version: int = VERSION) -> Discovery:
     return Discovery(
         status,
         tuple(dict.fromkeys(reasons)),
-        tuple(members.finished(tree, commands) if version > 1 else commands),
+        tuple(commands),
         tuple(dict.fromkeys(gaps)),
         _setup(projects),
     )

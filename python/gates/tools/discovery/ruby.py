@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from gates.tools.discovery.project import MAKE_OUTPUT_FOLDER, OUTPUT_FOLDER, Project, Setup
+from gates.tools.discovery.project import MAKE_OUTPUT_FOLDER, OUTPUT_FOLDER, Gap, Project, Setup
 from gates.tools.discovery.tree import Tree, folder_of, join
 
 _MANIFESTS = r"Gemfile|Rakefile|\.rspec|.+\.gemspec"
@@ -42,6 +42,7 @@ def _launcher(tree: Tree, project: Project) -> tuple[list[str], list[str]]:
 def _add_rspec(tree: Tree, project: Project, manifests: list[str]) -> None:
     launcher, needs = _launcher(tree, project)
     words = [*launcher, "rspec"]
+    project.setup += [] if launcher else [Setup("rspec")]
     lists = filter(None, (*manifests, tree.nearest(project.folder, "Gemfile")))
     if not any(tree.mentions(path, rb"^[^#\n]*rspec_junit_formatter") for path in lists):
         project.add("rspec", "test", words, needs=needs)
@@ -59,6 +60,7 @@ def _add_minitest(tree: Tree, project: Project, tests: list[str]) -> None:
         program = "rails"
     elif rakefile and tree.mentions(rakefile, _TEST_TASK):
         program = "rake"
+        _note_what_rake_misses(tree, project, rakefile, tests)
     else:
         project.lacks("test", "no Rakefile has a `test` task for the tests under test/")
         return
@@ -76,3 +78,16 @@ def _add_minitest(tree: Tree, project: Project, tests: list[str]) -> None:
         f"{shlex.join(words)} || {{ grep -h -A 9 -E '<(failure|error)' {report}; exit 1; }}\n"
     )
     project.add(label, "test", words, script=script, needs=needs, tests="junit", report=report)
+
+
+def _note_what_rake_misses(tree: Tree, project: Project, rakefile: str, tests: list[str]) -> None:
+    if tree.mentions(rakefile, rb"pattern|test_files|Minitest::TestTask") or not tree.mentions(
+        rakefile, rb"TestTask"
+    ):
+        return
+    found = join(project.folder, "test/test")
+    if missed := [path for path in tests if path.endswith("_test.rb") and not path.startswith(found)]:
+        why = (
+            "Rake's task runs only test/test*.rb unless it is given a `pattern`, and would not run this file"
+        )
+        project.gaps.append(Gap(project.folder, "test", missed[0], why, f"Rake in {project.folder}"))

@@ -8,7 +8,8 @@ from gates.errors import GatesError
 from gates.tools import just, make, recipes
 from gates.tools.answers import Answer
 from gates.tools.discovery import scripts
-from gates.tools.discovery.project import Command, Ecosystem, Project, Purpose, Setup
+from gates.tools.discovery.project import Command, Ecosystem, Gap, Project, Purpose, Setup
+from gates.tools.discovery.tree import join
 from gates.workspace.repo import Repo
 
 # What a recipe starts when it does the work of a discovered command, by that command's label.
@@ -62,8 +63,8 @@ class _Work(NamedTuple):
 
 
 class Targets:
-    def __init__(self, repo: Repo, view: str) -> None:
-        self._repo, self._view = repo, view
+    def __init__(self, repo: Repo, view: str, version: int) -> None:
+        self._repo, self._view, self._version = repo, view, version
         self.notes: list[str] = []
         # The kinds of tests that targets are seen to run, each with its folder.
         self.tested: set[tuple[Ecosystem, str]] = set()
@@ -142,7 +143,20 @@ class Targets:
             if call.words[0] not in _CHORES and not any(_shows(call, sign) for sign in _SAME_WORK.values()):
                 self.scripted.append(folder)
 
-    def verify_all(self, projects: list[Project], *, as_a_step: bool) -> Project | None:
+    def _python_for(self, folder: str, projects: list[Project]) -> list[Setup]:
+        """For a recipe that runs Python's tests where no manifest says how to install them."""
+        has_python = any(setup.tool == "python" for project in projects for setup in project.setup)
+        if has_python or ("python", folder) not in self.tested:
+            return []
+        requirements = join(folder, "requirements.txt")
+        return [
+            Setup(
+                "python",
+                pip=(*([f"--requirement={requirements}"] if self._text(requirements) else []), "pytest"),
+            )
+        ]
+
+    def verify_all(self, projects: list[Project]) -> Project | None:
         """The project's own `verify-all`. Whatever it does, a run without it would be green too easily."""
         for target_file in self.target_files("."):
             if not (answer := self.own(target_file, VERIFY_ALL)):
@@ -158,11 +172,13 @@ class Targets:
                 own.note(f"its own `{VERIFY_ALL}` starts `gates run`, so it is not a step")
             elif self._needs_an_argument(target_file, answer, VERIFY_ALL):
                 own.lacks("test", f"its own `{VERIFY_ALL}` needs an argument")
-            elif as_a_step:
+            elif self._version > 1:
                 self._note_tests(work, ".")
                 _add_verify_all(own, work, projects)
             else:
-                own.lacks("test", f"no step runs its own `{VERIFY_ALL}`")
+                own.gaps.append(
+                    Gap(".", "test", answer.path, f"no step runs its own `{VERIFY_ALL}`", VERIFY_ALL)
+                )
             return own
         return None
 
@@ -193,9 +209,10 @@ class Targets:
                     own.note(f"`{name}` is left out, since {why}", answer.path)
                     continue
                 done |= {purpose, "lint"} if "lint" in work.names else {purpose}
-                _replace(own, name, purpose, answer, work, projects)
+                _replace(own, name, purpose, answer, work, projects, version=self._version)
                 if purpose == "test":
                     self._note_tests(work, folder)
+                    own.setup += self._python_for(folder, projects)
             builds = own.notes or self.own(target_file, "all") or self.own(target_file, "build")
             if is_alone and builds and "test" not in done:
                 own.untested = "it has no `test` that can be used"
@@ -225,14 +242,21 @@ def _launcher(replaced: list[Command], work: _Work) -> list[str]:
 
 
 def _replace(
-    own: Project, name: str, purpose: Purpose, answer: Answer, work: _Work, projects: list[Project]
+    own: Project,
+    name: str,
+    purpose: Purpose,
+    answer: Answer,
+    work: _Work,
+    projects: list[Project],
+    *,
+    version: int,
 ) -> None:
     here = [it for it in projects if it.folder == own.folder]
     replaced = [it for project in projects for it in project.commands if _does(work, it)]
     if purpose == "test":
         tests = [it for project in here for it in project.commands if it.purpose == "test"]
-        # A script hides what it runs. Beside one suite it is taken to run that; beside more, all stay.
-        if len(tests) == 1 and not any(it.purpose == "test" for it in replaced):
+        # Version 1 took a recipe that shows no runner to run the folder's only suite, which it need not do.
+        if version == 1 and len(tests) == 1 and not any(it.purpose == "test" for it in replaced):
             replaced += tests
         for project in here:
             project.untested = None
@@ -261,7 +285,6 @@ def _add_verify_all(own: Project, work: _Work, projects: list[Project]) -> None:
     for project in projects:
         project.commands = [command for command in project.commands if command not in made]
     own.setup += [Setup("just")] if own.ecosystem == "just" else []
-    own.note(f"its own `{VERIFY_ALL}` is kept, and becomes a step")
     own.add(
         f"{own.ecosystem}-{VERIFY_ALL}",
         "test",

@@ -4,6 +4,7 @@ import configparser
 import json
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -113,6 +114,10 @@ class Tree:
 
     def first(self, folder: str, *names: str) -> str | None:
         return next((path for name in names if (path := join(folder, name)) in self._known), None)
+
+    def has_folder(self, folder: str) -> bool:
+        at = bisect_left(self.paths, f"{folder}/")
+        return "".join(self.paths[at : at + 1]).startswith(f"{folder}/")
 
     def nearest(self, folder: str, *names: str) -> str | None:
         return next(filter(None, (self.first(it, *names) for it in upwards(folder))), None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gates.languages.signs_of_tests import holds_tests, is_named_like_a_test
 from gates.tools.discovery.project import Ecosystem, Gap, Project
-from gates.tools.discovery.tree import Tree, folder_of, is_aside, upwards
+from gates.tools.discovery.tree import Tree, folder_of, is_aside, join, upwards
 from gates.wording import count
 
 _JVM: Sequence[Ecosystem] = ("maven", "gradle")
@@ -66,12 +66,15 @@ class Reach(NamedTuple):
     @classmethod
     def of(cls, projects: Sequence[Project]) -> "Reach":
         commands = [command for project in projects for command in project.commands]
-        return cls(
-            {(it.ecosystem, it.member) for it in commands if it.purpose != "install"}
-            | {(it.ecosystem, it.folder) for it in projects if it.commands},
-            {(it.ecosystem, it.member) for it in commands if it.purpose == "test"}
-            | {(it.ecosystem, it.folder) for it in projects if it.is_tested},
-        )
+        built = {(command.ecosystem, command.member) for command in commands if command.purpose != "install"}
+        tested = {(command.ecosystem, command.member) for command in commands if command.purpose == "test"}
+        tested |= {(project.ecosystem, project.folder) for project in projects if project.is_tested}
+        # Ruby's runners look in one folder, where the others search the whole project.
+        in_ruby = {pair for pair in tested if pair[0] == "ruby"}
+        tested ^= in_ruby | {
+            (build, join(folder, name)) for build, folder in in_ruby for name in ("spec", "test")
+        }
+        return cls(built, tested)
 
 
 class Uncovered(NamedTuple):
@@ -92,13 +95,12 @@ def find(tree: Tree, reach: Reach, scripted: Sequence[str]) -> Uncovered:
     found = Uncovered([], [])
     for language, paths in tests.items():
         sure = [path for path in paths if _surely_runs_nowhere(path, scripted)]
-        files = count(len(sure or paths), f"{language} file")
+        others = len(sure or paths) - 1
+        where = f"this {language} file" + (f", or in {count(others, 'other')}" if others else "")
         if sure:
-            found.gaps.append(
-                Gap(".", "test", sure[0], f"no step runs the tests in {files} like this", language)
-            )
+            found.gaps.append(Gap(".", "test", sure[0], f"no step runs the tests in {where}", language))
         else:
-            found.notes.append(f"{paths[0]}: no step is known to run the tests in {files} like this")
+            found.notes.append(f"{paths[0]}: no step is known to run the tests in {where}")
     if sources:
         listed = (
             f"{language} ({count(len(paths), 'file')}, such as {min(paths, key=is_aside)})"
