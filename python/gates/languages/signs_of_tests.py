@@ -23,7 +23,7 @@ _SIGNS = {
         r"^\s*(TEST|TEST_F|TEST_P|TEST_CASE|BOOST_AUTO_TEST_CASE)\(",
         r"\btest_\w+\(",
     ),
-    ".rb .ex .exs .cr": (None, r"""^\s*(def test_|(it|test|specify|scenario)[ (]["'{d])"""),
+    ".rb .ex .exs .cr": (r"^RSpec\.describe\b", r"""^\s*(def test_|(it|test|specify|scenario)[ (]["'{d])"""),
     ".php .swift": (None, r"\bfunc(tion)? test|#\[Test\]|@[Tt]est\b|^(it|test)\("),
     ".dart .lua .jl .R .hs .clj .ml .erl": (
         None,

@@ -15,6 +15,7 @@ _REASONS = {
     "feature-not-built": ("feature", "that failed to build"),
     "findings-not-tied-to-a-function": ("finding", "whose function is not known"),
     "loose-ratchet": ("ratchet test", "whose registry was not found"),
+    "may-work-on-github": ("finding", "about Markdown that may work on GitHub"),
     "no-listing": ("JUnit runner", "whose tests cannot be listed"),
     "no-neighbour": ("edit", "with no other test to compare with"),
     "no-step": ("test file", "in a language that no step tests"),
