@@ -22,6 +22,10 @@ _SEARCHES = {"contains": str.__contains__, "startswith": str.startswith, "endswi
 _MAX_TOKENS = 300
 
 
+class Complete(dict[str, Any]):
+    """A part of the context that is known in full, so a name that it lacks is empty."""
+
+
 def substitute(text: str, context: Context) -> str:
     def spelled(found: re.Match[str]) -> str:
         value = evaluate(found[1], context)
@@ -140,11 +144,13 @@ def _lookup(path: str, context: Context) -> Any:
     value: Any = context
     for name in path.lower().split("."):
         if not isinstance(value, Mapping):
-            return None
+            return "" if value == "" else None
         if name == "*":
             rest = path.partition("*")[2]
             return [_lookup(f"each{rest}", {"each": it}) for it in value.values()]
-        # These two are known in full, so a name that they lack is empty.
-        absent = "" if value is context.get("matrix") or value is context.get("inputs") else None
+        is_complete = (
+            isinstance(value, Complete) or value is context.get("matrix") or value is context.get("inputs")
+        )
+        absent = "" if is_complete else None
         value = next((it for key, it in value.items() if key.lower() == name), absent)
     return None if isinstance(value, str) and ("${{" in value or UNKNOWN in value) else value

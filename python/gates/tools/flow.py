@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from gates.tools.shell import Compound, Link, Simple, parse
@@ -31,6 +31,8 @@ class Shell:
     directory: str | None
     errexit: bool = False
     pipefail: bool = False
+    # The traps that can turn a failure into a success, by their signal.
+    traps: Mapping[str, Catch] = field(default_factory=dict)
 
     def set(self, words: Sequence[str]) -> None:
         """Takes the options of `set`, a shebang or a command line."""
@@ -56,12 +58,17 @@ def commands(script: str, shell: Shell) -> list[Command]:
     """Raises UnreadableError."""
     # A script that looks at a status may act on it later.
     is_careless = not re.search(r"\$\{?(\?|PIPESTATUS)|\bwait\b|\bLASTEXITCODE\b|\btrap\b.*\bERR\b", script)
-    return list(_Reading(is_careless).walk(parse(script), replace(shell), (), is_last=True))
+    links = parse(script)
+    functions = {
+        command.name: command.body for command, *_ in links if isinstance(command, Compound) and command.name
+    }
+    return list(_Reading(is_careless, functions).walk(links, replace(shell), (), is_last=True))
 
 
 @dataclass
 class _Reading:
     is_careless: bool
+    functions: Mapping[str, list[Link]] = field(default_factory=dict)
     # Holds for all that follows an `exit` that may succeed.
     exited: tuple[Catch, ...] = ()
 
@@ -73,7 +80,7 @@ class _Reading:
             if link.then in (";", "&") or end == len(links):
                 chain, start = links[start:end], end
                 ends = is_last and end == len(links)
-                for at, (command, _) in enumerate(chain):
+                for at, command in enumerate(part.command for part in chain):
                     catches = (*outer, *self._catches(chain, at, shell, is_last=ends))
                     if isinstance(command, Compound):
                         # `set -e` is off inside whatever `&&` or `||` tests.
@@ -96,6 +103,8 @@ class _Reading:
         elif inner != shell:
             shell.directory = shell.directory if inner.directory == shell.directory else None
             shell.errexit, shell.pipefail = shell.errexit and inner.errexit, shell.pipefail and inner.pipefail
+            perhaps_set = {signal: trap._replace(is_certain=False) for signal, trap in inner.traps.items()}
+            shell.traps = {**perhaps_set, **shell.traps}
             self.is_careless = False
 
     def _obey(self, words: list[str], shell: Shell, *, is_sure: bool) -> None:
@@ -105,10 +114,28 @@ class _Reading:
             shell.directory = inside(shell.directory, words[1]) if len(words) == 2 else None
         elif words in (["exit"], ["exit", "0"]):
             self.exited = (Catch("an `exit` before it can end the script", is_sure),)
+        elif words[0] == "trap" and len(words) > 2:
+            signals = {"EXIT" if signal == "0" else signal.upper() for signal in words[2:]} & {"EXIT", "ERR"}
+            traps = {signal: trap for signal, trap in shell.traps.items() if signal not in signals}
+            if signals and (trap := self._hiding_trap(words[1], is_sure=is_sure)):
+                traps |= dict.fromkeys(signals, trap)
+            shell.traps = traps
+
+    def _hiding_trap(self, handler: str, *, is_sure: bool) -> Catch | None:
+        """A trap keeps the script's status unless it, or a function that it calls, has an `exit 0`."""
+        links = [inner for link in parse(handler) for inner in self.functions.get(_program(link), [link])]
+        found = _Reading(is_careless=True).walk(links, Shell(None, errexit=True), (), is_last=True)
+        exits = [command for command in found if command.words[0] == "exit"]
+        if all(command.words != ["exit", "0"] for command in exits):
+            return None
+        is_certain = is_sure and len(exits) == 1 and not exits[0].catches
+        return Catch("an `exit 0` in a `trap` hides its failure", is_certain)
 
     def _catches(self, chain: list[Link], at: int, shell: Shell, *, is_last: bool) -> Iterator[Catch]:
         """`chain` is joined by `&&`, `||` and `|`."""
         before, after = chain[:at], [link.then for link in chain[at:]]
+        if _program(chain[at]) != "exec":
+            yield from shell.traps.values()
         if any(link.then == "||" for link in before):
             yield Catch("it runs only if the command before `||` fails", False)
         elif not is_last and (

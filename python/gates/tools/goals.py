@@ -18,6 +18,8 @@ _LAUNCHERS = {
     for name, options in {
         **dict.fromkeys(("uv run", "uvx", "uv tool run"), _UV),
         **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "exec", "time", "nohup", "!"), ""),
+        **dict.fromkeys(("npx", "npm exec", "bunx"), "-p --package"),
+        **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec", "cross-env"), ""),
         "pipx run": "--spec --python",
         "env": "-u",
         "sudo": "-u -g",
@@ -28,17 +30,18 @@ _LAUNCHERS = {
     }.items()
 }
 _PYTHON = re.compile(r"python[\d.]*|py")
+_RUNS_A_MODULE = re.compile(r"(?:-[WX] \S+ |-[^cm]\S* )*?-[BEIOPSbsu]*m ")
 
 
 def unwrapped(command: Sequence[str]) -> list[str]:
     words = list(command)
     while words:
-        if re.match(r"\w+\+?=", words[0]):
+        if re.match(r"\w+\+?=(?!=)", words[0]):
             del words[0]
             continue
         name = program(words[0])
         launcher = next((it for it in _LAUNCHERS if (name, *words[1 : len(it)]) == it), None)
-        if _PYTHON.fullmatch(name) and (found := re.match(r"(?:-[^cm]\S* )*-m ", " ".join(words[1:]))):
+        if _PYTHON.fullmatch(name) and (found := _RUNS_A_MODULE.match(" ".join(words[1:]))):
             del words[: 1 + found[0].count(" ")]
         elif launcher:
             del words[: len(launcher)]
@@ -52,7 +55,7 @@ def unwrapped(command: Sequence[str]) -> list[str]:
 
 def program(word: str) -> str:
     """Without its folder, suffix and version."""
-    name = re.split("@|==", posixpath.basename(word))[0].removesuffix(".exe")
+    name = re.split("@|[=<>~]=", posixpath.basename(word))[0].removesuffix(".exe")
     return "gates" if name == "gates-cli" else name
 
 

@@ -34,24 +34,31 @@ class Simple(NamedTuple):
     words: list[str]
     # Counted from 0.
     line: int
+    # The whole text of a `[[ … ]]` or `(( … ))`, for which `words` has only `[[`.
+    test: str = ""
 
 
 class Compound(NamedTuple):
     # `(`, `{`, `if`, `for`, `function`, `$(` and so on.
     opener: str
     body: "list[Link]"
+    # Only for a function.
+    name: str = ""
 
 
 class Link(NamedTuple):
     command: Simple | Compound
     # The operator after it: `;`, `&`, `&&`, `||` or `|`.
     then: str
+    # The `then`, `elif`, `else` or `do` before it.
+    keyword: str = ""
 
 
 class _Token(NamedTuple):
     text: str
     is_operator: bool
     line: int
+    test: str = ""
 
 
 def parse(script: str) -> list[Link]:
@@ -95,7 +102,7 @@ class _Lexer:
             self._counted, line = self.at, self._line
             if test := _TEST.match(self.text, self.at):
                 self.at = test.end()
-                yield _Token("[[", False, line)
+                yield _Token("[[", False, line, test[0])
             elif not (found := _TOKEN.match(self.text, self.at)):
                 word = self._word(depth)
                 if expected == "heredoc":
@@ -163,10 +170,13 @@ def _sequence(tokens: list[_Token], closer: str | None, depth: int) -> list[Link
     if depth > _MAX_DEPTH:
         raise UnreadableError
     links: list[Link] = []
+    keyword = ""
     while tokens:
         token = tokens.pop()
         if token.text == closer:
             return links
+        if token.text in ("then", "do", "else", "elif"):
+            keyword = token.text
         if token.text in ("\n", ";", "then", "do", "else", "elif"):
             continue
         if closer == "esac" and (not links or token.text.startswith(";;")):
@@ -177,7 +187,8 @@ def _sequence(tokens: list[_Token], closer: str | None, depth: int) -> list[Link
             continue
         command = _command(token, tokens, depth)
         is_joined = tokens and tokens[-1].is_operator and tokens[-1].text[0] in "&|"
-        links.append(Link(command, tokens.pop().text.replace("|&", "|") if is_joined else ";"))
+        links.append(Link(command, tokens.pop().text.replace("|&", "|") if is_joined else ";", keyword))
+        keyword = ""
     if closer:
         raise UnreadableError
     return links
@@ -194,10 +205,11 @@ def _command(first: _Token, tokens: list[_Token], depth: int) -> Simple | Compou
     if first.is_operator:
         raise UnreadableError
     if first.text == "function" or [it.text for it in tokens[-2:]] == [")", "("]:
+        name = tokens[-1].text if first.text == "function" and tokens else first.text
         while tokens and tokens.pop().text != "{":
             pass
-        return Compound("function", _sequence(tokens, "}", depth + 1))
-    words = [first.text]
+        return Compound("function", _sequence(tokens, "}", depth + 1), name)
+    words = [first]
     while tokens and not tokens[-1].is_operator:
-        words.append(tokens.pop().text)
-    return Simple(words, first.line)
+        words.append(tokens.pop())
+    return Simple([word.text for word in words], first.line, words[-1].test)

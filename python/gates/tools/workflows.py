@@ -49,6 +49,13 @@ class Workflow(NamedTuple):
     default_inputs: Mapping[str, Any]
     jobs: Mapping[str, Job]
 
+    def ancestors(self, job: str) -> list[str]:
+        """The jobs that it needs, directly or not, the nearest first."""
+        names = list(self.jobs[job].needs)
+        for name in names:
+            names.extend(need for need in self.jobs[name].needs if need not in names)
+        return names
+
 
 class Action(NamedTuple):
     default_inputs: Mapping[str, Any]

@@ -58,6 +58,46 @@ def test_what_a_step_runs_through_tox_or_pre_commit_is_not_named(repo):
     assert outcome.unchecked == {"unknown-command": 1}
 
 
+def test_checks_behind_launchers_options_and_subcommands(repo):
+    checks = {
+        "hatch test": "hatch test",
+        "hatch run lint": "hatch run lint",
+        "hatch run types:mypy src": "mypy",
+        "pdm run test": "pdm run test",
+        "pdm run lint": "pdm run lint",
+        "bundle exec rake test": "rake test",
+        "node --test": "node --test",
+        "npm audit": "npm audit",
+        "coverage report --fail-under=100": "coverage report --fail-under",
+        "pipx run flake8==7.0": "flake8",
+        "python -W error -Im pylint a": "pylint",
+        "go run honnef.co/go/tools/cmd/staticcheck@latest ./...": "staticcheck",
+        "cargo --color always test": "cargo test",
+        "ruff --config x.toml format": "ruff format",
+        "npm --prefix web test": "jest",
+        "npm run build": "eslint",
+    }
+    chores = "hatch build\nbundle install\ncoverage xml\nuv tool install tox\nbrew install pnpm node"
+    files = {
+        CI: workflow("\n".join(["gates run", *checks, chores, "cargo llvm-cov", "pdm run all"])),
+        "package.json": json.dumps({"scripts": {"prebuild": "eslint .", "build": "echo"}}),
+        "web/package.json": json.dumps({"scripts": {"test": "jest"}}),
+    }
+    outcome = check(repo, files)
+    assert sorted(named(outcome)) == sorted(checks.values())
+    assert "CI also runs `cargo llvm-cov`, `pdm run all`;" in outcome.notes[0]
+    config = '[steps]\na.run = "pdm run test"\nb.gate = "vulns npm-audit"\nc.run = "pytest"\n'
+    with_steps = check(repo, {"gates.toml": config})
+    assert set(checks.values()) - set(named(with_steps)) == {"pdm run test", "npm audit", "hatch test"}
+
+
+def test_a_size_preset_is_not_the_linter_that_it_uses(repo):
+    config = '[steps]\npy.preset = "python-size"\nrs.preset = "cargo-size"\n'
+    outcome = check(repo, {CI: workflow("gates run rs\nruff check\ncargo clippy"), "gates.toml": config})
+    assert named(outcome) == ["ruff check", "cargo clippy"]
+    assert [found.identity.subject for found in outcome.findings if "not-run" in found.rule] == ["py:ruff"]
+
+
 def test_a_step_in_another_package_does_not_stand_for_this_one(repo):
     config = '[steps.a]\nrun = "pytest"\ncwd = "a"\n'
     assert named(check(repo, {CI: workflow("gates run\ncd b\npytest"), "gates.toml": config})) == ["pytest"]

@@ -61,6 +61,8 @@ SCRIPTS = {
             "gates exec --timeout 5m -- ruff check .",
             "case $A in a|b) x=(1 2);; *) f;; esac\ngates run",
             "tox\ngates run",
+            "trap 'rc=$?; rm x; exit $rc' EXIT\ntrap 'exit 0' INT\ngates run",
+            "trap 'exit 0' EXIT\ntrap - EXIT\ngates run",
         ),
     ],
     "not-run": [
@@ -80,7 +82,7 @@ SCRIPTS = {
             "make other",
             "just other",
         ),
-        *("pip install gates-cli ruff", "bash -n ci/loose.sh"),
+        *("pip install gates-cli ruff", "bash -n ci/loose.sh", "ls | xargs rm"),
     ],
     "stands-down": [
         *(
@@ -98,10 +100,13 @@ SCRIPTS = {
             "(gates run) || :",
         ),
         "exit 0\ngates run",
+        "trap 'exit 0' EXIT\ngates run",
+        "trap tidy ERR\ntidy() { rm -f x; exit 0; }\ngates run",
         "(gates run; echo) && echo",
     ],
     "skipped": [
-        *("bash -e <<E\ngates run\nE", "cat ci/loose.sh | sh"),
+        *("bash -e <<E\ngates run\nE", "cat ci/loose.sh | sh", "ls | xargs make"),
+        "trap 'if [ -f lax ]; then exit 0; fi' EXIT\ngates run",
         *(
             "gates run $STEP",
             "gates run ${{ vars.STEP }}",
@@ -149,12 +154,14 @@ SETTINGS = {
         *({"on": {"push": {key: ["a"]}}} for key in ("paths", "paths-ignore", "tags")),
         {"on": ["schedule", "workflow_dispatch"]},
         {"on": "workflow_call"},
+        {"on": "pull_request_target"},
         {"on": {"pull_request": {"types": ["closed"]}}},
         *({"step": {"if": it}} for it in ("failure()", False, "always() && github.actor != 'bot'")),
         {"on": ["push", "pull_request"], "job": {"if": "github.event_name == 'push'"}},
         {"job": {"continue-on-error": True}},
         {"run": "gates run\necho", "job": {"runs-on": "windows-latest"}},
         needing(),
+        needing("success()"),
     ],
     "skipped": [
         {"run": "gates run ${{ matrix.x }}", "job": {"strategy": {"matrix": "${{ fromJSON(vars.M) }}"}}},

@@ -1,4 +1,6 @@
-"""Steps and CI that go through tox or nox."""
+"""Steps and CI that go through tox, nox or package.json."""
+
+import json
 
 import pytest
 
@@ -94,6 +96,25 @@ def test_tox(repo, text, expected):
 )
 def test_nox(repo, script, expected):
     assert fates(repo, NOX_STEPS, workflow(script), {"noxfile.py": NOX}) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("npm run lint\nnpm ci", "lint"),
+        ("npm run test", "test mocha types"),
+        ("npm test --ignore-scripts", "test? mocha?"),
+        ("yarn test", "test? mocha types?"),
+        ("nyc npm test", "test? mocha? types?"),
+        ("npm run ci", "lint? test? mocha? types?"),
+    ],
+)
+def test_package_scripts(repo, script, expected):
+    scripts = {"lint": "eslint .", "pretest": "tsc", "test": "mocha", "ci": "run-s lint test"}
+    steps = {"lint": "npm run lint", "test": "npm test", "mocha": "npx mocha", "types": "tsc"}
+    assert (
+        fates(repo, steps, workflow(script), {"package.json": json.dumps({"scripts": scripts})}) == expected
+    )
 
 
 def test_a_plugin_that_chooses_environments_and_a_broken_file_leave_doubt(repo):

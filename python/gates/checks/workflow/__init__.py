@@ -1,6 +1,6 @@
 """`gates workflow`: CI and the steps run the same checks, and a failure in CI blocks the merge.
 
-`jobs`, `scripts` and `tasks` follow the workflows to each command that they reach, and note on the `trail`
+`jobs`, `scripts`, `packages` and `tasks` follow the workflows to each command that they reach, and note on the `trail`
 whatever could hide its failure. `coverage` matches those commands to steps, and `ci_only` finds the checks
 that are left over. `required` matches the required checks of `[forge.protection]` to jobs.
 """
@@ -15,8 +15,9 @@ from gates.checks.workflow import ci_only, jobs
 from gates.checks.workflow.coverage import Coverage, strongest
 from gates.checks.workflow.required import Leak, RequiredChecks
 from gates.checks.workflow.trail import Route, Trail
+from gates.tools.shell import UNKNOWN
 from gates.tools.workflows import Workflow, is_workflow, read_workflow
-from gates.wording import count, did_you_mean, some, wildcards
+from gates.wording import clipped, count, did_you_mean, some, wildcards
 from gates.workspace import schema
 from gates.workspace.steps import Step, Steps
 
@@ -28,7 +29,7 @@ NOT_RUN = Rule(
     "the step in a group that a workflow runs. If it is meant for developers' machines only, baseline the finding. "
     "A workflow runs a step with `gates run` (with no name, or with that of the step, its group or a step "
     "that needs it), or with the step's own command in the same words and folder. Launchers such as `uv run`, "
-    "`uvx`, `python -m` and `env` make no difference. A comment, `echo`, `--dry-run` or `--help` runs nothing. "
+    "`uvx`, `npx`, `python -m` and `env` make no difference. A comment, `echo`, `--dry-run` or `--help` runs nothing. "
     "A step `tox -e py` or `nox -s tests` is run by that task on any version of Python.",
 )
 STANDS_DOWN = Rule(
@@ -41,7 +42,7 @@ STANDS_DOWN = Rule(
     "On the job or its step: `continue-on-error`, or an `if:` there or on a job that it needs. GitHub counts a "
     "skipped job as a success. A condition such as `always()`, `!cancelled()` or `runner.os == 'Linux'` is fine, "
     "as long as some job or matrix entry runs the step for each of those three events that the workflow has. "
-    "In the shell: `|| true`, `&`, a later command without `set -e`, or a pipe without pipefail, which GitHub "
+    "In the shell: `|| true`, `&`, `exit 0` in a `trap`, a later command without `set -e`, or a pipe without pipefail, which GitHub "
     "sets only if you write `shell: bash`. "
     "In a recipe or in tox: a `-` before the command, `make -i`, or `ignore_outcome`.",
 )
@@ -68,14 +69,18 @@ REQUIRED_PASSES = Rule(
     "When a job fails, GitHub skips the jobs that need it, and a skipped job satisfies a required check. So the "
     "pull request can be merged. Give the required job `if: always()` and a step that fails unless each job in "
     "`needs` has succeeded, such as the action re-actors/alls-green. Or require the other job too. "
-    "`if: always()` alone is not enough, since the job then runs and passes. If a script reads the results in "
-    "a way that gates cannot evaluate, the check is counted as `required-check-not-followed`.",
+    "`if: always()` alone is not enough, since the job then runs and passes; only a job with a check of its own "
+    "may ignore the results. gates evaluates `if:` conditions, and scripts that compare text with `[`, `[[` or "
+    "`test`. A misspelt name under `needs` is empty, as on GitHub. If gates cannot evaluate a step, or cannot "
+    "tell whether it is a check, the required check is counted as `required-check-not-followed`.",
 )
 REQUIRED_MISSING = Rule(
     "workflow/required-check-missing",
     Severity.WARNING,
-    "No workflow reports this required check on a pull request.",
-    "GitHub waits for the check for ever, so no pull request can be merged. A check has the `name:` of its job, or "
+    "No workflow reports this required check on every pull request.",
+    "GitHub waits for the check for ever, so the pull request cannot be merged. That also happens when a "
+    "`paths`, `paths-ignore` or `types` filter keeps the check's workflow from starting. "
+    "A check has the `name:` of its job, or "
     "else the job's id. A matrix adds its values, as in `test (ubuntu-latest, 3.12)`, and a job of a reusable "
     "workflow is `caller / job`. If an app outside GitHub Actions reports it, list it with the reason under "
     "[workflow.allow]. Names of well-known apps, and names such as `codecov/patch`, are counted as `outside-check`.",
@@ -185,7 +190,8 @@ def _report_ci_only(context: Context[Any, Any], found: ci_only.Comparison, allow
         if allowances.excuse(name, "only-in-ci"):
             continue
         first, others = routes[0], len({(it.path, it.line) for it in routes}) - 1
-        through = f" through `{' '.join(first.callers[0][:3])}`" if first.callers else ""
+        caller = " ".join(first.callers[0]).replace(UNKNOWN, "…") if first.callers else ""
+        through = f" through `{clipped(caller, 40)}`" if caller else ""
         elsewhere = f" here and in {count(others, 'other place')}" if others else ""
         message = f"CI runs `{name}`{through}{elsewhere}, but no step does"
         help = f'add a step for it, or add `"{name}" = "REASON"` under [workflow.allow]'
@@ -208,6 +214,10 @@ def _check_required(
         standing = checks.standing(name)
         for leak in standing.leaks:
             _report_leak(context, name, leak)
+        if standing.limit and not allowances.excuse(name, "outside-check"):
+            message = f"some pull requests wait for ever for the required check `{name}`: {standing.limit}"
+            help = "remove that filter, or stop requiring the check"
+            context.report_in_config(REQUIRED_MISSING, ("required_checks", name), message, help, subject=name)
         if standing.doubt and not standing.leaks:
             context.unchecked("required-check-not-followed")
             context.note(f"the required check `{name}` was not checked: {standing.doubt}")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gates.checks.workflow import kinds, scripts, tasks
+from gates.checks.workflow import kinds, tasks
 from gates.checks.workflow.trail import Call, Route, Trail
 from gates.languages.source import decode
 from gates.tools.flow import inside
@@ -17,6 +17,10 @@ from gates.tools.goals import program
 from gates.workspace.repo import is_under
 
 _HOOK_FILES = {"pre-commit run": (".pre-commit-config.yaml", "prek.toml")}
+# The scanners of `gates vulns` whose own command has another name.
+_SCANNERS = {"npm-audit": "npm audit", "cargo-audit": "cargo audit"}
+# What these run unless the project's config says otherwise.
+_USUALLY_RUNS = {"hatch test": "pytest", "hatch fmt": "ruff check"}
 
 
 class Comparison(NamedTuple):
@@ -55,7 +59,9 @@ def compare(trail: Trail, of_ci: Iterable[Call], of_steps: Iterable[Call]) -> Co
             and named.isdisjoint(call.route.callers)
             and not kinds.is_chore(call.words)
         ):
-            unknown.add(_task(trail, call) or program(call.words[0]))
+            # `pdm run NAME` is recorded as the caller of NAME.
+            launched = (kinds.task(caller) for caller in call.route.callers if caller[2:] == call.words)
+            unknown.add(next(launched, None) or _task(trail, call) or kinds.name_of(call.words))
     missing = defaultdict(list)
     for check, directory, route in found:
         if check is None or steps.runs(check, directory):
@@ -76,9 +82,7 @@ def _unwrapped(calls: Iterable[Call]) -> list[Call]:
 def _script(trail: Trail, call: Call) -> str | None:
     """The tracked file that a command starts, by itself or through an interpreter."""
     name = program(call.words[0])
-    words = (
-        call.words[1:2] if name in scripts.SHELLS or scripts.INTERPRETERS.fullmatch(name) else call.words[:1]
-    )
+    words = call.words[1:2] if name in kinds.SHELLS or kinds.INTERPRETERS.fullmatch(name) else call.words[:1]
     paths = (inside(call.directory, word) for word in words if "/" in word or "." in word)
     return next((path for path in paths if path in trail.tracked), None)
 
@@ -111,8 +115,10 @@ class _Steps:
         self._unread = "\n".join(decode(trail.load(path) or b"", None) for path in unread - opened)
 
     def _name(self, call: Call) -> str | None:
+        if call.words[:2] == ("gates", "vulns") and call.words[2:]:
+            return _SCANNERS.get(call.words[2], call.words[2])
         name = kinds.checker(call.words) or _task(self._trail, call)
-        return name or (None if kinds.is_chore(call.words) else program(call.words[0]))
+        return name or (None if kinds.is_chore(call.words) else kinds.name_of(call.words))
 
     def has(self, call: Call) -> bool:
         name = self._name(call)
@@ -126,8 +132,9 @@ class _Steps:
         )
 
     def may_run(self, check: str) -> bool:
-        """A step starts a file that we do not follow, such as pre-commit's config, and that file names the check."""
-        return bool(re.search(rf"\b{re.escape(check.split()[0])}\b", self._unread))
+        """A step runs what the check usually stands for, or names it in a file such as pre-commit's config."""
+        is_named = re.search(rf"\b{re.escape(check.split()[0])}\b", self._unread)
+        return _USUALLY_RUNS.get(check) in self._folders or bool(is_named)
 
 
 def _are_nested(first: str | None, second: str | None) -> bool:

@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from gates.checks.workflow import kinds, scripts, tasks
+from gates.checks.workflow import kinds, packages, scripts, tasks
 from gates.checks.workflow.trail import Call, Route, Trail, Trigger
 from gates.tools.flow import Shell, commands, inside
 from gates.tools.goals import FILES, program, request, unwrapped
 from gates.tools.shell import UNKNOWN, UnreadableError
 from gates.wording import clipped
 from gates.workspace.config import Config
+from gates.workspace.presets import PRESETS
 from gates.workspace.repo import is_under
 from gates.workspace.steps import Step, Steps
 
@@ -23,6 +24,8 @@ _RUN_FLAGS = re.compile(
 # They change how a gate reports, not what it checks.
 _PRESENTATION = re.compile(r" --(format[ =]\S+|concise|strict|no-cache)(?= |$)")
 _PREPARATION = ("cd", "set", "export", "echo")
+# These run a linter with rules that the preset chooses, so they are not the project's own use of that linter.
+_PRESET_LINTERS = [part["run"] for preset in PRESETS.values() for part in preset.values() if "sarif" in part]
 _PARTLY = "CI runs only some of the step's commands here"
 
 
@@ -102,25 +105,16 @@ class Coverage:
 
     def _reached_by(self, step: Step) -> list[Call]:
         trail, route = self._trail.fresh(), Route("", 0).setting(step.env)
-        for words, directory in self._commands_of(step):
+        for words, directory in _written(step):
             scripts.call(trail, words, directory, route)
         return list(trail.calls)
 
     def _commands_of(self, step: Step) -> list[tuple[Sequence[str], str | None]]:
-        directory = inside(".", step.cwd)
-        if not isinstance(step.action, str):
-            found = [(unwrapped(step.action), directory)]
-        elif step.kind != "run":
-            found = [(["gates" if step.kind == "gate" else step.kind, *step.action.split()], directory)]
-        else:
-            try:
-                found = [
-                    (unwrapped(it.words), it.directory) for it in commands(step.action, Shell(directory))
-                ]
-            except UnreadableError:
-                return []
-        kept = [(words, folder) for words, folder in found if words and words[0] not in _PREPARATION]
-        return [it for words, folder in kept for it in self._goal_by_goal(words, folder)]
+        return [
+            command
+            for words, folder in _written(step)
+            for command in self._goal_by_goal(unwrapped(words), folder)
+        ]
 
     def _goal_by_goal(
         self, words: list[str], directory: str | None
@@ -140,6 +134,9 @@ class Coverage:
         if name in tasks.FLAGS:
             yield from self._runs_tasks(step, name, words, directory)
             return
+        if asked := packages.request(words, directory):
+            yield from self._runs_script(asked)
+            return
         for call in self._by_program[name]:
             theirs, ours = list(call.words[1:]), list(words[1:])
             is_there = directory is not None and call.directory == directory
@@ -155,6 +152,14 @@ class Coverage:
             if theirs == ours and is_there and is_same_file:
                 yield call.route
             elif call not in self._borrowed and _is_alike(name, theirs, ours):
+                yield _similar(call)
+
+    def _runs_script(self, ours: packages.Request) -> Iterator[Route]:
+        for call in (call for manager in packages.MANAGERS for call in self._by_program[manager]):
+            theirs = packages.request(call.words, call.directory)
+            if theirs == ours and ours.directory is not None:
+                yield call.route
+            elif theirs and theirs.name == ours.name and call not in self._borrowed:
                 yield _similar(call)
 
     def _runs_tasks(
@@ -187,11 +192,32 @@ class Coverage:
         return path is not None and (path == "." or any(is_under(it, path) for it in self._trail.tracked))
 
 
+def _written(step: Step) -> list[tuple[Sequence[str], str | None]]:
+    """The step's commands with their launchers, each with its folder."""
+    directory = inside(".", step.cwd)
+    if step.action in _PRESET_LINTERS:
+        return []
+    if not isinstance(step.action, str):
+        found = [(step.action, directory)]
+    elif step.kind != "run":
+        found = [(["gates" if step.kind == "gate" else step.kind, *step.action.split()], directory)]
+    else:
+        try:
+            found = [
+                (command.words, command.directory) for command in commands(step.action, Shell(directory))
+            ]
+        except UnreadableError:
+            return []
+    return [
+        (words, folder)
+        for words, folder in found
+        if (bare := unwrapped(words)) and bare[0] not in _PREPARATION
+    ]
+
+
 def _is_alike(name: str, theirs: list[str], ours: list[str]) -> bool:
     """`pytest -x` is like `pytest -q`, but `cargo build` is not like `cargo test`."""
-    if {"--help", "--version"}.intersection(theirs) or (
-        name in scripts.PACKAGE_MANAGERS and theirs == ["-v"]
-    ):
+    if {"--help", "--version"}.intersection(theirs) or (name in packages.MANAGERS and theirs == ["-v"]):
         return False
     verbs = [it[0] for it in (theirs, ours) if it and re.fullmatch(r"[a-z][\w:.-]*", it[0])]
     if name in ("gates", "make", "just"):

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gates.checks.workflow import scripts
+from gates.checks.workflow import kinds, scripts
 from gates.checks.workflow.trail import Route, Trail, Trigger
 from gates.tools.document import Text, listed
-from gates.tools.expressions import Context, holds, substitute
+from gates.tools.expressions import STATUS, Context, asks_for_status, holds, substitute
 from gates.tools.flow import Shell, inside
 from gates.tools.goals import program
 from gates.tools.shell import UNKNOWN
@@ -16,8 +16,8 @@ from gates.tools.workflows import Job, Step, Workflow, read_action
 
 CHANGES = ("push", "pull_request", "merge_group")
 ONLY_TAGS = "only a tag starts the workflow"
+WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 _FOR_RELEASES = re.compile(r"(?<!!)startsWith\(github\.(event\.)?ref, *'refs/tags|ref_type *== *'tag'")
-_HAS_STATUS = re.compile(r"(?i)\b(always|cancelled|failure)\(")
 # Actions that run commands from a file of the repository.
 _RUNNERS = re.compile(r"(?i)pre-commit|prek|lefthook|\b[nt]ox\b|docker/(build-push|bake)|^docker://")
 
@@ -29,9 +29,9 @@ def follow(trail: Trail, workflows: Mapping[str, Workflow]) -> None:
             continue
         route, walk = Route(workflow.path, workflow.line), _Walk(trail, workflows)
         events = [name for name in CHANGES if name in workflow.events]
-        limits = [_limit(name, workflow.events[name]) for name in events]
+        limits = [limit_of(name, workflow.events[name]) for name in events]
         if not events:
-            route = route.but("no push, pull request or merge queue starts the workflow")
+            route = _without_a_change(route, workflow)
             walk.workflow(workflow, route._replace(judges_changes=False), {})
         elif all(limits):
             route = route.but(str(limits[0]))
@@ -42,13 +42,22 @@ def follow(trail: Trail, workflows: Mapping[str, Workflow]) -> None:
             walk.workflow(workflow, start, {"github": github, "inputs": {}})
 
 
-def _limit(event: str, filters: Mapping[str, Any]) -> str | None:
+def _without_a_change(route: Route, workflow: Workflow) -> Route:
+    if "pull_request_target" not in workflow.events:
+        return route.but("the workflow is not started by `push`, `pull_request` or `merge_group`")
+    names_a_ref = any("ref" in step.inputs for job in workflow.jobs.values() for step in job.steps)
+    why = "`pull_request_target` checks out the base branch by default, and not the pull request's changes"
+    return route.but(why, is_certain=not names_a_ref)
+
+
+def limit_of(event: str, filters: Mapping[str, Any]) -> str | None:
+    """Why some changes do not start the workflow."""
     for key in filters.keys() & {"paths", "paths-ignore"}:
         if "**" not in listed(filters[key])[-1:] or key != "paths":
             return f"the `{key}` filter can keep `{event}` from starting the workflow"
     if event == "push" and filters and filters.keys() <= {"tags", "tags-ignore"}:
         return ONLY_TAGS
-    if event == "pull_request" and "synchronize" not in listed(filters.get("types", "synchronize")):
+    if event.startswith("pull_request") and "synchronize" not in listed(filters.get("types", "synchronize")):
         return "the `types` filter keeps a pull request's new commits from starting the workflow"
     return None
 
@@ -73,21 +82,33 @@ def _only_if(route: Route, condition: Text | None, context: Context, whose: str)
     return route.but(why, is_certain=truth is False or not is_fixed, line=condition.line)
 
 
-def _ancestors(job: Job, workflow: Workflow) -> list[Job]:
-    """A skip passes down the whole chain, to each job that does not ask for a status itself."""
-    names = [] if _HAS_STATUS.search(job.condition or "") else list(job.needs)
-    for name in names:
-        names.extend(it for it in workflow.jobs[name].needs if it not in names)
-    return [workflow.jobs[name] for name in names]
+def _runs_after_a_skip(job: Job) -> bool:
+    """Otherwise it is skipped with any job that it needs, directly or not."""
+    after_a_skip = {STATUS: {"success": "false"}}
+    return asks_for_status(job.condition) and holds(str(job.condition), after_a_skip) is not False
 
 
-def _system(label: str) -> str | None:
+def runner_of(job: Job, context: Context) -> dict[str, str | None]:
+    label = substitute(job.runs_on, context).lower()
     systems = {"ubuntu": "Linux", "linux": "Linux", "macos": "macOS", "windows": "Windows"}
-    return next((system for word, system in systems.items() if word in label.lower()), None)
+    return {"os": next((system for word, system in systems.items() if word in label), None)}
 
 
 def filled(values: Mapping[str, Any], context: Context) -> dict[str, str]:
     return {name: substitute(str(value), context) for name, value in values.items()}
+
+
+def shell_of(step: Step, context: Context) -> tuple[str, Shell]:
+    """The program that runs the step's script, and how it starts."""
+    default = "pwsh" if context["runner"]["os"] == "Windows" else "bash -e"
+    name, *options = substitute(step.shell or default, context).split() or [default]
+    shell = Shell(inside(".", substitute(step.directory or ".", context)))
+    if name in WINDOWS_SHELLS:
+        # The last program's status counts, even through a pipe.
+        shell.pipefail = True
+    else:
+        shell.set(options or (["-eo", "pipefail"] if name == "bash" else ["-e"]))
+    return program(name), shell
 
 
 class _Walk:
@@ -97,15 +118,14 @@ class _Walk:
     def workflow(self, workflow: Workflow, start: Route, context: Context) -> None:
         for job in workflow.jobs.values():
             route = start.at(job.name.line)
-            for needed in _ancestors(job, workflow):
-                route = _only_if(
-                    route, needed.condition, context, f" on `{needed.name}`, which its job needs,"
-                )
+            for need in () if _runs_after_a_skip(job) else workflow.ancestors(job.name):
+                whose = f" on `{need}`, which its job needs,"
+                route = _only_if(route, workflow.jobs[need].condition, context, whose)
             matrices: Sequence[Mapping[str, Any] | None] = [None] if job.matrix is None else job.matrix
             for matrix in matrices:
                 self.trail.visit(route)
-                system = _system(substitute(job.runs_on, {**context, "matrix": matrix}))
-                own = {**context, "matrix": matrix, "runner": {"os": system}}
+                own = {**context, "matrix": matrix}
+                own["runner"] = runner_of(job, own)
                 if job.uses:
                     self._reuse(job.uses, job.inputs, _guarded(route, job, own), own)
                 else:
@@ -134,18 +154,10 @@ class _Walk:
                     exported |= dict.fromkeys(re.findall(r"\b(\w+)=", step.run), UNKNOWN)
 
     def _run(self, step: Step, script: str, route: Route, context: Context) -> None:
-        default = "pwsh" if context["runner"]["os"] == "Windows" else "bash -e"
-        name, *options = substitute(step.shell or default, context).split() or [default]
-        shell = Shell(inside(".", substitute(step.directory or ".", context)))
-        if program(name) in scripts.SHELLS:
-            shell.set(options or (["-eo", "pipefail"] if name == "bash" else ["-e"]))
-        elif name in ("pwsh", "powershell", "cmd"):
-            # The last program's status counts, even through a pipe.
-            shell.pipefail, script = (
-                True,
-                re.sub(r"[`^]\n", "\0", script).replace("\\", "/").replace("\0", "\\\n"),
-            )
-        else:
+        name, shell = shell_of(step, context)
+        if name in WINDOWS_SHELLS:
+            script = re.sub(r"[`^]\n", "\0", script).replace("\\", "/").replace("\0", "\\\n")
+        elif name not in kinds.SHELLS:
             self.trail.lose(f"a script for `{name}`", route, script)
             return
         scripts.follow(self.trail, script, shell, route, has_lines=bool(step.run and step.run.is_literal))

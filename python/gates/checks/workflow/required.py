@@ -4,13 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gates.checks.workflow.jobs import filled
-from gates.checks.workflow.results import Result, after_failure, ancestors
+from gates.checks.workflow.jobs import filled, limit_of
+from gates.checks.workflow.results import Result, after_failure
 from gates.checks.workflow.trail import Route, Trail
 from gates.tools.document import listed
 from gates.tools.expressions import Context, holds, substitute
 from gates.tools.shell import UNKNOWN, could_be
 from gates.tools.workflows import Job, Workflow
+
+_LATE_EVENTS = ("merge_group", "pull_request_review")
 
 
 @dataclass(eq=False)
@@ -47,17 +49,19 @@ class Standing(NamedTuple):
     # What stands in the way of an answer.
     doubt: str | None
     leaks: list[Leak]
+    # Why some pull requests never get the check.
+    limit: str | None
 
 
 class RequiredChecks:
     def __init__(
         self, trail: Trail, workflows: Mapping[str, Workflow], names: Sequence[str], branches: Sequence[str]
     ) -> None:
-        self._trail, self._workflows = trail, workflows
+        self._trail, self._workflows, self._branches = trail, workflows, branches
         reports = [
             report
             for workflow in workflows.values()
-            if (event := _event_of_a_pull_request(workflow, branches))
+            for event in _events_of_a_pull_request(workflow, branches)[:1]
             for report in self._reports(
                 _Run(workflow, {"github": {"event_name": event}, "inputs": {}}), "", Route(workflow.path, 1)
             )
@@ -79,13 +83,13 @@ class RequiredChecks:
             doubt = f"the job `{job.name}` in {run.workflow.path} may report it, but {cause}"
         for _, run, job in known:
             failed, results = [], set()
-            for need in ancestors(run.workflow, job.name):
+            for need in run.workflow.ancestors(job.name):
                 lenient = run.workflow.jobs[need].continue_on_error
                 result = _after(run, need).get(job.name)
                 if result is Result.UNAFFECTED or (lenient and holds(lenient, run.context)):
                     continue
                 blocks = _blocks_the_merge(run, need, is_whole=True)
-                if blocks is None:
+                if blocks is None or (not blocks and result is Result.UNCLEAR):
                     doubt = f"gates cannot tell whether it, or any other required check, fails when `{need}` fails"
                 elif not blocks:
                     failed.append(need)
@@ -93,7 +97,24 @@ class RequiredChecks:
             if failed:
                 path = run.workflow.path
                 leaks[path, job.name] = Leak(path, job, failed, Result.SKIPPED in results)
-        return Standing(bool(self._matches[name]), doubt, list(leaks.values()))
+        limits = {self._limit(report.run) for report in self._matches[name]}
+        limit = next(iter(limits)) if known and None not in limits else None
+        if limit and len(limits) > 1:
+            limit, doubt = (
+                None,
+                "each workflow that reports it has a filter, and together they may leave a gap",
+            )
+        return Standing(bool(self._matches[name]), doubt, list(leaks.values()), limit)
+
+    def _limit(self, run: _Run) -> str | None:
+        while run.caller:
+            run = run.caller[0]
+        events = _events_of_a_pull_request(run.workflow, self._branches)
+        # A pull request needs its checks before it can enter a merge queue.
+        limits = [
+            limit_of(event, run.workflow.events[event]) for event in events if event not in _LATE_EVENTS
+        ]
+        return f"in {run.workflow.path}, {limits[0]}" if limits and all(limits) else None
 
     def _reports(self, run: _Run, prefix: str, route: Route) -> Iterator[_Report]:
         for job in run.workflow.jobs.values():
@@ -111,16 +132,18 @@ class RequiredChecks:
                         yield from self._reports(inner, f"{name} / ", route.into(called.path))
 
 
-def _event_of_a_pull_request(workflow: Workflow, protected: Sequence[str]) -> str | None:
-    """An event for which the workflow reports checks on a commit that is still to be merged."""
-    for event in ("pull_request", "pull_request_target", "merge_group", "pull_request_review"):
-        if event in workflow.events:
-            return event
-    if (filters := workflow.events.get("push")) is None:
-        return None
+def _events_of_a_pull_request(workflow: Workflow, protected: Sequence[str]) -> list[str]:
+    """The events for which the workflow reports checks on a commit that is still to be merged."""
+    wanted = ["pull_request", "pull_request_target", *_LATE_EVENTS]
+    if _admits_other_branches(workflow.events.get("push", {}), protected or ("main", "master")):
+        wanted.append("push")
+    return [event for event in wanted if event in workflow.events]
+
+
+def _admits_other_branches(filters: Mapping[str, Any], protected: Sequence[str]) -> bool:
     if "branches" in filters:
-        return "push" if set(listed(filters["branches"])) - set(protected or ("main", "master")) else None
-    return "push" if "branches-ignore" in filters or not filters.keys() & {"tags", "tags-ignore"} else None
+        return not set(listed(filters["branches"])) <= set(protected)
+    return "branches-ignore" in filters or not filters.keys() & {"tags", "tags-ignore"}
 
 
 def _names(job: Job, matrix: Mapping[str, Any] | None, context: Context) -> set[str]:

@@ -4,14 +4,18 @@ import re
 from collections.abc import Mapping
 from enum import StrEnum
 
-from gates.checks.workflow.jobs import filled
-from gates.tools.expressions import STATUS, Context, asks_for_status, holds, substitute
+from gates.checks.workflow import kinds, status
+from gates.checks.workflow.jobs import WINDOWS_SHELLS, filled, runner_of, shell_of
+from gates.tools.expressions import STATUS, Complete, Context, asks_for_status, holds, substitute
 from gates.tools.flow import Shell, commands
+from gates.tools.goals import unwrapped
 from gates.tools.shell import UnreadableError
 from gates.tools.workflows import Job, Step, Workflow
 
-_NEVER_FAIL = {"echo", "printf", "true", ":", "set", "cat", "sleep"}
-_ONLY_COMPARE = {"exit", "false", "test", "[", "[[", "jq", "grep", "!"}
+# Actions that prepare or report, and whose success says nothing of other jobs.
+_IDLE_ACTIONS = re.compile(
+    r"(?i)actions/(checkout|cache|upload-artifact|setup-)|step-security/harden-runner|.*(slack|discord|notif)"
+)
 
 
 class Result(StrEnum):
@@ -19,24 +23,18 @@ class Result(StrEnum):
     SKIPPED = "skipped"
     # It only gathers the results of other jobs, and takes no notice of this one.
     OVERLOOKS = "overlooks"
-    # It has work of its own, or is told that the job may fail.
+    # It runs a check of its own, or is told that the job may fail.
     UNAFFECTED = "unaffected"
     # It reads the result with a script or an action that we cannot evaluate.
     UNKNOWN = "unknown"
-
-
-def ancestors(workflow: Workflow, name: str) -> list[str]:
-    """The jobs that it needs, directly or not, the nearest first."""
-    names = list(workflow.jobs[name].needs)
-    for each in names:
-        names.extend(it for it in workflow.jobs[each].needs if it not in names)
-    return names
+    # It does not read `needs`, and we cannot tell whether what it runs is a check.
+    UNCLEAR = "unclear"
 
 
 def after_failure(workflow: Workflow, failed: str, context: Context) -> dict[str, Result]:
     """The result of `failed`, and of each job that comes after it."""
     results = {failed: Result.FAILS}
-    before = {name: ancestors(workflow, name) for name in workflow.jobs}
+    before = {name: workflow.ancestors(name) for name in workflow.jobs}
     # A job has more ancestors than any of its ancestors has.
     for name in sorted(before, key=lambda it: len(before[it])):
         if failed in before[name] and name != failed:
@@ -48,18 +46,23 @@ def _job(job: Job, results: Mapping[str, Result], outer: Context) -> Result:
     if not asks_for_status(job.condition):
         return Result.SKIPPED
     spelled = {Result.FAILS: "failure", Result.SKIPPED: "skipped", Result.UNKNOWN: "failure"}
-    needs = {it: {"result": spelled.get(results.get(it, Result.UNAFFECTED), "success")} for it in job.needs}
-    red = {**outer, "needs": needs}
-    green = {**outer, "needs": {it: {"result": "success"} for it in job.needs}}
+    ended = {need: spelled.get(results.get(need, Result.UNAFFECTED), "success") for need in job.needs}
+    shared = {**outer, "runner": runner_of(job, outer), "job": {"status": "success"}}
+    red = {**shared, "needs": _needs(ended)}
+    green = {**shared, "needs": _needs(dict.fromkeys(job.needs, "success"))}
     runs = holds(str(job.condition), {**red, STATUS: {"success": "false", "failure": "true"}})
     if runs is False:
         return Result.SKIPPED
     # In a step, `failure()` speaks of the earlier steps of that job, and not of the jobs that it needs.
     found = {_step(step, red, green) for step in job.steps} if job.steps else {Result.UNAFFECTED}
-    order = (Result.FAILS, Result.UNKNOWN, Result.UNAFFECTED, Result.OVERLOOKS)
+    order = (Result.FAILS, Result.UNKNOWN, Result.UNAFFECTED, Result.UNCLEAR, Result.OVERLOOKS)
     result = next(it for it in order if it in found)
     is_doubted = runs is None or Result.UNKNOWN in map(results.get, job.needs)
     return Result.UNKNOWN if result is Result.FAILS and is_doubted else result
+
+
+def _needs(results: Mapping[str, str]) -> Complete:
+    return Complete({name: Complete(result=result, outputs=None) for name, result in results.items()})
 
 
 def _step(step: Step, red: Context, green: Context) -> Result:
@@ -80,37 +83,39 @@ def _step(step: Step, red: Context, green: Context) -> Result:
         for it in re.findall(r"\$\{\{.*?\}\}", text, re.DOTALL)
     )
     if step.uses:
-        is_idle = step.uses.startswith(("actions/checkout@", "step-security/harden-runner@"))
-        return Result.OVERLOOKS if is_idle else Result.UNKNOWN if reads_it else Result.UNAFFECTED
-    return _script(substitute(step.run or "", red), reads_it=reads_it, is_sure=bool(runs))
+        return _action(step.uses, step.inputs, reads_it=reads_it)
+    script, (name, shell) = substitute(step.run or "", red), shell_of(step, red)
+    if name in (*kinds.SHELLS, *WINDOWS_SHELLS):
+        return _script(script, shell, red["env"], reads_it=reads_it, is_sure=bool(runs))
+    return Result.UNKNOWN if reads_it else Result.UNCLEAR
 
 
-def _script(script: str, *, reads_it: bool, is_sure: bool) -> Result:
-    try:
-        found = commands(script, Shell(".", errexit=True))
-    except UnreadableError:
-        return Result.UNKNOWN
-    programs = {it.words[0] for it in found if it.words != ["exit", "0"] and "=" not in it.words[0]}
-    if programs <= _NEVER_FAIL and "GITHUB_" not in script.replace("GITHUB_STEP_SUMMARY", ""):
+def _action(uses: str, inputs: Mapping[str, str], *, reads_it: bool) -> Result:
+    # A download by name fails if the other job has not uploaded that artifact.
+    if _IDLE_ACTIONS.match(uses) or (uses.startswith("actions/download-artifact@") and "name" not in inputs):
         return Result.OVERLOOKS
-    if is_sure and any(_always_fails(it.words) and not it.catches for it in found):
-        return Result.FAILS
     if reads_it:
         return Result.UNKNOWN
-    return Result.OVERLOOKS if programs <= _NEVER_FAIL | _ONLY_COMPARE else Result.UNAFFECTED
+    return Result.UNAFFECTED if kinds.checker_of_action(uses) else Result.UNCLEAR
 
 
-def _always_fails(words: list[str]) -> bool:
-    match words:
-        case ["test", left, "=" | "==" | "!=" as operator, right] | [
-            "[",
-            left,
-            "=" | "==" | "!=" as operator,
-            right,
-            "]",
-        ]:
-            return "$" not in left + right and (left == right) == (operator == "!=")
-    return bool(re.fullmatch(r"false|exit [1-9]\d?", " ".join(words)))
+def _script(
+    script: str, shell: Shell, environment: Mapping[str, str], *, reads_it: bool, is_sure: bool
+) -> Result:
+    try:
+        started = [words for command in commands(script, shell) if (words := unwrapped(command.words))]
+    except UnreadableError:
+        return Result.UNKNOWN if reads_it else Result.UNCLEAR
+    passes = all(map(status.never_fails, started)) or status.passes(script, shell, environment)
+    if passes is False and is_sure:
+        return Result.FAILS
+    # A later step may act on what this one leaves for it.
+    hands_on = re.search("GITHUB_(ENV|OUTPUT)|::set-output", script)
+    if reads_it and (hands_on or not passes):
+        return Result.UNKNOWN
+    if any(map(kinds.is_check, started)):
+        return Result.UNAFFECTED
+    return Result.OVERLOOKS if passes else Result.UNCLEAR
 
 
 def _alls_green(inputs: Mapping[str, str], needs: Mapping[str, Mapping[str, str]]) -> Result:

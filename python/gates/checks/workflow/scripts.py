@@ -1,32 +1,29 @@
 """Follows a shell script into the tracked scripts, recipes and tasks that it calls."""
 
-import json
 import re
 import shlex
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from gates.checks.workflow import tasks
+from gates.checks.workflow import kinds, packages, tasks
 from gates.checks.workflow.trail import Route, Trail
 from gates.languages.source import decode
 from gates.tools import recipes
-from gates.tools.document import table
 from gates.tools.flow import Shell, commands, inside
 from gates.tools.goals import FILES, program, request, unwrapped
 from gates.tools.shell import UNKNOWN, UnreadableError, expanded
 
-SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
-PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Programs whose job is to run commands that are written somewhere else.
 _RUNNERS = re.compile(
-    r"(task|poe|invoke|rake|gradlew?|mvnw?|eval|xargs|parallel|pwsh|powershell|turbo|nx|(pre-commit|prek|lefthook) run"
+    r"(task|poe|invoke|rake|gradlew?|mvnw?|eval|xargs|parallel|pwsh|powershell|(pre-commit|prek|lefthook) run"
+    r"|turbo|nx|lerna|wireit|grunt|gulp|concurrently|npm-run-all2?|run-[ps]"
     r"|(hatch|pixi|mise|conda|micromamba|nix|bazel) (run|develop|flake|test)|cargo (xtask|make)"
-    r"|(docker|podman)(-compose)? (run|exec|compose|buildx?|up)"
-    r"|(npm|pnpm|yarn|bun) (?!(ci|i|install|add|publish|config)\b)\S+)( |$)"
+    r"|(docker|podman)(-compose)? (run|exec|compose|buildx?|up))( |$)"
 )
+# Launchers that also run scripts from the project's own config.
+_SCRIPT_LAUNCHERS = (("pdm", "run"), ("pipenv", "run"))
 # From a file or here-document. `curl … | sh` installs something, and runs no step.
 _FEEDS_A_SHELL = re.compile(r"(?<![\w.])(ba)?sh( -\S+)* *<(?!\()|\b(cat|echo) [^|\n]{0,200}\| *(ba)?sh\b")
-INTERPRETERS = re.compile(r"python[\d.]*|node|ruby|perl")
 _INERT = ("echo", "printf", ":", "git", "gh", "grep", "which", "[", "test")
 
 
@@ -57,36 +54,52 @@ def call(trail: Trail, command: Sequence[str], directory: str | None, route: Rou
     if not (words := unwrapped(command)):
         return
     name, path = program(words[0]), inside(directory, words[0])
+    prefix = command[: len(command) - len(words)]
+    if (launcher := tuple(prefix[-2:])) in _SCRIPT_LAUNCHERS and not kinds.is_known(words):
+        trail.reach([*launcher, *words], directory, route)
+        trail.lose(f"`{' '.join(launcher)} {words[0]}`", route)
+        route = route.called_by([*launcher, *words])
     if name in FILES:
         _recipes(trail, name, words[1:], directory, route)
         return
     if name in tasks.FLAGS:
-        own = _assigned(command[: len(command) - len(words)])
+        own = _assigned(prefix)
         route = route.setting({key: expanded(it, dict(route.environment)) for key, it in own.items()})
         _tasks(trail, name, words, directory, route)
         return
     trail.reach(words, directory, route)
-    if name in PACKAGE_MANAGERS:
+    if name in packages.MANAGERS or not kinds.is_chore(words):
         _package_script(trail, words, directory, route)
     if (name, *words[1:2]) == ("coverage", "run"):
         measured = words[words.index("-m") + 1 :] if "-m" in words else words[2:]
         call(trail, list(dropwhile(lambda word: word.startswith("-"), measured)), directory, route)
-    elif name in (*SHELLS, "source", "."):
+    elif name in (*kinds.SHELLS, "source", "."):
         _shell(trail, words, directory, route)
     elif "/" in words[0] and path in trail.tracked:
         _script(trail, words, directory, route, None)
     elif name == "gates" or name in _INERT:
         return
+    elif name == "xargs" and not _may_start_others(words[1:]):
+        trail.lose(f"`{' '.join(words[:3])}`", route, " ".join(words))
     elif (
         "$" in name
         or _RUNNERS.match(" ".join([name, *words[1:2]]))
         or ("/" in words[0] and path is None and _may_be_tracked(trail, words[0]))
         or ("/" in words[0] and name.endswith(".sh"))
         or (path in trail.tracked and name.endswith(".py"))
-        or (INTERPRETERS.fullmatch(name) and any(_may_be_tracked(trail, it) for it in words[1:3]))
+        or (kinds.INTERPRETERS.fullmatch(name) and any(_may_be_tracked(trail, it) for it in words[1:3]))
         or re.search(r"\bgates run\b", " ".join(words))
     ):
         trail.lose(f"`{' '.join(words[:3])}`", route)
+
+
+def _may_start_others(arguments: Sequence[str]) -> bool:
+    """The program that xargs is given is computed, is a file, or runs commands that are written elsewhere."""
+    name = next((word for word in arguments if not re.fullmatch(r"-.*|\d+|[{}%@]+", word)), "echo")
+    starters = (*kinds.SHELLS, *FILES, *tasks.FLAGS, *packages.MANAGERS, "uv", "docker", "env")
+    return name in starters or bool(
+        re.search(r"[$/]", name) or kinds.INTERPRETERS.fullmatch(name) or _RUNNERS.match(name)
+    )
 
 
 def _tasks(trail: Trail, tool: str, words: list[str], directory: str | None, route: Route) -> None:
@@ -122,26 +135,25 @@ def task_command(tool: str, name: str, arguments: Sequence[str]) -> tuple[str, .
     return (tool, tasks.FLAGS[tool], name, *(["--", *arguments] if arguments else ()))
 
 
-def package_script(words: Sequence[str]) -> str | None:
-    """The script of package.json that a command of npm, pnpm, yarn or bun names."""
-    names = [it for it in words[1:] if not it.startswith("-")]
-    return next((it for it in names[:2] if it not in ("run", "run-script")), None)
-
-
 def _package_script(trail: Trail, words: list[str], directory: str | None, route: Route) -> None:
-    path, name = inside(directory, "package.json"), package_script(words)
-    try:
-        script = table(table(json.loads(trail.load(path) or "{}")).get("scripts")).get(name or "")
-    except (ValueError, RecursionError):
+    """Also behind another program, as in `nyc npm test`."""
+    start = next((at for at, word in enumerate(words) if program(word) in packages.MANAGERS), None)
+    if start is None or not (asked := packages.request(words[start:], directory)):
         return
-    if path and name and isinstance(script, str) and not route.into(path, name).is_circular:
-        if words[-1] != name or any(it.startswith("-") for it in words):
-            route = route.but(
-                f"the options of `{words[0]}` may change what the script runs", is_certain=False
-            )
-        text = decode(trail.load(path) or b"", None)
-        line = text.count("\n", 0, max(0, text.find(f'"{name}"', text.find('"scripts"')))) + 1
-        follow(trail, script, Shell(directory), route.into(path, name).at(line).called_by(words))
+    if start:
+        words, route = words[start:], route.but(f"`{words[0]}` decides how it runs", is_certain=False)
+        trail.reach(words, directory, route)
+    found = packages.scripts_of(trail, asked)
+    if not found or any(route.into(script.path, script.name).is_circular for script in found):
+        trail.lose(f"`{' '.join(words[:3])}`", route)
+        return
+    if asked.extras:
+        route = route.but(f"the options of `{words[0]}` may change what the script runs", is_certain=False)
+    for script in found:
+        here = route.into(script.path, script.name).at(script.line).called_by(words)
+        if script.is_hook and asked.manager in ("yarn", "pnpm"):
+            here = here.guess(f"only some versions of {asked.manager} run the script `{script.name}`")
+        follow(trail, script.text, Shell(asked.directory), here)
 
 
 def _may_be_tracked(trail: Trail, word: str) -> bool:
@@ -161,7 +173,7 @@ def _shell(trail: Trail, words: list[str], directory: str | None, route: Route) 
         return
     if rest and any(re.fullmatch("-[a-z]*c[a-z]*", it) for it in options):
         follow(trail, rest[0], shell, route)
-    elif rest and program(words[0]) in SHELLS:
+    elif rest and program(words[0]) in kinds.SHELLS:
         _script(trail, rest, directory, route, shell)
     elif rest and _may_be_tracked(trail, rest[0]):
         _script(trail, rest, directory, route.but("it is in a sourced file", is_certain=False), shell)
@@ -174,7 +186,7 @@ def _script(trail: Trail, words: list[str], directory: str | None, route: Route,
     text = decode(data or b"", None)
     if shell is None and text.startswith("#!"):
         interpreter = unwrapped(text[2:].partition("\n")[0].split()) or [""]
-        if program(interpreter[0]) in SHELLS:
+        if program(interpreter[0]) in kinds.SHELLS:
             shell = Shell(directory)
             shell.set(interpreter[1:])
     elif shell is None and words[0].endswith(".sh"):
@@ -239,7 +251,7 @@ def _recipe(
         interpreter = unwrapped(first[1][2:].split()) or [""]
         shell = Shell(directory)
         shell.set(interpreter[1:])
-        if program(interpreter[0]) in SHELLS:
+        if program(interpreter[0]) in kinds.SHELLS:
             follow(trail, "\n".join(line for _, line in recipe.lines), shell, route.at(first[0]))
         else:
             trail.lose(f"the recipe `{name}`", route.at(first[0]))
