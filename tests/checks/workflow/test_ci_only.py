@@ -79,13 +79,13 @@ def test_checks_behind_launchers_options_and_subcommands(repo):
     }
     chores = "hatch build\nbundle install\ncoverage xml\nuv tool install tox\nbrew install pnpm node"
     files = {
-        CI: workflow("\n".join(["gates run", *checks, chores, "cargo llvm-cov", "pdm run all"])),
+        CI: workflow("\n".join(["gates run", *checks, chores, "cargo llvm-cov", "pdm run all", "go run go"])),
         "package.json": json.dumps({"scripts": {"prebuild": "eslint .", "build": "echo"}}),
         "web/package.json": json.dumps({"scripts": {"test": "jest"}}),
     }
     outcome = check(repo, files)
     assert sorted(named(outcome)) == sorted(checks.values())
-    assert "CI also runs `cargo llvm-cov`, `pdm run all`;" in outcome.notes[0]
+    assert "CI also runs `cargo llvm-cov`, `go run`, `pdm run all`;" in outcome.notes[0]
     config = '[steps]\na.run = "pdm run test"\nb.gate = "vulns npm-audit"\nc.run = "pytest"\n'
     with_steps = check(repo, {"gates.toml": config})
     assert set(checks.values()) - set(named(with_steps)) == {"pdm run test", "npm audit", "hatch test"}

@@ -140,7 +140,7 @@ def checker(words: Sequence[str]) -> str | None:
     name, *plain = _operands(words)
     if (name, *plain[:1]) in _STARTERS and plain[1:]:
         # hatch puts an environment and a colon before the program.
-        return checker([plain[1].rpartition(":")[2], *words[words.index(plain[1]) + 1 :]])
+        return checker([plain[1].rpartition(":")[2], *words[words.index(plain[1], 1) + 1 :]])
     if name in packages.MANAGERS and plain[:1] and plain[0] in _CHECKERS:
         return plain[0]
     command = " ".join([name, *plain[:1]]) if name in _SUBCOMMANDS else name
