@@ -26,6 +26,11 @@ def some(items: Sequence[str], shown: int = 3) -> str:
     return ", ".join(items[:shown]) + rest
 
 
+def listed(items: Sequence[str]) -> str:
+    """All of them, with `and` before the last."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 

@@ -39,7 +39,7 @@ def test_selftest_needs_no_repository_and_heeds_no_hook(tmp_path):
         [*GATES, "selftest", "cite"], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0
-    assert {line.partition(": ok: ")[0] for line in done.stdout.splitlines()} == {"cite"}
+    assert [line.partition(":")[0] for line in done.stdout.splitlines()] == ["cite", "selftest"]
     assert not any(tmp_path.iterdir())
 
 

@@ -13,8 +13,8 @@ def test_the_laws_hold(name):
     gate = registry.load(name)
     # The other examples are left to `gates selftest`, since each law costs several runs.
     results = list(conformance.run(gate._replace(examples=gate.examples[:1]), with_laws=True))
-    assert results
-    assert [result for result in results if not result.startswith("ok: ")] == []
+    assert results[0].startswith("ok: ")
+    assert [result for result in results if not result.startswith(("ok: ", "not applicable: "))] == []
 
 
 @pytest.mark.parametrize(

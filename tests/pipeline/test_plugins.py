@@ -89,13 +89,18 @@ def test_its_help_schema_and_rules_are_generated(repo, plugin):
 def test_it_obeys_the_laws(repo, plugin):
     done = repo.gates("selftest", "--laws", "todos")
     assert (done.returncode, done.stderr) == (0, "")
+    assert "not applicable: A second fix changes nothing" in done.stdout
+    assert done.stdout.endswith("selftest: 9 ok, 3 not applicable; nothing failed\n")
 
 
 def test_selftest_names_the_law_that_a_plugin_breaks(repo, plugin):
     plugin.write_text(SOURCE.replace("    for path in", "    context.examined()\n    for path in"))
     done = repo.gates("selftest", "--laws", "todos")
     assert done.returncode == 2
-    assert "(With nothing to examine, it does not pass.): it passed an empty repository" in done.stderr
+    assert (
+        "its verdict is not `passed`, though it may exit with 0.): it passed an empty repository"
+        in done.stderr
+    )
 
 
 SWALLOWS_ERRORS = """

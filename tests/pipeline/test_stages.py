@@ -30,6 +30,14 @@ def test_staged_reports_what_a_deletion_causes_elsewhere_and_nothing_older(repo)
     assert rules(repo.outcome("totality", staged=True)) == []
 
 
+def test_with_nothing_to_check_it_names_the_untracked_files_that_it_would_read(repo):
+    repo.commit({"a.txt": ""})
+    repo.write({"new.py": SPAWN, "new.md": "", "gates.toml": "[spawns]\n"})
+    assert repo.outcome("spawns").notes[-1].endswith("run `git add` to include new.py")
+    assert repo.outcome("cite").notes[-1].endswith("run `git add` to include new.md, new.py")
+    assert repo.outcome("cite", staged=True).notes == []
+
+
 def test_staged_sees_a_config_leave_pyproject(repo):
     repo.commit({"lib/a.py": SPAWN, "pyproject.toml": '[tool.gates.spawns]\nexclude = ["lib/"]\n'})
     repo.stage({"pyproject.toml": "[project]\n"})

@@ -88,7 +88,7 @@ def test_a_survivor_that_holds_the_pipe_is_ended_and_named(tmp_path, leak):
     settled = "until grep -qx sleep /proc/$(cat pid)/comm; do sleep 0.02; done"
     code, _, err = finished(tmp_path, *sh(f"{leak}; {settled}; exit 3", "--grace", "0.3"))
     pid = noted_pid(tmp_path)
-    assert (code, err) == (3, f"gates: ended 1 process that outlived it:\n  {pid} {NAP}\n")
+    assert (code, err) == (3, f"gates: killed 1 process that the command left running:\n  {pid} {NAP}\n")
     assert is_gone(pid)
 
 
@@ -186,7 +186,10 @@ def test_on_a_terminal_an_interrupt_arrives_once(tmp_path, is_typed):
 
 def test_without_proc_the_process_group_is_ended(tmp_path):
     code, _, err = finished(tmp_path, *sh(f"{NAP} & echo $! > pid; sleep 0.3"), launcher=WITHOUT_PROC)
-    assert (code, err) == (0, f"gates: ended 1 process that outlived it:\n  {noted_pid(tmp_path)} {NAP}\n")
+    assert (code, err) == (
+        0,
+        f"gates: killed 1 process that the command left running:\n  {noted_pid(tmp_path)} {NAP}\n",
+    )
     assert finished(tmp_path, *sh("true"), launcher=WITHOUT_PROC) == (0, b"", "")
     assert finished(tmp_path, *sh(BUSY, "--timeout", "0.5"), launcher=WITHOUT_PROC)[0] == 124
     assert is_gone(noted_pid(tmp_path))

@@ -37,7 +37,7 @@ def test_the_json_contract(repo):
             "column": 5,
             "end_line": 1,
             "end_column": 21,
-            "message": f"`src/app.py:10-12` has moved 2 lines down, to lines 12-14; broken by {culprit[:8]}",
+            "message": f"`src/app.py:10-12` has moved 2 lines down, to lines 12-14; broken by commit {culprit[:8]}",
             "help": "run `gates cite --fix`",
             "fingerprint": "3d1aeed53e03f7d9f578",
             "fixable": True,

@@ -13,24 +13,23 @@ def test_a_finding_in_full(repo):
     assert repo.gates("cite").stdout == (
         f"""\
 error[cite/changed]: `src/app.py:10` pointed at text that was edited and moved \
-(`value_10 = compute_10(argument_10)`); broken by {edit[:8]}
+(`value_10 = compute_10(argument_10)`); broken by commit {edit[:8]}
   --> doc.md:1:22
    |
  1 | 日本 the budget is in `src/app.py:10`.
    |                        ^^^^^^^^^^^^^
    = when it was written in {born[:8]} (2026-01-02), src/app.py:10 had:
 10 | value_10 = compute_10(argument_10)
-   = line 10 now has:
+   = line 10 of src/app.py now has:
 10 | value_8 = compute_8(argument_8)
    = it is probably at src/app.py:12:
 12 | value_10 = compute_10(argument_10, retries)
-   = help: it is probably at src/app.py:12 (a guess of high confidence, \
-which `gates cite --fix --unsafe-fixes` applies); \
-reread the sentence; if the citation is right as it stands, run `gates cite --accept doc.md:1:22`
+   = help: it is probably at src/app.py:12; if the sentence is true of that, \
+run `gates cite --fix --unsafe-fixes`
 
 cite: failed: 1 error
-  1 citation (path:line) in 2 scanned files: 1 changed
-  `gates cite --fix --unsafe-fixes` writes 1 guess of high confidence, for you to reread
+  1 citation (path:line) in 2 scanned files: 1 whose text was edited or deleted
+  `gates cite --fix --unsafe-fixes` can apply 1 likely fix; check the diff afterwards
 """
     )
 
@@ -38,9 +37,7 @@ cite: failed: 1 error
 def test_concise(repo):
     repo.drift("See src/app.py:10.\n")
     first = repo.gates("cite", "--concise").stdout.splitlines()[0]
-    message = (
-        f"`src/app.py:10` has moved 2 lines down, to line 12; broken by {repo.git('rev-parse', 'HEAD')[:8]}"
-    )
+    message = f"`src/app.py:10` has moved 2 lines down, to line 12; broken by commit {repo.git('rev-parse', 'HEAD')[:8]}"
     assert first == f"doc.md:1:5: error[cite/moved]: {message}"
 
 
@@ -48,7 +45,7 @@ def test_a_clean_run_prints_two_lines(repo):
     repo.commit({SRC: lines(), "doc.md": "See src/app.py:10.\n"})
     done = repo.gates("cite")
     assert (done.stdout, done.stderr) == (
-        "cite: passed\n  1 citation (path:line) in 2 scanned files: 1 still in place\n",
+        "cite: passed\n  1 citation (path:line) in 2 scanned files: 1 correct\n",
         "",
     )
 

@@ -34,7 +34,7 @@ def test_it_checks_head_and_leaves_the_users_tree_and_repository_alone(repo):
     repo.git("checkout", "gates.toml")
     assert (status(repo)["isolated"], status(repo)["objection"]) == (
         True,
-        "the uncommitted files have changed since",
+        "files have changed since the last run; run `gates run` again",
     )
     repo.write({"data": "good\n", "sub/inner": "good\n", "extra": None})
     assert status(repo)["objection"] is None

@@ -54,4 +54,4 @@ def test_a_pass_counts_only_if_it_is_whole_and_of_this_checkout(repo):
         assert objection(state=State.NOT_APPLICABLE, kept=earlier[:1]) == "the last run examined nothing"
         assert objection(changed=["data"]) == "files were written while it ran: data"
         assert objection(head="0" * 40) == "it ran on another commit than HEAD"
-        assert objection(content="other") == "the uncommitted files have changed since"
+        assert objection(content="other") == "files have changed since the last run; run `gates run` again"

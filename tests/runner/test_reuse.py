@@ -66,8 +66,8 @@ def test_a_step_is_stale_with_its_table_and_with_what_it_needs(repo):
 def test_steps_run_one_by_one_add_up_to_a_pass(repo):
     two_packages(repo, api=noting("api", "api/", then="echo checked"))
     closing = repo.gates("run", "api").stdout.splitlines()[-1]
-    assert closing.startswith("run: passed: 1 of 2 steps in ")
-    assert closing.endswith("no pass is recorded for web")
+    assert closing.startswith("run: passed: 1 step in ")
+    assert closing.endswith("1 other step was not run (web)")
     assert status(repo)["objection"] == "it ran only some of the steps"
     ran(repo, "web")
     assert status(repo)["objection"] is None

@@ -197,7 +197,7 @@ def test_json_keeps_stdout_for_the_verdict(repo):
         ('[steps."../a"]\nrun = "x"', "the name `../a`"),
         ('[steps.a]\nrun = "x"\ncwd = "b/../.."', "with no `..`"),
         ('[steps.a]\nrun = "x"\nenv = {N = 1}', "`N` in [steps.a.env] must be a string"),
-        ('[steps.a]\nrun = "x"\nenv = {MAKEFLAGS = "n"}', "under make -n"),
+        ('[steps.a]\nrun = "x"\nenv = {MAKEFLAGS = "n"}', "turns on make -n"),
         ('[steps.a]\nmake = "test -i"', "under -i"),
         ('[steps.a]\ngate = "cit"', "did you mean `cite`?"),
         (

@@ -15,7 +15,7 @@ def test_a_repair_keeps_its_anchor_through_the_next_edit(repo, start):
     editor.open("doc.md")
     editor.type(SRC, shifted(2))
     editor.expect(MOVED)
-    repair = editor.actions("doc.md", 0, 22)["Repair: `src/app.py:10` is now src/app.py:12"]
+    repair = editor.actions("doc.md", 0, 22)["Repair: change `src/app.py:10` to point at src/app.py:12"]
     assert repair["edit"]["documentChanges"][0]["textDocument"]["version"] == 1
     assert not (repo.root / ".git/gates/state/repairs").exists()
     editor.carry_out(repair)
@@ -97,7 +97,7 @@ def test_a_repair_that_is_offered_and_not_taken_leaves_no_record(repo, start):
     repo.commit({SRC: shifted(4)})
     editor = start()
     editor.expect({"doc.md": ["cite/moved"] * 2})
-    assert "Repair: `src/app.py:2` is now src/app.py:6" in editor.actions("doc.md", 0, 5)
+    assert "Repair: change `src/app.py:2` to point at src/app.py:6" in editor.actions("doc.md", 0, 5)
     editor.type("doc.md", f"{page}\n")
     editor.actions("doc.md")
     assert repo.git("status", "--porcelain") == ""

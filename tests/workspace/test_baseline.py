@@ -21,7 +21,7 @@ def test_debt_stays_hidden_through_shifts_renames_and_worse_drift(adopted):
     )
     done = adopted.gates("check", "--strict")
     assert done.returncode == 0
-    assert "1 hidden by the baseline" in done.stdout
+    assert "1 known finding hidden by the baseline" in done.stdout
 
 
 def test_an_entry_excuses_one_finding(adopted):

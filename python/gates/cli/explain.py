@@ -11,6 +11,12 @@ from gates.pipeline import registry
 from gates.wording import nearest
 
 
+def _wrapped(manual: str) -> str:
+    """An indented paragraph is an example, and keeps its lines."""
+    paragraphs = manual.split("\n\n")
+    return "\n\n".join(text if text.startswith("    ") else textwrap.fill(text, 100) for text in paragraphs)
+
+
 def explain(
     rule: Annotated[
         str | None, typer.Argument(metavar="[RULE]", help="A rule such as cite/moved, or a gate.")
@@ -24,9 +30,7 @@ def explain(
     listed = [it for it in rules.values() if rule in (None, it.family, it.id.partition("/")[0])]
     if named:
         for it in named:
-            report.write(
-                [f"{it.id} ({it.severity} by default)", "", it.summary, "", textwrap.fill(it.manual, 100)]
-            )
+            report.write([f"{it.id} ({it.severity} by default)", "", it.summary, "", _wrapped(it.manual)])
     elif listed:
         report.write(f"{it.id:28} {it.severity:8} {it.summary}" for it in listed)
     else:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gates.tools.just import Justfile
 
 make = typer.Typer(
-    help="Read the Makefile or Justfile of this folder, and run nothing.", no_args_is_help=True
+    help="Find out which targets a Makefile or Justfile has, without running any of it.", no_args_is_help=True
 )
 
 Just = Annotated[bool, typer.Option("--just", help="Read the Justfile even if there is a makefile.")]

@@ -57,7 +57,7 @@ Format = Annotated[
 AllowSkipped = Annotated[
     bool,
     typer.Option(
-        "--allow-skipped", help="Exit with 0 even if the verdict is `skipped`, for lack of evidence."
+        "--allow-skipped", help="Exit with 0 even if gates could not check everything, as in a shallow clone."
     ),
 ]
 Concise = Annotated[bool, typer.Option("--concise", help="Print one line for each finding.")]

@@ -60,9 +60,10 @@ def definitions(root: ast.Module, naming: Naming = DEFAULT_NAMING) -> Iterator[D
                         uncollected="`__test__ = False` switches it off", is_meant_to_run=False
                     )
                 elif later.lineno > node.lineno and not _is_used_between(scope.body, node, later):
-                    yield test._replace(
-                        shadowed=node, uncollected=f"line {later.lineno} defines its name again"
-                    )
+                    kind = "class" if isinstance(later, ast.ClassDef) else "test"
+                    replaced = "it" if node is test.node else "its class"
+                    why = f"a {kind} of the same name on line {later.lineno} replaces {replaced}"
+                    yield test._replace(shadowed=node, uncollected=why)
                 else:
                     yield test
 

@@ -1,7 +1,8 @@
 """Runs a gate's examples through the real command, and holds the gate to the laws of every gate on each of them.
 
-Each law is a function that is given a new repository whose one commit is the sound example. The repositories
-are built with pygit2, so that they depend on nobody's git config. It is imported nowhere else.
+Each law is a function that is given a new repository whose one commit is the sound example. It returns a reason
+if it does not apply to that example. The repositories are built with pygit2, so that they depend on nobody's git config.
+It is imported nowhere else.
 """
 
 import json
@@ -27,6 +28,9 @@ from gates.workspace.repo import Repo
 
 CONFIG = "gates.toml"
 _SIGNATURE = pygit2.Signature("gates", "gates@example.com")
+_NO_STORES = "the gate has no `stores`"
+_NO_MEND = "the example has no `mend`"
+_NO_CHANGE = "the example writes no source file"
 
 
 class BrokenLawError(Exception):
@@ -34,7 +38,7 @@ class BrokenLawError(Exception):
 
 
 def run(gate: Gate, *, with_laws: bool) -> Iterator[str]:
-    """A line for each thing that held. Raises GatesError at the first that does not."""
+    """A line for each test, which starts with `ok:`, `not applicable:` or `not tried:`. Raises GatesError at the first that fails."""
     for level in (
         pygit2.enums.ConfigLevel.SYSTEM,
         pygit2.enums.ConfigLevel.GLOBAL,
@@ -48,19 +52,19 @@ def run(gate: Gate, *, with_laws: bool) -> Iterator[str]:
         yield "ok: it reports a known fault in made-up input; it has no example repository"
     for example in gate.examples:
         if missing := [it for it in example.requires if not find_program(it, os.environ)]:
-            yield f"not tried without {', '.join(missing)} on PATH: {example.description}"
+            yield f"not tried: {example.description} (it needs {', '.join(missing)} on PATH)"
             continue
         laws = [*_OF_EVERY_GATE, *(() if gate.executes or example.arguments else _OF_GATES_IN_CHECK)]
         for law in [_example_holds, *(laws if with_laws else ())]:
             claim = example.description if law is _example_holds else f"{law.__doc__}"
             with TemporaryDirectory() as folder:
                 try:
-                    law(Sample(gate, example, Path(folder)))
+                    why_not = law(Sample(gate, example, Path(folder)))
                 except BrokenLawError as error:
                     raise GatesError(
                         f"`{gate.name}` fails its self-test ({claim}): {error}; mend the gate, or its example"
                     ) from None
-            yield f"ok: {claim}"
+            yield f"not applicable: {claim} ({why_not})" if why_not else f"ok: {claim}"
 
 
 class Sample:
@@ -147,7 +151,7 @@ def _example_holds(sample: Sample) -> None:
 
 
 def _nothing_is_no_pass(sample: Sample) -> None:
-    """With nothing to examine, it does not pass."""
+    """With nothing to examine, its verdict is not `passed`, though it may exit with 0."""
     sample.commit({**dict.fromkeys(sample.sound), CONFIG: f"[{sample.gate.name}]\n"})
     stdout = sample.check("--format=json").stdout
     _require(
@@ -165,7 +169,7 @@ def _formats_agree(sample: Sample) -> None:
     _require(set(codes.values()) == {1}, f"its exit codes were {codes}")
 
 
-def _damage_is_refused(sample: Sample) -> None:
+def _damage_is_refused(sample: Sample) -> str | None:
     """A stored file that is damaged is not taken for an empty one."""
     for path in sample.gate.stores:
         sample.stage({path: "damaged\n"})
@@ -174,9 +178,10 @@ def _damage_is_refused(sample: Sample) -> None:
             done.ending.exit_code == 2 and path.encode() in done.stderr, f"it did not refuse a damaged {path}"
         )
         sample.stage({path: sample.sound.get(path)})
+    return None if sample.gate.stores else _NO_STORES
 
 
-def _mending_settles(sample: Sample) -> None:
+def _mending_settles(sample: Sample) -> str | None:
     """A second fix changes nothing, and no fix touches a file that had no finding."""
     if sample.example.mend:
         sample.commit_fault()
@@ -191,19 +196,22 @@ def _mending_settles(sample: Sample) -> None:
             "it changed a file without a finding",
         )
         _require(states[1] == states[2], "the second time, it changed files again")
+    return None if sample.example.mend else _NO_MEND
 
 
-def _records_are_kept_true(sample: Sample) -> None:
+def _records_are_kept_true(sample: Sample) -> str | None:
     """It keeps its record of a file that does not parse, and reports a record that is no longer needed."""
     example = sample.example
-    if not (example.mend and example.faulty and sample.gate.stores):
-        return
+    if not sample.gate.stores:
+        return _NO_STORES
+    if not (example.mend and example.faulty):
+        return _NO_CHANGE if example.mend else _NO_MEND
     sample.commit_fault()
     before = sample.contents()
     sample.gates(sample.gate.name, *example.mend)
     recorded = sample.contents()
     if any(".gates" not in path.parts for path, data in recorded.items() if before.get(path) != data):
-        return
+        return "the example's `mend` edits files outside .gates/"
     stores = {path: data for path, data in recorded.items() if ".gates" in path.parts}
     sources = {path: text for path, text in example.faulty.items() if text and path != CONFIG}
     sample.commit({path: f"((( {' '.join(text.split())}\n" for path, text in sources.items()})
@@ -215,17 +223,19 @@ def _records_are_kept_true(sample: Sample) -> None:
     _require(
         reported.intersection(sample.gate.stores), "with the change undone, it did not report the record"
     )
+    return None
 
 
-def _idle_patterns_are_reported(sample: Sample) -> None:
+def _idle_patterns_are_reported(sample: Sample) -> str | None:
     """An exclusion that matches nothing is a warning."""
     if rule := sample.gate.unused_pattern:
         sample.faulty_config = sample.sound[CONFIG]
         sample.commit(sample.config_with(sample.gate.name, {"exclude": ["nowhere/"]}))
         sample.expect([rule], "with such an exclusion")
+    return None if rule else "the gate has no `exclude`"
 
 
-def _missing_content_is_counted(sample: Sample) -> None:
+def _missing_content_is_counted(sample: Sample) -> str | None:
     """A file that cannot be read is not taken for an empty one."""
     # With one more line, since the canary keeps the example's own content in memory.
     changed = {path: f"{text}\n" for path, text in sample.example.faulty.items() if text and path != CONFIG}
@@ -241,6 +251,7 @@ def _missing_content_is_counted(sample: Sample) -> None:
             done.ending.exit_code or json.loads(done.stdout)["outcomes"][0]["unchecked"],
             "with a file's content missing, it counted nothing as unchecked",
         )
+    return None if changed else _NO_CHANGE
 
 
 def _staged_is_the_commit(sample: Sample) -> None:

@@ -7,6 +7,7 @@ the baseline hides the known ones, and what remains decides the verdict.
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import product
 from operator import attrgetter
@@ -49,6 +50,8 @@ def run(
         if context.judges_the_tree:
             baseline.apply(context, partial(_already_at, context))
     _decide(context.outcome, strict=strict)
+    if context.outcome.verdict is Verdict.NOT_APPLICABLE:
+        _mention_untracked_files(context)
     return context.outcome
 
 
@@ -266,6 +269,19 @@ def _decide(outcome: Outcome, *, strict: bool) -> None:
     elif outcome.verdict is not Verdict.SKIPPED:
         outcome.verdict = Verdict.PASSED if outcome.examined else Verdict.NOT_APPLICABLE
         outcome.reason = None if outcome.examined else outcome.reason or "there was nothing to check"
+
+
+def _mention_untracked_files(context: AnyContext) -> None:
+    gate, selection = context.gate, context.selection
+    # A reference can stand in any file.
+    reads_files = (gate.reads or gate.name == "cite") and context.judges_the_tree
+    if not reads_files or context.scope.view != WORKING_TREE:
+        return
+    # Listing them takes the git program, and a hint is no reason to fail without it.
+    with suppress(GatesError):
+        paths = list(filter(gate.reads, selection.included(context.repo.untracked_paths())))
+        if paths := [path for path in paths if selection.is_named(path) and path not in context.config.files]:
+            context.note(f"only files that git tracks are checked; run `git add` to include {some(paths)}")
 
 
 def _source_lines(context: AnyContext, findings: Sequence[Finding]) -> list[Evidence]:

@@ -28,6 +28,7 @@ def run_git(
         try:
             meanwhile()
             stdout, stderr = git.communicate(stdin)
-        finally:
+        except BaseException:
             git.kill()
+            raise
     return CompletedProcess(arguments, git.returncode, stdout, stderr)

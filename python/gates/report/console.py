@@ -43,8 +43,8 @@ class Console:
 
 def survivors(ending: Ending, *, was_stopped: bool) -> Iterator[str]:
     """A leak is a bug in whatever leaked, so ending it silently would hide one."""
-    why = "still alive" if was_stopped else "that outlived it"
-    yield from _named(ending.killed, f"ended {{}} {why}:")
+    why = "that had not stopped" if was_stopped else "that the command left running"
+    yield from _named(ending.killed, f"killed {{}} {why}:")
     yield from _named(ending.spared, "left {} running, as allowed:")
     yield from _named(ending.unkillable, "could not end {}, even with KILL:")
 

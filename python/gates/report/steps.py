@@ -100,16 +100,16 @@ def _remarks(step: StepRecord) -> Iterator[str]:
     if step["reason"]:
         yield step["reason"]
     if step.get("tests"):
-        yield count(step["tests"], "test")
+        yield f"{count(step['tests'], 'test')} ran"
     if step["killed"]:
-        yield f"ended {count(len(step['killed']), 'process', 'processes')}"
+        yield f"killed {count(len(step['killed']), 'leftover process', 'leftover processes')}"
     if step["log"] and step["verdict"] not in CLEAR:
         yield f"see {step['log']}"
 
 
 def _tally(record: RunRecord) -> str:
     selected = [it for it in record["steps"] if it["verdict"] is not State.NOT_RUN or not it["reason"]]
-    said = count(len(selected), "step") if record["complete"] else _share(len(selected), record)
+    said = count(len(selected), "step")
     if record["seconds"] is not None:
         said += f" in {duration(record['seconds'])}"
     if reused := sum("reused" in it for it in selected):
@@ -118,20 +118,15 @@ def _tally(record: RunRecord) -> str:
         said += f"; {some(idle)} examined nothing"
     if record["complete"]:
         return said
-    if missing := record.get("missing"):
-        return f"{said}; no pass is recorded for {some(missing)}"
-    return (
-        f"{said}; every other step passed earlier, on the same inputs"
-        if missing == []
-        else f"{said}; the other steps were not run"
-    )
-
-
-def _share(selected: int, record: RunRecord) -> str:
-    names = {step["name"] for step in (*record["steps"], *record.get("kept", ()))}
     # A verdict that an older gates wrote does not name the steps that were left out.
-    total = len(names.union(record.get("missing", ())))
-    return f"{selected:,} of {count(total, 'step')}" if selected < total else count(selected, "selected step")
+    if "missing" not in record:
+        return f"{said}; the other steps were not run"
+    names = {step["name"] for step in selected}
+    if with_arguments := [name for name in record["missing"] if name in names]:
+        said += f"; {some(with_arguments)} ran with extra arguments, which `gates status` does not count"
+    if others := [name for name in record["missing"] if name not in names]:
+        said += f"; {count(len(others), 'other step was', 'other steps were')} not run ({some(others)})"
+    return said if record["missing"] else f"{said}; every other step passed earlier, on the same inputs"
 
 
 def written_files(changes: Changes, paint: Painter) -> Iterator[str]:

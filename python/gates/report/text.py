@@ -26,24 +26,24 @@ _VERDICT_STYLES = {
     Verdict.SKIPPED: "warning",
     Verdict.NOT_APPLICABLE: "bold",
 }
-# The words for the keys of `exempted`, which are part of the JSON report. Any other key is printed as it is.
+# For each key of `exempted`, which is part of the JSON report: what is counted, and why it is let off.
 _EXEMPTIONS = {
-    "baseline": "{} hidden by the baseline",
-    "before-since": "{} already there before --since",
-    "below-baseline": "{} at or before the baseline commit",
-    "completed-nearby": "{} completed by other tests",
-    "declined": "parts of the adoption declined: {}",
-    "equivalent": "{} allowed by .gates/equivalents",
-    "excepted": "{} allowed by [tests.exceptions]",
-    "excluded-files": "excluded files: {}",
-    "foreign": "{} by other authors",
-    "ignored": "{} ignored by a comment",
-    "ignored-fields": "fields left out: {}",
-    "known-gaps": "{} allowed by .gates/test-gaps",
-    "no-invariant": "{} allowed by the commit message",
-    "not-affected": "{} stated not to affect this project",
-    "partial": "{} marked as partial",
-    "pinned": "{} allowed by .gates/spawns",
+    "baseline": ("known finding", "hidden by the baseline"),
+    "before-since": ("finding", "already there before --since"),
+    "below-baseline": ("commit", "at or before the baseline commit"),
+    "completed-nearby": ("list", "completed by other tests"),
+    "declined": ("part", "of the adoption declined"),
+    "equivalent": ("mutant", "allowed by .gates/equivalents"),
+    "excepted": ("unrun test", "allowed by [tests.exceptions]"),
+    "excluded-files": ("file", "excluded"),
+    "foreign": ("commit", "by other authors"),
+    "ignored": ("reference", "ignored by a comment"),
+    "ignored-fields": ("field", "left out"),
+    "known-gaps": ("unrun test", "allowed by .gates/test-gaps"),
+    "no-invariant": ("finding", "allowed by the commit message"),
+    "not-affected": ("finding", "stated not to affect this project"),
+    "partial": ("list", "marked as partial"),
+    "pinned": ("call", "allowed by .gates/spawns"),
 }
 
 
@@ -78,11 +78,7 @@ def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
         for number, noun in ((errors, "error"), (len(outcome.findings) - errors, "warning"))
         if number
     ]
-    tally += [
-        _EXEMPTIONS.get(name, "{} " + name).format(f"{number:,}")
-        for name, number in outcome.exempted.items()
-        if number
-    ]
+    tally += [_exemption(name, number) for name, number in outcome.exempted.items() if number]
     verdict = paint(_VERDICT_STYLES[outcome.verdict], f"{outcome.gate}: {outcome.verdict.replace('_', ' ')}")
     said = "; ".join(filter(None, [outcome.reason, ", ".join(tally)]))
     yield f"{verdict}: {printable(said)}" if said else verdict
@@ -91,6 +87,13 @@ def closing(outcome: Outcome, paint: Painter) -> Iterator[str]:
         lines.append(f"unchecked: {unchecked.in_words(outcome.unchecked)}")
     yield from (f"  {printable(line)}" for line in lines)
     yield from (f"  {paint('warning', 'note')}: {printable(note)}" for note in outcome.notes)
+
+
+def _exemption(name: str, number: int) -> str:
+    if name not in _EXEMPTIONS:
+        return f"{number:,} {name}"
+    noun, why = _EXEMPTIONS[name]
+    return f"{count(number, noun)} {why}"
 
 
 def one_line(finding: Finding, paint: Painter) -> str:

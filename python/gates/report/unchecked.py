@@ -52,6 +52,7 @@ _REASONS = {
     "unreadable": ("file", "that could not be read"),
     "unreadable-protection": ("protection rule", "that could not be read"),
     "unresolved-call": ("call", "that may or may not start a process"),
+    "untracked-file": ("test file", "that git does not track"),
 }
 
 

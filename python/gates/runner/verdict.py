@@ -138,7 +138,7 @@ def _objection(record: RunRecord, workspace: Workspace) -> str | None:
     if checkout.head != record["head"]:
         return "it ran on another commit than HEAD"
     if content_of(workspace, checkout) != record["content"]:
-        return "the uncommitted files have changed since"
+        return "files have changed since the last run; run `gates run` again"
     return None
 
 

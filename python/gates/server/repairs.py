@@ -183,12 +183,12 @@ def _rewrites(project: Project, survey: Survey, finding: Finding) -> Iterator[tu
     if isinstance(source, Reference):
         if finding.rule != rules.DEFINITION_EDITED.id and source.can_be_mended:
             verb = "Repair" if finding.fixable else "Take the guess"
-            yield f"{verb}: {references.as_mended(source)}", planned(references=[source.index])
+            yield f"{verb}: {references.as_mended(source, 'change')}", planned(references=[source.index])
     elif finding.rule in (rules.UNNAMED.id, rules.UNRECORDED.id, rules.DEFINITION_EDITED.id):
         return
     elif source.now and not source.reason:
         place = spelled(source.now) if source.lines else source.now.path
-        yield f"Repair: `{source.label}` is now {place}", planned([(source, None)])
+        yield f"Repair: change `{source.label}` to point at {place}", planned([(source, None)])
     elif source.guess and not source.lines:
         yield f"Take the guess: {source.guess.place.path}::{source.detail}", planned(names=[source.index])
     elif source.lines and not (source.now or source.guess_obstacle):

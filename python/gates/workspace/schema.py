@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
-from gates.wording import DURATION_EXAMPLES, did_you_mean, parse_duration
+from gates.wording import DURATION_EXAMPLES, did_you_mean, listed, parse_duration
 
 
 class Value(NamedTuple):
@@ -82,7 +82,9 @@ STRING = matching("a string", r"[^\0]*")
 TEXT = matching("a string", r"\s*[^\s\0][^\0]*")
 TEXTS = list_of(TEXT, "a list of strings")
 PATTERNS = list_of(TEXT, 'a list of patterns, such as ["docs/old/**"]')
-NAME = matching("letters, digits, `_`, `.`, `:` and `-`, at most 60", r"\w[\w.:-]{0,59}")
+NAME = matching(
+    "at most 60 characters long, and made of letters, digits, `_`, `.`, `:` and `-`", r"\w[\w.:-]{0,59}"
+)
 DURATION = Value(
     f"a time such as {DURATION_EXAMPLES}",
     lambda value: type(value) in (str, int, float) and parse_duration(str(value)) is not None,
@@ -174,9 +176,9 @@ def faults(shape: Shape, value: Any, place: tuple[str, ...] = ()) -> Iterator[Fa
                 yield from faults(shape.keys[key], member, (*place, key))
             else:
                 yield Fault(f"unknown key {_spelled((*place, key))}; {_advice(key, shape)}", (*place, key))
-        for key in shape.required:
-            if key not in value:
-                yield Fault(f"[{'.'.join(place)}] has no `{key}`; add it", place)
+        if missing := [f"`{key}`" for key in shape.required if key not in value]:
+            said = f"lacks {listed(missing)}; add them" if missing[1:] else f"has no {missing[0]}; add it"
+            yield Fault(f"[{'.'.join(place)}] {said}", place)
 
 
 def _spelled(place: tuple[str, ...]) -> str:

@@ -152,7 +152,7 @@ def test_fix_keeps_both_sides_where_git_does_not(grown, style):
     assert "merge conflict" in grown.refusal("cite")
     done = grown.gates("cite", "--fix")
     assert f"settled 2 merge conflicts in {ANCHORS}" in done.stdout
-    assert "3 hidden by the baseline" in done.stdout
+    assert "3 known findings hidden by the baseline" in done.stdout
 
 
 def test_two_choices_stay_in_conflict_however_often_one_was_repaired(repo):

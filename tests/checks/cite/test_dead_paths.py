@@ -76,7 +76,10 @@ def test_a_deleted_file_names_the_commit_and_is_not_repaired(repo):
     culprit = repo.commit({SRC: None})
     repo.commit({"other.txt": "later\n"})
     (finding,) = repo.cite(fix=True).findings
-    assert (finding.message, finding.fixable) == (f"`src/app.py` is gone; removed by {culprit[:8]}", False)
+    assert (finding.message, finding.fixable) == (
+        f"`src/app.py` is gone; removed by commit {culprit[:8]}",
+        False,
+    )
 
 
 def test_a_moved_folder_is_repaired(repo):
@@ -246,7 +249,7 @@ def test_a_sound_project_needs_no_history_and_gets_one_line(repo):
     repo.commit({"other.txt": "more\n"})
     (repo.root / ".git/objects" / first[:2] / first[2:]).unlink()
     assert repo.gates("cite").stdout == (
-        "cite: passed\n  4 references without line numbers are valid (1 path, 1 name, 1 heading, 1 command)\n"
+        "cite: passed\n  1 path, 1 name, 1 heading and 1 command checked: 4 correct\n"
     )
 
 

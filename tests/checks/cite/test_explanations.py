@@ -14,7 +14,7 @@ def test_a_finding_names_the_commit_that_took_the_line_away(repo):
     repo.commit({SRC: lines(1, 31)})
     culprit = repo.commit({SRC: shifted(2)})
     repo.commit({SRC: shifted(3)})
-    assert repo.cite().findings[0].message.endswith(f"to line 13; broken by {culprit[:8]}")
+    assert repo.cite().findings[0].message.endswith(f"to line 13; broken by commit {culprit[:8]}")
 
 
 def test_an_edit_that_was_undone_is_not_blamed(repo):
@@ -110,7 +110,7 @@ def test_a_repair_is_told_first_and_not_advised_again(repo, scope):
     report = repo.gates("cite", "--fix", *scope).stdout
     assert report.splitlines()[:2] == [
         "repaired 1 citation in 1 file",
-        "  doc.md:1: `src/app.py:10` is now src/app.py:12",
+        "  doc.md:1: changed `src/app.py:10` to point at src/app.py:12",
     ]
     assert "--fix" not in report
 

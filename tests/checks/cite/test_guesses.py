@@ -40,7 +40,8 @@ def test_every_format_tells_what_became_of_the_line(repo, after, expected, words
     (result,) = json.loads(repo.gates("cite", "--format", "sarif").stdout)["runs"][0]["results"]
     assert result["properties"] == {"guess": expected, "broken_by": commit}
     assert "fixes" not in result
-    assert ("confidence" in repo.gates("cite").stdout) == bool(expected)
+    text = repo.gates("cite").stdout
+    assert ("help: it is probably" in text or "help: it may" in text) == bool(expected)
 
 
 def test_only_unsafe_fixes_writes_a_guess(repo):
@@ -49,7 +50,7 @@ def test_only_unsafe_fixes_writes_a_guess(repo):
     assert "+src/app.py:12" in repo.gates("cite", "--diff", "--unsafe-fixes").stdout
     done = repo.gates("cite", "--fix", "--unsafe-fixes")
     assert done.returncode == 0
-    assert done.stdout.startswith("repaired 1 citation in 1 file, 1 of them by a guess")
+    assert done.stdout.startswith("repaired 1 citation in 1 file, with 1 likely fix")
     assert repo.read() == "src/app.py:12"
 
 

@@ -65,11 +65,11 @@ def test_a_matrix_of_pytest(repo):
         "echo '<coverage/>' > $REPORTS/coverage.xml",
     )
     assert causes(outcome) == {
-        "build/test_lost.py::test_a": "no run selected it, or any test beside it",
-        "test_gpu.py": "it is skipped at import: could not import 'cuda': No module named 'cuda'",
-        "v1.2/test_a.py::test_leg[c]": "it is skipped: needs c",
+        "build/test_lost.py::test_a": "no run selected any test in its file",
+        "test_gpu.py": "it is skipped at import (could not import 'cuda': No module named 'cuda')",
+        "v1.2/test_a.py::test_leg[c]": "it is skipped (needs c)",
         "v1.2/test_a.py::test_slow": "`-m 'not slow'` in pytest's config deselects it",
-        "v1.2/test_a.py::Old::test_parts": "it is skipped: shelved",
+        "v1.2/test_a.py::Old::test_parts": "it is skipped (shelved)",
     }
     assert (outcome["executed"], outcome["unchecked"]) == (7, {"not-tied-to-commit": 2})
     assert repo.gates("tests", "--junit", "../reports", "--accept-gaps", "--reason", "known").returncode == 0
@@ -121,7 +121,7 @@ mod inner { #[test] fn same() {} }
         "demo inner::same": "no run selected it",
         "demo shelved": "it is `#[ignore]`d",
         "demo elsewhere": "no run selected it",
-        "demo::cli same": "no run selected it, or any test beside it",
+        "demo::cli same": "no run selected any test in its file",
     }
     assert outcome["unchecked"] == {"not-compiled": 1, "not-tied-to-commit": 1, "same-name": 2}
 
@@ -142,7 +142,7 @@ def test_gotestsum(repo):
     )
     outcome = judged(repo, "gotestsum --junitfile $REPORTS/a.xml -- -vet=off ./...")
     assert causes(outcome) == {
-        "TestA/x_y": "it is skipped: needs a network",
+        "TestA/x_y": "it is skipped (needs a network)",
         "sub.TestRig": "its file has `//go:build rig`",
         "broken.TestB": "its package failed to build, or crashed",
     }
@@ -172,7 +172,7 @@ def test_node(repo, node):
     outcome = judged(repo, f"{node} --test --test-reporter=junit a.test.mjs empty.test.mjs > $REPORTS/a.xml")
     missed = causes(outcome)
     assert {name: cause for name, cause in missed.items() if name.startswith("a.")} == {
-        "a.test.mjs > same (#2)": "it is skipped: too slow",
+        "a.test.mjs > same (#2)": "it is skipped (too slow)",
         "a.test.mjs > off > hidden": "it is under `.skip`",
     }
     assert (len(missed), outcome["executed"], outcome["unchecked"]["not-listed"]) == (8, 5, 1)
@@ -190,7 +190,7 @@ def test_a_runner_that_cannot_be_listed_is_judged_by_its_reports(repo):
     skip = '<testcase classname="shop.CartTest" name="pays"><skipped message="needs a card"/></testcase>'
     repo.write({"../reports/TEST-inner.xml": report(PASS, skip), "../reports/TEST-outer.xml": report()})
     outcome = judged(repo)
-    assert causes(outcome) == {"shop.CartTest.pays": "it is skipped: needs a card"}
+    assert causes(outcome) == {"shop.CartTest.pays": "it is skipped (needs a card)"}
     assert any(note.endswith("mentions them: src/test/java/bank/CartTest.java") for note in outcome["notes"])
 
 
@@ -199,15 +199,28 @@ def test_it_says_whether_the_reports_are_of_this_commit(repo):
 
     def note(text):
         repo.write({"../reports/a.xml": text})
-        return "".join(
-            it.partition("because ")[2] for it in judged(repo)["notes"] if "commit" in it
-        ).partition(":")[0]
+        notes = (it for it in judged(repo)["notes"] if "commit" in it)
+        return "".join(notes).removeprefix("gates read 1 report ").partition(",")[0]
 
     named = '<properties><property name="git.commit" value="{}"/></properties>'
     assert note(report(named.format(head[:12]), PASS)) == ""
-    assert note(report(named.format("0" * 40), PASS)) == "it names another commit"
-    assert note(report(PASS, head='timestamp="2020-01-01T00:00:00"')) == "it is older than this commit"
-    assert note(report(PASS)) == "it names no commit"
+    assert note(report(named.format("0" * 40), PASS)) == "with the id of another commit"
+    assert note(report(PASS, head='timestamp="2020-01-01T00:00:00"')) == "older than this commit"
+    assert note(report(PASS)) == "without a commit id"
+
+
+def test_untracked_test_files_are_named_and_alone_are_no_pass(repo):
+    repo.commit({"a": ""})
+    repo.write({"test_a.py": "def test_a(): ...\ndef test_a(): ...\n", "test_b.py": "def test_b(): ...\n"})
+    outcome = judged(repo, "pytest --junitxml $REPORTS/a.xml")
+    assert outcome["verdict"] == "skipped"
+    assert outcome["reason"].startswith("git does not track test_a.py, test_b.py")
+    repo.git("add", "test_a.py")
+    outcome = judged(repo)
+    assert outcome["unchecked"]["untracked-file"] == 1
+    (finding,) = outcome["findings"]
+    assert finding["cause"] == "a test of the same name on line 2 replaces it"
+    assert finding["help"].startswith("rename one of the two")
 
 
 def test_counts_from_reports_notice_a_deleted_test(repo):

@@ -104,7 +104,10 @@ def test_an_expired_manifest_names_the_command_that_renews_it(repo):
 def test_a_deleted_test_needs_a_reason_and_a_new_one_does_not(repo):
     ran(repo)
     assert "no test counts are recorded, so a deleted test would not be noticed" in repo.gates("tests").stdout
-    assert repo.gates("tests", "--accept").stdout == ".gates/tests records 3 tests in 2 units; commit it\n"
+    assert (
+        repo.gates("tests", "--accept").stdout
+        == ".gates/tests records 3 tests in 2 files or packages; commit it\n"
+    )
     assert "test_one" not in repo.read(".gates/tests")
     repo.commit({"test_a.py": "def test_one(): ...\n", "test_rig.py": None})
     assert rules(repo) == ["count-dropped"] * 2
@@ -220,7 +223,7 @@ def test_the_released_formats_still_open(repo):
     outcome = repo.json("tests", "--manifests", ".git")
     assert [it["message"] for it in outcome["findings"]] == [
         "test_a.py had 3 tests, and has 2",
-        "`test_rig.py::test_rig[1]` was never run: `all` skipped it",
+        "`test_rig.py::test_rig[1]` was never run, because `all` skipped it",
     ]
 
 
@@ -267,7 +270,7 @@ def test_many_parameters_of_one_test_do_not_flood_the_report(repo):
         "  test_many.py:2  test_n[1]",
         "  test_many.py:2  test_n[2]  (and 57 more, in 1 file)",
     ]
-    assert repo.gates("tests", "--concise").stdout.count("never-run") == 60
+    assert repo.gates("tests", "--concise").stdout.count("error[tests/never-run]") == 60
 
 
 def test_the_config_example_is_valid(repo):
@@ -297,8 +300,8 @@ def test_gaps_are_accepted_by_cause_and_a_new_one_still_fails(repo):
         in accept("--cause", "typo", "--reason", "later").stderr
     )
     assert accept("--cause", "needs the rig", "--reason", "it was sold").stdout.splitlines() == [
-        "allowed 1 test: it is skipped: needs the rig",
-        ".gates/test-gaps allows 1 test; commit it",
+        "recorded 1 test that never ran because it is skipped (needs the rig)",
+        "commit .gates/test-gaps; it lists 1 test that may stay unrun, and any other still fails",
     ]
     accept("--reason", "too slow")
     assert [json.loads(it).get("reason") for it in repo.read(".gates/test-gaps").splitlines()] == [
@@ -312,7 +315,10 @@ def test_gaps_are_accepted_by_cause_and_a_new_one_still_fails(repo):
     repo.gates("run")
     assert rules(repo) == ["unused-exemption", "never-run"]
     repo.commit({"test_b.py": None})
-    assert "allows 1 test, after dropping 1" in accept().stdout
+    assert (
+        "dropped 1 test that ran or no longer exists\ncommit .gates/test-gaps; it lists 1 test "
+        in accept().stdout
+    )
 
 
 def test_counts_hold_where_jobs_define_different_tests(repo, tmp_path, monkeypatch):
@@ -331,6 +337,6 @@ if NEW:
         repo.gates("run", *gathered)
     assert "records 4 tests" in repo.gates("tests", "--accept", *gathered).stdout
     repo.commit()
-    assert [it["cause"] for it in repo.json("tests", *gathered)["findings"]] == ["it is skipped: later"]
+    assert [it["cause"] for it in repo.json("tests", *gathered)["findings"]] == ["it is skipped (later)"]
     repo.write({"test_a.py": source.replace("def test_new(): ...", "pass")})
     assert "count-dropped" in rules(repo, *gathered)

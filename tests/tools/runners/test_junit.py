@@ -14,7 +14,7 @@ def test_a_real_report_is_read_and_an_old_one_is_not(repo):
     assert junit_step(repo, "pytest --junitxml out/a.xml.tmp", {"test_a.py": MIXED}) == (0, None)
     outcome = repo.json("tests")
     assert [it["message"] for it in outcome["findings"]] == [
-        "`test_a.test_b` was never run: it is skipped: unconditional skip"
+        "`test_a.test_b` was never run, because it is skipped (unconditional skip)"
     ]
     assert outcome["unchecked"]["no-listing"] == 1
     code, reason = junit_step(repo, "true", {})

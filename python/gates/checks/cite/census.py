@@ -11,7 +11,7 @@ from gates.api import Context
 from gates.checks.cite import references, rules
 from gates.checks.cite.places import writable_guess
 from gates.outcome import Finding, Identity, Outcome
-from gates.wording import count, some
+from gates.wording import count, listed, some
 from gates.workspace.citations import Survey
 
 # For each reason: what is counted, and what is said of it.
@@ -79,8 +79,16 @@ STATUSES = (
     "archived",
     "unchecked",
 )
-# The other statuses are plain words, and the names of their rules.
-_STATUS_WORDS = {"fresh": "still in place"}
+# The other statuses are plain words.
+_STATUS_WORDS = {
+    "fresh": "correct",
+    "resized": "whose range grew or shrank",
+    "changed": "whose text was edited or deleted",
+    "ambiguous": "whose new place is unclear",
+    "invalid": "that could never have been right",
+    "misnamed": "that never matched the sentence",
+    "archived": "about the past",
+}
 # Reasons that mean evidence is missing, with the way to get it.
 MISSING_EVIDENCE = {
     "shallow-history": "this clone is shallow; run `git fetch --unshallow`, or set `fetch-depth: 0` on actions/checkout",
@@ -110,9 +118,9 @@ class Census:
     generated: int
     # `path::Name` references that were checked.
     symbols: int
-    # The other references: those that hold, by kind, and how many do not.
+    # The other references: by kind, those that hold and those that do not.
     held: Counter[str]
-    broken: int
+    broken: Counter[str]
     left_alone: int
     foreign_names: int
     # The citing paths of those that this clone cannot date.
@@ -162,7 +170,7 @@ class Census:
             generated=number_of(lambda citation: citation.is_in_generated_file),
             symbols=number_of(lambda citation: citation.status != "unchecked", are_numbered=False),
             held=Counter(it.kind for it in unnumbered if it.status == "fresh"),
-            broken=sum(it.fault is not None for it in unnumbered),
+            broken=Counter(it.kind for it in unnumbered if it.fault),
             left_alone=engine.references_left_alone,
             foreign_names=engine.foreign_names,
             undated=frozenset(it.path for it in cited if it.reason == "undated-reference"),
@@ -192,7 +200,7 @@ class Census:
         if gaps:
             context.skip(". ".join(gaps))
         context.examined(self.statuses.total() - self.statuses["unchecked"] + self.symbols + self.figures)
-        context.examined(self.held.total() + self.broken)
+        context.examined(self.held.total() + self.broken.total())
         context.if_nothing_examined(
             "no citation could be checked" if self.unchecked else "no citations to check"
         )
@@ -237,7 +245,7 @@ class Census:
         }
         others = {
             "symbols": self.symbols,
-            "references": self.held.total() + self.broken,
+            "references": self.held.total() + self.broken.total(),
             "references_held": self.held.total(),
             "references_left_alone": self.left_alone,
             "foreign_names": self.foreign_names,
@@ -247,20 +255,14 @@ class Census:
         return {"census": {"citations": found, **statuses, **counts, **others}}
 
     def _summary(self) -> list[str]:
-        found = self.statuses.total()
-        statuses = ", ".join(
-            f"{self.statuses[status]:,} {_STATUS_WORDS.get(status, status)}"
-            for status in STATUSES
-            if self.statuses[status]
-        )
-        total = f"{count(found, 'citation')} (path:line) in {count(self.files, 'scanned file')}"
-        lines, reasons = [f"{total}: {statuses}" if found else total], self.unchecked.most_common()
-        if not found and (self.held or self.broken):
-            lines = []
+        has_references = bool(self.held or self.broken)
+        lines = [self._of_citations()] if self.statuses.total() or not has_references else []
         lines += self._further_counts()
-        if self.held or self.broken:
+        if has_references:
             lines.append(self._of_references())
-            reasons = [(reason, number) for reason, number in reasons if reason not in _OF_REFERENCES]
+        # The line of the verdict counts those that are ignored.
+        said = ("ignored", *(_OF_REFERENCES if has_references else ()))
+        reasons = [(reason, number) for reason, number in self.unchecked.most_common() if reason not in said]
         gaps = [counted(reason, number) for reason, number in reasons]
         lines += (
             ["unchecked:", *(f"  {gap}" for gap in gaps)]
@@ -269,16 +271,32 @@ class Census:
         )
         return lines
 
+    def _of_citations(self) -> str:
+        numbers = {status: self.statuses[status] for status in STATUSES}
+        numbers["unchecked"] -= self.ignored_citations
+        numbers["ignored"] = self.ignored_citations
+        statuses = ", ".join(
+            f"{number:,} {_STATUS_WORDS.get(status, status)}" for status, number in numbers.items() if number
+        )
+        total = (
+            f"{count(self.statuses.total(), 'citation')} (path:line) in {count(self.files, 'scanned file')}"
+        )
+        return f"{total}: {statuses}" if statuses else total
+
     def _further_counts(self) -> list[str]:
-        of_citations = [
-            f"{number:,} {words}"
+        lines = [
+            f"{number:,} of them {'is' if number == 1 else 'are'} {words}"
             for number, words in (
-                (self.named, "with the name of the cited code"),
-                (self.edited, "edited inside the cited range"),
-                (self.generated, "in generated files, which are never rewritten"),
+                (self.named, "written with the name of the cited code"),
+                (self.generated, "in a generated file, which `--fix` never rewrites"),
             )
             if number
         ]
+        if self.edited:
+            lines.append(
+                f"{count(self.edited, 'cited range')} had edits between the first and the last line, "
+                "which is allowed unless you turn on `cite/edited`"
+            )
         others = [
             f"{count(number, noun)} {words}"
             for number, noun, words in (
@@ -287,18 +305,13 @@ class Census:
             )
             if number
         ]
-        return [
-            opening + ", ".join(parts)
-            for opening, parts in (("among them: ", of_citations), ("also checked: ", others))
-            if parts
-        ]
+        return [*lines, f"also checked: {', '.join(others)}"] if others else lines
 
     def _of_references(self) -> str:
-        held, unclear = self.held.total(), sum(self.unchecked[reason] for reason in _OF_REFERENCES)
-        kinds = ", ".join(count(self.held[kind], noun) for kind, noun in _KINDS.items() if self.held[kind])
-        line = f"{count(held, 'reference')} without line numbers {'is' if held == 1 else 'are'} valid"
-        line += f" ({kinds})" if kinds else ""
-        line += f", and {self.broken:,} {'is' if self.broken == 1 else 'are'} broken" if self.broken else ""
+        checked, unclear = self.held + self.broken, sum(self.unchecked[reason] for reason in _OF_REFERENCES)
+        kinds = listed([count(checked[kind], noun) for kind, noun in _KINDS.items() if checked[kind]])
+        results = ((self.held.total(), "correct"), (self.broken.total(), "broken"))
+        line = f"{kinds} checked: {', '.join(f'{number:,} {word}' for number, word in results if number)}"
         return f"{line}; {unclear:,} more could not be checked (`--list` says why)" if unclear else line
 
 
@@ -318,15 +331,19 @@ def _next_steps(findings: Sequence[Finding], *, has_fixed: bool) -> list[str]:
     guessed = sum(map(has_writable_guess, others))
     lines = []
     if len(fixable) > resized and not has_fixed:
-        lines.append(f"`gates cite --fix` repairs {count(len(fixable) - resized, 'finding')}")
-    command = "adding `{}`" if has_fixed or lines else "`gates cite --fix {}`"
+        lines.append(f"`gates cite --fix` can repair {count(len(fixable) - resized, 'finding')}")
     if resized:
-        lines.append(f"{command.format('--resized')} repairs {count(resized, 'range')} that grew or shrank")
+        command = "`--fix --resized` also repairs" if lines else "`gates cite --fix --resized` can repair"
+        lines.append(f"{command} {count(resized, 'range')} that grew or shrank")
     if guessed:
-        guesses = count(guessed, "guess", "guesses")
-        lines.append(
-            f"{command.format('--unsafe-fixes')} writes {guesses} of high confidence, for you to reread"
-        )
+        fixes = count(guessed, "likely fix", "likely fixes")
+        if resized:
+            offer = f"`--fix --unsafe-fixes` does all that, and also applies {fixes}"
+        elif lines:
+            offer = f"`--fix --unsafe-fixes` also applies {fixes}"
+        else:
+            offer = f"`gates cite --fix --unsafe-fixes` can apply {fixes}"
+        lines.append(f"{offer}; check the diff afterwards")
     errors = Counter([finding.path for finding in findings if finding.severity == "error"])
     if errors.total() >= VERY_RED:
         folders = Counter[str]()

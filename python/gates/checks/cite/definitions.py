@@ -61,7 +61,7 @@ def findings(repo: Repo, view: str, cited: Iterable[Citation | Reference]) -> It
 def _finding(cited: Citation | Reference, record: Reread) -> Finding:
     rule, born = rules.DEFINITION_EDITED, cited.born
     message = f"the code of `{record.name}` in {cited.home} has changed since this sentence was written"
-    message += f" in {describe.short(born)}" if born else ""
+    message += f" in {describe.as_cause(born)}" if born else ""
     place = shlex.quote(f"{cited.path}:{cited.span[0]}:{cited.span[1]}")
     remedy = f"reread the sentence, correct it if it needs that, and run `gates cite --accept {place}`"
     # A further edit is a new finding, to the baseline and to `--since`.

@@ -12,7 +12,8 @@ from gates.wording import as_argument, clipped, count, nearest, some, spell
 
 MAX_QUOTED = 80
 FIX = "run `gates cite --fix`"
-WRITABLE_GUESS = "a guess of high confidence, which `gates cite --fix --unsafe-fixes` applies"
+UNSAFE_FIX = "`gates cite --fix --unsafe-fixes`"
+IF_STILL_TRUE = "if the sentence is true of that, run"
 _HELD_BACK = {
     "approximate": "its numbers are approximate, so they are never rewritten; update them by hand",
     "name-disagrees": "`{name}` is not at the new place, so nothing is rewritten; correct the name and the numbers",
@@ -38,6 +39,10 @@ def short(commit: Commit) -> str:
     return name[:8] if (name := commit.id) else "uncommitted changes"
 
 
+def as_cause(commit: Commit) -> str:
+    return f"commit {short(commit)}" if commit.id else short(commit)
+
+
 def dated(commit: Commit) -> str:
     date = time.strftime("%Y-%m-%d", time.gmtime(min(max(commit.time, 0), _LATEST)))
     return f"{short(commit)} ({date})" if commit.id else short(commit)
@@ -58,16 +63,16 @@ def culprit(citation: Citation) -> Commit | None:
 
 def _blamed(citation: Citation, message: str) -> str:
     commit = citation.broken_by
-    return f"{message}; broken by {short(commit)}" if commit else message
+    return f"{message}; broken by {as_cause(commit)}" if commit else message
 
 
 def _when_written(citation: Citation) -> str:
     verb = "renumbered" if citation.was_renumbered else "written"
-    return f"when it was {verb}" + (f" in {short(citation.born)}" if citation.born else "")
+    return f"when it was {verb}" + (f" in {as_cause(citation.born)}" if citation.born else "")
 
 
 def _with_guess(citation: Citation, advice: str) -> str:
-    """Puts the guess, if there is one, before some advice."""
+    """Puts the guess, if there is one, before some advice. One that a command can apply takes its place."""
     if not (guess := citation.guess):
         return advice
     still, place = "still " if is_as_written(citation, guess.place) else "", spelled(guess.place)
@@ -75,7 +80,8 @@ def _with_guess(citation: Citation, advice: str) -> str:
         return f"it may {still}be at {place} (a guess of low confidence); {advice}"
     if obstacle := citation.guess_obstacle:
         return f"it is probably {still}at {place} (a guess of high confidence); {_HELD_BACK[obstacle]}"
-    return f"it is probably {still}at {place} ({WRITABLE_GUESS}); {advice}"
+    command = accept_command(citation) if still else UNSAFE_FIX
+    return f"it is probably {still}at {place}; {IF_STILL_TRUE} {command}"
 
 
 def accept_command(citation: Citation) -> str:
@@ -83,7 +89,7 @@ def accept_command(citation: Citation) -> str:
 
 
 def _or_accept(citation: Citation, advice: str) -> str:
-    return f"{advice}; if the citation is right as it stands, run {accept_command(citation)}"
+    return f"{advice}, or run {accept_command(citation)} if it is right as it stands"
 
 
 def _drifted(citation: Citation, rule: Rule, message: str, remedy: str) -> Finding:
@@ -137,7 +143,7 @@ def _changed(citation: Citation) -> Finding:
         remedy = "correct the sentence; if the code is in a new file, `git add` that"
     else:
         message = f"`{citation.label}` pointed at text that was {_fate(citation)}{lost}"
-        remedy = _or_accept(citation, _with_guess(citation, "reread the sentence"))
+        remedy = _with_guess(citation, _or_accept(citation, "correct the citation"))
     return finding(citation, rules.CHANGED, _blamed(citation, message), remedy)
 
 
@@ -161,7 +167,7 @@ def as_stale_include(found: Finding) -> Finding:
 def _ambiguous(citation: Citation) -> Finding:
     if doubt := _DOUBTS.get(citation.reason):
         message = f"`{citation.label}` may be stale: {doubt}"
-        remedy = _or_accept(citation, _with_guess(citation, "reread the sentence"))
+        remedy = _with_guess(citation, _or_accept(citation, "correct the citation"))
         return finding(citation, rules.AMBIGUOUS, message, remedy)
     places = [
         line_words(*lines_of(place)) if place.path == citation.target else spelled(place)
@@ -187,7 +193,7 @@ def _invalid(citation: Citation) -> Finding:
         _with_guess(citation, "correct the numbers"),
         _when_written(citation),
     )
-    origin = f"; written in {short(citation.born)}" if citation.born else ""
+    origin = f"; written in {as_cause(citation.born)}" if citation.born else ""
     match citation.reason:
         case "backwards":
             fault = f"is a range that ends before it starts{origin}"
@@ -196,7 +202,7 @@ def _invalid(citation: Citation) -> Finding:
         case "past-the-end":
             length = count(citation.length_at_birth() or 0, "line")
             fault = f"was past the end of {citation.target} {when} (the file had {length})"
-            remedy = _or_accept(citation, remedy)
+            remedy = _with_guess(citation, _or_accept(citation, "correct the citation"))
         case "near-name":
             fault, remedy = f"names no file{origin}", _with_guess(citation, f"did you mean {hints[0].path}?")
         case _:
@@ -228,7 +234,8 @@ def _misnamed(citation: Citation) -> Finding:
             )
     has_drifted = citation.reason is not None
     message = f"`{citation.label}` {fault}{', and the cited text has moved or changed since' if has_drifted else ''}"
-    found = finding(citation, rules.MISNAMED, message, _or_accept(citation, _with_guess(citation, advice)))
+    remedy = _with_guess(citation, _or_accept(citation, f"{advice}; correct the citation"))
+    found = finding(citation, rules.MISNAMED, message, remedy)
     if has_drifted or (citation.lead == "signature" and not citation.is_in_archive):
         found.severity = Severity.ERROR
     return found
@@ -250,7 +257,7 @@ def _no_such_name(citation: Citation) -> Finding:
         new = f"`{guess.place.path}::{citation.detail}`"
         remedy = f"it may be {new} now (a guess of {'high' if guess.is_confident else 'low'} confidence); correct it by hand"
         if writable_guess(citation):
-            remedy = f"it is probably {new} now ({WRITABLE_GUESS})"
+            remedy = f"it is probably {new} now; {IF_STILL_TRUE} {UNSAFE_FIX}"
     return finding(citation, rules.NO_SUCH_NAME, _blamed(citation, message), remedy)
 
 
@@ -277,7 +284,8 @@ def held_back_for_reading(found: Finding) -> Finding:
 
 def edited(citation: Citation) -> Finding:
     message = f"the lines inside `{citation.label}` were edited since it was written"
-    return finding(citation, rules.EDITED, message, _or_accept(citation, "reread the sentence"))
+    remedy = f"if the sentence is still true, run {accept_command(citation)}"
+    return finding(citation, rules.EDITED, message, remedy)
 
 
 def unnamed(citation: Citation) -> Finding:

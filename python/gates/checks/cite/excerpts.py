@@ -71,13 +71,15 @@ def _excerpts(citation: Citation, quotes: Quotes) -> Iterator[Excerpt]:
         caption = f"{spell(citation.target or citation.written, *then)} had"
         yield Excerpt(f"{line_words(*then)} had", caption, quotes.then, then, _birth(citation))
     place = citation.now or (guess.place if guess else None)
-    today = f"{line_words(*written)} now {'has' if written[0] == written[1] else 'have'}"
+    file = (citation.target if citation.left_its_file else citation.home) or citation.written
+    now_has = "now has" if written[0] == written[1] else "now have"
+    tag, today = f"{line_words(*written)} {now_has}", f"{line_words(*written)} of {file} {now_has}"
     if place and is_as_written(citation, place) and quotes.destination:
-        yield Excerpt(today, today, quotes.destination, written)
+        yield Excerpt(tag, today, quotes.destination, written)
         return
     cited_text = [text for number, text in quotes.then if then[0] <= number <= then[1]]
     if quotes.at_its_numbers and [text for _, text in quotes.at_its_numbers] != cited_text:
-        yield Excerpt(today, today, quotes.at_its_numbers)
+        yield Excerpt(tag, today, quotes.at_its_numbers)
     if place and quotes.destination:
         lead = "moved to" if not guess else "probably at" if guess.is_confident else "perhaps at"
         brief = line_words(*lines_of(place)) if place.path == citation.target else spelled(place)

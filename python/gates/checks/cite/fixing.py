@@ -1,5 +1,6 @@
 """`--fix` and `--diff`: plans the repairs, writes or shows them, and brings the report in step."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
@@ -48,8 +49,9 @@ def fix(context: Cite, inspection: Inspection) -> None:
             bool(repair.name and edits.survey.citations[repair.citation].lines) for repair in _repairs(edits)
         )
         inspection.census.count_as_names(named)
-        inspection.census.held.update(edits.survey.references[index].kind for index in mended)
-        inspection.census.broken -= len(mended)
+        kinds = Counter(edits.survey.references[index].kind for index in mended)
+        inspection.census.held += kinds
+        inspection.census.broken -= kinds
     inspection.census.describe(outcome)
     context.note(*_refusals(edits))
 
@@ -177,7 +179,7 @@ def _each_repair(edits: Edits) -> Iterator[str]:
         done.append(
             (
                 _is_a_guess(edits, repair),
-                f"{citation.path}:{spans[citation.index].line}: `{citation.label}` is now {new}",
+                f"{citation.path}:{spans[citation.index].line}: changed `{citation.label}` to point at {new}",
             )
         )
     for reference in (edits.survey.references[index] for index in sorted(edits.mended)):
@@ -185,7 +187,8 @@ def _each_repair(edits: Edits) -> Iterator[str]:
         done.append((reference.status != "moved", f"{place_in_page}: {references.as_mended(reference)}"))
     done.sort(key=lambda repair: not repair[0])
     yield from (
-        f"  {line}{' (a guess)' if is_a_guess else ''}" for is_a_guess, line in done[:MAX_REPAIRS_SHOWN]
+        f"  {line}{' (likely, but not proved)' if is_a_guess else ''}"
+        for is_a_guess, line in done[:MAX_REPAIRS_SHOWN]
     )
     if len(done) > MAX_REPAIRS_SHOWN:
         yield f"  and {len(done) - MAX_REPAIRS_SHOWN:,} more, which `git diff` shows"
@@ -196,9 +199,13 @@ def _what_was_written(edits: Edits) -> Iterator[str]:
         guessed = sum(_is_a_guess(edits, repair) for repair in _repairs(edits))
         guessed += sum(edits.survey.references[index].status != "moved" for index in edits.mended)
         files = sum(bool(rewrite.repairs or rewrite.mended) for rewrite in edits.rewrites)
-        kinds = ((edits.repaired, "citation"), (edits.mended, "reference"))
-        done = f"repaired {' and '.join(count(len(it), noun) for it, noun in kinds if it)} in {count(files, 'file')}"
-        yield f"{done}, {guessed:,} of them by a guess; reread those sentences" if guessed else done
+        total = count(len(edits.repaired) + len(edits.mended), "reference" if edits.mended else "citation")
+        done = f"repaired {total} in {count(files, 'file')}"
+        yield (
+            f"{done}, with {count(guessed, 'likely fix', 'likely fixes')}; check the diff"
+            if guessed
+            else done
+        )
     if renamed := sum(len(rewrite.renamed) for rewrite in edits.rewrites):
         yield f"updated the path of {count(renamed, 'citation')} in the baseline, because the cited file was renamed"
     if edits.accepted:

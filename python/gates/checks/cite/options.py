@@ -39,7 +39,7 @@ class Options(NamedTuple):
     unsafe_fixes: Annotated[
         bool,
         Option(
-            "With --fix or --diff: also write guesses of high confidence, resized ranges and outdated code blocks.",
+            "With --fix or --diff: also apply fixes that are likely but not proved, and repair resized ranges and outdated code blocks.",
             needs=_WIDENS,
         ),
     ] = False
@@ -81,7 +81,8 @@ class Options(NamedTuple):
     apply: Annotated[
         Path | None,
         _mode(
-            "Renumber or accept citations as this JSON list of decisions says, all or none; - reads stdin.",
+            "Read a JSON list of decisions from FILE (- for stdin), each of which renumbers or accepts one citation. "
+            "If one is invalid, nothing is written.",
             "FILE",
             *_OF_A_REPORT,
         ),
@@ -109,7 +110,8 @@ class Options(NamedTuple):
     base: Annotated[
         str | None,
         Option(
-            "Assume that the citations in REV were right there, for an imported or squashed history. REV need not be an ancestor.",
+            "Assume that every citation was correct in commit REV, and check what changed after it. "
+            "Use it if the history was imported or squashed. REV need not be an ancestor.",
             "REV",
         ),
     ] = None

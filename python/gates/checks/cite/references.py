@@ -5,11 +5,10 @@ from typing import Any
 
 from gates._core import Reference
 from gates.checks.cite import rules
-from gates.checks.cite.describe import FIX, MAX_QUOTED, WRITABLE_GUESS, short
+from gates.checks.cite.describe import FIX, IF_STILL_TRUE, MAX_QUOTED, UNSAFE_FIX, as_cause
 from gates.outcome import Excerpt, Finding, Identity, Rule
 from gates.wording import clipped, spell
 
-_UNSAFE_FIX = "`gates cite --fix --unsafe-fixes`"
 _HELD_BACK = {
     "shared-path": "its sentence has another name that did not move with it; give each name its own path",
     "linked-heading": "it is in a heading that links lead to; change the heading and those links by hand",
@@ -76,19 +75,22 @@ def broken(reference: Reference) -> Finding:
 
 def _fault(reference: Reference) -> str:
     name, home, is_moved = label(reference), reference.home, reference.status == "moved"
-    # The last path of the file in which it was defined.
-    file = reference.related[0] if reference.related else reference.target
+    last_path = reference.related[0] if reference.related else reference.target
+    file = (
+        reference.target if last_path == reference.target else f"{reference.target} (renamed to {last_path})"
+    )
     match reference.fault:
         case "path" if home == reference.target:
             return f"`{reference.written}` no longer leads to {home}, because this page has moved"
+        case "path" if is_moved:
+            return f"`{reference.written}` has moved to {home}"
         case "path":
-            return (
-                f"`{reference.written}` has moved to {home}" if is_moved else f"`{reference.written}` is gone"
-            )
+            is_whole = (reference.written or "").strip("/") == reference.target
+            return f"`{reference.written}`{'' if is_whole else f', which meant {reference.target},'} is gone"
         case _ if is_moved:
             return f"{name} has moved to {home}"
         case "name" | "removed-name" if not reference.written:
-            return f"{name} is no longer defined (it was in {file})"
+            return f"{name} is no longer defined (it was in {reference.target})"
         case "name":
             return f"{file} no longer defines `{reference.text}`"
         case "heading":
@@ -113,14 +115,14 @@ def _blame(reference: Reference) -> str:
     if not (culprit := reference.broken_by):
         return ""
     is_removed = reference.home is None and reference.fault != "quotation" and not reference.reason
-    return f"; {'removed' if is_removed else 'broken'} by {short(culprit)}"
+    return f"; {'removed' if is_removed else 'broken'} by {as_cause(culprit)}"
 
 
 def _remedy(reference: Reference) -> str:
     home = reference.home
     if reference.fault == "quotation" and reference.status == "changed":
         return (
-            f"reread the page, and refresh it with {_UNSAFE_FIX}"
+            f"reread the page, and refresh it with {UNSAFE_FIX}"
             if is_guessed(reference)
             else "update the code block by hand"
         )
@@ -144,19 +146,18 @@ def _remedy(reference: Reference) -> str:
         else home
     )
     if is_guessed(reference):
-        return f"it is probably {what} now ({WRITABLE_GUESS})"
+        return f"it is probably {what} now; {IF_STILL_TRUE} {UNSAFE_FIX}"
     confidence = "high" if reference.is_confident else "low"
     return f"it may be {what} now (a guess of {confidence} confidence); correct it by hand"
 
 
-def as_mended(reference: Reference) -> str:
+def as_mended(reference: Reference, verb: str = "changed") -> str:
     if reference.fault == "quotation" and reference.status == "changed":
-        return f"{label(reference)} is refreshed"
+        return f"{verb} {label(reference)} to match that file"
     if reference.new_name:
-        return f"{label(reference)} is now `{reference.new_name}`"
-    if reference.fault == "path":
-        return f"`{reference.written}` now leads to {reference.home}"
-    return f"{label(reference)} is now in {reference.home}"
+        return f"{verb} {label(reference)} to `{reference.new_name}`"
+    # What is written may be a relative link, so this gives where it leads.
+    return f"{verb} {label(reference)} to point at {reference.home}"
 
 
 def excerpts(reference: Reference) -> list[Excerpt]:

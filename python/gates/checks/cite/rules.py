@@ -6,7 +6,7 @@ from gates.outcome import Finding, Rule, Severity
 # To the baseline, a citation that is wrong is the same finding whichever way it is wrong.
 DRIFT = "cite/drift"
 _ACCEPT = "If the citation is right as it stands, `gates cite --accept FILE:LINE` records that."
-_GUESS = "`gates cite --fix --unsafe-fixes` writes a guess of high confidence."
+_GUESS = "`gates cite --fix --unsafe-fixes` applies a likely fix, which is a guess of high confidence."
 
 MOVED = Rule(
     "cite/moved",
@@ -15,10 +15,13 @@ MOVED = Rule(
     "gates found the text that the citation pointed at when it was written, and can prove that it is the "
     "same code. `gates cite --fix` rewrites the numbers, and the path if the code or its file has moved. A "
     "cited line that a formatter split is not reported while it starts on the same line; once it moves, the "
-    "repair covers all of its new lines. No repair is made, and the finding says why, if the numbers are "
-    "approximate, if the name beside the citation is not at the new place, or if the path is shared with "
-    "other numbers that still need the old one. The commit in the finding is the one since which the text "
-    "has not been at the cited lines.",
+    "repair covers all of its new lines.\n\n"
+    "The finding names the commit that broke the citation. If the text moved back and then away again, that "
+    "is the commit of the second move.\n\n"
+    "No repair is made, and the finding says why, if the numbers are approximate, or if the name beside the "
+    "citation is not at the new place. Nor is one made if several numbers share one path, and only some of "
+    "them need a new one. For example, a path is followed by `:10,40`, and only line 40 has gone to another "
+    "file. Then write each number with its own path.",
     DRIFT,
 )
 RESIZED = Rule(

@@ -176,7 +176,7 @@ _SOUND = {"coding.py": 'CODES = {"a": 1, "b": 2, "c": 3}\n', "test_coding.py": _
 
 GATE = Gate(
     name="claims",
-    summary="Check that each test marked `invariant:` records an edit that makes it fail.",
+    summary="Check that each test marked `invariant:` says how to break the code so that the test fails.",
     rules=rules.ALL,
     check=check,
     options=Options,

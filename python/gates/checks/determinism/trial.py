@@ -152,7 +152,7 @@ class Trial:
             context.note(f"compared, but not searched inside: {some(reasons)}")
         if left := sorted(it[:60] for it in self.builder.survivors):
             context.note(
-                f"ended {count(len(left), 'process', 'processes')} that outlived a build: {some(left)}"
+                f"killed {count(len(left), 'process', 'processes')} that a build left running: {some(left)}"
             )
 
 

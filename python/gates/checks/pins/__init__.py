@@ -76,7 +76,7 @@ _SOUND = {
 
 GATE = Gate(
     name="pins",
-    summary="Keep your most important tests in place, and prove that they can fail.",
+    summary="Fail if a test that you tagged as important is deleted or skipped, and prove that it can catch a bug.",
     rules=rules.ALL,
     check=check,
     options=Options,

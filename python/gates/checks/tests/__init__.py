@@ -30,9 +30,17 @@ NEVER_RUN = Rule(
     "It was skipped, ignored or deselected, or no step selects it. A test that failed did run, and so did an "
     "expected failure. A test whose fixture or import failed did not. A module that is skipped at import is "
     "reported by its path. Have one step run the whole suite, since a list of files will miss the next new "
-    "one. If no automatic step can run the test, declare it under [tests.exceptions] with who runs it and "
-    "where. In a project that has many such tests, `gates tests --accept-gaps --reason TEXT` allows those of "
-    "today, and any new one still fails. Neither --accept nor the baseline excuses a test.",
+    "one.\n\n"
+    "To allow the tests that never run today, use `gates tests --accept-gaps --reason TEXT`. Any new one still "
+    "fails. `gates baseline` does not hide these findings, and `gates tests --accept` only records how many "
+    "tests there are.\n\n"
+    "If somebody runs a test by hand, declare that in gates.toml. gates then fails if it has not been run for "
+    "30 days, or for the entry's `max-age`:\n\n"
+    "    [tests.exceptions.rig]\n"
+    '    tests = ["tests/test_rig.py::*"]\n'
+    '    who = "the release manager"\n'
+    '    where = "the bench in the lab"\n'
+    '    run = "pytest tests/test_rig.py"',
 )
 COUNT_DROPPED = Rule(
     "tests/count-dropped",
@@ -86,7 +94,11 @@ class Options(NamedTuple):
         ),
     ] = None
     accept: Annotated[
-        bool, ACCEPT._replace(help="Record how many tests there are, and when each exception last ran.")
+        bool,
+        ACCEPT._replace(
+            help="Record how many tests there are, so that a deleted one is noticed. "
+            "Also record when the tests under [tests.exceptions] were last run by hand."
+        ),
     ] = False
     accept_gaps: Annotated[
         bool,
@@ -105,6 +117,7 @@ class Options(NamedTuple):
 
 
 Tests = Context[Settings, Options]
+_REPLACED = re.compile(r"a \w+ of the same name on line")
 
 
 def check(context: Tests) -> None:
@@ -142,26 +155,38 @@ def check(context: Tests) -> None:
     context.exempted("excluded", len(account.excluded))
     context.outcome.unchecked |= unlisted.unchecked
     context.outcome.details["executed"] = account.executed
-    names = sorted({run.name for run in runs.current})
-    by = (
-        f"in {count(len(names), 'report')}"
-        if evidence.is_from_reports
-        else f"by {some(names) or 'no current run'}"
+    context.summarize(
+        f"{account.executed:,} of {count(account.examined, 'test')} executed, {_source(evidence)}"
     )
-    context.summarize(f"{account.executed:,} of {count(account.examined, 'test')} executed, {by}")
     context.note(*unlisted.notes, *_notes(evidence))
     display = context.outcome.display
     display.groups, display.next_steps = summary.by_cause, partial(summary.next_steps, context.options)
     display.details = lambda findings: [{"cause": it.source.cause} if it.source else {} for it in findings]
 
 
+def _source(evidence: Evidence) -> str:
+    current = evidence.runs.current
+    names = sorted({run.name for run in current})
+    if evidence.is_from_reports:
+        return f"according to {count(len(names), 'report')}"
+    if not names:
+        return "because every recorded run has expired"
+    noun = "step" if all(run.is_step for run in current) else "run"
+    return f"by the {noun}{'s' if names[1:] else ''} {some([f'`{name}`' for name in names])}"
+
+
 def _report_never_run(context: Tests, unrun: Unrun, silent_steps: Sequence[str]) -> None:
-    help = "let a job run it, or declare it under [tests.exceptions]"
-    if unrun.once_run_by:
+    help = f"have a job run it, or allow it with `{summary.accept_command(context.options)}`"
+    if _REPLACED.match(unrun.cause):
+        help = "rename one of the two, or delete the one that is not needed"
+    elif unrun.once_run_by:
         help = f"run {renewal(unrun.once_run_by)}"
     elif silent_steps and unrun.cause.startswith("no run selected"):
         help = f"run `gates run {' '.join(silent_steps)}`, which has not recorded its tests here; otherwise {help}"
-    path, message = unrun.test.path or context.config.file, f"`{unrun.id}` was never run: {unrun.cause}"
+    path, message = (
+        unrun.test.path or context.config.file,
+        f"`{unrun.id}` was never run, because {unrun.cause}",
+    )
     # JUnit does not say where a test is, so the finding stands at the step that reads it.
     line = unrun.test.line if unrun.test.path else context.config.line_of(unrun.runner)
     context.report(NEVER_RUN, path, line, message, help, subject=unrun.id).source = unrun
@@ -248,7 +273,7 @@ _STEP = '[steps.unit]\nrun = "cat results > report.xml"\ntests = "junit"\nreport
 
 GATE = Gate(
     name="tests",
-    summary="Report every test that no run executed.",
+    summary="Find tests that never run, because every job skips them or none selects them.",
     rules=(NEVER_RUN, COUNT_DROPPED, STALE_EXCEPTION, UNUSED_EXEMPTION),
     check=check,
     settings=Settings,

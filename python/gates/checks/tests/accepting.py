@@ -28,7 +28,7 @@ def counts(context: Context[Settings, Any]) -> Iterator[str]:
         with store.locked(context.repo.state):
             new.write(context.repo)
     own = [it.number for unit, it in new.counts.items() if evidence.is_own(unit)]
-    total = f"{count(sum(own), 'test')} in {count(len(own), 'unit')}"
+    total = f"{count(sum(own), 'test')} in {count(len(own), 'file or package', 'files or packages')}"
     yield f"{ledger.PATH} records {total}" + ("" if new == evidence.ledger else "; commit it")
 
 
@@ -63,12 +63,11 @@ def todays_gaps(context: Context[Settings, Any]) -> Iterator[str]:
     if added or len(kept) < len(known):
         gaps.write(context.repo, [(gap, case.name) for (_, case), gap in (kept | added).items()])
     for cause, number in Counter(it.cause for it in new).most_common(MAX_CAUSES):
-        yield f"allowed {count(number, 'test')}: {cause}"
-    dropped = (
-        f", after dropping {len(known) - len(kept):,} that now run or are gone"
-        if len(kept) < len(known)
-        else ""
-    )
-    yield f"{gaps.PATH} allows {count(len(account.known) + len(new), 'test')}{dropped}" + (
-        "; commit it" if added or dropped else ""
-    )
+        yield f"recorded {count(number, 'test')} that never ran because {cause}"
+    if dropped := len(known) - len(kept):
+        yield f"dropped {count(dropped, 'test')} that ran or no longer {'exists' if dropped == 1 else 'exist'}"
+    total = count(len(account.known) + len(new), "test")
+    if added or dropped:
+        yield f"commit {gaps.PATH}; it lists {total} that may stay unrun, and any other still fails"
+    else:
+        yield f"nothing changed; {gaps.PATH} lists {total} that may stay unrun"

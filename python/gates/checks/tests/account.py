@@ -166,7 +166,7 @@ def _cause(test: Listed, runs: Sequence[Manifest], once_run_by: Manifest | None,
         return clipped(" ".join(some(reasons, 2).split()), _MAX_CAUSE)
     if skipping and not test.why:
         return f"`{skipping[0].name}` skipped it"
-    unselected = "no run selected it" if is_unit_met else "no run selected it, or any test beside it"
+    unselected = "no run selected it" if is_unit_met else "no run selected any test in its file"
     return clipped(" ".join((test.why or unselected).split()), _MAX_CAUSE)
 
 

@@ -11,7 +11,7 @@ from gates.checks.tests.account import Clock, Runs, reconcile, renewal, was_run_
 from gates.checks.tests.gaps import Key, KnownGaps
 from gates.checks.tests.inventory import Inventory
 from gates.checks.tests.ledger import Ledger
-from gates.checks.tests.unlisted import count_unlisted
+from gates.checks.tests.unlisted import count_unlisted, untracked_tests
 from gates.tools.runners import adapter_of
 from gates.tools.runners.adapter import Suite
 from gates.tools.runners.settings import Settings
@@ -110,15 +110,29 @@ class Evidence:
                 doubts[doubt].append(str(report.file))
         for doubt, files in doubts.items():
             found.unlisted.unchecked["not-tied-to-commit"] += len(files)
-            each = "each because" if files[1:] else "because"
             found.unlisted.notes.append(
-                f"{count(len(files), 'report')} may not be from this commit, {each} {doubt}: {some(files, 2)}"
+                f"gates read {count(len(files), 'report')} {doubt}, and cannot tell if the results are for this code: {some(files, 2)}"
             )
+        for runner in sorted(read.unplaced):
+            self._count_untracked(found, runner)
         if read.failed:
             found.unlisted.notes.append(
                 f"the reports hold {count(read.failed, 'failure')}; a test that failed counts as executed"
             )
         return Runs(read.runs), found
+
+    def _count_untracked(self, found: Inventory, runner: str) -> None:
+        """If no tracked file has a test of the runner, nothing was set against its reports, which is no pass."""
+        context = self._context
+        paths = untracked_tests(context.repo, adapter_of(runner).FAMILY, context.settings.exclude)
+        if not paths:
+            return
+        found.unlisted.unchecked["untracked-file"] += len(paths)
+        why = f"git does not track {some(paths)}, so gates cannot look there for tests that no report mentions; run `git add`"
+        if any(test.path for test in found.tests.get(runner, {}).values()):
+            found.unlisted.notes.append(why)
+        else:
+            found.unlisted.missing = why
 
     def is_own(self, unit: Subject) -> bool:
         """Whether a recorded count is from this kind of evidence."""

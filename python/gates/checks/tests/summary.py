@@ -37,11 +37,14 @@ def next_steps(options: Any, findings: Sequence[Finding]) -> list[str]:
     unrun = [it for it in findings if it.source]
     if len(unrun) <= _MAX_IN_FULL:
         return []
-    given = [f"--junit {as_argument(str(it))}" for it in options.junit or ()]
-    given += [f"--manifests {as_argument(str(it))}" for it in options.manifests or ()]
-    command = " ".join(["gates tests", *given, '--accept-gaps --reason "…"'])
     return [
         *dict.fromkeys(it.help for it in unrun if it.help.startswith("run ")),
-        "--concise lists them all; let a job run them, or declare who does under [tests.exceptions]",
-        f"to allow these and no new ones, run `{command}`",
+        "--concise lists them all; if somebody runs them by hand, see `gates explain tests/never-run`",
+        f"have a job run them, or allow these and no new ones with `{accept_command(options)}`",
     ]
+
+
+def accept_command(options: Any) -> str:
+    given = [f"--junit {as_argument(str(it))}" for it in options.junit or ()]
+    given += [f"--manifests {as_argument(str(it))}" for it in options.manifests or ()]
+    return " ".join(["gates tests", *given, '--accept-gaps --reason "…"'])

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from gates._core import Files
+from gates._core import Files, selected
 from gates.languages.signs_of_tests import JAVASCRIPT, SUFFIXES, holds_tests
 from gates.tools.runners.adapter import Listing
 from gates.wording import count, some
+from gates.workspace.repo import WORKING_TREE, Repo
 
 _NOT_OURS = ["!node_modules", "!vendor", "!third_party", "!testdata", "!fixtures", "!__fixtures__"]
 _FAMILIES = {".py": "pytest", ".rs": "rust", ".go": "go", **dict.fromkeys(JAVASCRIPT.split(), "node")}
@@ -40,6 +42,15 @@ def count_unlisted(
         listing.notes.append(
             f"{count(len(paths), 'file')} may hold tests that never ran, since {why}: {some(paths)}"
         )
+
+
+def untracked_tests(repo: Repo, family: str, exclude: Collection[str]) -> list[str]:
+    """The files with tests for this family of runners that git neither tracks nor ignores."""
+    patterns = [f"*{suffix}" for suffix, owner in _FAMILIES.items() if owner == family]
+    paths = selected([*patterns, *_NOT_OURS, "!site-packages"], repo.untracked_paths())
+    paths = [path for path in paths if not (repo.root / path).is_symlink()]
+    excluded, read = set(selected(list(exclude), paths)), partial(repo.read, WORKING_TREE)
+    return [path for path in paths if path not in excluded and holds_tests(path, read)]
 
 
 def _mentioned(paths: Iterable[str], names: Iterable[str]) -> Iterator[str]:

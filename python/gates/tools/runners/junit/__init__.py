@@ -24,7 +24,7 @@ def only_a_run_shows(case: Case) -> Case | None:
 def list_tests(suite: Suite) -> Listing:
     listing = Listing(
         notes=[
-            "gates cannot list the tests behind these JUnit reports, so a test that no report mentions is not noticed"
+            "gates cannot find the source of some tests in the JUnit reports, so it would miss one there that no report mentions"
         ]
     )
     listing.unchecked["no-listing"] = 1

@@ -30,6 +30,8 @@ class Existing:
     # By runner.
     listings: dict[str, Listing] = field(default_factory=dict)
     failed: int = 0
+    # The runners that reported a test which is in no tracked file.
+    unplaced: set[str] = field(default_factory=set)
 
 
 def read(given: Sequence[Path], suite: Suite) -> Existing:
@@ -45,6 +47,8 @@ def read(given: Sequence[Path], suite: Suite) -> Existing:
         runner = _RUNNERS.get(report.writer or "")
         matches = list(matcher(runner).match(report)) if runner else [Match(it, ()) for it in report.entries]
         others = [Match(it.entry, [junit.case_of(it.entry)]) for it in matches if not it.cases]
+        if runner and others:
+            existing.unplaced.add(runner)
         for family, found in ((runner, [it for it in matches if it.cases]), ("junit", others)):
             if family and found:
                 existing.runs.append(_run(report, family, found))
@@ -60,6 +64,8 @@ def read(given: Sequence[Path], suite: Suite) -> Existing:
         executed = {case for run in existing.runs if run.runner == runner for case in run.executed}
         _set_aside(listing, cases - executed)
         existing.listings[runner] = listing
+        if runner != "junit" and not all(test.path for test in listing.tests):
+            existing.unplaced.add(runner)
     return existing
 
 
@@ -120,7 +126,7 @@ def _xml_below(folder: Path) -> Iterator[Path]:
 
 
 def doubt_about_commit(report: Report, head: str | None, committed: float) -> str | None:
-    """Why it cannot be tied to HEAD, in words that follow its name. JUnit has no field for that, but a property can say."""
+    """Why it cannot be tied to HEAD, in words that follow "a report". JUnit has no field for that, but a property can say."""
     named = [
         it
         for name, it in report.properties.items()
@@ -129,9 +135,7 @@ def doubt_about_commit(report: Report, head: str | None, committed: float) -> st
     if head and any(map(head.startswith, named)):
         return None
     if named:
-        return "it names another commit"
+        return "with the id of another commit"
     return (
-        "it is older than this commit"
-        if report.began and report.began < committed - 1
-        else "it names no commit"
+        "older than this commit" if report.began and report.began < committed - 1 else "without a commit id"
     )

@@ -157,7 +157,7 @@ def _outcome(case: Element) -> tuple[Result, str | None]:
 def _why_skipped(skip: Element) -> str | None:
     message, text = skip.get("message", ""), skip.text or ""
     if message == "collection skipped":
-        return ": ".join([SKIPPED_AT_IMPORT, *_PYTEST_SKIP.findall(text)])
+        return SKIPPED_AT_IMPORT + "".join(f" ({reason})" for reason in _PYTEST_SKIP.findall(text))
     if message.startswith("[NOTRUN]"):
         return "it is expected to fail, and has `run=False`"
     if "--- SKIP" in message + text:
@@ -166,7 +166,7 @@ def _why_skipped(skip: Element) -> str | None:
         message = "it is still to do" if skip.get("type") == "todo" else ""
     elif not message:
         message = text.strip().partition("\n")[0]
-    return f"it is skipped: {message}" if message else None
+    return f"it is skipped ({message})" if message else None
 
 
 def _hold_to_its_total(suite: Element, file: Path, writer: str | None) -> None:

@@ -109,7 +109,7 @@ class _Recording(Recording):
             )
         reported = [it for file in files for it in _read(file, self.setting.root)]
         self.reasons = {
-            case: f"it is skipped: {named(str(reason), 1)}" for case, _, reason in reported if reason
+            case: f"it is skipped ({named(str(reason), 1)})" for case, _, reason in reported if reason
         }
         return merged((case, result) for case, result, _ in reported)
 

@@ -193,5 +193,5 @@ def _listed(root: Path, report: Mapping[str, Any]) -> Iterator[Listed]:
         if skip is not None:
             unit = unit_of(root, path)
             yield Listed(
-                Case(unit, ""), unit, why=f"it is skipped at import: {skip.removeprefix('Skipped: ')}"
+                Case(unit, ""), unit, why=f"it is skipped at import ({skip.removeprefix('Skipped: ')})"
             )

@@ -163,7 +163,7 @@ def _why_skipped(report: Any) -> str:
     reason = re.sub(r"^Skipped:? ?|^reason: ", "", str(said))
     if reason.startswith("[NOTRUN]"):
         return "it is expected to fail, and has `run=False`"
-    return f"it is skipped: {reason}" if reason else "it is skipped"
+    return f"it is skipped ({reason})" if reason else "it is skipped"
 
 
 def _deselector(options: Any) -> str:
