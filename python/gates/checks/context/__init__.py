@@ -22,7 +22,7 @@ def check(context: GateContext) -> None:
         context.skip(
             f"the symlink {link} is not the one that is checked out; check out the commit under test"
         )
-    context.if_nothing_examined(f"there is no {SOURCE}, and no agent definition in {DEFINITIONS}/")
+    context.if_nothing_examined(f"git tracks no {SOURCE}, and no agent definition in {DEFINITIONS}/")
 
 
 def fix(context: GateContext, _: None) -> None:
