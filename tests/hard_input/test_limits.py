@@ -67,7 +67,7 @@ def test_yaml_tags_are_not_constructed(repo):
         }
     )
     found = discover(Repo.open(repo.root), WORKING_TREE)
-    assert [it.name for it in found.commands if it.purpose == "test"] == ["pnpm-test"]
+    assert [it.name for it in found.commands if it.purpose == "test"] == ["pnpm-test:p"]
 
 
 def test_an_endless_chain_of_package_scripts_is_a_gap(repo):
