@@ -81,3 +81,23 @@ def test_zig_needs_a_test_step(found, prefix, status):
 def test_firmware_is_built_and_not_tested(found):
     config = {".cargo/config.toml": '[build]\ntarget = "thumbv7em-none-eabihf"'}
     assert list(found(crate(".") | config).steps) == ["cargo-build"]
+
+
+@pytest.mark.parametrize(
+    ("lib", "ci", "options"),
+    [
+        ("", "", " --features serde,fast"),
+        ('#![cfg_attr(feature = "dangle", feature(dropck_eyepatch))]\n', "", " --features serde"),
+        ("#![cfg_attr(docsrs, feature(doc_cfg))]\n", "cargo test --all-features", " --all-features"),
+        (
+            '#![cfg_attr(feature = "dangle", feature(x))]\n',
+            "cargo test --all-features",
+            " --features serde,other",
+        ),
+    ],
+)
+def test_cargo_tests_the_stable_features_that_the_project_builds_together(found, lib, ci, options):
+    features = '[features]\nserde = []\nother = []\ndangle = []\nfast = ["dangle"]\n'
+    manifest = f'[package]\nname = "a"\nmetadata.docs.rs.features = ["serde", "fast"]\n{features}'
+    result = found({"Cargo.toml": manifest, "src/lib.rs": lib + "#[test]\nfn a() {}\n", ".gitlab-ci.yml": ci})
+    assert result.runs["cargo-test"] == f"cargo test{options}"

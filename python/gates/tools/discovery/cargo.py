@@ -23,7 +23,9 @@ from gates.tools.discovery.tree import (
 _MANIFEST = "Cargo.toml"
 _TEST = rf"^\s*{RUST_ATTRIBUTE}".encode()
 _DOCTEST = rb"^\s*//[/!] *```(rust)?\s*$|doc *= *include_str!"
-_NEEDS_NIGHTLY = re.compile(r"nightly|unstable|doc|bench|simd|speciali[sz]ation")
+_SOUNDS_UNSTABLE = re.compile(r"nightly|unstable|doc|bench|simd|speciali[sz]ation")
+# The condition under which a crate uses a feature of the nightly compiler.
+_ENABLES_UNSTABLE_RUST = re.compile(rb"#!\[cfg_attr\(([^\]]*?),\s*feature\(")
 
 
 def find(tree: Tree) -> Iterator[Project]:
@@ -128,20 +130,31 @@ def _describe(tree: Tree, project: Project, members: list[str], crates: list[str
     sources = [path for member in members for path in tree.below(member, ".rs", without=crates)]
     has_tests = any(tree.mentions(path, _TEST) for path in sources)
     if has_tests or any("/tests/" in f"/{path}" or tree.mentions(path, _DOCTEST) for path in sources):
-        run = ["cargo", "test", *scope, *(_features(tree, cargo_toml) if tree.version > 1 else [])]
+        run = ["cargo", "test", *scope, *(_features(tree, cargo_toml, sources) if tree.version > 1 else [])]
         project.add("cargo-test", "test", run, tests="cargo" if has_tests else None, inputs=[])
     else:
         project.untested = "none of its sources holds a test"
 
 
-def _features(tree: Tree, cargo_toml: dict[str, Any]) -> list[str]:
+def _features(tree: Tree, cargo_toml: dict[str, Any], sources: list[str]) -> list[str]:
     """Tests behind a feature run only if it is on. These are the features that the project builds together."""
-    docs = table(cargo_toml, "package", "metadata", "docs", "rs")
-    features = list(table(cargo_toml, "features"))
+    declared = table(cargo_toml, "features")
+    roots = b"\n".join(tree.read(path) or b"" for path in sources if path.endswith(("lib.rs", "main.rs")))
+    unstable = " ".join(
+        condition.decode(errors="replace") for condition in _ENABLES_UNSTABLE_RUST.findall(roots)
+    )
+
+    def needs_nightly(feature: str) -> bool:
+        implied = [feature]
+        for name in implied:
+            implied += [other for other in strings(declared, name) if other not in implied]
+        return any(_SOUNDS_UNSTABLE.search(name) or f'"{name}"' in unstable for name in implied)
+
     if tree.automated(rb"cargo (test|nextest|llvm-cov)\b.*--all-features"):
-        if not any(map(_NEEDS_NIGHTLY.search, features)):
+        if not (any(map(needs_nightly, declared)) or "feature" in unstable):
             return ["--all-features"]
-    elif not docs.get("all-features"):
-        features = strings(docs, "features")
-    stable = [name for name in features if name != "default" and not _NEEDS_NIGHTLY.search(name)]
+        features = list(declared)
+    else:
+        features = strings(cargo_toml, "package", "metadata", "docs", "rs", "features")
+    stable = [name for name in features if name != "default" and not needs_nightly(name)]
     return ["--features", ",".join(stable)] if stable and "workspace" not in cargo_toml else []
