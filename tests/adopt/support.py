@@ -16,7 +16,7 @@ DOCS = {"README.md": "# Demo\n"}
 
 def planned(repo):
     with open_workspace(repo.root) as workspace:
-        return plan(workspace)
+        return plan(workspace, Choice())
 
 
 def adopt(repo, **choice):

@@ -5,7 +5,7 @@ import pytest
 TEST = {"tests/test_a.py": "def test_a():\n    assert 1\n"}
 LINTED = {"pyproject.toml": '[project]\nname = "demo"\n[tool.ruff]\n[tool.mypy]\n', **TEST}
 HOOKS = "repos:\n- repo: x\n  rev: v1\n  hooks:\n  - id: ruff-check\n  - {id: mypy, stages: [manual]}\n  - id: typos\n"
-ALL_HOOKS = "SKIP=gates,no-commit-to-branch pre-commit run --all-files"
+ALL_HOOKS = "SKIP=gates pre-commit run --all-files"
 NOX = """import nox
 @nox.session(python=["3.11", "3.12"])
 def tests(session):
@@ -101,6 +101,8 @@ def test_hooks_that_ci_leaves_out_are_left_out(found):
         ".github/workflows/a.yml": "- run: pre-commit run typos --all-files",
     }
     assert "pre-commit" not in found(one_hook).steps
+    guarded = found({".pre-commit-config.yaml": f"ci: {{}}\n{HOOKS}  - id: no-commit-to-branch\n"})
+    assert guarded.steps["pre-commit"]["run"].startswith("SKIP=gates,no-commit-to-branch ")
     assert (
         ",typos "
         in found({".pre-commit-config.yaml": f"ci: {{skip: [typos]}}\n{HOOKS}"}).steps["pre-commit"]["run"]

@@ -12,8 +12,10 @@ from gates.tools.document import listed
 CONFIG = ".pre-commit-config.yaml"
 # The ids under which a hook does the work of one of our steps.
 _IDS = {"ruff": ("ruff", "ruff-check"), "ruff-format": ("ruff-format",), "mypy": ("mypy",)}
-# Ours would repeat the step `gates-check`, and the other fails wherever the main branch is checked out.
-_SKIPPED = ("gates", "no-commit-to-branch")
+# Our own hook would repeat the step `gates-check`.
+_OURS = "gates"
+# It fails wherever the main branch is checked out.
+_NOT_ON_MAIN = "no-commit-to-branch"
 # `pre-commit run --all-files` with no hook's id, in a shell or in a list of words.
 _ON_ALL_FILES = (
     rb"((pre[-_]commit|prek)\b.{0,40}\brun\b(?=.*(--all-files|[ \"']-a\b))"
@@ -28,7 +30,7 @@ class Hooks(NamedTuple):
     is_narrowed: dict[str, bool]
     # The project's CI holds every file to them. If not, old files may never have met them.
     covers_all_files: bool
-    # Those that its CI leaves out.
+    # Those that its CI leaves out, or that could not pass there.
     skipped: Sequence[str]
 
     @classmethod
@@ -42,7 +44,7 @@ class Hooks(NamedTuple):
             for repo in listed(config.get("repos"))
             for hook in listed(dig(repo, "hooks"))
             if isinstance(name := dig(hook, "id"), str)
-            and not name.startswith(_SKIPPED)
+            and not name.startswith(_OURS)
             and {"commit", "pre-commit"}.intersection(
                 strings(hook, "stages") or strings(config, "default_stages") or ["commit"]
             )
@@ -51,7 +53,9 @@ class Hooks(NamedTuple):
         listings = re.findall(_SKIP_VARIABLE, tree.read(source) or b"") if source else []
         skipped = b",".join(listings).decode().split(",") if source else strings(config, "ci", "skip")
         return cls(
-            hooks, bool(hooks and (source or "ci" in config)), [name for name in hooks if name in skipped]
+            hooks,
+            bool(hooks and (source or "ci" in config)),
+            [name for name in hooks if name in (*skipped, _NOT_ON_MAIN)],
         )
 
     def for_step(self, label: str, folder: str) -> str | None:
@@ -76,5 +80,5 @@ def add(tree: Tree, project: Project, label: str, *hook: str) -> None:
     launcher = lock.uv_launcher(program) or []
     project.setup += [Setup("uv")] if launcher else [Setup("python", pip=(program,))]
     words = [*launcher, program, "run", *hook, "--all-files"]
-    env = [] if hook else [f"SKIP={','.join([*_SKIPPED, *Hooks.of(tree).skipped])}"]
+    env = [] if hook else [f"SKIP={','.join([_OURS, *Hooks.of(tree).skipped])}"]
     project.add(label, "lint", words, source=CONFIG, env=env)
