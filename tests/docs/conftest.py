@@ -1,6 +1,12 @@
 import pytest
 
-from tests.docs.manual import examples
+from tests.docs.manual import PAGE, examples
+
+
+@pytest.fixture
+def drifted(repo):
+    repo.drift("See src/app.py:10.\n\nAnd other/lib.c:3.\n", PAGE)
+    return repo
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ ROOT = PROJECT
 DOCS = ROOT / "docs"
 README = "../README.md"
 PAGES = [README, *sorted(it.relative_to(DOCS).as_posix() for it in DOCS.rglob("*.md"))]
+# The page of a test's own repository that holds its citations.
+PAGE = "docs/a.md"
 # The blocks that a test has claimed, as (page, language, nth).
 COVERED = set()
 

@@ -3,18 +3,8 @@
 import json
 import runpy
 
-import pytest
-
-from tests.docs.manual import DOCS, covers, install, run_lines
+from tests.docs.manual import DOCS, PAGE, covers, install, run_lines
 from tests.support import SRC, lines, shifted
-
-PAGE = "docs/a.md"
-
-
-@pytest.fixture
-def drifted(repo):
-    repo.drift("See src/app.py:10.\n\nAnd other/lib.c:3.\n", PAGE)
-    return repo
 
 
 @covers("cite.md", "text")

@@ -4,15 +4,7 @@ import json
 import subprocess
 import sys
 
-import pytest
-
 from tests.docs.manual import covers
-
-
-@pytest.fixture
-def drifted(repo):
-    repo.drift("See src/app.py:10.\n\nAnd other/lib.c:3.\n", "docs/a.md")
-    return repo
 
 
 @covers("configuration.md", "python")

@@ -2,20 +2,11 @@
 
 import json
 
-import pytest
 import yaml
 from pre_commit.clientlib import load_config
 
-from tests.docs.manual import ROOT, covers, examples, install, run_lines
+from tests.docs.manual import PAGE, ROOT, covers, examples, install, run_lines
 from tests.support import SRC, lines, requires, shifted
-
-PAGE = "docs/a.md"
-
-
-@pytest.fixture
-def drifted(repo):
-    repo.drift("See src/app.py:10.\n\nAnd other/lib.c:3.\n", PAGE)
-    return repo
 
 
 @covers("recipes.md", "just")

@@ -4,7 +4,7 @@ import re
 from textwrap import indent
 from typing import NamedTuple
 
-from gates.adopt.workflow import FOLDER, Job
+from gates.adopt.workflow import FOLDER, VARIABLE, Job
 from gates.workspace.repo import WORKING_TREE, Repo
 
 GITHUB = "GitHub"
@@ -35,7 +35,7 @@ class Forge(NamedTuple):
 
     def job(self, job: Job) -> str:
         """For the user to add to their CI."""
-        source = f"'{job.source}'" if job.source else '"$GATES_SOURCE"'
+        source = f"'{job.source}'" if job.source else f'"${VARIABLE}"'
         tools = ", ".join(dict.fromkeys(["python", "rust", *(setup.tool for setup in job.setup)]))
         base = "$CI_MERGE_REQUEST_DIFF_BASE_SHA" if self.name == _GITLAB else "$BASE"
         commands = [

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from gates._core import Files, selected
 from gates.errors import GatesError
 from gates.wording import some
-from gates.workspace.repo import INDEX, WORKING_TREE, Repo, is_under
+from gates.workspace.repo import INDEX, WORKING_TREE, Repo, escape_wildcards, is_under
 from gates.workspace.schema import INSIDE, Table, faults, list_of, pattern_keys, shape_of, typed
 from gates.workspace.store import decode
 
@@ -85,7 +85,7 @@ class Config(NamedTuple):
             if not folder:
                 raise self.fault(f"`{pattern}` leads out of the repository; correct it", pattern)
             folder, rest = posixpath.dirname(folder), rest.removeprefix("../")
-        escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", posixpath.join("/", folder, ""))
+        escaped = escape_wildcards(posixpath.join("/", folder, ""))
         return f"{'' if positive == pattern else '!'}{escaped}{rest or '**'}"
 
     def severity(self, rule: str, path: str) -> str | None:

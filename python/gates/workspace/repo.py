@@ -24,6 +24,11 @@ def is_under(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder}/")
 
 
+def escape_wildcards(path: str) -> str:
+    """For a pattern in the manner of .gitignore that stands for just this path."""
+    return re.sub(r"[\\*?\[]", r"\\\g<0>", path)
+
+
 def here() -> Path:
     try:
         return Path.cwd()

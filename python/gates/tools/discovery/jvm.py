@@ -17,9 +17,8 @@ def find(tree: Tree) -> Iterator[Project]:
     for path in tree.manifests(r"pom\.xml"):
         if (folder := folder_of(path)) not in modules:
             project = Project("maven", path)
-            with project.reading():
-                modules |= _modules(tree, folder)
-                _describe_maven(tree, project)
+            modules |= _modules(tree, folder)
+            _describe_maven(tree, project)
             maven.append(folder)
             yield project
     tree.passed_over -= {join(folder, "pom.xml") for folder in modules}
@@ -27,9 +26,9 @@ def find(tree: Tree) -> Iterator[Project]:
     builds: list[str] = []
     for path in tree.manifests(_GRADLE):
         folder = folder_of(path)
-        # A build with two descriptions needs to run only once.
         is_inside = any(is_within(folder, build) for build in builds)
         has_settings = tree.first(folder, "settings.gradle", "settings.gradle.kts")
+        # A build with two descriptions needs to run only once.
         if folder in (*maven, *builds) or (is_inside and not has_settings):
             continue
         builds.append(folder)

@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from gates.tools.discovery.project import Command, step_name
 from gates.tools.discovery.tree import BrokenError, Tree, dig, folder_of, is_within, join
+from gates.workspace.repo import escape_wildcards
 from gates.workspace.schema import NAME
 
 _NAME_KEYS = {
@@ -87,4 +88,4 @@ def _paths(command: Command, named: Sequence[str]) -> list[str]:
         return []
     if "./" in paths:
         return []
-    return ["/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path) for path in dict.fromkeys(paths)]
+    return ["/" + escape_wildcards(path) for path in dict.fromkeys(paths)]

@@ -184,8 +184,8 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
             (it.folder, [manager, "run", purpose], scripts.recorded_runner(it.calls, it.text))
             for it in wanted
         ]
-        is_every_member = runs and [it.folder for it in wanted] == _declaring(tree, root, purpose)
-        if tree.version == 1 and manager in _RECURSIVE and is_every_member:
+        may_recurse = tree.version == 1 and manager in _RECURSIVE
+        if may_recurse and runs and [it.folder for it in wanted] == _declaring(tree, root, purpose):
             runs = [(root, [manager, "run", *_RECURSIVE[manager], purpose], None)]
         # On a terminal, vitest and react-scripts watch unless CI is set.
         env = ["CI=true"] if any(re.search(r"vitest|react-scripts", it.text) for it in wanted) else []
@@ -202,7 +202,8 @@ def _describe(tree: Tree, project: Project, members: list[str]) -> None:
                 tests=runner if purpose == "test" else None,
                 inputs=[],
             )
-            builds |= {folder: name} if purpose == "build" else {}
+            if purpose == "build":
+                builds[folder] = name
 
 
 def _uses(tree: Tree, members: list[str]) -> dict[str, list[str]]:

@@ -65,14 +65,14 @@ class Hooks(NamedTuple):
 
 
 def find(tree: Tree) -> Iterator[Project]:
-    if Hooks.of(tree).covers_all_files:
+    if (hooks := Hooks.of(tree)).covers_all_files:
         project = Project("pre-commit", CONFIG)
         with project.reading():
-            add(tree, project, "pre-commit")
+            add(tree, project, "pre-commit", env=[f"SKIP={','.join([_OURS, *hooks.skipped])}"])
         yield project
 
 
-def add(tree: Tree, project: Project, label: str, *hook: str) -> None:
+def add(tree: Tree, project: Project, label: str, *hook: str, env: Sequence[str] = ()) -> None:
     """A step that runs one hook, or all of them, on every file."""
     uses_prek = tree.automated(rb"\bprek\b") and not tree.automated(rb"pre-commit( run|/action)")
     lock = Lock(tree, ".")
@@ -80,5 +80,4 @@ def add(tree: Tree, project: Project, label: str, *hook: str) -> None:
     launcher = lock.uv_launcher(program) or []
     project.setup += [Setup("uv")] if launcher else [Setup("python", pip=(program,))]
     words = [*launcher, program, "run", *hook, "--all-files"]
-    env = [] if hook else [f"SKIP={','.join([_OURS, *Hooks.of(tree).skipped])}"]
     project.add(label, "lint", words, source=CONFIG, env=env)

@@ -81,9 +81,9 @@ def _members_among_tests(tree: Tree) -> list[str]:
     for path in sorted(tree.passed_over):
         if path.endswith("/pyproject.toml") and not is_aside(path):
             with suppress(BrokenError):
-                members += (
-                    [path] if folder_of(Lock(tree, folder_of(path)).path or path) != folder_of(path) else []
-                )
+                lock = Lock(tree, folder_of(path)).path
+                if lock and folder_of(lock) != folder_of(path):
+                    members.append(path)
     tree.passed_over.difference_update(members)
     return members
 
@@ -176,16 +176,16 @@ def _add_unittest(tree: Tree, project: Project, tools: Tools, sources: list[str]
     if len(starts) == 1:
         start = [] if starts == ["."] else [f"--start-directory={starts[0]}"]
         tools.add("unittest", "test", ["unittest", "discover", *start], files[0])
-        missed = [
+        missed = (
             path
             for path in sources
             if is_named_like_a_test(posixpath.basename(path))
             and holds_tests(path, tree.read)
             and (not posixpath.basename(path).startswith("test") or start_of(path) != start_of(files[0]))
-        ]
-        if missed and tree.version > 1:
+        )
+        if tree.version > 1 and (first := next(missed, None)):
             why = "unittest looks only for test*.py in packages, and would not run this file"
-            project.gaps.append(Gap(project.folder, "test", missed[0], why, f"unittest in {project.folder}"))
+            project.gaps.append(Gap(project.folder, "test", first, why, f"unittest in {project.folder}"))
     elif starts:
         project.lacks("test", f"no one run of unittest finds the tests in {' and in '.join(starts[:3])}")
     else:

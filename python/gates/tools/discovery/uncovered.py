@@ -71,9 +71,8 @@ class Reach(NamedTuple):
         tested |= {(project.ecosystem, project.folder) for project in projects if project.is_tested}
         # Ruby's runners look in one folder, where the others search the whole project.
         in_ruby = {pair for pair in tested if pair[0] == "ruby"}
-        tested ^= in_ruby | {
-            (build, join(folder, name)) for build, folder in in_ruby for name in ("spec", "test")
-        }
+        tested -= in_ruby
+        tested |= {(build, join(folder, name)) for build, folder in in_ruby for name in ("spec", "test")}
         return cls(built, tested)
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from gates.workspace.repo import escape_wildcards
+
 # One list in the manner of .gitignore. A `!` in it takes nothing away from another list.
 Patterns = tuple[str, ...]
 EVERYTHING: Patterns = ("**",)
@@ -18,7 +20,7 @@ class Sources(NamedTuple):
 
 def pattern(path: str, below: str = "") -> str:
     """For just this path from the root, or for the pattern `below` in that folder. The root is "."."""
-    escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", "" if path == "." else path)
+    escaped = escape_wildcards("" if path == "." else path)
     # A pattern must be Unicode, so each byte of a name that is not stands for any.
     return posixpath.join("/", re.sub("[\ud800-\udfff]", "?", escaped), below).rstrip("/") or "**"
 
