@@ -35,6 +35,8 @@ def _fixed_environment(monkeypatch):
         )
     ]:
         monkeypatch.delenv(name)
+    # tox, nox and pytest behave differently where this is set.
+    monkeypatch.delenv("CI", raising=False)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     # The tests start pytest hundreds of times, and these plugins would take a third of that time.
     monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:benchmark -p no:anyio -p no:platformdirs")

@@ -222,6 +222,8 @@ def test_each_step_is_listed_in_its_own_environment(repo):
 TOX = """[tox]
 skipsdist = true
 [testenv:unit]
+# On a CI machine tox asks pip what is installed, and this environment has no pip.
+list_dependencies_command = python --version
 pass_env = PYTEST_DISABLE_PLUGIN_AUTOLOAD
 set_env = PYTHONPATH = {toxinidir}/lib{:}SITE
 commands = python -m pytest test_a.py::test_n[1]
@@ -235,6 +237,7 @@ def unit(session):
 
 @pytest.mark.parametrize("run", ["tox -e unit", "nox -s unit"])
 def test_pytest_is_found_behind_tox_and_nox(repo, monkeypatch, run):
+    monkeypatch.setenv("CI", "true")
     # The environment borrows our pytest, and so nothing is installed.
     monkeypatch.setenv("VIRTUALENV_NO_SEED", "1")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
