@@ -94,6 +94,8 @@ class Finding:
     evidence: Evidence | None = field(default=None, repr=False, compare=False)
     # The other files that it follows from. If given, the pipeline decides whether it is within the scope.
     depends_on: Collection[str] | None = field(default=None, repr=False, compare=False)
+    # What was measured, if the fault is that something is too large. The baseline does not let it grow.
+    size: int | None = field(default=None, repr=False, compare=False)
 
     @property
     def fingerprint(self) -> str:

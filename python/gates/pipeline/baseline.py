@@ -22,7 +22,7 @@ from gates.workspace.repo import INDEX, WORKING_TREE, Repo
 
 PATH = store.BASELINE
 FORMAT = store.Format("gates-baseline", 3, "restore it from git, or delete it and run `gates baseline`")
-# Format 3 only adds a `Site` to the entries of linters. Without any, the file stays one that older versions can read.
+# Format 3 only adds a `Site` to some entries. Without any, the file stays one that older versions can read.
 _WITHOUT_SITES = FORMAT._replace(version=2)
 
 
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 
 def _site_of(finding: Finding) -> Site:
-    return finding.source.site if isinstance(finding.source, Debt) else Site()
+    return finding.source.site if isinstance(finding.source, Debt) else Site(size=finding.size)
 
 
 def _portable(identity: Identity) -> Identity:
@@ -239,8 +239,28 @@ def _match(baseline: Baseline, context: Context[Any, Any]) -> Match:
     own = [entry for entry in baseline.entries if entry.identity.family.startswith(f"{context.gate.name}/")]
     findings = [*context.left_out, *context.outcome.findings]
     if context.gate.name.startswith(linter_debt.PREFIX):
-        return _match_of_linter(own, findings, context.repo)
-    return replace(baseline, entries=own).match(findings, context.repo.has)
+        match = _match_of_linter(own, findings, context.repo)
+    else:
+        match = replace(baseline, entries=own).match(findings, context.repo.has)
+    return _without_grown(match, findings)
+
+
+def _without_grown(match: Match, findings: Sequence[Finding]) -> Match:
+    """An entry does not excuse a finding that measures more than it did."""
+    grown = [
+        (finding, entry)
+        for finding, entry in match.known
+        if entry.site.size is not None and linter_debt.has_grown(_site_of(finding), entry.site)
+    ]
+    if not grown:
+        return match
+    unexcused = {id(finding) for finding in (*match.new, *(finding for finding, _ in grown))}
+    return Match(
+        [(finding, entry) for finding, entry in match.known if id(finding) not in unexcused],
+        [finding for finding in findings if id(finding) in unexcused],
+        match.unmatched,
+        grown,
+    )
 
 
 def _match_of_linter(entries: Sequence[Entry], findings: Sequence[Finding], repo: Repo) -> Match:
@@ -258,16 +278,12 @@ def _match_of_linter(entries: Sequence[Entry], findings: Sequence[Finding], repo
         [Debt(_portable(entry.identity), entry.site) for entry in entries],
         is_gone,
     )
-    known, new, grown = [], [], []
-    for number, finding in enumerate(findings):
-        entry = entries[pairs[number]] if number in pairs else None
-        if entry and not linter_debt.has_grown(_site_of(finding), entry.site):
-            known.append((finding, entry))
-        else:
-            new.append(finding)
-            grown += [(finding, entry)] if entry else []
     used = set(pairs.values())
-    return Match(known, new, [entry for index, entry in enumerate(entries) if index not in used], grown)
+    return Match(
+        [(finding, entries[pairs[number]]) for number, finding in enumerate(findings) if number in pairs],
+        [finding for number, finding in enumerate(findings) if number not in pairs],
+        [entry for index, entry in enumerate(entries) if index not in used],
+    )
 
 
 def _explain_growth(match: Match) -> None:

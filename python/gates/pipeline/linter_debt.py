@@ -22,11 +22,11 @@ _COMMON_LINE = re.compile(r"\W*\w*[^\w(]*")
 
 
 class Site(NamedTuple):
-    """What the baseline records about a linter's finding, besides its identity."""
+    """What the baseline records about a finding, besides its identity. Only a linter's has a definition."""
 
     # Empty outside any definition. None if it is not known, as in the entries of formats 1 and 2.
     definition: str | None = None
-    # What the linter measured, such as a number of statements.
+    # What was measured, such as a number of statements.
     size: int | None = None
     # From `sample_of`.
     sample: str = ""

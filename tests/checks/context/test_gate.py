@@ -214,14 +214,19 @@ def test_the_budget_holds_for_all_that_a_client_loads_after_the_fix(repo):
 def test_a_length_in_the_baseline_may_shrink_but_not_grow(repo):
     repo.commit({**project("claude", more="max-lines = 1"), "CLAUDE.md": "Mine.\n@AGENTS.md\n"})
     assert repo.gates("baseline").returncode == 0
-    repo.commit({"AGENTS.md": "A\nB\n"})
     assert found(repo) == []
-    repo.write({"CLAUDE.md": "1\n2\n3\n@AGENTS.md\n"})
-    assert ("too-long", "CLAUDE.md") in found(repo)
-    repo.write({"AGENTS.md": f"{RULES}More.\n", "CLAUDE.md": "@AGENTS.md\n"})
-    grown, paid = sorted(repo.outcome("context").findings, key=lambda finding: finding.rule, reverse=True)
-    assert grown.message.endswith("it has grown from 3 in the baseline")
-    assert "`Claude Code loads 4 lines` in CLAUDE.md" in paid.message
+    repo.write({"CLAUDE.md": "1\n2\n@AGENTS.md\n"})
+    assert found(repo) == [("too-long", "CLAUDE.md")]
+    assert repo.gates("baseline").returncode == 1
+
+    repo.write({"AGENTS.md": "A\nB\n", "CLAUDE.md": "Mine.\n@AGENTS.md\n"})
+    [shrunk] = repo.outcome("context").findings
+    assert "2 sizes shrank (AGENTS.md:1 from 3 to 2" in shrunk.message
+    assert repo.gates("baseline").returncode == 0
+    assert found(repo) == []
+
+    repo.write({"AGENTS.md": RULES})
+    assert repo.outcome("context").findings[0].message.endswith("it has grown from 2 in the baseline")
 
 
 def test_clients_need_a_source(repo):

@@ -10,8 +10,6 @@ from gates.checks.context.tree import Tree
 from gates.outcome import Finding, Rule
 from gates.tools.adoption import blocks
 from gates.wording import count
-from gates.workspace import store
-from gates.workspace.repo import INDEX, WORKING_TREE
 
 _FIX = "run `gates context --fix`"
 _ONLY_AN_IMPORT = re.compile(r"\s*@\S+\s*")
@@ -168,15 +166,10 @@ def _length(text: str) -> int:
 def _report_length(
     context: GateContext, path: str, lead: str, length: int, parts: str = "", depends_on: Collection[str] = ()
 ) -> None:
-    """The subject holds the length, so a longer text is a new finding. A shorter one keeps the baseline's subject."""
-    baseline = (
-        context.repo.read(INDEX if context.scope.view == INDEX else WORKING_TREE, store.BASELINE) or b""
-    )
-    recorded = map(int, re.findall(rf'"{re.escape(lead)} (\d{{1,9}}) lines"'.encode(), baseline))
-    ceiling = max(recorded, default=0)
     message = f"{lead} {length:,} lines{parts}, and `max-lines` allows {context.settings.max_lines:,}"
-    if 0 < ceiling < length:
-        message += f"; it has grown from {ceiling:,} in the baseline"
     help = "move detail to pages that are only linked to, or raise `max-lines` in [context]"
-    subject = f"{lead} {max(length, ceiling)} lines"
-    context.report(rules.TOO_LONG, path, None, message, help, subject=subject, depends_on=depends_on)
+    subject = f"{lead} too many lines"
+    finding = context.report(
+        rules.TOO_LONG, path, None, message, help, subject=subject, depends_on=depends_on
+    )
+    finding.size = length
