@@ -31,7 +31,7 @@ _REASONS = {
     "other-workspace": ("package or test", "in a Cargo workspace that no run tests"),
     "outside-check": ("required check", "of an outside app"),
     "own-harness": ("Cargo target", "with a test harness of its own"),
-    "pages-built-by-sphinx": ("page", "whose links only Sphinx can check"),
+    "pages-of-a-site": ("page", "whose links only your site generator can check"),
     "prose-refutation": ("edit", "described only in words"),
     "required-check-not-followed": ("required check", "whose result gates cannot work out"),
     "same-name": ("test", "with the same name as another"),
