@@ -176,3 +176,58 @@ def test_the_tests_at_the_root_of_a_uv_workspace_depend_on_its_members(repo):
         True,
         False,
     ]
+
+
+SIBLINGS = {
+    **{f"{name}/pyproject.toml": project(name) for name in ("app", "core", "mid", "other")},
+    "core/src/acme/core/__init__.py": "",
+    "core/src/single.py": "",
+    "mid/mid/__init__.py": "from acme import core\n",
+    "mid/tests/test_mid.py": "import acme.other\n",
+    "other/src/acme/other.py": "",
+    "other/src/logging.py": "",
+    "other/src/helpers.py": "",
+    "app/helpers.py": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "needed"),
+    [
+        ("import os, acme.core as other", ["core"]),
+        ("\ufefffrom acme.core import *\r\n", ["core"]),
+        ("def f():\n    from acme import (\n        core,  # not other\n    )\n", ["core"]),
+        ("from acme import core, \\\n    other\n", ["core", "other"]),
+        ("pytest.importorskip('single')", ["core"]),
+        ("from mid import name", ["core", "mid"]),
+        ("import logging, helpers, acme\nfrom . import mid\nfrom .mid import name", []),
+    ],
+)
+def test_python_may_import_a_package_that_the_manifest_does_not_name(repo, code, needed):
+    with_paths(repo, SIBLINGS | DATA | {"app/tests/test_app.py": code}, "app/")
+    assert [
+        name for name in ("core", "mid", "other") if is_affected(repo, {f"{name}/data": "more"})
+    ] == needed
+
+
+def test_deleting_a_module_affects_the_package_that_imports_it(repo):
+    with_paths(repo, SIBLINGS | {"app/app.py": "import single\n"}, "app/")
+    assert is_affected(repo, {"core/src/single.py": None})
+
+
+@pytest.mark.parametrize(
+    ("code", "needed"),
+    [
+        ("import { a } from '@x/core/deep';", ["core"]),
+        ('const a = require("../../core/src/a");', ["core"]),
+        ("await import(`mid`)", ["core", "mid"]),
+        ("import './other'; import a from '@y/other'; import b from '../../../other';", []),
+    ],
+)
+def test_node_may_import_a_package_that_the_manifest_does_not_name(repo, code, needed):
+    files = {f"{name}/package.json": package(name) for name in ("app", "mid", "other")}
+    files |= {"core/package.json": package("@x/core"), "mid/index.js": "export * from '@x/core'"}
+    with_paths(repo, files | DATA | {"app/src/app.ts": code}, "app/")
+    assert [
+        name for name in ("core", "mid", "other") if is_affected(repo, {f"{name}/data": "more"})
+    ] == needed

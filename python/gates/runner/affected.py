@@ -18,8 +18,9 @@ def affected(workspace: Workspace, steps: Sequence[Step], base: str) -> list[str
     repo = workspace.repo
     contents, changed = Checkout.read(repo.root).contents(), repo.touched_paths(base)
     reach, before, submodules = Reach(repo.root, contents), repo.files(base), repo.files(INDEX).submodules()
-    # A package that was deleted or renamed is no longer in today's graph, and breaks those that needed it.
-    earlier = [Graph(Sources(before.matching, before.read))] if selected(MANIFESTS, changed) else []
+    # A package or module that was deleted or renamed is no longer in today's graph, and breaks those that needed it.
+    may_have_lost = selected(MANIFESTS, changed) or not all(map(repo.has, selected(["*.py"], changed)))
+    earlier = [Graph(Sources(before.matching, before.read))] if may_have_lost else []
     # Git names only the submodule, whatever has changed in it.
     changed += contents.matching([pattern(it) for it in submodules if it in changed])
     reached = set[str]()

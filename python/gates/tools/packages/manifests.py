@@ -1,9 +1,13 @@
-"""What Cargo, npm and Python have in common: a package is a folder, and its manifest names the others that it needs."""
+"""What Cargo, npm and Python have in common: a package is a folder, and its manifest names the others that it needs.
+
+Python and Node install a whole workspace in one place, so there the code can also import a package that its manifest
+does not name.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from gates.tools.discovery.tree import folder_of, is_within, join, matches, relative, table, upwards
@@ -20,10 +24,12 @@ class WithManifests:
     SOURCES: ClassVar[tuple[str, ...]]
     # What holds for a package from its own folder or any above it, such as a lock file.
     SETTINGS: ClassVar[tuple[str, ...]]
+    CAN_IMPORT_UNDECLARED: ClassVar[bool] = False
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._manifests: dict[str, dict[str, Any] | None] = {}
+        self._imported_by_file = cache(self._read_imports)
 
     def dependencies(self, folder: str, *, is_own: bool) -> Iterable[str]:
         """The paths that a package's manifest leads to. What only its tests need counts if it `is_own`."""
@@ -32,11 +38,15 @@ class WithManifests:
     def name_of(self, manifest: dict[str, Any]) -> str | None:
         raise NotImplementedError
 
+    def imported(self, path: str, text: str) -> Iterable[str]:
+        """The packages that a source file imports. It is asked only if `CAN_IMPORT_UNDECLARED`."""
+        raise NotImplementedError
+
     def needed_by(self, paths: Sequence[str]) -> Iterator[Patterns]:
         folders = {folder_of(path) for path in paths if path.endswith((*self.SOURCES, self.MANIFEST))}
-        if not (owners := {it for folder in folders for it in self._owners(folder)}):
+        if not (owners := {it for folder in folders for it in self.owners(folder)}):
             return
-        needed = self._closure(owners)
+        needed = self._closure(owners, paths)
         # A broken manifest may need any package, and any package may need it.
         if not (owners | needed).isdisjoint(self._broken):
             yield EVERYTHING
@@ -48,7 +58,7 @@ class WithManifests:
             inner = sorted(self._folders - {"."}) if folder == "." else []
             yield (pattern(folder), *(f"!{pattern(it)}" for it in inner))
         for owner in sorted(owners):
-            own = [it for it in folders if owner in self._owners(it)]
+            own = [it for it in folders if owner in self.owners(it)]
             if all(_TESTS.search(f"{relative(it, owner)}/") for it in own):
                 yield from self._used_by_tests(owner, own)
 
@@ -60,21 +70,45 @@ class WithManifests:
         yield (*code, *(f"!{pattern(it)}" for it in left_out))
         yield files_in(sorted({above for it in folders for above in upwards(it)}), self.SETTINGS)
 
-    def _closure(self, owners: set[str]) -> set[str]:
+    def _closure(self, owners: set[str], paths: Sequence[str]) -> set[str]:
         pending = [it for folder in owners for it in self.dependencies(folder, is_own=True) if it != folder]
+        pending += self._imported_by(paths, owners) - owners
         needed = set()
         while pending:
             if (folder := pending.pop()) not in needed and not is_within(folder, "..") and folder[0] != "/":
                 needed.add(folder)
                 pending += self.dependencies(folder, is_own=False)
+                pending += self._imported_by((), [folder])
         return needed
+
+    def _imported_by(self, paths: Sequence[str], packages: Iterable[str]) -> set[str]:
+        """What these files import, and what the code of these packages does."""
+        if not self.CAN_IMPORT_UNDECLARED or len(self._folders) < 2:
+            return set()
+        files = [path for path in paths if path.endswith(self.SOURCES)]
+        files += [path for package in packages for path in self.code_of.get(package, ())]
+        return set[str]().union(*map(self._imported_by_file, files))
+
+    def _read_imports(self, path: str) -> set[str]:
+        return set(self.imported(path, (self._sources.read(path) or b"").decode("utf-8-sig", "replace")))
+
+    @cached_property
+    def code_of(self) -> dict[str, list[str]]:
+        """The source files of each package, without its tests."""
+        code: dict[str, list[str]] = {}
+        owners_of = cache(lambda folder: list(self.owners(folder)))
+        for path in self._sources.matching(tuple(f"*{ending}" for ending in self.SOURCES)):
+            for owner in owners_of(folder_of(path)):
+                if not path.startswith(tuple(f"{join(owner, name)}/" for name in _TEST_FOLDERS)):
+                    code.setdefault(owner, []).append(path)
+        return code
 
     @cached_property
     def _folders(self) -> frozenset[str]:
         found = self._sources.matching((self.MANIFEST,))
         return frozenset(folder_of(path) for path in found if path.rpartition("/")[2] == self.MANIFEST)
 
-    def _owners(self, folder: str) -> Iterator[str]:
+    def owners(self, folder: str) -> Iterator[str]:
         """The nearest package. A manifest with no name may hold only settings, so the next one above it counts too."""
         for above in filter(self._folders.__contains__, upwards(folder)):
             yield above

@@ -1,16 +1,18 @@
-"""npm, pnpm and Yarn: packages of the repository by their name, and `file:` and `link:` paths."""
+"""npm, pnpm and Yarn: packages of the repository by their name, `file:` and `link:` paths, and imports."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from gates.tools.discovery.tree import join, table
+from gates.tools.discovery.tree import folder_of, is_within, join, table
 from gates.tools.packages.manifests import WithManifests
 
 # A package is built from its sources, so those who need it also need its development tools.
 _KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PATH = re.compile(r"(?:file|link|portal):(.+)|(?:workspace:)?(\.\.?/.*)")
 _ALIAS = re.compile(r"(?:workspace|npm):(@?[^@]+)")
+_IMPORT = re.compile(r"""\b(?:from|import|require(?:\.resolve)?)\s*(?:\(\s*)?["'`]([^"'`\s]+)["'`]""")
+_PACKAGE = re.compile(r"(?:@[^/]+/)?[^/]*")
 
 
 class Packages(WithManifests):
@@ -34,6 +36,7 @@ class Packages(WithManifests):
         *("package-lock.json", "npm-shrinkwrap.json", ".npmrc", "tsconfig*.json"),
         *("pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", ".yarnrc.yml", "bun.lock"),
     )
+    CAN_IMPORT_UNDECLARED = True
 
     def name_of(self, manifest: dict[str, Any]) -> str | None:
         return name if isinstance(name := manifest.get("name"), str) else None
@@ -45,3 +48,11 @@ class Packages(WithManifests):
                 yield join(folder, path[1] or path[2])
             elif alias := _ALIAS.match(str(version)):
                 yield from self.named(alias[1])
+
+    def imported(self, path: str, text: str) -> Iterator[str]:
+        own = set(self.owners(folder_of(path)))
+        for name in set(_IMPORT.findall(text)):
+            if not name.startswith("."):
+                yield from set(self.named(_PACKAGE.findall(name)[0])) - own
+            elif not is_within(target := join(folder_of(path), name), ".."):
+                yield from set(self.owners(target)) - own

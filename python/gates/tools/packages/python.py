@@ -1,13 +1,21 @@
-"""Python projects, as in a uv workspace: packages of the repository by their name, and sources with a path."""
+"""Python projects, as in a uv workspace: packages of the repository by their name or their modules, and sources with a path."""
 
 import re
+import sys
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
-from gates.tools.discovery.tree import dig, join, strings, table, upwards
+from gates.tools.discovery.tree import dig, folder_of, join, strings, table, upwards
 from gates.tools.packages.manifests import WithManifests
 
 _NAME = re.compile(r"\s*([\w.-]*)")
+# Parsing every file would take much longer, and a match inside a string only makes a step run more often.
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^()]*\)|(?:\\\r?\n|.)+)")
+_IMPORT_BY_NAME = re.compile(r"""(?:import_module|importorskip|__import__)\(\s*["']([\w.]+)""")
+_DOTTED = re.compile(r"[\w.]+")
+# Where a package keeps what can be imported.
+_IMPORT_ROOTS = ("src", "python", "lib", ".")
 
 
 def _normalised(requirement: str) -> str:
@@ -18,6 +26,7 @@ class Packages(WithManifests):
     MANIFEST = "pyproject.toml"
     SOURCES = (".py", ".pyi", ".pyx")
     SETTINGS = ("uv.lock", "uv.toml", ".python-version", "poetry.lock", "pdm.lock", "conftest.py")
+    CAN_IMPORT_UNDECLARED = True
 
     def name_of(self, manifest: dict[str, Any]) -> str | None:
         name = dig(manifest, "project", "name") or dig(manifest, "tool", "poetry", "name")
@@ -37,6 +46,34 @@ class Packages(WithManifests):
                 for source in sources if isinstance(sources, list) else [sources]:
                     if isinstance(path := dig(source, "path"), str) and _normalised(name) in names:
                         yield join(above, path)
+
+    def imported(self, path: str, text: str) -> Iterator[str]:
+        for name in set(_imported_names(text)):
+            # The longest name decides, since packages can share a namespace.
+            while name and name not in self._providers:
+                name = name.rpartition(".")[0]
+            if name and self._providers[name].isdisjoint(self.owners(folder_of(path))):
+                yield from self._providers[name]
+
+    @cached_property
+    def _providers(self) -> dict[str, set[str]]:
+        """For the dotted name of each module, the packages that have it."""
+        providers: dict[str, set[str]] = {}
+        for package, paths in self.code_of.items():
+            roots = [f"{join(package, root)}/".removeprefix("./") for root in _IMPORT_ROOTS]
+            for path, root in ((path, root) for path in paths for root in roots if path.startswith(root)):
+                parts = path.removeprefix(root).rpartition(".")[0].removesuffix("/__init__").split("/")
+                if parts[0] not in sys.stdlib_module_names:
+                    providers.setdefault(".".join(parts), set()).add(package)
+        return providers
+
+
+def _imported_names(text: str) -> Iterator[str]:
+    """`from a import b` gives `a.b`, since `b` may be a module."""
+    for module, names in _IMPORT.findall(text):
+        words = _DOTTED.findall(re.sub(r"#.*|\bas\s+\w+", "", names))
+        yield from [f"{module}.{word}" for word in words or ["*"]] if module else words
+    yield from _IMPORT_BY_NAME.findall(text)
 
 
 def _requirements(manifest: dict[str, Any], *, is_own: bool) -> Iterator[str]:
