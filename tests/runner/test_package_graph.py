@@ -182,7 +182,7 @@ SIBLINGS = {
     **{f"{name}/pyproject.toml": project(name) for name in ("app", "core", "mid", "other")},
     "core/src/acme/core/__init__.py": "",
     "core/src/single.py": "",
-    "mid/mid/__init__.py": "from acme import core\n",
+    "mid/mid/__init__.py": "from acme import core\ndef load_plugin():\n    import acme.other\n",
     "mid/tests/test_mid.py": "import acme.other\n",
     "other/src/acme/other.py": "",
     "other/src/logging.py": "",
@@ -222,11 +222,13 @@ def test_deleting_a_module_affects_the_package_that_imports_it(repo):
         ('const a = require("../../core/src/a");', ["core"]),
         ("await import(`mid`)", ["core", "mid"]),
         ("import './other'; import a from '@y/other'; import b from '../../../other';", []),
+        ("import config from '../../build.config.js';", []),
     ],
 )
 def test_node_may_import_a_package_that_the_manifest_does_not_name(repo, code, needed):
     files = {f"{name}/package.json": package(name) for name in ("app", "mid", "other")}
     files |= {"core/package.json": package("@x/core"), "mid/index.js": "export * from '@x/core'"}
+    files["package.json"] = package("root", devDependencies={"other": "*"})
     with_paths(repo, files | DATA | {"app/src/app.ts": code}, "app/")
     assert [
         name for name in ("core", "mid", "other") if is_affected(repo, {f"{name}/data": "more"})

@@ -38,8 +38,8 @@ class WithManifests:
     def name_of(self, manifest: dict[str, Any]) -> str | None:
         raise NotImplementedError
 
-    def imported(self, path: str, text: str) -> Iterable[str]:
-        """The packages that a source file imports. It is asked only if `CAN_IMPORT_UNDECLARED`."""
+    def imported(self, path: str, text: str, *, is_own: bool) -> Iterable[str]:
+        """The packages that a file imports, if `CAN_IMPORT_UNDECLARED`. An optional import counts if it `is_own`."""
         raise NotImplementedError
 
     def needed_by(self, paths: Sequence[str]) -> Iterator[Patterns]:
@@ -72,29 +72,31 @@ class WithManifests:
 
     def _closure(self, owners: set[str], paths: Sequence[str]) -> set[str]:
         pending = [it for folder in owners for it in self.dependencies(folder, is_own=True) if it != folder]
-        pending += self._imported_by(paths, owners) - owners
+        code = (path for folder in owners for path in self.code_of.get(folder, ()))
+        pending += self._imported_by([*paths, *code], is_own=True) - owners
         needed = set()
         while pending:
             if (folder := pending.pop()) not in needed and not is_within(folder, "..") and folder[0] != "/":
                 needed.add(folder)
                 pending += self.dependencies(folder, is_own=False)
-                pending += self._imported_by((), [folder])
+                pending += self._imported_by(self.code_of.get(folder, ()), is_own=False)
         return needed
 
-    def _imported_by(self, paths: Sequence[str], packages: Iterable[str]) -> set[str]:
-        """What these files import, and what the code of these packages does."""
+    def _imported_by(self, paths: Iterable[str], *, is_own: bool) -> set[str]:
         if not self.CAN_IMPORT_UNDECLARED or len(self._folders) < 2:
             return set()
-        files = [path for path in paths if path.endswith(self.SOURCES)]
-        files += [path for package in packages for path in self.code_of.get(package, ())]
-        return set[str]().union(*map(self._imported_by_file, files))
+        sources = (path for path in paths if path.endswith(self.SOURCES))
+        return {folder for path in sources for folder in self._imported_by_file(path, is_own=is_own)}
 
-    def _read_imports(self, path: str) -> set[str]:
-        return set(self.imported(path, (self._sources.read(path) or b"").decode("utf-8-sig", "replace")))
+    def _read_imports(self, path: str, *, is_own: bool) -> set[str]:
+        text = (self._sources.read(path) or b"").decode("utf-8-sig", "replace")
+        return set(self.imported(path, text, is_own=is_own))
 
     @cached_property
     def code_of(self) -> dict[str, list[str]]:
         """The source files of each package, without its tests."""
+        if not self.CAN_IMPORT_UNDECLARED:
+            return {}
         code: dict[str, list[str]] = {}
         owners_of = cache(lambda folder: list(self.owners(folder)))
         for path in self._sources.matching(tuple(f"*{ending}" for ending in self.SOURCES)):

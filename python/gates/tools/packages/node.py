@@ -49,10 +49,13 @@ class Packages(WithManifests):
             elif alias := _ALIAS.match(str(version)):
                 yield from self.named(alias[1])
 
-    def imported(self, path: str, text: str) -> Iterator[str]:
-        own = set(self.owners(folder_of(path)))
+    def imported(self, path: str, text: str, *, is_own: bool) -> Iterator[str]:
         for name in set(_IMPORT.findall(text)):
             if not name.startswith("."):
-                yield from set(self.named(_PACKAGE.findall(name)[0])) - own
+                packages = self.named(_PACKAGE.findall(name)[0])
             elif not is_within(target := join(folder_of(path), name), ".."):
-                yield from set(self.owners(target)) - own
+                # A shared file at the root does not make a package need all that the root needs.
+                packages = [folder for folder in self.owners(target) if not is_within(path, folder)]
+            else:
+                continue
+            yield from set(packages).difference(self.owners(folder_of(path)))

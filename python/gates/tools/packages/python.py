@@ -11,7 +11,7 @@ from gates.tools.packages.manifests import WithManifests
 
 _NAME = re.compile(r"\s*([\w.-]*)")
 # Parsing every file would take much longer, and a match inside a string only makes a step run more often.
-_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^()]*\)|(?:\\\r?\n|.)+)")
+_IMPORT = re.compile(r"(?m)^([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^()]*\)|(?:\\\r?\n|.)+)")
 _IMPORT_BY_NAME = re.compile(r"""(?:import_module|importorskip|__import__)\(\s*["']([\w.]+)""")
 _DOTTED = re.compile(r"[\w.]+")
 # Where a package keeps what can be imported.
@@ -47,8 +47,8 @@ class Packages(WithManifests):
                     if isinstance(path := dig(source, "path"), str) and _normalised(name) in names:
                         yield join(above, path)
 
-    def imported(self, path: str, text: str) -> Iterator[str]:
-        for name in set(_imported_names(text)):
+    def imported(self, path: str, text: str, *, is_own: bool) -> Iterator[str]:
+        for name in set(_imported_names(text, optional_too=is_own)):
             # The longest name decides, since packages can share a namespace.
             while name and name not in self._providers:
                 name = name.rpartition(".")[0]
@@ -68,12 +68,18 @@ class Packages(WithManifests):
         return providers
 
 
-def _imported_names(text: str) -> Iterator[str]:
-    """`from a import b` gives `a.b`, since `b` may be a module."""
-    for module, names in _IMPORT.findall(text):
-        words = _DOTTED.findall(re.sub(r"#.*|\bas\s+\w+", "", names))
-        yield from [f"{module}.{word}" for word in words or ["*"]] if module else words
-    yield from _IMPORT_BY_NAME.findall(text)
+def _imported_names(text: str, *, optional_too: bool) -> Iterator[str]:
+    """`from a import b` gives `a.b`, since `b` may be a module.
+
+    An import in a function or under `try` is optional. That is how a core package loads its plugins, so following those
+    of every dependency would make each package need all the others.
+    """
+    for indent, module, names in _IMPORT.findall(text):
+        if optional_too or not indent:
+            words = _DOTTED.findall(re.sub(r"#.*|\bas\s+\w+", "", names))
+            yield from [f"{module}.{word}" for word in words or ["*"]] if module else words
+    if optional_too:
+        yield from _IMPORT_BY_NAME.findall(text)
 
 
 def _requirements(manifest: dict[str, Any], *, is_own: bool) -> Iterator[str]:
