@@ -66,7 +66,7 @@ def described(words: Sequence[str], command: Any, shared: dict[str, str]) -> Ite
 
 def paragraphs() -> Iterator[str]:
     commands = typer.main.get_command(cli.build([])).commands
-    shared = parameters(commands["check"])
+    shared = {name: item for name, item in parameters(commands["check"]).items() if name != "--skip"}
     yield OPENING.rstrip()
     yield "## Shared options"
     yield "\n".join(shared.values())

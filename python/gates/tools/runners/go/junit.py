@@ -8,6 +8,7 @@ from gates.tools.runners.adapter import Case, Listed, Listing, Result, Suite
 from gates.tools.runners.go import source
 from gates.tools.runners.junit.matching import Match
 from gates.tools.runners.junit.report import Report
+from gates.workspace.repo import is_under
 
 
 class Matcher:
@@ -19,9 +20,7 @@ class Matcher:
         }
         self._import_paths: dict[str, str] = {}
         for unit in {it.case.unit for it in self._listing.tests}:
-            home = max(
-                (it for it in modules if not it or f"{unit}/".startswith(f"{it}/")), key=len, default=""
-            )
+            home = max((it for it in modules if not it or is_under(unit, it)), key=len, default="")
             self._import_paths[unit] = posixpath.normpath(
                 f"{modules.get(home) or '.'}/{unit.removeprefix(home)}"
             )
