@@ -20,7 +20,9 @@ def test_no_byte_outside_a_block_changes():
         assert second.startswith(head)
         assert second.endswith(tail)
         for text in (second, second.replace("\r\n", "\n")):
-            assert blocks.find(text, "a.md")[2:] == ("two\n", False, "")
+            block = blocks.find(text, "a.md")
+        assert block.body == "two\n"
+        assert not block.is_edited
 
 
 @pytest.mark.parametrize("fenced", ["```\n{}```\n", "~~~md\n```\n{}~~~~\n", "````\n```\n{}````\n", "    {}"])

@@ -122,6 +122,16 @@ def test_an_edited_copy_is_left_alone_unless_the_source_had_the_same_edit(repo):
     assert found(repo, fix=True) == []
 
 
+def test_a_line_that_somebody_puts_back_into_the_copy_is_an_edit(repo):
+    repo.commit({**project("copilot"), "AGENTS.md": "Use tabs.\nNever push.\n"})
+    repo.commit({"AGENTS.md": "Use tabs.\n"})
+    found(repo, fix=True)
+    repo.commit()
+    repo.write({COPILOT: repo.read(COPILOT).replace("Use tabs.\n", "Use tabs.\nNever push.\n")})
+    assert found(repo, fix=True) == [("edited-copy", COPILOT)]
+    assert "Never push." in repo.read(COPILOT)
+
+
 def test_a_copy_made_by_hand_is_replaced_only_if_it_says_nothing_of_its_own(repo):
     adopted = blocks.append(RULES, "AGENTS.md", "\n## Checks\n\nRun `gates run`.\n\n")
     copies = {"AGENTS.md": adopted, COPILOT: adopted, "CLAUDE.md": adopted, "GEMINI.md": f"{adopted}Mine.\n"}

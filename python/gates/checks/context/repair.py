@@ -64,10 +64,17 @@ def repaired(text: str, path: str, client: Client, source: Source) -> str:
 
 def _with_fresh_copy(text: str, path: str, block: blocks.Block, source: Source) -> str:
     # The marker's hash is also wrong after `gates cite --fix` or a formatter has changed both files alike.
-    if block.is_edited and block.body not in map(_copy_of, source.versions()):
+    if block.is_edited and block.body not in _copies_since(block, source):
         remedy = f"move the edit to {SOURCE} or outside the markers, delete the copy, and run `gates context --fix`"
         raise EditedCopyError(path, f"somebody has edited this copy of {SOURCE}", remedy, block.first + 1)
     return blocks.refresh(text, path, block, _copy_of(source.text))
+
+
+def _copies_since(block: blocks.Block, source: Source) -> list[str]:
+    """Those of the versions after the one that the block was written for. Older text was put back on purpose."""
+    copies = list(map(_copy_of, source.versions()))
+    written = (age for age, copy in enumerate(copies) if block.was_written_as(copy))
+    return copies[: max(written, default=len(copies))]
 
 
 def _copy_of(source: str) -> str:

@@ -70,8 +70,17 @@ class Block(NamedTuple):
     last: int
     # Between them, with LF.
     body: str
-    is_edited: bool
+    # The hash in its first marker.
+    digest: str | None
     name: str = ""
+
+    def was_written_as(self, body: str) -> bool:
+        # Earlier releases wrote only the first 12 digits.
+        return self.digest in (_digest(body), _digest(body)[:12])
+
+    @property
+    def is_edited(self) -> bool:
+        return not self.was_written_as(self.body)
 
 
 def text_of(data: bytes, path: str) -> str:
@@ -113,8 +122,7 @@ def find(text: str, path: str, name: str = "") -> Block | None:
         problem = f"its block has version {begin[2]}, and this gates reads {VERSION}"
         raise UnusableError(path, problem, "upgrade gates", first + 1)
     body = "".join(lines[first + 1 : last]).replace("\r\n", "\n")
-    # Earlier releases wrote only the first 12 digits.
-    return Block(first, last, body, begin[3] not in (_digest(body), _digest(body)[:12]), name)
+    return Block(first, last, body, begin[3], name)
 
 
 def outside_fences(lines: list[str]) -> Iterator[tuple[int, str]]:
