@@ -263,3 +263,30 @@ def test_the_definition_of_a_line(path):
     lines = enumerate(SOURCES[path].replace("//=", "#=").split("\n"), 1)
     expected = {number: line.partition("#=")[2] for number, line in lines if "#=" in line}
     assert {number: str(definitions.at(number)) for number in expected} == expected
+
+
+def test_a_fault_of_a_whole_function_outlasts_a_new_signature(repo):
+    def gate(header):
+        repo.write({"a.py": f"{header}\n    if a:\n        return 1\n"})
+        report = repo.root / ".git/report"
+        subprocess.run([*RUFF.split(), report, "--extend-select=RET503"], cwd=repo.root, capture_output=True)
+        return as_gate("lint", read_report(report, "report", repo.root))
+
+    assert record(repo, {}, gate=gate("def f(a):")).added == 1
+    assert judge(repo, gate("def f(a: int):")).findings == []
+
+
+def test_an_overloaded_function_keeps_its_size_under_a_new_signature(repo):
+    overloads = "".join(f"@overload\ndef f(a: {kind}): ...\n" for kind in ("int", "str"))
+    text = f"from typing import overload\n{overloads}def f(a, b, c, d, e, g):\n    return a\n"
+    assert record(repo, {"a.py": text}).added == 1
+    assert errors(repo, {"a.py": text.replace("f(a, b", "f(a: object, b")}) == []
+    assert errors(repo, {"a.py": text.replace("f(a, b", "f(a, more, b")}) == ["a.py:6"]
+
+
+def test_a_deleted_file_passes_its_debt_only_to_a_new_file(repo):
+    careless = "try:\n    work()\nexcept:\n    pass\n"
+    record(repo, {"a.py": careless, "b.py": ""})
+    repo.commit()
+    assert errors(repo, {"a.py": None, "b.py": careless}) == ["b.py:3"]
+    assert errors(repo, {"b.py": "", "c.py": careless}) == []

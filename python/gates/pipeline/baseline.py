@@ -273,10 +273,17 @@ def _match_of_linter(entries: Sequence[Entry], findings: Sequence[Finding], repo
         path, name = debt.identity.path, debt.site.definition
         return not repo.has(path) or bool(name and not definitions_in(path).may_have(name))
 
+    @cache
+    def files_when_recorded() -> frozenset[str]:
+        commit = history.last_change(repo, PATH)
+        return frozenset(repo.files(commit).paths() if commit else ())
+
     pairs = linter_debt.pair(
         [finding.source._replace(identity=_portable(finding.identity)) for finding in findings],
         [Debt(_portable(entry.identity), entry.site) for entry in entries],
         is_gone,
+        # Two files that stood side by side are not one file under two names.
+        lambda old, new: not {old, new} <= files_when_recorded(),
     )
     used = set(pairs.values())
     return Match(

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from gates.languages.definitions import own_name
+from gates.languages.definitions import own_name, without_tag
 from gates.outcome import Identity
 
 # A linter's gate is named by this and its step.
@@ -19,6 +19,8 @@ PREFIX = "sarif:"
 _SAMPLED_LINES = 9
 # Such as `else:` or `}`, which any two functions may share.
 _COMMON_LINE = re.compile(r"\W*\w*[^\w(]*")
+# Marked text that starts with the header of a definition, whose name is replaced by a null character.
+_HEADER = re.compile(r"(?:\w+ )*(?:def|class|fn|func|function) \0")
 
 
 class Site(NamedTuple):
@@ -66,8 +68,21 @@ def is_more_exact(now: Site, recorded: Site) -> bool:
     )
 
 
-def pair(found: Sequence[Debt], recorded: Sequence[Debt], is_gone: Callable[[Debt], bool]) -> dict[int, int]:
-    """For the index of each finding that has an entry, the index of that entry. The finding may have grown."""
+def pair(
+    found: Sequence[Debt],
+    recorded: Sequence[Debt],
+    is_gone: Callable[[Debt], bool],
+    may_be_renamed: Callable[[str, str], bool],
+) -> dict[int, int]:
+    """For the index of each finding that has an entry, the index of that entry. The finding may have grown.
+
+    `may_be_renamed` tells whether the file of an entry can have become that of a finding.
+    """
+
+    def is_in_renamed_file(finding: Debt, entry: Debt) -> bool:
+        is_top_level = finding.site.definition == entry.site.definition == ""
+        return is_top_level and may_be_renamed(entry.identity.path, finding.identity.path)
+
     pairing = _Pairing(found, recorded)
     pairing.by(lambda debt: (debt.identity, debt.site.definition))
     pairing.by(lambda debt: (debt.identity.path, _named_fault(debt)))
@@ -78,7 +93,8 @@ def pair(found: Sequence[Debt], recorded: Sequence[Debt], is_gone: Callable[[Deb
         pairing.free = [index for index in pairing.free if is_gone(recorded[index])]
         pairing.by(_named_fault, _has_similar_code)
         pairing.by(_fault, _has_similar_code)
-        pairing.by(_fault, _both_are_at_top_level)
+        pairing.by(_fault_among_overloads, _has_same_size)
+        pairing.by(_fault, is_in_renamed_file)
         pairing.by(lambda debt: debt.identity._replace(path=""), _either_is_unplaced)
         pairing.by(lambda debt: _former_identity(debt)._replace(path=""), _either_is_unplaced)
     return pairing.pairs
@@ -91,7 +107,7 @@ class _Pairing:
         # The entries with no finding yet, smallest first.
         self.free = sorted(range(len(recorded)), key=lambda index: recorded[index].site.size or math.inf)
 
-    def by(self, key: Callable[[Debt], Hashable], fits: Callable[[Site, Site], bool] | None = None) -> None:
+    def by(self, key: Callable[[Debt], Hashable], fits: Callable[[Debt, Debt], bool] | None = None) -> None:
         """Pairs what is left where the keys are equal, so that as few findings as possible count as grown."""
         candidates = defaultdict(list)
         for index in self.free:
@@ -103,9 +119,9 @@ class _Pairing:
                     continue
                 alike = candidates.get(key(finding), [])
                 for index in reversed(alike) if may_grow else alike:
-                    entry = self._recorded[index].site
-                    if (may_grow or not has_grown(finding.site, entry)) and (
-                        fits is None or fits(finding.site, entry)
+                    entry = self._recorded[index]
+                    if (may_grow or not has_grown(finding.site, entry.site)) and (
+                        fits is None or fits(finding, entry)
                     ):
                         self.pairs[number] = index
                         alike.remove(index)
@@ -120,29 +136,34 @@ def _fault(debt: Debt) -> tuple[str, str]:
     if not debt.site.definition:
         return rule, subject
     nameless, mentions = own_name(debt.site.definition).subn("\0", subject)
-    # A size of the definition itself is the same fault whatever its header says now.
-    return rule, "" if mentions and debt.site.size else nameless
+    # A fault of the definition as a whole stays the same, whatever its header says now.
+    return rule, "" if (mentions and debt.site.size) or _HEADER.match(nameless) else nameless
 
 
 def _named_fault(debt: Debt) -> Hashable:
     return debt.site.definition, _fault(debt)
 
 
+def _fault_among_overloads(debt: Debt) -> Hashable:
+    """Definitions of one name are tagged by their signatures, so an edit of one changes its tag."""
+    return debt.identity.path, without_tag(debt.site.definition or ""), _fault(debt)
+
+
 def _former_identity(debt: Debt) -> Identity:
     return debt.identity._replace(subject=debt.former_subject or debt.identity.subject)
 
 
-def _either_is_unplaced(finding: Site, entry: Site) -> bool:
-    return finding.definition is None or entry.definition is None
+def _either_is_unplaced(finding: Debt, entry: Debt) -> bool:
+    return finding.site.definition is None or entry.site.definition is None
 
 
-def _both_are_at_top_level(finding: Site, entry: Site) -> bool:
-    return finding.definition == entry.definition == ""
+def _has_same_size(finding: Debt, entry: Debt) -> bool:
+    return finding.site.size is not None and finding.site.size == entry.site.size
 
 
-def _has_similar_code(finding: Site, entry: Site) -> bool:
+def _has_similar_code(finding: Debt, entry: Debt) -> bool:
     """A third of the sampled lines must be the same."""
-    if not (finding.sample and entry.sample):
+    if not (finding.site.sample and entry.site.sample):
         return False
-    now, then = (set(re.findall("...", site.sample)) for site in (finding, entry))
+    now, then = (set(re.findall("...", debt.site.sample)) for debt in (finding, entry))
     return 3 * len(now & then) >= max(len(now), len(then))
