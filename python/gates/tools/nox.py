@@ -103,14 +103,16 @@ class _Noxfile:
                     self.sessions[name] = function, options
 
     def tasks(self) -> Tasks:
-        default = self.constants.get("nox.options.sessions")
+        # `nox.options` may have been imported under another name.
+        settings = {name.partition("options.")[2]: words for name, words in self.constants.items()}
+        default = settings.get("sessions")
         if default is None:
             default = [
                 name
                 for name, (_, options) in self.sessions.items()
                 if "default" not in options or _words(options["default"], self.constants)
             ]
-        if self.constants.keys() & {"nox.options.tags", "nox.options.keywords"}:
+        if settings.keys() & {"tags", "keywords"}:
             default = [UNKNOWN]
         by_name = {name: task for name in self.sessions if name != UNKNOWN and (task := self.task(name, ()))}
         return Tasks(self.path, default, by_name, self.task)
@@ -138,22 +140,42 @@ class _Reading:
     # Holds for all that follows a `return` or `session.skip()`.
     left: tuple[Catch, ...] = ()
     entered: list[str] = field(default_factory=list)
+    # The functions that were defined inside another. They see its variables.
+    nested: dict[str, ast.FunctionDef] = field(default_factory=dict)
+    # The function that is being read has reached a `return` that is certain.
+    has_returned: bool = False
 
     def enter(
         self, function: ast.FunctionDef, given: list[list[str]], outer: Variables, catches: tuple[Catch, ...]
     ) -> None:
         names = [it.arg for it in function.args.args]
-        variables = {**self.file.constants, _SESSION: outer[_SESSION]}
+        is_nested = self.nested.get(function.name) is function
+        variables = {**(outer if is_nested else self.file.constants), _SESSION: outer[_SESSION]}
         variables |= {it.arg: [UNKNOWN] for it in ast.walk(function.args) if isinstance(it, ast.arg)}
         variables |= dict(zip(names, given, strict=False))
         if function.args.vararg:
             variables[function.args.vararg.arg] = [word for words in given[len(names) :] for word in words]
         self.entered.append(function.name)
+        left = self.left
         self.block(function.body, variables, catches)
+        # A `return` ends only the function that it is in.
+        self.left, self.has_returned = (
+            tuple(it for it in self.left if "`return`" not in it.why) or left,
+            False,
+        )
 
     def block(self, body: Sequence[ast.AST], variables: Variables, catches: tuple[Catch, ...]) -> None:
         for node in body:
-            if isinstance(node, ast.If) and (truth := _truth(node.test, variables)) is not None:
+            if self.has_returned:
+                return
+            if isinstance(node, ast.FunctionDef) and self.entered:
+                self.nested[node.name] = node
+            elif isinstance(node, ast.Try) and node.finalbody and not node.handlers:
+                self.block(node.body, variables, catches)
+                has_returned, self.has_returned = self.has_returned, False
+                self.block(node.finalbody, variables, catches)
+                self.has_returned |= has_returned
+            elif isinstance(node, ast.If) and (truth := _truth(node.test, variables)) is not None:
                 self.block(node.body if truth else node.orelse, variables, catches)
             elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
                 self.block([node.value], variables, catches)
@@ -166,6 +188,8 @@ class _Reading:
                 self.block(list(ast.iter_child_nodes(node)), variables, (*catches, *_doubts(node)))
                 if isinstance(node, ast.Return) and catches:
                     self.left = (Catch("a `return` before it can end the session", False),)
+                elif isinstance(node, ast.Return):
+                    self.has_returned = True
 
     def _assign(self, node: ast.stmt, words: list[str], variables: Variables, *, is_sure: bool) -> None:
         for target in getattr(node, "targets", None) or [getattr(node, "target")]:  # noqa: B009
@@ -185,6 +209,8 @@ class _Reading:
         owner, _, method = _dotted(call.func).rpartition(".")
         if variables.get(owner) == [_SESSION]:
             self._obey(method, words, call, (*self.left, *catches))
+        elif not owner and method in self.nested and len(self.entered) < _MAX_CALLS:
+            self.enter(self.nested[method], given, variables, catches)
         elif owner in variables and method in ("append", "extend", "insert", "remove", "pop"):
             self._extend(owner, words, variables, is_sure=not catches and method in ("append", "extend"))
         elif _dotted(call.func) == "os.chdir":
@@ -194,10 +220,7 @@ class _Reading:
         elif [_SESSION] in [*given, *(_words(it.value, variables) for it in call.keywords)]:
             function = None if owner else self.file.functions.get(method)
             if function and [_SESSION] in given and len(self.entered) < _MAX_CALLS:
-                left = self.left
                 self.enter(function, given, variables, catches)
-                # A `return` ends only the function that it is in.
-                self.left = tuple(it for it in self.left if "`return`" not in it.why) or left
             else:
                 self.task.runs.append(Command([UNKNOWN], call.lineno, None, catches))
 

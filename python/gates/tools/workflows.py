@@ -22,6 +22,7 @@ class Step(NamedTuple):
     shell: Text | None
     directory: Text | None
     env: Mapping[str, Any]
+    id: Text | None
 
 
 class Job(NamedTuple):
@@ -131,6 +132,7 @@ def _step(own: Mapping[str, Any], inherited: Mapping[str, Any], path: str) -> St
         _text(step, "shell", path),
         _text(step, "working-directory", path),
         table(inherited.get("env")) | table(own.get("env")),
+        _text(own, "id", path),
     )
 
 

@@ -110,3 +110,22 @@ def test_an_exemption_has_a_reason_is_counted_and_must_be_used(repo):
     assert outcome.exempted == {"only-in-ci": 1}
     with pytest.raises(GatesError, match="gives the reason"):
         check(repo, {"gates.toml": '[workflow.allow]\nmypy = ""\n'})
+
+
+@pytest.mark.parametrize(
+    ("step", "in_ci", "missing"),
+    [
+        ("pre-commit run -a", "pre-commit run --hook-stage manual types -a", []),
+        ("pre-commit run types -a", "prek run --color always types --files a.py", []),
+        ("SKIP=gates,types pre-commit run -a", "pre-commit run types -a", ["pre-commit run types"]),
+        ("pre-commit run ruff -a", "pre-commit run types -a", ["pre-commit run types"]),
+        ("pre-commit run ruff -a", "pre-commit run --files a.py", ["pre-commit run"]),
+    ],
+)
+def test_one_hook_of_pre_commit_does_not_stand_for_another(repo, step, in_ci, missing):
+    files = {
+        CI: workflow(f"gates run\n{in_ci}"),
+        ".pre-commit-config.yaml": "repos: [{repo: pre-commit, hooks: [{id: ruff}, {id: types}]}]\n",
+        "gates.toml": f'steps.hooks.run = "{step}"\n',
+    }
+    assert named(check(repo, files)) == missing

@@ -312,3 +312,33 @@ def test_each_event_may_have_its_own_way_to_run_the_steps(repo):
     either = {"run": 'gates run ${BASE:+--since "$BASE"}'}
     for steps, expected in [([since, whole], "passed"), ([either], "passed"), ([since], "stands-down")]:
         assert said(repo, workflow(on=["push", "pull_request"], job={"steps": steps})) == expected
+
+
+@pytest.mark.parametrize(
+    ("inputs", "verdict"),
+    [
+        ({"ref": "main"}, "skipped"),
+        ({"repository": "other/project"}, "skipped"),
+        ({"repository": "other/project", "path": "other"}, "passed"),
+        ({"ref": "${{ github.event.pull_request.head.sha }}"}, "passed"),
+    ],
+)
+def test_a_job_that_checks_out_other_code_may_not_test_the_change(repo, inputs, verdict):
+    steps = [{"uses": "actions/checkout@v6", "with": inputs}, {"run": "gates run"}]
+    assert said(repo, workflow(on="pull_request", job={"steps": steps})) == verdict
+
+
+@pytest.mark.parametrize(
+    ("later", "verdict"),
+    [
+        ({"if": "steps.lint.outcome == 'failure'", "run": "echo 'it failed'\nexit 1\n"}, "passed"),
+        ({"if": "steps.lint.outcome != 'success'", "run": "exit 1"}, "passed"),
+        ({"if": "steps.lint.outcome == 'success'", "run": "exit 1"}, "skipped"),
+        ({"if": "steps.lint.outcome == 'failure'", "run": "echo 'it failed'"}, "skipped"),
+        ({"if": "steps.lint.outcome == 'failure'", "run": "exit 1", "continue-on-error": True}, "skipped"),
+        ({"if": "steps.lint.conclusion == 'failure'", "run": "exit 1"}, "stands-down"),
+    ],
+)
+def test_a_later_step_may_fail_for_one_that_continues_on_error(repo, later, verdict):
+    steps = [{"id": "lint", "run": "gates run", "continue-on-error": True}, {"run": "echo upload"}, later]
+    assert said(repo, workflow(job={"steps": steps})) == verdict

@@ -120,3 +120,25 @@ def test_package_scripts(repo, script, expected):
 def test_a_plugin_that_chooses_environments_and_a_broken_file_leave_doubt(repo):
     for tox in (f"{TOX}[gh-actions]\npython = 3.12: py312\n", "no section"):
         assert fates(repo, {"lint": "tox -e lint"}, workflow("tox"), {"tox.ini": tox}) == "lint?"
+
+
+@pytest.mark.parametrize(
+    ("body", "command", "expected"),
+    [
+        ("if not session.posargs:\n  return\n session.run('pytest')", "nox -s tests", "tests"),
+        ("if not session.posargs:\n  return\n session.run('pytest')", "nox -s tests -- a", "tests? pytest"),
+        ("try:\n  return\n finally:\n  session.run('pytest')", "nox -s tests", "tests pytest"),
+        ("def go():\n  return session.run('pytest')\n go()", "nox -s tests", "tests pytest"),
+        ("def stop():\n  return\n stop()\n session.run('pytest')", "nox -s tests", "tests pytest"),
+        ("def never():\n  session.run('pytest')", "nox -s tests", "tests"),
+        ("if db == 2:\n  session.run('pytest')", "nox -s 'tests(db=1)'", "tests? pytest?"),
+        ("session.run('pytest')", "nox", ""),
+    ],
+)
+def test_a_session_runs_only_what_it_reaches(repo, body, command, expected):
+    noxfile = (
+        "from nox import options, session\noptions.sessions = ['lint']\n@session\ndef lint(session): ...\n"
+        f"@session\ndef tests(session, db):\n {body}\n"
+    )
+    steps = {"tests": "nox -s tests", "pytest": "pytest"}
+    assert fates(repo, steps, workflow(command), {"noxfile.py": noxfile}) == expected

@@ -18,6 +18,7 @@ CHANGES = ("push", "pull_request", "merge_group")
 ONLY_TAGS = "only a tag starts the workflow"
 WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 _FOR_RELEASES = re.compile(r"(?<!!)startsWith\(github\.(event\.)?ref, *'refs/tags|ref_type *== *'tag'")
+_ONLY_FAILS = re.compile(r"(?:\s*echo [^\n;&]*(?:\n|;|&&))*+\s*(exit [1-9]\d?|false)\s*")
 # Actions that run commands from a file of the repository.
 _RUNNERS = re.compile(r"(?i)pre-commit|prek|lefthook|\b[nt]ox\b|docker/(build-push|bake)|^docker://")
 
@@ -69,6 +70,31 @@ def _guarded(route: Route, owner: Job | Step, context: Context) -> Route:
         return route
     route = route.but("`continue-on-error` hides its failure", is_certain=bool(may_fail), line=lenient.line)
     return route._replace(judges_changes=False) if may_fail else route
+
+
+def _guarded_step(route: Route, step: Step, later: Sequence[Step], context: Context) -> Route:
+    """A step with `continue-on-error` may leave it to a later one to fail the job."""
+    outcome = f"steps.{step.id}.outcome"
+    readers = [it for it in later if step.id and outcome in f"{it.condition} {it.run} {it.env}"]
+    if not (step.continue_on_error and readers):
+        return _guarded(route, step, context)
+    route = _guarded(route, step._replace(continue_on_error=None), context)
+    failed = {**context, "steps": {str(step.id): {"outcome": "failure"}}, STATUS: {"success": "true"}}
+    for reader in readers:
+        ends_in_failure = _ONLY_FAILS.fullmatch(reader.run or "") and not reader.continue_on_error
+        if ends_in_failure and reader.condition and holds(reader.condition, failed):
+            return route
+    why = "`continue-on-error` leaves it to a later step to fail"
+    return route.but(why, is_certain=False, line=step.continue_on_error.line)
+
+
+def _after_checkout(route: Route, step: Step, context: Context) -> Route:
+    """A fixed ref or repository is not the change under test, unless a later command fetches that."""
+    for key in ("ref", "repository"):
+        if (value := substitute(str(step.inputs.get(key, "")), context)) and "$" not in value:
+            why = f"the job checks out `{key}: {value}`, which may not hold the change"
+            return route.but(why, is_certain=False, line=step.uses.line if step.uses else None)
+    return route
 
 
 def _only_if(route: Route, condition: Text | None, context: Context, whose: str) -> Route:
@@ -142,10 +168,15 @@ class _Walk:
     def _steps(self, steps: Sequence[Step], start: Route, outer: Context) -> None:
         # What earlier steps may have written to $GITHUB_ENV.
         exported: dict[str, str] = {}
-        for step in steps:
+        checked_out = start
+        for number, step in enumerate(steps, 1):
             self.trail.visit(start)
             context = {**outer, "env": filled(step.env, outer)}
-            route = _guarded(start, step, context).setting(context["env"] | exported)
+            if (step.uses or "").startswith("actions/checkout") and step.inputs.get("path", ".") == ".":
+                checked_out = _after_checkout(start, step, context)
+            route = _guarded_step(checked_out, step, steps[number:], context).setting(
+                context["env"] | exported
+            )
             if step.uses:
                 self._action(step.uses, step.inputs, route.at(step.uses.line), context)
             elif step.run:

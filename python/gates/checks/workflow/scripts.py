@@ -67,7 +67,7 @@ def call(trail: Trail, command: Sequence[str], directory: str | None, route: Rou
         route = route.setting({key: expanded(it, dict(route.environment)) for key, it in own.items()})
         _tasks(trail, name, words, directory, route)
         return
-    trail.reach(words, directory, route)
+    trail.reach(words, directory, route.setting(_assigned(prefix)))
     if name in packages.MANAGERS or not kinds.is_chore(words):
         _package_script(trail, words, directory, route)
     if (name, *words[1:2]) == ("coverage", "run"):

@@ -109,6 +109,8 @@ def _matching(tool: str, file: Tasks, pattern: str, arguments: Sequence[str]) ->
         usual = re.sub(rf"(?:py)?{re.escape(UNKNOWN)}", "py", pattern) if tool == "tox" else pattern
         names = [*(it for it in file.by_name if could_be(pattern, it)), usual]
     found = [Chosen(name, task) for name in names if (task := file.task(name, arguments))]
+    if tool == "nox" and "(" in pattern and not all(it.task.is_sure for it in found):
+        return [it._replace(doubt="it may do other work for its other parameters") for it in found]
     if "$" not in pattern or not found:
         return found
     is_guess = pattern == UNKNOWN or len({on_any_python(tool, it.name) for it in found}) > 1

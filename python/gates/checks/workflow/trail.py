@@ -1,5 +1,6 @@
 """What following a workflow finds: the commands that it reaches, and the places where the trail ends."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -81,6 +82,8 @@ class Call(NamedTuple):
     route: Route
     # For one task that a command of tox or nox selects: the file that defines it.
     task_file: str | None = None
+    # The hooks that `SKIP` tells pre-commit to leave out.
+    skipped_hooks: tuple[str, ...] = ()
 
 
 class Gap(NamedTuple):
@@ -117,7 +120,8 @@ class Trail:
     def reach(
         self, words: Sequence[str], directory: str | None, route: Route, task_file: str | None = None
     ) -> None:
-        self.calls[Call(tuple(words), directory, route._replace(environment=()), task_file)] = None
+        skipped = tuple(re.findall(r"[^\s,]+", dict(route.environment).get("SKIP", "")))
+        self.calls[Call(tuple(words), directory, route._replace(environment=()), task_file, skipped)] = None
 
     def lose(self, what: str, route: Route, text: str | None = None) -> None:
         self.gaps[Gap(what.replace(UNKNOWN, "…"), route._replace(environment=()), text)] = None
