@@ -6,7 +6,7 @@ from gates.adopt import steps
 from gates.adopt.model import Change, Part, State
 from gates.tools.adoption import blocks, record
 from gates.tools.adoption.record import Expected, Record, action_of
-from gates.tools.discovery.project import Discovery
+from gates.tools.discovery.project import Discovery, Gap
 from gates.tools.discovery.tree import VERSION
 from gates.workspace import Workspace
 from gates.workspace.repo import WORKING_TREE
@@ -24,11 +24,17 @@ def after(
             expected[name] = Expected(part.path, part.has_block)
     if "config" in postponed:
         return old._replace(files=expected, hook=())
-    # A gap on record is settled by `own-test`, so a later one goes there only once it has its own step.
-    own = workspace.config.table("steps")
-    names = {gap.subject: steps.settling_step(gap, own, old) for gap in found.gaps}
-    gaps = sorted(subject for subject, name in names.items() if name in own or ":" not in name)
+    gaps = sorted({gap.subject for gap in found.gaps if _is_known(gap, workspace, parts["config"], old)})
     return Record(expected, _commands(workspace, parts["config"], found, old), gaps=gaps, discovery=VERSION)
+
+
+def _is_known(gap: Gap, workspace: Workspace, config: Part, old: Record) -> bool:
+    """`gates audit` passes a gap that is on record, so a later one goes there only if some step stands for it."""
+    own = workspace.config.table("steps")
+    if (name := steps.settling_step(gap, own, old)) == gap.own_step:
+        return name in own
+    # A generated block has a step that fails for the gap.
+    return config.is_generated or old.discovery == 1 or gap.subject in old.gaps
 
 
 def _commands(workspace: Workspace, config: Part, found: Discovery, old: Record) -> dict[str, record.Action]:

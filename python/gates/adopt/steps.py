@@ -1,6 +1,5 @@
 """The steps, as a block of the config."""
 
-import re
 import shlex
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,7 +10,7 @@ from tomlkit.items import Array
 from gates.adopt.model import File, Part, State
 from gates.tools.adoption import blocks
 from gates.tools.adoption.record import Record
-from gates.tools.discovery.project import Discovery, Gap, step_name
+from gates.tools.discovery.project import Discovery, Gap
 from gates.workspace import Workspace
 from gates.workspace.config import Config
 
@@ -53,9 +52,8 @@ def in_block(workspace: Workspace) -> Tables:
 def settling_step(gap: Gap, steps: Collection[str], old: Record) -> str:
     """The name of the user's step that stands for a missing command. One that is there already settles no later gap."""
     general = f"own-{gap.purpose}"
-    particular = step_name(general, re.sub(r"\W+", "-", gap.subject.lower(), flags=re.ASCII).strip("-"))
     is_later = general in steps and old.discovery > 1 and gap.subject not in old.gaps
-    return particular if is_later else general
+    return gap.own_step if is_later or gap.own_step in steps else general
 
 
 def _wanted(found: Discovery, own: Mapping[str, Any], old: Record) -> Tables:

@@ -54,8 +54,8 @@ NEW_GAP = Rule(
     "audit/new-gap",
     Severity.ERROR,
     "A project or a language has tests that no step runs, and the adoption did not know of it.",
-    "`gates run` would stay green whatever happens to them. `gates adopt` adds a step for them if it knows how, and "
-    "otherwise a step that fails until you write your own. It is only a warning if the adoption was made by an "
+    "`gates run` would stay green whatever happens to them. Add a step that runs them, under the name that the "
+    "report gives. It is only a warning if the adoption was made by an "
     "earlier gates, which did not look for these.",
 )
 
@@ -162,8 +162,9 @@ def _check_gaps(context: Audit, adopted: Record, gaps: Sequence[Gap]) -> None:
         was_told = adopted.discovery == 1 and f"own-{gap.purpose}" in steps
         if f"missing-{gap.purpose}" in steps:
             context.note(gap.reason)
-        elif gap.subject not in adopted.gaps and not was_told:
-            finding = context.report(NEW_GAP, gap.source, None, gap.problem, _ADOPT, subject=gap.subject)
+        elif gap.subject not in adopted.gaps and gap.own_step not in steps and not was_told:
+            remedy = f'add a step `[steps."{gap.own_step}"]` that does this work'
+            finding = context.report(NEW_GAP, gap.source, None, gap.problem, remedy, subject=gap.subject)
             if adopted.discovery == 1 and not context.config.severity(NEW_GAP.id, gap.source):
                 finding.severity = Severity.WARNING
 

@@ -141,6 +141,19 @@ def test_an_adoption_by_the_first_rules_of_discovery_stays_sound_and_hears_of_it
     }
 
 
+def test_a_new_gap_fails_until_a_step_stands_for_it_even_if_the_block_was_edited(repo):
+    repo.commit({"pyproject.toml": "", "test_a.py": "def test_a(): ..."})
+    repo.gates("adopt", "--only", "config")
+    tuned = repo.read("gates.toml").replace('tests = "pytest"', 'tests = "pytest"\ntimeout = "5m"')
+    repo.commit({"gates.toml": tuned, "spec/a_spec.rb": 'it "adds" do\nend\n'})
+    repo.gates("adopt")
+    repo.commit()
+    [gap] = (finding for finding in checked(repo).findings if finding.rule == "audit/new-gap")
+    assert '[steps."own-test:ruby"]' in gap.help
+    repo.commit({"gates.toml": f'{tuned}[steps."own-test:ruby"]\nrun = "rspec"\n'})
+    assert [finding.rule for finding in checked(repo).findings] == ["audit/edited"]
+
+
 @pytest.mark.parametrize("check", ["_check_file", "_check_commands", "_check_gaps"])
 def test_the_canary_stops_broken_logic(repo, monkeypatch, check):
     monkeypatch.setattr(audit, check, lambda *_: True)

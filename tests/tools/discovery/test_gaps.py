@@ -114,3 +114,29 @@ def test_a_gradle_build_inside_another_runs_its_own_tests(found):
         "gradle-check",
         "gradle-check:tools",
     ]
+
+
+def test_the_tests_that_an_environment_of_tox_leaves_out_are_a_gap(found):
+    case = "import unittest\nclass Case(unittest.TestCase):\n    def test_a(self): ...\n"
+    files = {f"tests/{folder}__init__.py": "" for folder in ("", "unit/", "slow/")}
+    files |= {"tests/unit/test_a.py": case, "tests/slow/test_b.py": case, "pyproject.toml": ""}
+    result = found(
+        files | {"tox.ini": "[testenv:unit]\ncommands = python -m unittest discover -s tests/unit\n"}
+    )
+    assert [gap.source for gap in result.gaps] == ["tests/slow/test_b.py"]
+
+
+def test_a_plain_class_of_tests_needs_pytest_unless_it_is_a_mixin(found):
+    plain = "import unittest\nclass TestPlain:\n    def test_a(self): ...\n"
+    assert list(found({"pyproject.toml": "", "test_a.py": plain}).steps) == ["pytest"]
+    assert list(found({"test_a.py": plain + "class Case(TestPlain, unittest.TestCase): ...\n"}).steps) == [
+        "unittest"
+    ]
+
+
+def test_all_hooks_are_a_step_if_a_session_of_nox_runs_them_and_those_left_out_are_named(found):
+    noxfile = "@nox.session\ndef lint(s):\n    options = ['--all-files']\n    s.run('pre-commit', 'run', *options)\n"
+    config = "repos: [{hooks: [{id: black}, {id: types}]}]\n"
+    assert "pre-commit" in found({"noxfile.py": noxfile, ".pre-commit-config.yaml": config}).steps
+    result = found({"noxfile.py": None, ".pre-commit-config.yaml": config + "ci: {skip: [types]}\n"})
+    assert "the step leaves out types" in result.reasons

@@ -83,3 +83,46 @@ def test_a_recipe_gets_the_environment_that_it_expects(found):
     files = {"pyproject.toml": '[dependency-groups]\ndev = ["pytest"]', "uv.lock": "", "test_a.py": ""}
     assert found(files | {"Makefile": "test:\n\tpytest\n"}).runs == {"make-test": "uv run --locked make test"}
     assert found({"Makefile": "test:\n\tuv run pytest\n"}).steps["make-test"]["make"] == "test"
+
+
+PYTHON = {"pyproject.toml": "[tool.ruff]\n", "tests/unit/test_a.py": "def test_a(): ..."}
+
+
+@pytest.mark.parametrize("recipe", ["-ruff check", "ruff check || true", "ruff check --exit-zero"])
+def test_a_lint_target_that_cannot_fail_does_not_replace_the_linter(found, recipe):
+    result = found(PYTHON | {"Makefile": f"lint:\n\t{recipe}\n"})
+    assert list(result.steps) == ["ruff", "pytest"]
+    assert "`lint` is left out, since it passes even if `ruff` fails" in result.reasons
+
+
+def test_a_ruff_whose_config_fixes_files_is_not_left_to_a_target_or_task(found):
+    files = {"pyproject.toml": "[tool.ruff]\nfix = true\n", "Makefile": "lint:\n\truff check\n"}
+    result = found(PYTHON | files | {"tox.ini": "[testenv:lint]\ncommands = ruff check\n"})
+    assert result.runs["ruff"] == "ruff check --no-fix"
+    assert "make-lint" not in result.steps
+    assert "make-lint" in found({"Makefile": "lint:\n\truff check --no-fix\n"}).steps
+
+
+def test_a_target_does_not_replace_the_runner_that_installs_its_tools(found):
+    result = found(PYTHON | {"tox.ini": "[testenv:py]\ncommands = pytest\n", "Makefile": "test:\n\tpytest\n"})
+    assert result.runs["pytest"] == "tox -e py"
+    assert "pytest" not in found({"Makefile": "test:\n\ttox\n"}).steps
+
+
+@pytest.mark.parametrize(
+    ("recipe", "is_gap"),
+    [
+        ("PYTHONPATH=. pytest -v tests/unit", True),
+        ("PYTHONPATH=. pytest tests/unit/test_*.py", True),
+        ("python -m unittest discover -s tests/unit -t .", True),
+        ("PYTHONPATH=. pytest tests", False),
+        ("PYTHONPATH=. pytest --cov tests/unit", False),
+        ("PYTHONPATH=. pytest tests/unit\n\tpytest tests/slow", False),
+        ("PYTHONPATH=. pytest tests/unit $(MORE)", False),
+        # This one records its tests, so `gates tests` names the rest.
+        ("pytest tests/unit", False),
+    ],
+)
+def test_the_tests_that_an_unrecorded_target_leaves_out_are_a_gap(found, recipe, is_gap):
+    result = found(PYTHON | {"tests/slow/test_b.py": "def test_b(): ...", "Makefile": f"test:\n\t{recipe}\n"})
+    assert [gap.source for gap in result.gaps] == (["tests/slow/test_b.py"] if is_gap else [])

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
+from gates.errors import GatesError
+from gates.tools import nox
 from gates.tools.discovery.project import Project, Setup
 from gates.tools.discovery.python_locks import Lock
 from gates.tools.discovery.tree import BrokenError, Tree, dig, strings
 from gates.tools.document import listed
+from gates.wording import some
 
 CONFIG = ".pre-commit-config.yaml"
 # The ids under which a hook does the work of one of our steps.
@@ -49,7 +52,7 @@ class Hooks(NamedTuple):
                 strings(hook, "stages") or strings(config, "default_stages") or ["commit"]
             )
         }
-        source = tree.automated(_ON_ALL_FILES)
+        source = (tree.automated(_ON_ALL_FILES) or _noxfile_that_runs_all(tree)) if hooks else None
         listings = re.findall(_SKIP_VARIABLE, tree.read(source) or b"") if source else []
         skipped = b",".join(listings).decode().split(",") if source else strings(config, "ci", "skip")
         return cls(
@@ -64,11 +67,24 @@ class Hooks(NamedTuple):
         return next((name for name in fitting if folder == "." or not self.is_narrowed[name]), None)
 
 
+def _noxfile_that_runs_all(tree: Tree) -> str | None:
+    """A session may keep the options in a variable, where a search of the text misses them."""
+    try:
+        sessions = nox.read(tree.read, ".")
+    except GatesError:
+        return None  # Python's discovery names the fault.
+    commands = (words for task in sessions.by_name.values() for words in task.commands) if sessions else ()
+    runs_all = any(re.search(_ON_ALL_FILES, " ".join(words).encode(errors="replace")) for words in commands)
+    return sessions.path if sessions and runs_all else None
+
+
 def find(tree: Tree) -> Iterator[Project]:
     if (hooks := Hooks.of(tree)).covers_all_files:
         project = Project("pre-commit", CONFIG)
         with project.reading():
             add(tree, project, "pre-commit", env=[f"SKIP={','.join([_OURS, *hooks.skipped])}"])
+        if left_out := [name for name in hooks.skipped if name != _NOT_ON_MAIN]:
+            project.note(f"the step leaves out {some(left_out)}, as your CI does when it runs all hooks")
         yield project
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from gates.tools.discovery.scripts import Call
 from gates.tools.discovery.tree import BrokenError, folder_of
 
 Status = Literal["declared-unverified", "unavailable", "preserved-unverified", "not-applicable"]
@@ -65,6 +66,8 @@ class Command(NamedTuple):
     member: str = "."
     # What it reads besides that package and those that its manifest names. None if that could be anything.
     inputs: Sequence[str] | None = None
+    # What it starts, if it is a target, or a task of tox or nox.
+    calls: Sequence[Call] = ()
 
 
 class Gap(NamedTuple):
@@ -81,6 +84,12 @@ class Gap(NamedTuple):
     @property
     def subject(self) -> str:
         return self.group or self.source
+
+    @property
+    def own_step(self) -> str:
+        """The name of a user's step that stands for this gap and no other."""
+        words = re.sub(r"\W+", "-", self.subject.lower(), flags=re.ASCII).strip("-")
+        return step_name(f"own-{self.purpose}", words)
 
     @property
     def problem(self) -> str:
@@ -161,6 +170,7 @@ class Project:
         report: str | None = None,
         hook: bool = False,
         inputs: Sequence[str] | None = None,
+        calls: Sequence[Call] = (),
     ) -> str:
         """Returns the name of the step. `folder` is that of the package, and a `script` takes the place of `run`."""
         folder = folder or self.folder
@@ -176,7 +186,7 @@ class Project:
         }
         name, table = step_name(label, folder), {key: value for key, value in table.items() if value}
         self.commands.append(
-            Command(name, purpose, self.ecosystem, source or self.source, hook, table, folder, inputs)
+            Command(name, purpose, self.ecosystem, source or self.source, hook, table, folder, inputs, calls)
         )
         return name
 

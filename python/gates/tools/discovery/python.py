@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from gates.languages.signs_of_tests import holds_tests, is_named_like_a_test
+from gates.tools.discovery import ruff
 from gates.tools.discovery.precommit import Hooks
 from gates.tools.discovery.project import Gap, Project
 from gates.tools.discovery.python_locks import Lock
@@ -147,6 +148,7 @@ def _add_tests(tree: Tree, project: Project, tools: Tools, folders: list[str]) -
         or tools.declares("pytest")
         or any(posixpath.basename(it) == "conftest.py" for it in sources)
         or any(tree.mentions(it, rb"^(import|from) pytest\b|^(async )?def test_") for it in files)
+        or (tree.version > 1 and any(_has_plain_test_class(tree.read(it) or b"") for it in files))
     )
     has_testpaths = own and own.words("testpaths")
     if is_pytest and (files or has_testpaths):
@@ -158,6 +160,12 @@ def _add_tests(tree: Tree, project: Project, tools: Tools, folders: list[str]) -
         tools.add("pytest", "test", ["pytest", *ignored], config.path if config else None)
     else:
         _add_unittest(tree, project, tools, sources)
+
+
+def _has_plain_test_class(source: bytes) -> bool:
+    """unittest would pass it over, unless it is mixed into another class."""
+    names = re.findall(rb"(?m)^class (Test\w*)(?:\((?:object)?\))?:", source)
+    return any(not re.search(rb"[(,]\s*" + name + rb"\s*[,)]", source) for name in names)
 
 
 def _add_unittest(tree: Tree, project: Project, tools: Tools, sources: list[str]) -> None:
@@ -192,22 +200,13 @@ def _add_unittest(tree: Tree, project: Project, tools: Tools, sources: list[str]
         project.untested = "it has no file that pytest or unittest would collect"
 
 
-def _ruff_config(tree: Tree, folder: str) -> tuple[str, dict[str, Any]] | None:
-    if path := tree.first(folder, ".ruff.toml", "ruff.toml"):
-        return path, tree.data(path)
-    path = tree.first(folder, "pyproject.toml")
-    options = dig(tree.data(path), "tool", "ruff")
-    return (path, options) if path and isinstance(options, dict) else None
-
-
 def add_ruff(tree: Tree, project: Project, tools: Tools) -> None:
-    config, *outer = (_ruff_config(tree, it) for it in upwards(project.folder))
+    config, *outer = (ruff.config(tree, it) for it in upwards(project.folder))
     # A run from above obeys nested configs.
     if not config or any(outer):
         return
     path, options = config
-    read_only = [f"--no-{key}" for key in ("fix", "fix-only") if options.get(key)]
-    tools.add("ruff", "lint", ["ruff", "check", *read_only], path)
+    tools.add("ruff", "lint", ["ruff", "check", *ruff.read_only_flags(options)], path)
     if "format" in options or tree.automated(rb"ruff[- ]format\b"):
         tools.add("ruff-format", "lint", ["ruff", "format", "--check"], path)
 

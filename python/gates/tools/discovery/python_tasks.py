@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gates.errors import GatesError
 from gates.tools import nox, tox
-from gates.tools.discovery import scripts
+from gates.tools.discovery import ruff, scripts
 from gates.tools.discovery.tree import Tree, folder_of, is_within, join, upwards
 from gates.tools.shell import UNKNOWN
 from gates.tools.tasks import Task
@@ -83,6 +83,9 @@ class Catalogue:
         inner = owners - {home}
         return None if len(inner) > 1 else next(iter(inner), home)
 
+    def _rewrites(self, calls: Sequence[scripts.Call]) -> bool:
+        return bool(scripts.rewriting(calls)) or ruff.fixes_by_config(self._tree, calls)
+
     def _in(self, folder: str) -> list[tuple[Choice, list[scripts.Call]]]:
         if folder not in self._by_folder:
             self._by_folder[folder] = []
@@ -94,7 +97,7 @@ class Catalogue:
                 except GatesError as error:
                     self.faults.append(str(error))
                 else:
-                    self._by_folder[folder] += [pair for pair in choices if not scripts.rewriting(pair[1])]
+                    self._by_folder[folder] += [pair for pair in choices if not self._rewrites(pair[1])]
         return self._by_folder[folder]
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gates.tools.discovery import precommit, python_tasks
+from gates.tools.discovery import precommit, python_tasks, scripts
 from gates.tools.discovery.project import Project, Purpose, Setup
 from gates.tools.discovery.python_locks import Lock, choice, extras_of, groups_of, names, provides
 from gates.tools.discovery.tree import Tree, dig, relative, strings
@@ -104,6 +104,7 @@ class Tools:
                 cwd=task.folder,
                 tests="pytest" if label == "pytest" else None,
                 inputs=python_tasks.local_inputs(self._tree, task),
+                calls=scripts.of_commands(task.task.runs),
             )
         return True
 

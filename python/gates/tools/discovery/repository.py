@@ -31,7 +31,8 @@ _UNSUPPORTED = (
 
 def discover(repo: Repo, view: str, version: int = VERSION) -> Discovery:
     """`version` is that of the rules to go by. An audit asks for those that the adoption was made with."""
-    tree, targets = Tree(repo, view, version), Targets(repo, view, version)
+    tree = Tree(repo, view, version)
+    targets = Targets(repo, view, tree)
     readers = [python, cargo, go, node, dotnet, zig, *([jvm, ruby, cmake, precommit] if version > 1 else [])]
     projects: list[Project] = [project for reader in readers for project in reader.find(tree)]
     reach = uncovered.Reach.of(projects)
@@ -59,7 +60,8 @@ def discover(repo: Repo, view: str, version: int = VERSION) -> Discovery:
         gaps += untested
     # A test of CTest is any command.
     scripted = [*targets.scripted, *(folder for build, folder in reach.tested if build == "cmake")]
-    left = uncovered.find(tree, reach._replace(tested=reach.tested | targets.tested), scripted)
+    reach = reach._replace(tested=reach.tested | targets.tested)
+    left = uncovered.find(tree, reach.narrowed(tree, commands) if version > 1 else reach, scripted)
     gaps += left.gaps
 
     status: Status = "declared-unverified" if is_tested and not gaps else "unavailable"

@@ -52,7 +52,7 @@ def of_commands(
             [program(words[0]), *words[1:]],
             it.directory,
             is_sure and not it.catches and not is_ignored,
-            is_ignored or any(catch.is_certain for catch in it.catches),
+            is_ignored or "--exit-zero" in words or any(catch.is_certain for catch in it.catches),
         )
         for it in commands
         if (words := unwrapped(it.words)) and words[0] not in ("echo", "printf", "cd", "true", ":")

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from gates.errors import GatesError
 from gates.tools import just, make, recipes
 from gates.tools.answers import Answer
-from gates.tools.discovery import scripts
+from gates.tools.discovery import ruff, scripts
 from gates.tools.discovery.project import Command, Ecosystem, Gap, Project, Purpose, Setup
-from gates.tools.discovery.tree import join
+from gates.tools.discovery.tree import Tree, join
 from gates.workspace.repo import Repo
 
 # What a recipe starts when it does the work of a discovered command, by that command's label.
@@ -42,6 +42,7 @@ _RUNS_TESTS: dict[Ecosystem, str] = {
 }
 # Programs that run no tests.
 _CHORES = ("rm", "mkdir", "cp", "mv", "touch", "export", "coverage", "pip", "uv", "go", "cargo")
+_INSTALL_THEIR_TOOLS = ("tox", "nox", "pre-commit", "prek")
 VERIFY_ALL = "verify-all"
 
 
@@ -63,8 +64,8 @@ class _Work(NamedTuple):
 
 
 class Targets:
-    def __init__(self, repo: Repo, view: str, version: int) -> None:
-        self._repo, self._view, self._version = repo, view, version
+    def __init__(self, repo: Repo, view: str, tree: Tree) -> None:
+        self._repo, self._view, self._tree, self._version = repo, view, tree, tree.version
         self.notes: list[str] = []
         # The kinds of tests that targets are seen to run, each with its folder.
         self.tested: set[tuple[Ecosystem, str]] = set()
@@ -131,6 +132,23 @@ class Targets:
         if hidden := next((it for it in work.calls if it.is_ignored and scripts.runner(it.words)), None):
             return f"it passes even if `{hidden.words[0]}` fails"
         return "it needs an argument" if self._needs_an_argument(target_file, answer, name) else None
+
+    def _worse_than_ours(self, work: _Work, projects: list[Project]) -> str | None:
+        """Why a target cannot stand for the commands that it would replace."""
+        if self._version == 1:
+            return None
+        if ruff.fixes_by_config(self._tree, work.calls):
+            return "ruff's config makes its `ruff check` rewrite files"
+        for call in work.calls:
+            if call.is_ignored and any(_shows(call, sign) for sign in _SAME_WORK.values()):
+                return f"it passes even if `{call.words[0]}` fails"
+        for command in (it for project in projects for it in project.commands if _does(work, it)):
+            runner = next(
+                (word for word in command.table.get("run", ()) if word in _INSTALL_THEIR_TOOLS), None
+            )
+            if runner and not any(call.words[0] in _INSTALL_THEIR_TOOLS for call in work.calls):
+                return f"it expects tools to be installed that {runner} installs by itself"
+        return None
 
     def _needs_an_argument(self, target_file: TargetFile, answer: Answer, name: str) -> bool:
         header = "".join(self._text(answer.path).split("\n")[answer.line - 1 : answer.line])
@@ -205,7 +223,9 @@ class Targets:
                         own.note(f"`{name}` is left out, since {doubt.reason}", doubt.path)
                     continue
                 work = self._work(target_file, name, folder)
-                if why := self._objection(target_file, answer, name, work):
+                if why := self._objection(target_file, answer, name, work) or self._worse_than_ours(
+                    work, projects
+                ):
                     own.note(f"`{name}` is left out, since {why}", answer.path)
                     continue
                 done |= {purpose, "lint"} if "lint" in work.names else {purpose}
@@ -275,6 +295,7 @@ def _replace(
         source=answer.path,
         needs=list(dict.fromkeys(needs)),
         tests=scripts.recorded_runner(work.calls, work.text) if purpose == "test" else None,
+        calls=work.calls,
     )
 
 
@@ -296,4 +317,5 @@ def _add_verify_all(own: Project, work: _Work, projects: list[Project]) -> None:
         requires=[own.ecosystem],
         needs=[command.name for command in commands if command.purpose == "install"],
         tests=scripts.recorded_runner(work.calls, work.text),
+        calls=work.calls,
     )

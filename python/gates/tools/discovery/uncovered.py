@@ -4,11 +4,14 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import pairwise
 from typing import NamedTuple
 
 from gates.languages.signs_of_tests import holds_tests, is_named_like_a_test
-from gates.tools.discovery.project import Ecosystem, Gap, Project
-from gates.tools.discovery.tree import Tree, folder_of, is_aside, join, upwards
+from gates.tools.discovery.project import Command, Ecosystem, Gap, Project
+from gates.tools.discovery.scripts import Call
+from gates.tools.discovery.tree import Tree, folder_of, is_aside, is_within, join, upwards
 from gates.wording import count
 
 _JVM: Sequence[Ecosystem] = ("maven", "gradle")
@@ -55,6 +58,19 @@ _BY_ENDING = {ending: language for language, (endings, _) in _LANGUAGES.items() 
 _NOT_THE_PROJECTS_TESTS = re.compile(
     r"(?i)(^|/)(data|resources|assets|static|snapshots|corpus|cases|g(oogle)?(test|mock)|[^/]+-v?\d+\.\d[\d.]*)/"
 )
+_PYTHON_RUNNERS = {"pytest", "py.test", "unittest"}
+# The path after one of these does not choose tests.
+_OTHER_PATHS = {
+    "--cov",
+    "--ignore",
+    "--deselect",
+    "--rootdir",
+    "--source",
+    "-t",
+    "--top-level-directory",
+    "-p",
+    "--pattern",
+}
 
 
 class Reach(NamedTuple):
@@ -74,6 +90,37 @@ class Reach(NamedTuple):
         tested -= in_ruby
         tested |= {(build, join(folder, name)) for build, folder in in_ruby for name in ("spec", "test")}
         return cls(built, tested)
+
+    def narrowed(self, tree: Tree, commands: Sequence[Command]) -> "Reach":
+        """A target or task may run only some of Python's tests. If it records none, `gates tests` cannot notice."""
+        tested = set(self.tested)
+        for folder in {command.member for command in commands}:
+            here = [it for it in commands if it.member == folder and it.purpose == "test"]
+            if any("tests" in it.table or (it.ecosystem == "python" and not it.calls) for it in here):
+                continue
+            runners = _PYTHON_RUNNERS | {"tox", "nox"}
+            chosen = [
+                _chosen_tests(tree, call) for it in here for call in it.calls if runners & {*call.words}
+            ]
+            if chosen and all(chosen):
+                tested.discard(("python", folder))
+                tested.update(("python", path) for paths in chosen for path in paths)
+        return self._replace(tested=tested)
+
+
+def _chosen_tests(tree: Tree, call: Call) -> list[str]:
+    """The test files under the paths that a command names. Empty if it names none, or computes its arguments."""
+    if call.folder is None or "$" in call.text or _PYTHON_RUNNERS.isdisjoint(call.words):
+        return []
+    paths = (
+        join(call.folder, word.removeprefix("--start-directory=").partition("::")[0])
+        for before, word in pairwise(call.words)
+        if before not in _OTHER_PATHS
+    )
+    tests = [
+        path for path in tree.below(call.folder, ".py") if is_named_like_a_test(posixpath.basename(path))
+    ]
+    return [test for path in paths for test in tests if is_within(test, path) or fnmatchcase(test, path)]
 
 
 class Uncovered(NamedTuple):
@@ -113,9 +160,7 @@ def _untested_files(tree: Tree, reach: Reach) -> Iterator[tuple[str, str, bool]]
     """Each with its language, and whether a step at least builds or lints it."""
     for path in tree.paths:
         if language := _BY_ENDING.get(posixpath.splitext(path)[1]):
-            builds = {
-                (build, folder) for build in _LANGUAGES[language][1] for folder in upwards(folder_of(path))
-            }
+            builds = {(build, place) for build in _LANGUAGES[language][1] for place in upwards(path)}
             if builds.isdisjoint(reach.tested):
                 yield path, language, not builds.isdisjoint(reach.built)
 
