@@ -21,8 +21,8 @@ def test_no_byte_outside_a_block_changes():
         assert second.endswith(tail)
         for text in (second, second.replace("\r\n", "\n")):
             block = blocks.find(text, "a.md")
-        assert block.body == "two\n"
-        assert not block.is_edited
+            assert block.body == "two\n"
+            assert not block.is_edited
 
 
 @pytest.mark.parametrize("fenced", ["```\n{}```\n", "~~~md\n```\n{}~~~~\n", "````\n```\n{}````\n", "    {}"])

@@ -7,7 +7,7 @@ import venv
 import pytest
 
 from tests.processes import BUSY, configure, noted_pid, started, verdicts
-from tests.support import GATES, SRC, Repo, shifted
+from tests.support import GATES, SRC, Repo, requires, shifted
 
 # As the fixture of a test might.
 SCRATCH = 'cd "$(mktemp -d "$OUTSIDE/XXXX")"; git init -q; touch stray.txt; git add -A'
@@ -282,3 +282,39 @@ def test_an_install_of_the_copy_is_turned_back_to_the_tree(repo, tmp_path, monke
     repo.write({"scratch": ""})
     assert commits(repo)
     assert pointer.read_text() == f"{repo.root}/src\n"
+
+
+def test_since_starts_from_the_branch_that_is_pushed(repo):
+    steps = {"a": {"run": "true", "paths": ["/a"]}, "b": {"run": "false", "paths": ["/b"]}}
+    configure(repo, files={"a": "", "b": ""}, **steps)
+    repo.hook("pre-push", "run", "--since", "main")
+    repo.git("switch", "-qc", "topic")
+    repo.commit({"a": "more"})
+    repo.git("switch", "-q", "main")
+    assert pushes(repo, "topic").returncode == 0
+    assert verdicts(repo) == {"a": "passed", "b": "not_run"}
+
+
+@pytest.mark.parametrize(("ignore_file", "rule"), [(".gitignore", ".tox\n"), (".tox/py/.gitignore", "*\n")])
+def test_a_copy_lacks_the_environments_of_tox_which_hold_the_code_of_an_earlier_run(repo, ignore_file, rule):
+    venv.create(repo.root / ".tox/py")
+    repo.write({ignore_file: rule})
+    with_step(repo, "run = 'test ! -e .tox/py/pyvenv.cfg'")
+    repo.write({"untracked.txt": ""})
+    assert commits(repo)
+
+
+@requires("uv")
+def test_a_commit_that_lacks_its_lock_file_fails_although_the_environment_is_borrowed(repo, monkeypatch):
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    project = '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.11"\n'
+    repo.write({"pyproject.toml": project})
+    assert repo.attempt("uv", "sync").returncode == 0
+    with_step(repo, "run = 'uv run --locked true'")
+    repo.stage({"pyproject.toml": project.replace('"1"', '"2"')})
+    assert repo.attempt("uv", "sync").returncode == 0
+    assert not commits(repo)
+    repo.git("add", "uv.lock")
+    repo.write({"untracked.txt": ""})
+    assert commits(repo)

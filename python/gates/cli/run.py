@@ -125,10 +125,10 @@ def run(
         mode = pretence or ("--since" if since else "--reuse")
         raise GatesError(f"a receipt needs every step to run, which {mode} would prevent; leave that out")
     home = Repo.open(here())
-    base, note = resolve_since(home, since)
     hook = Hook.detect(home)
     with isolation.chosen(home, hook, names, isolated=isolated, may_copy=not sign) as place:
         workspace = place.workspace
+        base, note = resolve_since(home, since, place.pushed)
         unread = notes_on_unread_configs(workspace.repo, WORKING_TREE, workspace.config)
         sys.stderr.writelines(f"{printable(it)}\n" for it in (note, *place.notes, *unread) if it)
         planned = plan(workspace, names, since=base, env=place.env, arguments=arguments)

@@ -107,10 +107,18 @@ class Since(NamedTuple):
     note: str | None = None
 
 
-def resolve_since(repo: Repo, revision: str | None) -> Since:
+def resolve_since(repo: Repo, revision: str | None, pushed: str | None = None) -> Since:
+    """`pushed` is the commit that is checked, if that may not be HEAD."""
     # A CI job that is not for a pull request passes an empty one.
     if not revision:
         return Since(None)
+    if pushed and pushed != repo.find_commit("HEAD"):
+        _, base = judged_range(repo, revision, pushed)
+        return (
+            Since(base)
+            if base != pushed
+            else Since(None, f"{revision} already has this commit, so everything is checked")
+        )
     base = repo.merge_base(revision)
     is_meant_literally = revision in ("HEAD", "@") or base.startswith(revision)
     if is_meant_literally or base != repo.find_commit("HEAD"):

@@ -35,6 +35,8 @@ class Place(NamedTuple):
     objections: Sequence[Callable[[], str | None]] = ()
     # For the user, before the steps start.
     notes: Sequence[str] = ()
+    # In a pre-push hook: the commit that the steps run on.
+    pushed: str | None = None
 
 
 @contextmanager
@@ -49,7 +51,8 @@ def chosen(
         if hook.is_committing and place.kind is not Kind.WORKING_TREE:
             indexes.append(Staged(place.workspace.repo.root))
         objections = [*place.objections, lambda: _restaged(indexes)]
-        yield place._replace(objections=objections, notes=[*notes, *filter(None, [why]), *place.notes])
+        notes += [*filter(None, [why]), *place.notes]
+        yield place._replace(objections=objections, notes=notes, pushed=commit)
 
 
 @contextmanager

@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gates.errors import GatesError
+from gates.process import hook
+from gates.process.capture import capture
+from gates.process.command import Command
 from gates.runner.isolation import python
 from gates.wording import some
 from gates.workspace import Workspace
@@ -28,6 +31,9 @@ _NODE_INSTALLS = re.compile(
 _PYTHON_INSTALLS = re.compile(
     r"\b(uv|pip3?|poetry|pdm|pipenv|maturin)\b[^\n;&|]* (sync|install|develop|venv)\b"
 )
+_CHECKS_ITS_LOCK = re.compile(r"\buv\b[^\n;&|]* --locked\b")
+# tox and nox install into the environments in these on each run.
+_REBUILT = {".tox", ".nox"}
 # Tools keep their caches in these, and those are no dependency.
 _CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp")
 
@@ -81,7 +87,9 @@ def for_hook(
     environments = [it for it in folders if (home.root / it / "pyvenv.cfg").is_file()]
     named = workspace.config.table("run").get("links")
     paths = [it for it in named or () if Path(it).name != "node_modules"]
-    paths += [] if named == [] or _any_runs(_PYTHON_INSTALLS, steps) else environments
+    lendable = [] if named == [] else [it for it in environments if _REBUILT.isdisjoint(Path(it).parts)]
+    if lendable and not (_any_runs(_PYTHON_INSTALLS, steps) or _has_outdated_lock(workspace, steps)):
+        paths += lendable
     linked, mirrored, too_large = _link_folders(home, workspace, paths), [], []
     for path in ignored:
         source, copy = home.root / path, root / path
@@ -110,6 +118,15 @@ def for_hook(
         linked,
         list(_limits(home, too_large, mirrored)),
     )
+
+
+def _has_outdated_lock(workspace: Workspace, steps: Sequence[Step]) -> bool:
+    """With a borrowed environment uv does not check `--locked`. Without one, the step itself reports the fault."""
+    if not _any_runs(_CHECKS_ITS_LOCK, steps):
+        return False
+    env = hook.without_repository(os.environ)
+    folders = (workspace.repo.root / folder for folder in _beside(workspace, "uv.lock", ""))
+    return not all(capture(Command(["uv", "lock", "--check"], env, it)).ending.succeeded for it in folders)
 
 
 def _limits(home: Repo, too_large: Sequence[str], mirrored: Sequence[Path]) -> Iterator[str]:
@@ -141,9 +158,14 @@ def _copy(source: Path, copy: Path) -> None:
     with suppress(OSError):
         copy.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir() and not source.is_symlink():
-            shutil.copytree(source, copy, symlinks=True)
+            shutil.copytree(source, copy, symlinks=True, ignore=_environments_among)
         else:
             shutil.copy2(source, copy, follow_symlinks=False)
+
+
+def _environments_among(folder: str, names: Iterable[str]) -> list[str]:
+    """The scripts in a copy of an environment would still start the original, and so run the code installed there."""
+    return [name for name in names if os.path.lexists(Path(folder, name, "pyvenv.cfg"))]
 
 
 def _mirror(folder: Path, home: Path, root: Path) -> None:
