@@ -11,6 +11,7 @@ class Packages(WithManifests):
     MANIFEST = "Cargo.toml"
     SOURCES = (".rs",)
     SETTINGS = ("Cargo.lock", "rust-toolchain", "rust-toolchain.toml", ".cargo/config", ".cargo/config.toml")
+    TEST_FILES = ("**/tests/*.rs", "**/benches/*.rs", "**/examples/*.rs", "main.rs")
 
     def name_of(self, manifest: dict[str, Any]) -> str | None:
         return name if isinstance(name := dig(manifest, "package", "name"), str) else None

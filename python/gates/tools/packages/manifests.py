@@ -24,6 +24,8 @@ class WithManifests:
     SOURCES: ClassVar[tuple[str, ...]]
     # What holds for a package from its own folder or any above it, such as a lock file.
     SETTINGS: ClassVar[tuple[str, ...]]
+    # The files in a folder of tests that no other test imports.
+    TEST_FILES: ClassVar[tuple[str, ...]]
     CAN_IMPORT_UNDECLARED: ClassVar[bool] = False
 
     def __init__(self, sources: Sources) -> None:
@@ -63,11 +65,21 @@ class WithManifests:
                 yield from self._used_by_tests(owner, own)
 
     def _used_by_tests(self, package: str, folders: Sequence[str]) -> Iterator[Patterns]:
-        """The code of the package that they are in, and what is set for them in the folders between."""
-        code = [pattern(package, "src"), *(pattern(package, f"**/*{ending}") for ending in self.SOURCES)]
+        """The code of their package with the data beside it, their helpers, and the settings in the folders between."""
+        parents = {relative(path, package).partition("/")[0] for path in self.code_of.get(package, ())}
+        code = [
+            pattern(join(package, name))
+            for name in sorted({"src", *parents})
+            if not name.endswith(self.SOURCES)
+        ]
+        code += [pattern(package, f"**/*{ending}") for ending in self.SOURCES]
         nested = (it for it in sorted(self._folders) if it != package and is_within(it, package))
         left_out = [*(join(package, name) for name in _TEST_FOLDERS), *nested]
         yield (*code, *(f"!{pattern(it)}" for it in left_out))
+        helpers = files_in(
+            [join(package, name) for name in _TEST_FOLDERS], [f"**/*{it}" for it in self.SOURCES]
+        )
+        yield (*helpers, *(f"!{name}" for name in self.TEST_FILES))
         yield files_in(sorted({above for it in folders for above in upwards(it)}), self.SETTINGS)
 
     def _closure(self, owners: set[str], paths: Sequence[str]) -> set[str]:

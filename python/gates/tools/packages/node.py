@@ -36,6 +36,7 @@ class Packages(WithManifests):
         *("package-lock.json", "npm-shrinkwrap.json", ".npmrc", "tsconfig*.json"),
         *("pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", ".yarnrc.yml", "bun.lock"),
     )
+    TEST_FILES = ("*.test.*", "*.spec.*")
     CAN_IMPORT_UNDECLARED = True
 
     def name_of(self, manifest: dict[str, Any]) -> str | None:

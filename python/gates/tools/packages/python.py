@@ -25,7 +25,17 @@ def _normalised(requirement: str) -> str:
 class Packages(WithManifests):
     MANIFEST = "pyproject.toml"
     SOURCES = (".py", ".pyi", ".pyx")
-    SETTINGS = ("uv.lock", "uv.toml", ".python-version", "poetry.lock", "pdm.lock", "conftest.py")
+    SETTINGS = (
+        "uv.lock",
+        "uv.toml",
+        ".python-version",
+        "poetry.lock",
+        "pdm.lock",
+        "conftest.py",
+        "pytest.ini",
+        "pytest.toml",
+    )
+    TEST_FILES = ("test_*.py", "*_test.py")
     CAN_IMPORT_UNDECLARED = True
 
     def name_of(self, manifest: dict[str, Any]) -> str | None:
