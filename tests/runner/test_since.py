@@ -97,3 +97,17 @@ def test_a_step_is_affected_through_what_it_needs_and_through_a_submodule(repo):
     assert planned(repo, base) == ["install", "gen", "use"]
     inner.write({"f": "more"})
     assert planned(repo, base)[-1] == "inner"
+
+
+def test_a_new_test_that_is_an_input_of_no_step_is_judged(repo):
+    files = {"a/test_a.py": "def test_a(): ...\n", ".gitignore": "__pycache__\n"}
+    unit = {"run": "pytest a", "tests": "pytest", "paths": ["/a/"]}
+    configure(repo, files=files, unit=unit, judge={"gate": "tests"})
+    base = repo.commit()
+    repo.commit({"c/tool.py": ""})
+    assert repo.gates("run", "--since", base).returncode == 0
+    assert verdicts(repo)["unit"] == "not_run"
+    repo.commit({"c/test_c.py": "def test_c(): ...\n"})
+    done = repo.gates("run", "--since", base)
+    assert done.returncode == 1
+    assert "c/test_c.py::test_c" in done.stdout

@@ -34,6 +34,8 @@ _SIGNS = {
 }
 _BY_SUFFIX = {suffix: signs for suffixes, signs in _SIGNS.items() for suffix in suffixes.split()}
 SUFFIXES = tuple(_BY_SUFFIX)
+# By the ending of a file: the family of runners that can list its tests.
+FAMILIES = {".py": "pytest", ".rs": "rust", ".go": "go", **dict.fromkeys(JAVASCRIPT.split(), "node")}
 
 
 def is_named_like_a_test(path: str) -> bool:

@@ -89,7 +89,7 @@ def plan(
     planned = {step.name for step in chosen}
     unaffected = [step for step in asked if step.name not in planned]
     if left_out := [f"--without-step={step.name}" for step in unaffected if step.tests]:
-        given = {step.name: left_out for step in chosen if _judges_the_tests(step)} | given
+        given = {step.name: left_out for step in chosen if step.judges_the_tests} | given
     inherited = _environment(workspace.repo.root) | dict(env or {})
     tasks = [
         _task(_with_arguments(step, given[step.name]), workspace, inherited)._replace(has_arguments=True)
@@ -103,15 +103,11 @@ def plan(
     return Plan(_tests_first(tasks), is_complete, steps.by_name, [step.name for step in unaffected])
 
 
-def _judges_the_tests(step: Step) -> bool:
-    return step.kind == "gate" and str(step.action).split()[:1] == ["tests"] and "--junit" not in step.action
-
-
 def _tests_first(tasks: Sequence[Task]) -> list[Task]:
     """`gates tests` reads what the steps with `tests` have recorded, so it and all that need it come last."""
     late: dict[str, Task] = {}
     for task in tasks:
-        if _judges_the_tests(task.step) or not late.keys().isdisjoint(task.step.needs):
+        if task.step.judges_the_tests or not late.keys().isdisjoint(task.step.needs):
             late[task.step.name] = task
     early = [task for task in tasks if task.step.name not in late]
     after = [task.step.name for task in early if task.step.tests]

@@ -85,6 +85,13 @@ class Step(NamedTuple):
         return self.config.fault(message, "steps", self.name.removeprefix(self.config.prefix), *keys)
 
     @property
+    def judges_the_tests(self) -> bool:
+        """Whether it is `gates tests`, and reads what the other steps have recorded."""
+        return (
+            self.kind == "gate" and str(self.action).split()[:1] == ["tests"] and "--junit" not in self.action
+        )
+
+    @property
     def reads_the_index(self) -> bool:
         """As far as its command shows. Staging a file changes what it sees, though the file stays the same."""
         return any(flag in word for word in self.words for flag in ("--staged", "--cached"))

@@ -281,3 +281,78 @@ def test_gaps_hold_for_reports_and_steps_alike_and_not_for_a_new_test_in_a_skipp
     assert judged(repo)["findings"] == []
     repo.write({"test_gpu.py": f"{skipped}def test_new(): ...\n"})
     assert list(causes(judged(repo))) == ["test_gpu.py"]
+
+
+PYTEST = "pytest -p no:cacheprovider --junitxml $REPORTS/py.xml"
+WITH_PARAMETERS = """import os, pytest
+def test_ok(): ...
+@pytest.mark.parametrize("n", "12")
+def test_p(n):
+    if n == "2": pytest.skip()
+"""
+
+
+def accept(repo, report="../reports"):
+    assert repo.gates("tests", "--junit", report, "--accept-gaps", "--reason", "known").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("accepted", "later", "new"), [("", "-k ok", "test_a.py::test_p"), ("-k ok", "", "test_a.py::test_p[2]")]
+)
+def test_a_skipped_parameter_and_its_whole_function_are_different_gaps(repo, accepted, later, new):
+    repo.commit({"test_a.py": WITH_PARAMETERS})
+    judged(repo, f"{PYTEST} {accepted}")
+    accept(repo)
+    findings = judged(repo, f"{PYTEST} {later}")["findings"]
+    assert [it["message"].split("`")[1] for it in findings if it["severity"] == "error"] == [new]
+
+
+@requires("node")
+def test_accepting_the_gaps_of_one_runner_keeps_those_of_another(repo):
+    script = "const {test} = require('node:test'); test('a', () => {}); test.skip('b', () => {})"
+    repo.commit({"test_a.py": WITH_PARAMETERS, "a.test.js": script})
+    judged(repo, PYTEST, "node --test --test-reporter=junit > $REPORTS/js.xml")
+    accept(repo, "../reports/py.xml")
+    accept(repo, "../reports/js.xml")
+    assert judged(repo)["findings"] == []
+    assert repo.json("tests", "--junit", "../reports/js.xml")["findings"] == []
+
+
+def test_an_accepted_test_that_a_namesake_replaces_may_move(repo):
+    twins = "def test_a(): ...\ndef test_a(): ...\n"
+    repo.commit({"test_a.py": twins})
+    assert len(judged(repo, PYTEST)["findings"]) == 1
+    accept(repo)
+    repo.commit({"test_a.py": f"import os\n{twins}"})
+    assert judged(repo, PYTEST)["findings"] == []
+
+
+def test_what_a_decorator_makes_of_one_test_does_not_stand_for_a_shorter_name(repo):
+    source = """import pytest
+def expand(test): globals()[f"{test.__name__}_0"] = test
+@pytest.mark.skipif(False, reason="")
+def test_load(): ...
+@expand
+def test_load_json(): ...
+"""
+    repo.commit({"test_a.py": source})
+    assert list(causes(judged(repo, f"{PYTEST} -k json"))) == ["test_a.py::test_load"]
+
+
+@pytest.mark.parametrize(
+    ("total", "unrun"), [(2, ["test_a.py::test_b"]), (3, [])], ids=["rerun", "two workers"]
+)
+def test_a_try_that_pytest_does_not_count_is_no_pass(repo, total, unrun):
+    """The report is as pytest-rerunfailures leaves it when a fixture fails, and then skips."""
+    case = '<testcase classname="test_a" name="test_{}">{}</testcase>'
+    cases = case.format("a", "") + case.format("b", "") + case.format("b", '<skipped type="pytest.skip"/>')
+    report = f'<testsuites><testsuite name="pytest" tests="{total}">{cases}</testsuite></testsuites>'
+    repo.commit({"test_a.py": "def test_a(): ...\ndef test_b(): ...\n", "../reports/py.xml": report})
+    assert list(causes(judged(repo))) == unrun
+
+
+def test_an_expected_failure_of_unittest_ran(repo):
+    """The report is as unittest-xml-reporting writes it."""
+    case = '<testcase classname="test_a.T" name="test_a"><skipped type="XFAIL"/></testcase>'
+    repo.commit({"../reports/a.xml": f'<testsuite name="test_a.T-1" tests="1">{case}</testsuite>'})
+    assert judged(repo)["executed"] == 1

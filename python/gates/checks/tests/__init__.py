@@ -148,7 +148,8 @@ def check(context: Tests) -> None:
         _report_dropped_counts(context, evidence)
         _report_unused_exemptions(context, evidence)
     if unlisted.missing or not account.examined:
-        context.skip(unlisted.missing or "the runners list no test; check [tests] and each step's `cwd`")
+        places = "the reports" if evidence.is_from_reports else "each step's `cwd`"
+        context.skip(unlisted.missing or f"no test is left to judge; check [tests] and {places}")
     context.examined(account.examined)
     context.exempted("excepted", sum(map(len, account.excepted.values())))
     context.exempted("known-gaps", len(account.known))

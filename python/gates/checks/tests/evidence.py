@@ -41,18 +41,19 @@ class Evidence:
             self._from_reports(options.junit) if options.junit else self._from_manifests(is_accepting)
         )
         self.manifests, self.unlisted = [*self.runs.current, *self.runs.expired], found.unlisted
+        self.known_gaps = self.known_gaps.after(self.runs.current)
+        self._families = [adapter_of(runner).FAMILY for runner in found.tests]
         self._forget_what_is_left_out(found)
         if found.tests:
             self.unlisted.seen.update(case.unit for run in self.manifests for case in run.executed)
             self._classnames.update(
                 case.unit for run in self.manifests if run.runner == "junit" for case in run.mentioned
             )
-            families = [adapter_of(runner).FAMILY for runner in found.tests]
             count_unlisted(
                 context.files,
                 self.unlisted,
                 exclude=settings.exclude,
-                families=families,
+                families=self._families,
                 classnames=self._classnames,
             )
         self.account = reconcile(
@@ -149,8 +150,10 @@ class Evidence:
         }
 
     def gaps_in_use(self) -> set[Key]:
+        """With those of a runner that this evidence says nothing about."""
         unrun = (*self.account.known, *self.account.unrun)
-        return {key for it in unrun for key in self.known_gaps.about(adapter_of(it.runner).FAMILY, it.test)}
+        used = {key for it in unrun for key in self.known_gaps.about(adapter_of(it.runner).FAMILY, it.test)}
+        return used | {key for key in self.known_gaps.of if key[0] not in self._families}
 
     def last_ran(self) -> dict[str, int]:
         """When each exception had all its tests executed, by the ledger or by a manifest of its name."""

@@ -1,10 +1,12 @@
 """`.gates/test-gaps`: the tests that were known to run nowhere, each under its cause and with a reason to allow that."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Self
 
 from gates.errors import GatesError
 from gates.tools.runners.adapter import Case, Listed
+from gates.tools.runners.manifest import Manifest
 from gates.workspace import store
 from gates.workspace.repo import WORKING_TREE, Repo
 
@@ -12,10 +14,11 @@ PATH = ".gates/test-gaps"
 FORMAT = store.Format("gates-test-gaps", 1, "restore it from git, or delete that line")
 # A family of runners, and one of its tests.
 Key = tuple[str, Case]
+_NOT_SELECTED = re.compile(r"^no run selected|deselects it")
 
 
 class Gap(NamedTuple):
-    # Why they did not run when this was written. It is for the reader, since its wording may differ from job to job.
+    # Why they did not run when this was written. Its wording may differ from job to job, so another cause is no new gap.
     cause: str
     # A family of runners.
     runner: str
@@ -28,8 +31,10 @@ class Gap(NamedTuple):
 class KnownGaps(NamedTuple):
     entries: Sequence[Gap]
     of: dict[Key, Gap]
-    # The same by test function. From the source alone, a test is known without its parameters.
+    # Those that no run selected, by test function. From the source alone, such a test is known without its parameters.
     by_function: dict[Key, list[Key]]
+    # The functions that ran with some parameter. An entry for a whole function no longer holds for them.
+    partly_run: Collection[Key] = ()
 
     @classmethod
     def read(cls, repo: Repo) -> Self:
@@ -45,9 +50,14 @@ class KnownGaps(NamedTuple):
             entries.append(Gap(cause, runner, unit, reason, tests, line))
         of = {(it.runner, Case(it.unit, name)): it for it in entries for name in it.tests}
         by_function: dict[Key, list[Key]] = {}
-        for key in of:
-            by_function.setdefault(_function_of(key), []).append(key)
+        for key, gap in of.items():
+            if key == _function_of(key) or _NOT_SELECTED.search(gap.cause):
+                by_function.setdefault(_function_of(key), []).append(key)
         return cls(entries, of, by_function)
+
+    def after(self, runs: Iterable[Manifest]) -> Self:
+        executed = (case for run in runs if run.runner == "pytest" and self.of for case in run.executed)
+        return self._replace(partly_run={_function_of(("pytest", case)) for case in executed})
 
     def about(self, runner: str, test: Listed) -> list[Key]:
         """The recorded tests that are this one, or a part of it."""
@@ -59,16 +69,15 @@ class KnownGaps(NamedTuple):
 
     def _same(self, key: Key) -> list[Key]:
         function = _function_of(key)
-        return (
-            self.by_function.get(key, [])
-            if key == function
-            else [it for it in (key, function) if it in self.of]
-        )
+        if key == function:
+            return self.by_function.get(key, [])
+        return [it for it in (key, function) if it in self.of and it not in self.partly_run]
 
 
 def names_of(test: Listed) -> list[str]:
     """A file that is skipped whole is recorded with its tests, so that a new one in it is a new gap."""
-    return [test.case.name, *test.parts]
+    # The name of a test that a later one replaces holds its line, which any edit above it would change.
+    return [re.sub(r" \(line \d+\)(?=$|::)", " (replaced)", name) for name in (test.case.name, *test.parts)]
 
 
 def _function_of(key: Key) -> Key:

@@ -7,13 +7,12 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from gates._core import Files, selected
-from gates.languages.signs_of_tests import JAVASCRIPT, SUFFIXES, holds_tests
+from gates.languages.signs_of_tests import FAMILIES, SUFFIXES, holds_tests
 from gates.tools.runners.adapter import Listing
 from gates.wording import count, some
 from gates.workspace.repo import WORKING_TREE, Repo
 
 _NOT_OURS = ["!node_modules", "!vendor", "!third_party", "!testdata", "!fixtures", "!__fixtures__"]
-_FAMILIES = {".py": "pytest", ".rs": "rust", ".go": "go", **dict.fromkeys(JAVASCRIPT.split(), "node")}
 
 
 def count_unlisted(
@@ -30,7 +29,7 @@ def count_unlisted(
     accounted = listing.seen.union(files.matching(list(exclude)), _mentioned(paths, classnames))
     for path in paths:
         if path not in accounted and holds_tests(path, files.read):
-            is_asked = _FAMILIES.get(PurePosixPath(path).suffix) in families or "junit" in families
+            is_asked = FAMILIES.get(PurePosixPath(path).suffix) in families or "junit" in families
             found.setdefault("not-listed" if is_asked else "no-step", []).append(path)
     for reason, paths in found.items():
         listing.unchecked[reason] += len(paths)
@@ -46,7 +45,7 @@ def count_unlisted(
 
 def untracked_tests(repo: Repo, family: str, exclude: Collection[str]) -> list[str]:
     """The files with tests for this family of runners that git neither tracks nor ignores."""
-    patterns = [f"*{suffix}" for suffix, owner in _FAMILIES.items() if owner == family]
+    patterns = [f"*{suffix}" for suffix, owner in FAMILIES.items() if owner == family]
     paths = selected([*patterns, *_NOT_OURS, "!site-packages"], repo.untracked_paths())
     paths = [path for path in paths if not (repo.root / path).is_symlink()]
     excluded, read = set(selected(list(exclude), paths)), partial(repo.read, WORKING_TREE)

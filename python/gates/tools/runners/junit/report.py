@@ -70,6 +70,8 @@ def read(file: Path) -> Report:
         writer = _writer(root, properties)
         for suite in root.iter("testsuite"):
             _hold_to_its_total(suite, file, writer)
+            if writer == "pytest":
+                _drop_earlier_tries(suite)
         return Report(file, writer, list(_entries(root, (), file)), properties, _began(root))
     except (ElementTree.ParseError, OSError, LookupError, ValueError, RecursionError) as error:
         raise ReportError(
@@ -149,6 +151,8 @@ def _outcome(case: Element) -> tuple[Result, str | None]:
             "[NOTRUN]"
         )
         skips = [] if is_expected or has_failed or skips[1:] else skips
+    if skips and skips[0].get("type") == "XFAIL":  # unittest-xml-reporting's expected failure, which ran
+        return Result.PASSED, None
     if skips or case.get("status") in ("notrun", "disabled", "skipped"):
         return Result.SKIPPED if error is None else Result.ERRORED, _why_skipped(skips[0]) if skips else None
     return Result.FAILED if has_failed or error is not None else Result.PASSED, None
@@ -185,6 +189,20 @@ def _hold_to_its_total(suite: Element, file: Path, writer: str | None) -> None:
         raise ReportError(
             f"{file} holds {count(len(cases), 'test')} but gives its total as {total}; check that the command really runs them"
         )
+
+
+def _drop_earlier_tries(suite: Element) -> None:
+    """pytest-rerunfailures writes each failed try as if it had passed. pytest does not count those in the total."""
+    cases, total = suite.findall("testcase"), suite.get("tests", "")
+    if total.isdecimal() and float(total) < len(cases):
+        last = {(case.get("classname"), case.get("name")): case for case in cases}
+        suite[:] = [
+            child
+            for child in suite
+            if child.tag != "testcase"
+            or last[child.get("classname"), child.get("name")] is child
+            or _outcome(child)[0] is not Result.PASSED
+        ]
 
 
 def _began(root: Element) -> float | None:
