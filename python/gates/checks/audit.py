@@ -55,8 +55,7 @@ NEW_GAP = Rule(
     Severity.ERROR,
     "A project or a language has tests that no step runs, and the adoption did not know of it.",
     "`gates run` would stay green whatever happens to them. Add a step that runs them, under the name that the "
-    "report gives. It is only a warning if the adoption was made by an "
-    "earlier gates, which did not look for these.",
+    "report gives. It is only a warning if the adoption was made by an earlier gates, which did not look for these.",
 )
 
 _ADOPT = "run `gates adopt`"

@@ -159,10 +159,8 @@ class _Reading:
         left = self.left
         self.block(function.body, variables, catches)
         # A `return` ends only the function that it is in.
-        self.left, self.has_returned = (
-            tuple(it for it in self.left if "`return`" not in it.why) or left,
-            False,
-        )
+        self.left = tuple(it for it in self.left if "`return`" not in it.why) or left
+        self.has_returned = False
 
     def block(self, body: Sequence[ast.AST], variables: Variables, catches: tuple[Catch, ...]) -> None:
         for node in body:

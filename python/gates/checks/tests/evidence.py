@@ -150,7 +150,7 @@ class Evidence:
         }
 
     def gaps_in_use(self) -> set[Key]:
-        """With those of a runner that this evidence says nothing about."""
+        """The recorded gaps that still exist. Those of a runner with no results here may, so they count too."""
         unrun = (*self.account.known, *self.account.unrun)
         used = {key for it in unrun for key in self.known_gaps.about(adapter_of(it.runner).FAMILY, it.test)}
         return used | {key for key in self.known_gaps.of if key[0] not in self._families}

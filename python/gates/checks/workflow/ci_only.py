@@ -1,8 +1,8 @@
 """The checks that CI runs on a change and that no step runs.
 
-A check is known by its program alone, so a step `pytest -q` stands for CI's `pytest --cov`. Only each hook
-of pre-commit counts as a program of its own. A recipe or script
-of the project's own is judged by the checks inside it, and by its name only if none of those is known.
+A check is known by its program alone, so a step `pytest -q` stands for CI's `pytest --cov`. Each hook of
+pre-commit counts as a program. A recipe or script of the project's own is judged by the checks inside it, and by
+its name only if none of those is known.
 """
 
 import re

@@ -110,7 +110,7 @@ def _matching(tool: str, file: Tasks, pattern: str, arguments: Sequence[str]) ->
         names = [*(it for it in file.by_name if could_be(pattern, it)), usual]
     found = [Chosen(name, task) for name in names if (task := file.task(name, arguments))]
     if tool == "nox" and "(" in pattern and not all(it.task.is_sure for it in found):
-        return [it._replace(doubt="it may do other work for its other parameters") for it in found]
+        return [it._replace(doubt="the session may do other work with its other parameters") for it in found]
     if "$" not in pattern or not found:
         return found
     is_guess = pattern == UNKNOWN or len({on_any_python(tool, it.name) for it in found}) > 1

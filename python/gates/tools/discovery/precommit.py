@@ -22,7 +22,7 @@ _NOT_ON_MAIN = "no-commit-to-branch"
 # `pre-commit run --all-files` with no hook's id, in a shell or in a list of words.
 _ON_ALL_FILES = (
     rb"((pre[-_]commit|prek)\b.{0,40}\brun\b(?=.*(--all-files|[ \"']-a\b))"
-    rb"([\"', ]+(-[\w=-]+|manual|always|\*[\w.]+|\{posargs[^}]*\}))*[\"', \r]*($|[])#&;])"
+    rb"([\"', ]+(-[\w=-]+|manual|always|\*[\w.]+|\{posargs[^}]*\}))*[\"', \r]*($|[])#&;>]|\| )"
     rb"|pre-commit/action@|prek-action@)"
 )
 _SKIP_VARIABLE = rb"\bSKIP[\"']? *[=:] *[\"']?(\w[\w,-]*)"

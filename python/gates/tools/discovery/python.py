@@ -43,6 +43,9 @@ _PYTEST_FILES = (
 _FIXTURES = re.compile(
     r"(^|/)(\.[^/]*|fixtures?|testdata|node_modules|vendor|third_party|examples?|templates?)/"
 )
+_PLAIN_TEST_CLASS = re.compile(
+    rb"(?m)^class (Test\w*)(?:\((?:object)?\))?:(?:.*\n(?=\s))+?[ \t]+(?:async )?def test"
+)
 
 
 class _Config(NamedTuple):
@@ -164,7 +167,7 @@ def _add_tests(tree: Tree, project: Project, tools: Tools, folders: list[str]) -
 
 def _has_plain_test_class(source: bytes) -> bool:
     """unittest would pass it over, unless it is mixed into another class."""
-    names = re.findall(rb"(?m)^class (Test\w*)(?:\((?:object)?\))?:", source)
+    names = _PLAIN_TEST_CLASS.findall(source)
     return any(not re.search(rb"[(,]\s*" + name + rb"\s*[,)]", source) for name in names)
 
 

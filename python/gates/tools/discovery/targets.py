@@ -139,15 +139,14 @@ class Targets:
             return None
         if ruff.fixes_by_config(self._tree, work.calls):
             return "ruff's config makes its `ruff check` rewrite files"
-        for call in work.calls:
-            if call.is_ignored and any(_shows(call, sign) for sign in _SAME_WORK.values()):
-                return f"it passes even if `{call.words[0]}` fails"
+        ignored = work._replace(calls=[call for call in work.calls if call.is_ignored])
+        uses_a_runner = any(call.words[0] in _INSTALL_THEIR_TOOLS for call in work.calls)
         for command in (it for project in projects for it in project.commands if _does(work, it)):
-            runner = next(
-                (word for word in command.table.get("run", ()) if word in _INSTALL_THEIR_TOOLS), None
-            )
-            if runner and not any(call.words[0] in _INSTALL_THEIR_TOOLS for call in work.calls):
-                return f"it expects tools to be installed that {runner} installs by itself"
+            if _does(ignored, command):
+                return f"it passes even if `{command.name.partition(':')[0]}` fails"
+            runners = [word for word in command.table.get("run", ()) if word in _INSTALL_THEIR_TOOLS]
+            if runners and not uses_a_runner:
+                return f"it bypasses {runners[0]}, which installs the tools for that work"
         return None
 
     def _needs_an_argument(self, target_file: TargetFile, answer: Answer, name: str) -> bool:
@@ -223,9 +222,8 @@ class Targets:
                         own.note(f"`{name}` is left out, since {doubt.reason}", doubt.path)
                     continue
                 work = self._work(target_file, name, folder)
-                if why := self._objection(target_file, answer, name, work) or self._worse_than_ours(
-                    work, projects
-                ):
+                why = self._objection(target_file, answer, name, work)
+                if why := why or self._worse_than_ours(work, projects):
                     own.note(f"`{name}` is left out, since {why}", answer.path)
                     continue
                 done |= {purpose, "lint"} if "lint" in work.names else {purpose}

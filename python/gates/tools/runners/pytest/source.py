@@ -154,14 +154,12 @@ class Sources:
     def _is_among(self, test: Definition, functions: Collection[str], defined: Collection[str]) -> bool:
         if test.name in functions:
             return True
+        if not (others := [name for name in functions if name not in defined]):
+            return False
         # `test_load_json_0` was made from `test_load_json` if that exists, and not from `test_load`.
-        own_names = (f"{name.rpartition('::')[2]}_" for name in defined)
-        longer = tuple(name for name in own_names if name[:-1].startswith(f"{test.node.name}_"))
-        others = [
-            name
-            for name in functions
-            if name not in defined and not f"{name.rpartition('::')[2]}_".startswith(longer)
-        ]
+        own_names = (name.rpartition("::")[2] for name in defined)
+        longer = tuple(f"{name}_" for name in own_names if name.startswith(f"{test.node.name}_"))
+        others = [name for name in others if not f"{name.rpartition('::')[2]}_".startswith(longer)]
         # A decorator may make several of it, with a suffix each, as those of ddt and parameterized do.
         parts = (
             re.escape(it.name) + ("(_.*)?" if it.decorator_list else "") for it in (*test.classes, test.node)
