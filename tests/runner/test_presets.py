@@ -120,7 +120,7 @@ def test_the_docs_preset_heeds_no_config_of_rumdl(repo):
     assert "holds 1 finding" in repo.gates("baseline").stdout
     repo.commit({"é b.md": page.replace("and", "or"), "b.md": "# Piece\n\n(Reversed)[b.md], and b.md:99.\n"})
     done = repo.gates("run", "--keep-going")
-    assert "unchecked: 1 page whose links only your site generator can check" in done.stderr
+    assert "unchecked: 1 page whose links only Sphinx can check" in done.stderr
     reason = done.stdout.splitlines()[-1]
     assert "docs:markdown (1 error: b.md:3 MD011)" in reason
     assert "docs:links (1 error: é b.md:3 MD051), docs:cite (" in reason
@@ -154,7 +154,7 @@ def test_the_docs_preset_passes_what_works_on_github_and_follows_a_link_out_of_i
     repo.gates("run", "--keep-going", "--since", base, "--reuse")
     assert verdicts(repo) == {"docs:markdown": "not_run", "docs:links": "failed", "docs:cite": "passed"}
     repo.write({"conf.py": "extensions = ['myst_parser']\n"})
-    assert "can check the links of the 2 pages here" in repo.gates("run", "docs:links").stdout
+    assert "only Sphinx can check the links of 2 pages" in repo.gates("run", "docs:links").stdout
 
 
 @requires("rumdl")
@@ -164,14 +164,22 @@ def test_the_docs_preset_passes_what_works_on_github_and_follows_a_link_out_of_i
         ("mkdocs.yml", "site_name: a\n", "docs"),
         ("support/mkdocs.yaml", "\ufeffdocs_dir: '../the pages'  # beside it\r\n", "the pages"),
         ("site/.vitepress/config.mts", "", "site/guide"),
+        (".vitepress/config.ts", "export default {\n  srcDir: 'pages',\n}", "pages"),
         ("web/docusaurus.config.js", "", "web/docs"),
     ],
 )
-def test_the_docs_preset_leaves_the_links_of_a_site_to_its_generator(repo, config, text, folder):
-    page = "[A generated anchor](#api.Client), and [a generated page](api/client.md).\n"
-    configure(repo, files={config: text, f"{folder}/a.md": page, "README.md": ""}, docs={"preset": "docs"})
+def test_the_docs_preset_counts_the_links_that_a_site_generator_may_make(repo, config, text, folder):
+    page = "# `a.b`\n\n[By its own rules](#a-b), and [generated](api.md#pkg.Client).\n"
+    api = "# API\n\n::: pkg.Client\n"
+    files = {config: text, f"{folder}/a.md": page, f"{folder}/api.md": api}
+    configure(repo, files=files, docs={"preset": "docs"})
     done = repo.gates("run", "docs:links")
     assert done.returncode == 0
-    assert "unchecked: 1 page whose links only your site generator can check" in done.stderr
-    repo.write({"README.md": page})
-    assert "2 errors: README.md:1" in repo.gates("run", "docs:links").stdout
+    assert "2 links to a page or anchor that your site generator may make" in done.stderr
+
+    repo.write(
+        {"README.md": page, "api.md": api, f"{folder}/b.md": "[No heading](#gone), [no page](gone.md)\n"}
+    )
+    assert "4 errors" in repo.gates("run", "docs:links").stdout
+    repo.write({config: f"{text}\n# i18n\n"})
+    assert "3 errors" in repo.gates("run", "docs:links").stdout

@@ -1,7 +1,8 @@
 """A step with `sarif`: it is judged by what its linter reports beyond the baseline, unless the linter crashed."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -21,10 +22,9 @@ from gates.runner.lint_findings import as_gate
 from gates.runner.plan import Task, plan
 from gates.runner.verdict import State
 from gates.tools import sites
-from gates.tools.discovery.tree import is_within
-from gates.tools.lint_reports import compile_error, read_report
+from gates.tools.lint_reports import Result, compile_error, read_report
 from gates.tools.packages.sources import files_in
-from gates.tools.rumdl import may_work_on_github
+from gates.tools.rumdl import may_work_on_a_site, may_work_on_github
 from gates.tools.runners.recorder import scratch_folder
 from gates.wording import count, some
 from gates.workspace import Workspace
@@ -46,7 +46,7 @@ class Linted(ExitStack):
         self._workspace, self._step, self._since = workspace, step, task.touched_since
         self._cwd = workspace.repo.root / step.cwd
         self._file, self._report_name = self._cwd / str(step.sarif), str(step.sarif)
-        self._files, self._pages_of_sites = _files_to_lint(workspace.repo, step)
+        self._files, self._left_to_sphinx = _files_to_lint(workspace.repo, step)
         if step.files:
             # The word after a shell's script is its $0. Arguments from the command line replace the files.
             command = command._replace(argv=[*command.argv, step.name, *self._files])
@@ -57,7 +57,7 @@ class Linted(ExitStack):
             self._file, self._report_name = self.scratch[0] / "report", REPORT
             command = command._replace(env={**command.env, REPORT_VARIABLE: str(self._file)})
         self.command = command
-        self._likely_false_alarms = 0
+        self._likely_false_alarms = Counter[str]()
         self._before = stamp(str(self._file))
 
     @property
@@ -86,25 +86,39 @@ class Linted(ExitStack):
                 f"exit code {ending.exit_code}, though {self._report_name} has no finding; see the linter's output"
             )
         # Only in a preset. A step of the project's own reports what the project asked for.
-        root = self._workspace.repo.root
-        kept = [result for result in results if not (self._step.files and may_work_on_github(result, root))]
-        self._likely_false_alarms = len(results) - len(kept)
+        kept = list(self._without_likely_false_alarms(results)) if self._step.files else results
         return as_gate(_name_in_baseline(self._step), kept)
 
+    def _without_likely_false_alarms(self, results: Sequence[Result]) -> Iterator[Result]:
+        repo = self._workspace.repo
+        paths = repo.files(WORKING_TREE).matching(sites.CONFIGS) if self._step.checks_links else []
+        built = [
+            site
+            for path in paths
+            if (repo.root / path).is_file()
+            for site in sites.configured_by(repo.root / path)
+        ]
+        for result in results:
+            if may_work_on_github(result, repo.root):
+                self._likely_false_alarms["may-work-on-github"] += 1
+            elif may_work_on_a_site(result, built):
+                self._likely_false_alarms["may-work-on-the-site"] += 1
+            else:
+                yield result
+
     def judge(self, ending: Ending, show: Callable[[Outcome], None]) -> Judgement:
-        if self._has_nothing_to_lint and self._pages_of_sites:
-            pages = count(self._pages_of_sites, "page")
-            return State.NOT_APPLICABLE, f"only your site generator can check the links of the {pages} here"
+        if self._has_nothing_to_lint and self._left_to_sphinx:
+            pages = count(self._left_to_sphinx, "page")
+            return State.NOT_APPLICABLE, f"only Sphinx can check the links of {pages}, and there is no other"
         if self._has_nothing_to_lint:
             return State.NOT_APPLICABLE, f"there is no {self._step.files[0]} file to lint"
         try:
             outcome = stages.run(self.as_gate(ending), self._workspace, Scope(since=self._since))
         except GatesError as error:
             return State.FAILED, str(error)
-        if self._pages_of_sites:
-            outcome.unchecked["pages-of-a-site"] = self._pages_of_sites
-        if self._likely_false_alarms:
-            outcome.unchecked["may-work-on-github"] = self._likely_false_alarms
+        if self._left_to_sphinx:
+            outcome.unchecked["pages-built-by-sphinx"] = self._left_to_sphinx
+        outcome.unchecked |= self._likely_false_alarms
         show(outcome)
         errors = [
             f"{finding.path}:{finding.line} {finding.rule.partition('/')[2]}"
@@ -159,26 +173,26 @@ def _run(workspace: Workspace, task: Task) -> Gate | None:
 
 
 def _files_to_lint(repo: Repo, step: Step) -> tuple[list[str], int]:
-    """Their paths from the step's folder, and how many more are left to a site generator. Untracked files count too."""
+    """Their paths from the step's folder, and how many more are left to Sphinx. Untracked files count too."""
     if not step.files:
         return [], 0
     paths = [
         path
         for path in selected(
-            [*step.files, *sites.CONFIGS], [*repo.files(WORKING_TREE).paths(), *repo.untracked_paths()]
+            [*step.files, "conf.py"], [*repo.files(WORKING_TREE).paths(), *repo.untracked_paths()]
         )
         if (repo.root / path).is_file() and not (repo.root / path).is_symlink()
     ]
     patterns = files_in([os.path.normpath(step.cwd)], [f"**/{name}" for name in step.files])
     chosen = selected(patterns, selected(step.paths, paths) if step.paths else paths)
-    configs = selected(sites.CONFIGS, paths) if step.checks_links else []
-    built = set(sites.folders(configs, lambda path: (repo.root / path).read_text("utf-8-sig", "replace")))
+    # With MyST, a link may name a label or a Python object, which only Sphinx can look up.
+    sphinx_folders = tuple(
+        path.removesuffix("conf.py")
+        for path in (selected(["conf.py"], paths) if step.checks_links else ())
+        if b"myst_" in (repo.root / path).read_bytes()
+    )
     # `./`, so that no name is taken for an option.
-    files = [
-        f"./{os.path.relpath(path, step.cwd)}"
-        for path in chosen
-        if not any(is_within(path, folder) for folder in built)
-    ]
+    files = [f"./{os.path.relpath(path, step.cwd)}" for path in chosen if not path.startswith(sphinx_folders)]
     return files, len(chosen) - len(files)
 
 

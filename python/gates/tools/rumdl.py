@@ -1,11 +1,13 @@
-"""The findings of rumdl, a Markdown linter, that are about Markdown which GitHub may show as it was meant."""
+"""The findings of rumdl, a Markdown linter, that are about Markdown which GitHub or a site may show as it was meant."""
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
 from gates.tools.lint_reports import Result
+from gates.tools.sites import Site, may_make_anchor
 
 _MISSING_FILE = re.compile(r"Relative link '(.+)' does not exist")
 _MISSING_ANCHOR = re.compile(r"Link (?:anchor '#|fragment ')(.+?)' (?:does not exist|not found in '(.+?)')")
@@ -28,11 +30,12 @@ def may_work_on_github(result: Result, root: Path) -> bool:
         target = os.path.relpath(result.file.parent.resolve() / found[1], root.resolve())
         return bool(_ON_GITHUB.match(Path(target).as_posix()))
     if found := _MISSING_ANCHOR.match(result.message):
-        name, _, query = unquote(found[2] or "").partition("?")
-        folder = root if name.startswith("/") else result.file.parent
-        page = folder / name.lstrip("/") if name else result.file
-        anchor = unquote(found[1])
-        return "plain=1" in query or bool(_ANCHOR_OF_GITHUB.fullmatch(anchor)) or _is_written_in(page, anchor)
+        anchor, page = unquote(found[1]), _linked_page(found[2], result.file, root)
+        return (
+            "plain=1" in (found[2] or "")
+            or bool(_ANCHOR_OF_GITHUB.fullmatch(anchor))
+            or _is_written_in(page, anchor)
+        )
     if found := _REVERSED_LINK.match(result.message):
         # Such as `f(x)[0]`, which has no address in it.
         return not re.search(r"[/#]|\.[a-z]", found[1])
@@ -41,10 +44,27 @@ def may_work_on_github(result: Result, root: Path) -> bool:
     return bool(found and int(found[1]) < int(found[2]))
 
 
-def _is_written_in(page: Path, anchor: str) -> bool:
+def may_work_on_a_site(result: Result, sites: Sequence[Site]) -> bool:
+    if (file := result.file) is None:
+        return False
+    for site in (site for site in sites if file.resolve().is_relative_to(site.folder)):
+        if found := _MISSING_ANCHOR.match(result.message):
+            return may_make_anchor(_linked_page(found[2], file, site.folder), unquote(found[1]))
+        if site.makes_pages and _MISSING_FILE.match(result.message):
+            return True
+    return False
+
+
+def _linked_page(address: str | None, file: Path, root: Path) -> str:
+    """The text of the page that a link in `file` leads to."""
+    name = unquote(address or "").partition("?")[0]
+    page = (root if name.startswith("/") else file.parent) / name.lstrip("/") if name else file
+    return page.read_text("utf-8", "replace") if page.is_file() else ""
+
+
+def _is_written_in(page: str, anchor: str) -> bool:
     """Rumdl misses some anchors that are written out, such as `<h3 name="faq">`, and those of HTML headings."""
-    text = page.read_text("utf-8", "replace") if page.is_file() else ""
-    return any(_letters("".join(found)) == _letters(anchor) for found in _WRITTEN_ANCHOR.findall(text))
+    return any(_letters("".join(found)) == _letters(anchor) for found in _WRITTEN_ANCHOR.findall(page))
 
 
 def _letters(text: str) -> str:

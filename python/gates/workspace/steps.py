@@ -78,7 +78,7 @@ class Step(NamedTuple):
     config: Config
     # Only in a preset: patterns for the names of the files that its linter is given.
     files: Sequence[str] = ()
-    # Only in a preset: it follows links to any file, and leaves out the pages that a site generator builds.
+    # Only in a preset: it follows links to any file, and leaves out the pages that Sphinx builds.
     checks_links: bool = False
 
     def fault(self, message: str, *keys: str) -> GatesError:
