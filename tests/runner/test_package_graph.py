@@ -237,7 +237,9 @@ def test_node_may_import_a_package_that_the_manifest_does_not_name(repo, code, n
 
 def test_tests_depend_on_their_helpers_and_on_the_data_beside_the_code(repo):
     inputs = ["b/b/data.json", "b/tests/helpers.py", "pytest.ini"]
-    others = ["b/README.md", "b/tests/slow/test_b.py"]
-    files = dict.fromkeys([*inputs, *others, "b/b/__init__.py", "b/tests/unit/test_a.py"], "")
+    others = ["b/README.md", "b/docs/index.rst", "b/tests/slow/test_b.py"]
+    files = dict.fromkeys(
+        [*inputs, *others, "b/b/__init__.py", "b/docs/conf.py", "b/tests/unit/test_a.py"], ""
+    )
     with_paths(repo, files | {"b/pyproject.toml": project("b")}, "b/tests/unit/")
     assert [path for path in (*inputs, *others) if is_affected(repo, {path: "more"})] == inputs

@@ -22,8 +22,13 @@ class Earlier:
         self._plan, self._conditions = plan, conditions
         self._stored = Passes(self._state)
         self._passes = {name: it for name, it in self._stored.by_step.items() if name in plan.configured}
+        # Working out a step's inputs can take reading its code, so that is spared for a step with no run or pass.
+        wanted = {*self._passes, *(task.step.name for task in plan.tasks)}
+        for name in reversed(list(plan.configured)):
+            wanted.update(plan.configured[name].needs if name in wanted else ())
+        steps = {name: step for name, step in plan.configured.items() if name in wanted}
         self._inputs = Inputs(
-            workspace, plan.configured, checkout, {name: it.input for name, it in self._passes.items()}
+            workspace, steps, checkout, {name: it.input for name, it in self._passes.items()}
         )
         self._holding = {
             name for name, it in self._passes.items() if it.input.hash == self._inputs.of[name].hash

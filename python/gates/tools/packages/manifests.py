@@ -16,6 +16,7 @@ from gates.workspace import toml
 
 _TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "benches", "examples")
 _TESTS = re.compile(f"(^|/)({'|'.join(_TEST_FOLDERS)})/")
+_ENTRY_OF_A_FOLDER = re.compile(r"/(__init__|index)\.\w+$")
 
 
 class WithManifests:
@@ -32,6 +33,8 @@ class WithManifests:
         self._sources = sources
         self._manifests: dict[str, dict[str, Any] | None] = {}
         self._imported_by_file = cache(self._read_imports)
+        self._imported_by_package = cache(lambda package: self._imported_by(self.code_of.get(package, ())))
+        self.owners = cache(lambda folder: list(self._owners(folder)))
 
     def dependencies(self, folder: str, *, is_own: bool) -> Iterable[str]:
         """The paths that a package's manifest leads to. What only its tests need counts if it `is_own`."""
@@ -40,8 +43,8 @@ class WithManifests:
     def name_of(self, manifest: dict[str, Any]) -> str | None:
         raise NotImplementedError
 
-    def imported(self, path: str, text: str, *, is_own: bool) -> Iterable[str]:
-        """The packages that a file imports, if `CAN_IMPORT_UNDECLARED`. An optional import counts if it `is_own`."""
+    def imported(self, folder: str, text: str) -> Iterable[tuple[str, bool]]:
+        """If `CAN_IMPORT_UNDECLARED`: each package that a file in `folder` imports, and whether that is optional."""
         raise NotImplementedError
 
     def needed_by(self, paths: Sequence[str]) -> Iterator[Patterns]:
@@ -66,7 +69,8 @@ class WithManifests:
 
     def _used_by_tests(self, package: str, folders: Sequence[str]) -> Iterator[Patterns]:
         """The code of their package with the data beside it, their helpers, and the settings in the folders between."""
-        parents = {relative(path, package).partition("/")[0] for path in self.code_of.get(package, ())}
+        entries = (path for path in self.code_of.get(package, ()) if _ENTRY_OF_A_FOLDER.search(path))
+        parents = {relative(path, package).partition("/")[0] for path in entries}
         code = [
             pattern(join(package, name))
             for name in sorted({"src", *parents})
@@ -84,25 +88,25 @@ class WithManifests:
 
     def _closure(self, owners: set[str], paths: Sequence[str]) -> set[str]:
         pending = [it for folder in owners for it in self.dependencies(folder, is_own=True) if it != folder]
-        code = (path for folder in owners for path in self.code_of.get(folder, ()))
-        pending += self._imported_by([*paths, *code], is_own=True) - owners
+        imported = self._imported_by(paths).union(*map(self._imported_by_package, owners))
+        pending += {package for package, _ in imported} - owners
         needed = set()
         while pending:
             if (folder := pending.pop()) not in needed and not is_within(folder, "..") and folder[0] != "/":
                 needed.add(folder)
                 pending += self.dependencies(folder, is_own=False)
-                pending += self._imported_by(self.code_of.get(folder, ()), is_own=False)
+                # A core package loads its plugins by optional imports, so with those each package would need all.
+                pending += [it for it, is_optional in self._imported_by_package(folder) if not is_optional]
         return needed
 
-    def _imported_by(self, paths: Iterable[str], *, is_own: bool) -> set[str]:
+    def _imported_by(self, paths: Iterable[str]) -> set[tuple[str, bool]]:
         if not self.CAN_IMPORT_UNDECLARED or len(self._folders) < 2:
             return set()
-        sources = (path for path in paths if path.endswith(self.SOURCES))
-        return {folder for path in sources for folder in self._imported_by_file(path, is_own=is_own)}
+        return {it for path in paths if path.endswith(self.SOURCES) for it in self._imported_by_file(path)}
 
-    def _read_imports(self, path: str, *, is_own: bool) -> set[str]:
+    def _read_imports(self, path: str) -> set[tuple[str, bool]]:
         text = (self._sources.read(path) or b"").decode("utf-8-sig", "replace")
-        return set(self.imported(path, text, is_own=is_own))
+        return set(self.imported(folder_of(path), text))
 
     @cached_property
     def code_of(self) -> dict[str, list[str]]:
@@ -110,9 +114,8 @@ class WithManifests:
         if not self.CAN_IMPORT_UNDECLARED:
             return {}
         code: dict[str, list[str]] = {}
-        owners_of = cache(lambda folder: list(self.owners(folder)))
         for path in self._sources.matching(tuple(f"*{ending}" for ending in self.SOURCES)):
-            for owner in owners_of(folder_of(path)):
+            for owner in self.owners(folder_of(path)):
                 if not path.startswith(tuple(f"{join(owner, name)}/" for name in _TEST_FOLDERS)):
                     code.setdefault(owner, []).append(path)
         return code
@@ -122,7 +125,7 @@ class WithManifests:
         found = self._sources.matching((self.MANIFEST,))
         return frozenset(folder_of(path) for path in found if path.rpartition("/")[2] == self.MANIFEST)
 
-    def owners(self, folder: str) -> Iterator[str]:
+    def _owners(self, folder: str) -> Iterator[str]:
         """The nearest package. A manifest with no name may hold only settings, so the next one above it counts too."""
         for above in filter(self._folders.__contains__, upwards(folder)):
             yield above

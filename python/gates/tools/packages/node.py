@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gates.tools.discovery.tree import folder_of, is_within, join, table
+from gates.tools.discovery.tree import is_within, join, table
 from gates.tools.packages.manifests import WithManifests
 
 # A package is built from its sources, so those who need it also need its development tools.
 _KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PATH = re.compile(r"(?:file|link|portal):(.+)|(?:workspace:)?(\.\.?/.*)")
 _ALIAS = re.compile(r"(?:workspace|npm):(@?[^@]+)")
-_IMPORT = re.compile(r"""\b(?:from|import|require(?:\.resolve)?)\s*(?:\(\s*)?["'`]([^"'`\s]+)["'`]""")
+# A pattern that starts with one fixed word is searched many times faster than one that starts with a choice.
+_IMPORTS = [
+    re.compile(rf"""{word}\s*(?:\(\s*)?["'`]([^"'`\s]+)["'`]""")
+    for word in ("from", "import", r"require(?:\.resolve)?")
+]
 _PACKAGE = re.compile(r"(?:@[^/]+/)?[^/]*")
 
 
@@ -50,13 +54,13 @@ class Packages(WithManifests):
             elif alias := _ALIAS.match(str(version)):
                 yield from self.named(alias[1])
 
-    def imported(self, path: str, text: str, *, is_own: bool) -> Iterator[str]:
-        for name in set(_IMPORT.findall(text)):
+    def imported(self, folder: str, text: str) -> Iterator[tuple[str, bool]]:
+        for name in {name for pattern in _IMPORTS for name in pattern.findall(text)}:
             if not name.startswith("."):
                 packages = self.named(_PACKAGE.findall(name)[0])
-            elif not is_within(target := join(folder_of(path), name), ".."):
+            elif name.startswith("../") and not is_within(target := join(folder, name), ".."):
                 # A shared file at the root does not make a package need all that the root needs.
-                packages = [folder for folder in self.owners(target) if not is_within(path, folder)]
+                packages = [owner for owner in self.owners(target) if not is_within(folder, owner)]
             else:
                 continue
-            yield from set(packages).difference(self.owners(folder_of(path)))
+            yield from ((package, False) for package in packages if package not in self.owners(folder))

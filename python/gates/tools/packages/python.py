@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from gates.tools.discovery.tree import dig, folder_of, join, strings, table, upwards
+from gates.tools.discovery.tree import dig, join, strings, table, upwards
 from gates.tools.packages.manifests import WithManifests
 
 _NAME = re.compile(r"\s*([\w.-]*)")
 # Parsing every file would take much longer, and a match inside a string only makes a step run more often.
 _IMPORT = re.compile(r"(?m)^([ \t]*)(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^()]*\)|(?:\\\r?\n|.)+)")
-_IMPORT_BY_NAME = re.compile(r"""(?:import_module|importorskip|__import__)\(\s*["']([\w.]+)""")
+_IMPORTERS = ("import_module", "importorskip", "__import__")
+_IMPORT_BY_NAME = re.compile(rf"""(?:{"|".join(_IMPORTERS)})\(\s*["']([\w.]+)""")
 _DOTTED = re.compile(r"[\w.]+")
 # Where a package keeps what can be imported.
 _IMPORT_ROOTS = ("src", "python", "lib", ".")
@@ -57,13 +58,13 @@ class Packages(WithManifests):
                     if isinstance(path := dig(source, "path"), str) and _normalised(name) in names:
                         yield join(above, path)
 
-    def imported(self, path: str, text: str, *, is_own: bool) -> Iterator[str]:
-        for name in set(_imported_names(text, optional_too=is_own)):
+    def imported(self, folder: str, text: str) -> Iterator[tuple[str, bool]]:
+        for name, is_optional in set(_imported_names(text)):
             # The longest name decides, since packages can share a namespace.
             while name and name not in self._providers:
                 name = name.rpartition(".")[0]
-            if name and self._providers[name].isdisjoint(self.owners(folder_of(path))):
-                yield from self._providers[name]
+            if name and self._providers[name].isdisjoint(self.owners(folder)):
+                yield from ((package, is_optional) for package in self._providers[name])
 
     @cached_property
     def _providers(self) -> dict[str, set[str]]:
@@ -78,18 +79,14 @@ class Packages(WithManifests):
         return providers
 
 
-def _imported_names(text: str, *, optional_too: bool) -> Iterator[str]:
-    """`from a import b` gives `a.b`, since `b` may be a module.
-
-    An import in a function or under `try` is optional. That is how a core package loads its plugins, so following those
-    of every dependency would make each package need all the others.
-    """
+def _imported_names(text: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is optional, as in a function or under `try`. `from a import b` gives `a.b`."""
     for indent, module, names in _IMPORT.findall(text):
-        if optional_too or not indent:
-            words = _DOTTED.findall(re.sub(r"#.*|\bas\s+\w+", "", names))
-            yield from [f"{module}.{word}" for word in words or ["*"]] if module else words
-    if optional_too:
-        yield from _IMPORT_BY_NAME.findall(text)
+        words = _DOTTED.findall(re.sub(r"#.*|\bas\s+\w+", "", names))
+        for name in [f"{module}.{word}" for word in words or ["*"]] if module else words:
+            yield name, bool(indent)
+    if any(function in text for function in _IMPORTERS):
+        yield from ((name, True) for name in _IMPORT_BY_NAME.findall(text))
 
 
 def _requirements(manifest: dict[str, Any], *, is_own: bool) -> Iterator[str]:
