@@ -156,11 +156,11 @@ class _Reading:
         if function.args.vararg:
             variables[function.args.vararg.arg] = [word for words in given[len(names) :] for word in words]
         self.entered.append(function.name)
-        left = self.left
+        left, nested = self.left, dict(self.nested)
         self.block(function.body, variables, catches)
         # A `return` ends only the function that it is in.
         self.left = tuple(it for it in self.left if "`return`" not in it.why) or left
-        self.has_returned = False
+        self.has_returned, self.nested = False, nested
 
     def block(self, body: Sequence[ast.AST], variables: Variables, catches: tuple[Catch, ...]) -> None:
         for node in body:

@@ -119,7 +119,10 @@ def test_an_exemption_has_a_reason_is_counted_and_must_be_used(repo):
         ("pre-commit run types -a", "prek run --color always types --files a.py", []),
         ("SKIP=gates,types pre-commit run -a", "pre-commit run types -a", ["pre-commit run types"]),
         ("pre-commit run ruff -a", "pre-commit run types -a", ["pre-commit run types"]),
-        ("pre-commit run ruff -a", "pre-commit run --files a.py", ["pre-commit run"]),
+        ("pre-commit run ruff -a", "pre-commit run --files a.py", ["pre-commit run types"]),
+        ("pre-commit run ruff -a && pre-commit run types -a", "pre-commit run -a", []),
+        ("SKIP=ruff pre-commit run -a && ruff check", "pre-commit run ruff -a", []),
+        ("prek run ruff types", "prek run --skip other types", []),
     ],
 )
 def test_one_hook_of_pre_commit_does_not_stand_for_another(repo, step, in_ci, missing):

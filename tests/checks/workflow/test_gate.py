@@ -324,7 +324,8 @@ def test_each_event_may_have_its_own_way_to_run_the_steps(repo):
     ],
 )
 def test_a_job_that_checks_out_other_code_may_not_test_the_change(repo, inputs, verdict):
-    steps = [{"uses": "actions/checkout@v6", "with": inputs}, {"run": "gates run"}]
+    nightly = {"if": "github.event_name == 'schedule'", "uses": "actions/checkout@v6", "with": {"ref": "dev"}}
+    steps = [{"uses": "actions/checkout@v6", "with": inputs}, nightly, {"run": "gates run"}]
     assert said(repo, workflow(on="pull_request", job={"steps": steps})) == verdict
 
 
@@ -336,9 +337,12 @@ def test_a_job_that_checks_out_other_code_may_not_test_the_change(repo, inputs, 
         ({"if": "steps.lint.outcome == 'success'", "run": "exit 1"}, "skipped"),
         ({"if": "steps.lint.outcome == 'failure'", "run": "echo 'it failed'"}, "skipped"),
         ({"if": "steps.lint.outcome == 'failure'", "run": "exit 1", "continue-on-error": True}, "skipped"),
+        ({"if": "steps.lint.outcome == 'failure'", "uses": "actions/upload-artifact@v4"}, "stands-down"),
         ({"if": "steps.lint.conclusion == 'failure'", "run": "exit 1"}, "stands-down"),
     ],
 )
 def test_a_later_step_may_fail_for_one_that_continues_on_error(repo, later, verdict):
     steps = [{"id": "lint", "run": "gates run", "continue-on-error": True}, {"run": "echo upload"}, later]
     assert said(repo, workflow(job={"steps": steps})) == verdict
+    steps[0]["continue-on-error"] = False
+    assert said(repo, workflow(job={"steps": steps})) == "passed"

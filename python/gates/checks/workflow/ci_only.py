@@ -1,35 +1,21 @@
 """The checks that CI runs on a change and that no step runs.
 
-A check is known by its program alone, so a step `pytest -q` stands for CI's `pytest --cov`. Each hook of
-pre-commit counts as a program. A recipe or script of the project's own is judged by the checks inside it, and by
-its name only if none of those is known.
+A check is known by its program alone, so a step `pytest -q` stands for CI's `pytest --cov`. A recipe or script
+of the project's own is judged by the checks inside it, and by its name only if none of those is known.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from gates.checks.workflow import kinds, tasks
+from gates.checks.workflow import hooks, kinds, tasks
 from gates.checks.workflow.trail import Call, Route, Trail
 from gates.languages.source import decode
 from gates.tools.flow import inside
 from gates.tools.goals import program
 from gates.workspace.repo import is_under
 
-_ALL_HOOKS = "pre-commit run"
-_HOOK_FILES = (".pre-commit-config.yaml", "prek.toml")
-_HOOK_OPTIONS_WITH_A_VALUE = (
-    "--hook-stage",
-    "--color",
-    "--config",
-    "-c",
-    "--from-ref",
-    "--to-ref",
-    "-s",
-    "-o",
-)
 # The scanners of `gates vulns` whose own command has another name.
 _SCANNERS = {"npm-audit": "npm audit", "cargo-audit": "cargo audit"}
 # What these run unless the project's config says otherwise.
@@ -58,11 +44,14 @@ def compare(trail: Trail, of_ci: Iterable[Call], of_steps: Iterable[Call]) -> Co
         for caller in call.route.callers
     }
     unknown, named = set(), set()
+    missing = defaultdict(list)
     for call in calls:
+        for hook in steps.lacking_hooks(call):
+            missing[f"{hooks.CHECK} {hook}"].append(call.route)
         # A trail records `tox -e py` beside `tox -e py312`, but follows only the one that was asked for.
         if steps.has(call) or (call.task_file and call.words not in opened):
             continue
-        if check := _hook_of(call) or kinds.checker(call.words):
+        if check := kinds.checker(call.words):
             found.append((check, call.directory, call.route))
         elif _is_named_check(trail, call) and call.words not in explained:
             found.append((_task(trail, call), call.directory, call.route))
@@ -75,7 +64,6 @@ def compare(trail: Trail, of_ci: Iterable[Call], of_steps: Iterable[Call]) -> Co
             # `pdm run NAME` is recorded as the caller of NAME.
             launched = (kinds.task(caller) for caller in call.route.callers if caller[2:] == call.words)
             unknown.add(next(launched, None) or _task(trail, call) or kinds.name_of(call.words))
-    missing = defaultdict(list)
     for check, directory, route in found:
         if check is None or steps.runs(check, directory):
             continue
@@ -90,17 +78,6 @@ def _unwrapped(calls: Iterable[Call]) -> list[Call]:
     """Without the command lines of tox and nox, for which the tasks that they select stand."""
     kept = (it for it in calls if it.task_file or program(it.words[0]) not in tasks.FLAGS)
     return [it._replace(words=tuple(kinds.unwrapped(it.words))) for it in kept]
-
-
-def _hook_of(call: Call) -> str | None:
-    """`pre-commit run mypy`, if the command runs only that hook."""
-    if kinds.checker(call.words) != _ALL_HOOKS:
-        return None
-    words = takewhile(lambda word: word != "--files", call.words[call.words.index("run") :])
-    for before, word in pairwise(words):
-        if re.fullmatch(r"\w[\w.-]*", word) and before not in _HOOK_OPTIONS_WITH_A_VALUE:
-            return f"{_ALL_HOOKS} {word}"
-    return None
 
 
 def _script(trail: Trail, call: Call) -> str | None:
@@ -126,16 +103,14 @@ class _Steps:
     def __init__(self, trail: Trail, calls: Sequence[Call]) -> None:
         self._trail = trail
         self._folders: dict[str, set[str | None]] = defaultdict(set)
-        # For each step that runs all hooks, those that it leaves out.
-        self._skipped_hooks: list[Sequence[str]] = []
+        self._hooks: set[str] = set()
         unread: set[str] = set()
         for call in calls:
             if name := self._name(call):
                 self._folders[name].add(call.directory)
-            if name == _ALL_HOOKS:
-                self._skipped_hooks.append(call.skipped_hooks)
-            if name and name.startswith(_ALL_HOOKS):
-                unread.update(filter(None, (inside(call.directory, it) for it in _HOOK_FILES)))
+            if name == hooks.CHECK:
+                self._hooks |= self._hooks_of(call)
+                unread.update(filter(None, (inside(call.directory, it) for it in hooks.CONFIGS)))
             if script := _script(trail, call):
                 unread.add(script)
         opened = {it.route.path for it in calls}
@@ -144,8 +119,19 @@ class _Steps:
     def _name(self, call: Call) -> str | None:
         if call.words[:2] == ("gates", "vulns") and call.words[2:]:
             return _SCANNERS.get(call.words[2], call.words[2])
-        name = _hook_of(call) or kinds.checker(call.words) or _task(self._trail, call)
+        name = kinds.checker(call.words) or _task(self._trail, call)
         return name or (None if kinds.is_chore(call.words) else kinds.name_of(call.words))
+
+    def _hooks_of(self, call: Call) -> set[str]:
+        configs = (self._trail.read(inside(call.directory, name)) or "" for name in hooks.CONFIGS)
+        return hooks.run_by(call, hooks.ids_in("\n".join(configs)))
+
+    def lacking_hooks(self, call: Call) -> list[str]:
+        """A step that runs some hooks does not stand for the others. One that runs a hook's program itself does."""
+        if kinds.checker(call.words) != hooks.CHECK or not self.has(call):
+            return []
+        programs = {"gates", *(name.split()[0] for name in self._folders if name.strip())}
+        return sorted(it for it in self._hooks_of(call) - self._hooks if programs.isdisjoint(it.split("-")))
 
     def has(self, call: Call) -> bool:
         name = self._name(call)
@@ -153,10 +139,6 @@ class _Steps:
 
     def runs(self, name: str, directory: str | None) -> bool:
         """In that folder, or in one above or below it, from which a path may lead there."""
-        if name.startswith(f"{_ALL_HOOKS} ") and any(
-            name.split()[-1] not in it for it in self._skipped_hooks
-        ):
-            return True
         return any(
             None in (folder, directory) or "." in (folder, directory) or _are_nested(folder, directory)
             for folder in self._folders.get(name, ())
@@ -164,8 +146,6 @@ class _Steps:
 
     def may_run(self, check: str) -> bool:
         """A step runs what the check usually stands for, or names it in a file such as pre-commit's config."""
-        if check.startswith(_ALL_HOOKS) and any(name.startswith(_ALL_HOOKS) for name in self._folders):
-            return False
         is_named = re.search(rf"\b{re.escape(check.split()[0])}\b", self._unread)
         return _USUALLY_RUNS.get(check) in self._folders or bool(is_named)
 

@@ -75,8 +75,11 @@ def _guarded(route: Route, owner: Job | Step, context: Context) -> Route:
 def _guarded_step(route: Route, step: Step, later: Sequence[Step], context: Context) -> Route:
     """A step with `continue-on-error` may leave it to a later one to fail the job."""
     outcome = f"steps.{step.id}.outcome"
-    readers = [it for it in later if step.id and outcome in f"{it.condition} {it.run} {it.env}"]
-    if not (step.continue_on_error and readers):
+    can_fail = (it for it in later if it.run or "github-script" in (it.uses or ""))
+    readers = [
+        it for it in can_fail if step.id and outcome in f"{it.condition} {it.run} {it.env} {it.inputs}"
+    ]
+    if not (readers and step.continue_on_error) or holds(step.continue_on_error, context) is False:
         return _guarded(route, step, context)
     route = _guarded(route, step._replace(continue_on_error=None), context)
     failed = {**context, "steps": {str(step.id): {"outcome": "failure"}}, STATUS: {"success": "true"}}
@@ -84,8 +87,13 @@ def _guarded_step(route: Route, step: Step, later: Sequence[Step], context: Cont
         ends_in_failure = _ONLY_FAILS.fullmatch(reader.run or "") and not reader.continue_on_error
         if ends_in_failure and reader.condition and holds(reader.condition, failed):
             return route
-    why = "`continue-on-error` leaves it to a later step to fail"
+    why = "it has `continue-on-error`, and a later step that reads its outcome may not fail"
     return route.but(why, is_certain=False, line=step.continue_on_error.line)
+
+
+def _replaces_the_checkout(step: Step, context: Context) -> bool:
+    is_at_root = (step.uses or "").startswith("actions/checkout") and step.inputs.get("path", ".") == "."
+    return is_at_root and (step.condition is None or bool(holds(step.condition, context)))
 
 
 def _after_checkout(route: Route, step: Step, context: Context) -> Route:
@@ -172,7 +180,7 @@ class _Walk:
         for number, step in enumerate(steps, 1):
             self.trail.visit(start)
             context = {**outer, "env": filled(step.env, outer)}
-            if (step.uses or "").startswith("actions/checkout") and step.inputs.get("path", ".") == ".":
+            if _replaces_the_checkout(step, context):
                 checked_out = _after_checkout(start, step, context)
             route = _guarded_step(checked_out, step, steps[number:], context).setting(
                 context["env"] | exported
