@@ -129,6 +129,8 @@ def test_the_tests_that_an_environment_of_tox_leaves_out_are_a_gap(found):
 def test_a_plain_class_of_tests_needs_pytest_unless_it_is_a_mixin(found):
     plain = "import unittest\nclass TestPlain:\n    def test_a(self): ...\n"
     assert list(found({"pyproject.toml": "", "test_a.py": plain}).steps) == ["pytest"]
+    settings = "import unittest\nclass TestConfig:\n    DEBUG = 1\n\nclass A(unittest.TestCase):\n    def test_a(self): ...\n"
+    assert list(found({"test_a.py": settings}).steps) == ["unittest"]
     assert list(found({"test_a.py": plain + "class Case(TestPlain, unittest.TestCase): ...\n"}).steps) == [
         "unittest"
     ]

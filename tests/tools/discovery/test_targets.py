@@ -115,6 +115,7 @@ def test_a_target_does_not_replace_the_runner_that_installs_its_tools(found):
         ("PYTHONPATH=. pytest -v tests/unit", True),
         ("PYTHONPATH=. pytest tests/unit/test_*.py", True),
         ("python -m unittest discover -s tests/unit -t .", True),
+        ("python -m unittest tests/unit/test_a.py tests.slow.test_b.Case", False),
         ("PYTHONPATH=. pytest tests", False),
         ("PYTHONPATH=. pytest --cov tests/unit", False),
         ("PYTHONPATH=. pytest tests/unit\n\tpytest tests/slow", False),
@@ -126,3 +127,10 @@ def test_a_target_does_not_replace_the_runner_that_installs_its_tools(found):
 def test_the_tests_that_an_unrecorded_target_leaves_out_are_a_gap(found, recipe, is_gap):
     result = found(PYTHON | {"tests/slow/test_b.py": "def test_b(): ...", "Makefile": f"test:\n\t{recipe}\n"})
     assert [gap.source for gap in result.gaps] == (["tests/slow/test_b.py"] if is_gap else [])
+
+
+def test_a_target_that_does_more_than_the_other_steps_is_kept(found):
+    makefile = "test:\n\tpytest\n\t./smoke.sh\nlint:\n\t-ruff check\n\tshellcheck smoke.sh\n"
+    result = found(PYTHON | {"tox.ini": "[testenv:py]\ncommands = pytest\n", "Makefile": makefile})
+    assert list(result.steps) == ["ruff", "make-lint", "make-test"]
+    assert "`test` starts its tools without tox, so check that CI installs them" in result.reasons

@@ -59,6 +59,11 @@ class _Work(NamedTuple):
     text: str
 
     @property
+    def judged(self) -> "_Work":
+        """Without the commands whose failure it ignores."""
+        return self._replace(calls=[call for call in self.calls if not call.is_ignored])
+
+    @property
     def starts_gates_run(self) -> bool:
         return VERIFY_ALL in self.names[1:] or any(call.words[:2] == ["gates", "run"] for call in self.calls)
 
@@ -139,15 +144,16 @@ class Targets:
             return None
         if ruff.fixes_by_config(self._tree, work.calls):
             return "ruff's config makes its `ruff check` rewrite files"
-        ignored = work._replace(calls=[call for call in work.calls if call.is_ignored])
-        uses_a_runner = any(call.words[0] in _INSTALL_THEIR_TOOLS for call in work.calls)
-        for command in (it for project in projects for it in project.commands if _does(work, it)):
-            if _does(ignored, command):
-                return f"it passes even if `{command.name.partition(':')[0]}` fails"
-            runners = [word for word in command.table.get("run", ()) if word in _INSTALL_THEIR_TOOLS]
-            if runners and not uses_a_runner:
-                return f"it bypasses {runners[0]}, which installs the tools for that work"
-        return None
+        commands = [command for project in projects for command in project.commands]
+        # To leave out a target that does other work too would lose that work.
+        for call in work.calls:
+            is_known = any(_does(work._replace(calls=[call]), command) for command in commands)
+            if not (is_known or call.is_ignored or "install" in call.words[:3]):
+                return None
+        if ignored := next((it for it in commands if _does(work, it) and not _does(work.judged, it)), None):
+            return f"it passes even if `{ignored.name.partition(':')[0]}` fails"
+        runner = _bypassed_runner(work, commands)
+        return runner and f"{runner} does the same work, and also installs the tools for it"
 
     def _needs_an_argument(self, target_file: TargetFile, answer: Answer, name: str) -> bool:
         header = "".join(self._text(answer.path).split("\n")[answer.line - 1 : answer.line])
@@ -243,6 +249,14 @@ def _does(work: _Work, command: Command) -> bool:
     return any(_shows(call, sign) for sign in signs for call in work.calls if call.folder == folder)
 
 
+def _bypassed_runner(work: _Work, commands: list[Command]) -> str | None:
+    """The tox, nox or pre-commit through which the project runs a tool that this recipe starts directly."""
+    if any(call.words[0] in _INSTALL_THEIR_TOOLS for call in work.calls):
+        return None
+    words = (word for command in commands if _does(work, command) for word in command.table.get("run", ()))
+    return next((word for word in words if word in _INSTALL_THEIR_TOOLS), None)
+
+
 def _shows(call: scripts.Call, sign: str) -> bool:
     return bool(re.search(rf"(^| )({sign})( |$)", call.text)) and "install" not in call.words[:3]
 
@@ -270,7 +284,10 @@ def _replace(
     version: int,
 ) -> None:
     here = [it for it in projects if it.folder == own.folder]
-    replaced = [it for project in projects for it in project.commands if _does(work, it)]
+    counted = work.judged if version > 1 else work
+    replaced = [it for project in projects for it in project.commands if _does(counted, it)]
+    if runner := _bypassed_runner(counted, replaced):
+        own.note(f"`{name}` starts its tools without {runner}, so check that CI installs them", answer.path)
     if purpose == "test":
         tests = [it for project in here for it in project.commands if it.purpose == "test"]
         # Version 1 took a recipe that shows no runner to run the folder's only suite, which it need not do.

@@ -120,7 +120,14 @@ def _chosen_tests(tree: Tree, call: Call) -> list[str]:
     tests = [
         path for path in tree.below(call.folder, ".py") if is_named_like_a_test(posixpath.basename(path))
     ]
-    return [test for path in paths for test in tests if is_within(test, path) or fnmatchcase(test, path)]
+    return [test for path in paths for test in tests if _names(path, test)]
+
+
+def _names(argument: str, test: str) -> bool:
+    """By its path, its folder or a pattern; or, as unittest allows, with dots."""
+    dotted, module = argument.replace(".", "/"), test.removesuffix(".py")
+    by_dots = is_within(module, dotted) or is_within(dotted, module)
+    return by_dots or is_within(test, argument) or fnmatchcase(test, argument)
 
 
 class Uncovered(NamedTuple):
