@@ -293,6 +293,8 @@ def test_since_starts_from_the_branch_that_is_pushed(repo):
     repo.git("switch", "-q", "main")
     assert pushes(repo, "topic").returncode == 0
     assert verdicts(repo) == {"a": "passed", "b": "not_run"}
+    orphan = repo.git("commit-tree", "-m", "alone", "topic^{tree}")
+    assert "so everything is checked" in pushes(repo, f"{orphan}:refs/heads/alone").stdout
 
 
 @pytest.mark.parametrize(("ignore_file", "rule"), [(".gitignore", ".tox\n"), (".tox/py/.gitignore", "*\n")])
@@ -301,6 +303,8 @@ def test_a_copy_lacks_the_environments_of_tox_which_hold_the_code_of_an_earlier_
     repo.write({ignore_file: rule})
     with_step(repo, "run = 'test ! -e .tox/py/pyvenv.cfg'")
     repo.write({"untracked.txt": ""})
+    assert commits(repo)
+    repo.stage({"gates.toml": "[steps.unit]\nrun = '.tox/py/bin/python -V'\n"})
     assert commits(repo)
 
 
@@ -316,5 +320,7 @@ def test_a_commit_that_lacks_its_lock_file_fails_although_the_environment_is_bor
     assert repo.attempt("uv", "sync").returncode == 0
     assert not commits(repo)
     repo.git("add", "uv.lock")
+    repo.stage({"example/pyproject.toml": project, "example/uv.lock": "outdated"})
+    repo.stage({"gates.toml": "[steps.unit]\nrun = 'uv run --locked test -L .venv'\n"})
     repo.write({"untracked.txt": ""})
     assert commits(repo)

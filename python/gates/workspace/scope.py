@@ -113,12 +113,10 @@ def resolve_since(repo: Repo, revision: str | None, pushed: str | None = None) -
     if not revision:
         return Since(None)
     if pushed and pushed != repo.find_commit("HEAD"):
-        _, base = judged_range(repo, revision, pushed)
-        return (
-            Since(base)
-            if base != pushed
-            else Since(None, f"{revision} already has this commit, so everything is checked")
-        )
+        if (bases := history.merge_bases(repo, revision, pushed)) and bases[0] != pushed:
+            return Since(bases[0])
+        why = "already has this commit" if bases else "shares no commit with this one"
+        return Since(None, f"{revision} {why}, so everything is checked")
     base = repo.merge_base(revision)
     is_meant_literally = revision in ("HEAD", "@") or base.startswith(revision)
     if is_meant_literally or base != repo.find_commit("HEAD"):

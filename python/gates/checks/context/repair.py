@@ -71,7 +71,7 @@ def _with_fresh_copy(text: str, path: str, block: blocks.Block, source: Source) 
 
 
 def _copies_since(block: blocks.Block, source: Source) -> list[str]:
-    """Those of the versions after the one that the block was written for. Older text was put back on purpose."""
+    """A copy of each version of AGENTS.md since the block was written. If it has older text, somebody put that back."""
     copies = list(map(_copy_of, source.versions()))
     written = (age for age, copy in enumerate(copies) if block.was_written_as(copy))
     return copies[: max(written, default=len(copies))]

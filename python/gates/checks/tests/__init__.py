@@ -149,7 +149,7 @@ def check(context: Tests) -> None:
         _report_unused_exemptions(context, evidence)
     if unlisted.missing or not account.examined:
         places = "the reports" if evidence.is_from_reports else "each step's `cwd`"
-        context.skip(unlisted.missing or f"no test is left to judge; check [tests] and {places}")
+        context.skip(unlisted.missing or f"gates found no test to judge; check [tests] and {places}")
     context.examined(account.examined)
     context.exempted("excepted", sum(map(len, account.excepted.values())))
     context.exempted("known-gaps", len(account.known))

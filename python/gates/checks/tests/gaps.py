@@ -18,7 +18,7 @@ _NOT_SELECTED = re.compile(r"^no run selected|deselects it")
 
 
 class Gap(NamedTuple):
-    # Why they did not run when this was written. Its wording may differ from job to job, so another cause is no new gap.
+    # Why they did not run when this was written. Its wording may differ from job to job, so it need not match.
     cause: str
     # A family of runners.
     runner: str

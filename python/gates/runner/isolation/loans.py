@@ -32,8 +32,6 @@ _PYTHON_INSTALLS = re.compile(
     r"\b(uv|pip3?|poetry|pdm|pipenv|maturin)\b[^\n;&|]* (sync|install|develop|venv)\b"
 )
 _CHECKS_ITS_LOCK = re.compile(r"\buv\b[^\n;&|]* --locked\b")
-# tox and nox install into the environments in these on each run.
-_REBUILT = {".tox", ".nox"}
 # Tools keep their caches in these, and those are no dependency.
 _CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp")
 
@@ -87,7 +85,7 @@ def for_hook(
     environments = [it for it in folders if (home.root / it / "pyvenv.cfg").is_file()]
     named = workspace.config.table("run").get("links")
     paths = [it for it in named or () if Path(it).name != "node_modules"]
-    lendable = [] if named == [] else [it for it in environments if _REBUILT.isdisjoint(Path(it).parts)]
+    lendable = [] if named == [] else [it for it in environments if not _is_made_anew(it, steps)]
     if lendable and not (_any_runs(_PYTHON_INSTALLS, steps) or _has_outdated_lock(workspace, steps)):
         paths += lendable
     linked, mirrored, too_large = _link_folders(home, workspace, paths), [], []
@@ -120,13 +118,19 @@ def for_hook(
     )
 
 
+def _is_made_anew(environment: str, steps: Sequence[Step]) -> bool:
+    """tox and nox install into theirs on each run. A step may still start a program in one by its path."""
+    is_named = _any_runs(re.compile(re.escape(f"{environment}/")), steps)
+    return not (is_named or {".tox", ".nox"}.isdisjoint(Path(environment).parts))
+
+
 def _has_outdated_lock(workspace: Workspace, steps: Sequence[Step]) -> bool:
     """With a borrowed environment uv does not check `--locked`. Without one, the step itself reports the fault."""
-    if not _any_runs(_CHECKS_ITS_LOCK, steps):
-        return False
+    folders = {workspace.repo.root / step.cwd for step in steps if _any_runs(_CHECKS_ITS_LOCK, [step])}
     env = hook.without_repository(os.environ)
-    folders = (workspace.repo.root / folder for folder in _beside(workspace, "uv.lock", ""))
-    return not all(capture(Command(["uv", "lock", "--check"], env, it)).ending.succeeded for it in folders)
+    checks = (capture(Command(["uv", "lock", "--check"], env, folder)) for folder in folders)
+    # Any other exit code says that uv could not tell.
+    return any(check.ending.exit_code == 1 for check in checks)
 
 
 def _limits(home: Repo, too_large: Sequence[str], mirrored: Sequence[Path]) -> Iterator[str]:
