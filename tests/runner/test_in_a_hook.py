@@ -305,6 +305,7 @@ def test_a_copy_lacks_the_environments_of_tox_which_hold_the_code_of_an_earlier_
     repo.write({"untracked.txt": ""})
     assert commits(repo)
     repo.stage({"gates.toml": "[steps.unit]\nrun = '.tox/py/bin/python -V'\n"})
+    repo.write({"also untracked.txt": ""})
     assert commits(repo)
 
 

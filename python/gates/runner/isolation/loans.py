@@ -3,8 +3,9 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -100,7 +101,7 @@ def for_hook(
                 _mirror(source, home.root, root)
                 mirrored.append(source)
         elif _is_small(source):
-            _copy(source, copy)
+            _copy(source, copy, partial(_unnamed_environments, home.root, steps))
         else:
             too_large.append(path)
     _link_neighbours(home.root, root)
@@ -119,9 +120,13 @@ def for_hook(
 
 
 def _is_made_anew(environment: str, steps: Sequence[Step]) -> bool:
-    """tox and nox install into theirs on each run. A step may still start a program in one by its path."""
-    is_named = _any_runs(re.compile(re.escape(f"{environment}/")), steps)
-    return not (is_named or {".tox", ".nox"}.isdisjoint(Path(environment).parts))
+    """tox and nox install into theirs on each run."""
+    return not ({".tox", ".nox"}.isdisjoint(Path(environment).parts) or _is_named(environment, steps))
+
+
+def _is_named(environment: str, steps: Sequence[Step]) -> bool:
+    """Whether a step starts a program in it by its path."""
+    return any(f"{environment}/" in word for step in steps for word in step.words)
 
 
 def _has_outdated_lock(workspace: Workspace, steps: Sequence[Step]) -> bool:
@@ -156,20 +161,21 @@ def _is_small(source: Path) -> bool:
     return len(files) <= MAX_COPIED_FILES and sum(sizes) <= MAX_COPIED_BYTES
 
 
-def _copy(source: Path, copy: Path) -> None:
+def _copy(source: Path, copy: Path, ignore: Callable[[str, list[str]], list[str]] | None = None) -> None:
     """With its times, so that make takes it for older than the sources, which were just checked out."""
     # A socket cannot be copied, and a program that is running may remove its files meanwhile.
     with suppress(OSError):
         copy.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir() and not source.is_symlink():
-            shutil.copytree(source, copy, symlinks=True, ignore=_environments_among)
+            shutil.copytree(source, copy, symlinks=True, ignore=ignore)
         else:
             shutil.copy2(source, copy, follow_symlinks=False)
 
 
-def _environments_among(folder: str, names: Iterable[str]) -> list[str]:
+def _unnamed_environments(home: Path, steps: Sequence[Step], folder: str, names: list[str]) -> list[str]:
     """The scripts in a copy of an environment would still start the original, and so run the code installed there."""
-    return [name for name in names if os.path.lexists(Path(folder, name, "pyvenv.cfg"))]
+    environments = (Path(folder, name) for name in names if os.path.lexists(Path(folder, name, "pyvenv.cfg")))
+    return [path.name for path in environments if not _is_named(path.relative_to(home).as_posix(), steps)]
 
 
 def _mirror(folder: Path, home: Path, root: Path) -> None:
