@@ -301,7 +301,7 @@ def test_since_starts_from_the_branch_that_is_pushed(repo):
 def test_a_copy_lacks_the_environments_of_tox_which_hold_the_code_of_an_earlier_run(repo, ignore_file, rule):
     venv.create(repo.root / ".tox/py")
     repo.write({ignore_file: rule})
-    with_step(repo, "run = 'test ! -e .tox/py/pyvenv.cfg'")
+    with_step(repo, "run = 'test ! -e .tox/*/pyvenv.cfg'")
     repo.write({"untracked.txt": ""})
     assert commits(repo)
     repo.stage({"gates.toml": "[steps.unit]\nrun = '.tox/py/bin/python -V'\n"})

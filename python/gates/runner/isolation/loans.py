@@ -89,6 +89,11 @@ def for_hook(
     lendable = [] if named == [] else [it for it in environments if not _is_made_anew(it, steps)]
     if lendable and not (_any_runs(_PYTHON_INSTALLS, steps) or _has_outdated_lock(workspace, steps)):
         paths += lendable
+        # The checkout lacks a folder such as `.tox`, which holds nothing that git tracks.
+        for parent in ((root / path).parent for path in lendable):
+            if not os.path.lexists(parent) and parent.resolve().is_relative_to(root):
+                with suppress(OSError):
+                    parent.mkdir(parents=True)
     linked, mirrored, too_large = _link_folders(home, workspace, paths), [], []
     for path in ignored:
         source, copy = home.root / path, root / path
