@@ -26,16 +26,7 @@ def _normalised(requirement: str) -> str:
 class Packages(WithManifests):
     MANIFEST = "pyproject.toml"
     SOURCES = (".py", ".pyi", ".pyx")
-    SETTINGS = (
-        "uv.lock",
-        "uv.toml",
-        ".python-version",
-        "poetry.lock",
-        "pdm.lock",
-        "conftest.py",
-        "pytest.ini",
-        "pytest.toml",
-    )
+    SETTINGS = ("uv.lock", "uv.toml", ".python-version", "poetry.lock", "pdm.lock", "conftest.py", "pytest.*")
     TEST_FILES = ("test_*.py", "*_test.py")
     CAN_IMPORT_UNDECLARED = True
 
