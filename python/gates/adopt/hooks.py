@@ -12,7 +12,7 @@ from gates.adopt.hook_scripts import COMMIT_MSG, PRE_COMMIT, PRE_PUSH, Scripts, 
 from gates.adopt.model import File, Part, State, attempt
 from gates.adopt.yaml_edits import graft
 from gates.tools.adoption import blocks
-from gates.tools.discovery.precommit import CONFIG
+from gates.tools.discovery.precommit import CONFIG, entries_of
 from gates.tools.document import listed, table
 from gates.workspace import history
 from gates.workspace.repo import Repo
@@ -79,13 +79,7 @@ def would_spread(repo: Repo, parts: Mapping[str, Part]) -> bool:
     ):
         return False
     config = table(blocks.parse_file(File.read(repo, CONFIG).text, CONFIG))
-    return "default_stages" not in config and any("stages" not in entry for entry in _entries(config))
-
-
-def _entries(config: Mapping[str, object]) -> list[Mapping[str, object]]:
-    return [
-        table(entry) for repo in listed(config.get("repos")) for entry in listed(table(repo).get("hooks"))
-    ]
+    return "default_stages" not in config and any("stages" not in entry for entry in entries_of(config))
 
 
 class _Planner:
@@ -140,7 +134,7 @@ class _Planner:
         return " and ".join(f"`{command}`" for command in commands)
 
     def _for_pre_commit(self, file: File, hook: str) -> Part:
-        entries = _entries(table(blocks.parse_file(file.text, file.path)))
+        entries = entries_of(table(blocks.parse_file(file.text, file.path)))
         others = set(_OUR_IDS.values()) - {_OUR_IDS[hook]}
         if file.block is None and any(
             hook in _stages_of_gates(entry) for entry in entries if str(entry.get("id")) not in others

@@ -9,6 +9,7 @@ from gates.runner.passes import Conditions, Pass, Passes
 from gates.runner.plan import Plan, Task
 from gates.runner.verdict import CLEAR, State, StepRecord
 from gates.workspace.checkout import Checkout
+from gates.workspace.graph import reachable
 from gates.workspace.steps import Step, manifest_file
 
 
@@ -23,9 +24,8 @@ class Earlier:
         self._stored = Passes(self._state)
         self._passes = {name: it for name, it in self._stored.by_step.items() if name in plan.configured}
         # Working out a step's inputs can take reading its code, so that is spared for a step with no run or pass.
-        wanted = {*self._passes, *(task.step.name for task in plan.tasks)}
-        for name in reversed(list(plan.configured)):
-            wanted.update(plan.configured[name].needs if name in wanted else ())
+        starts = [*self._passes, *(task.step.name for task in plan.tasks)]
+        wanted = set(reachable(starts, lambda name: plan.configured[name].needs))
         steps = {name: step for name, step in plan.configured.items() if name in wanted}
         self._inputs = Inputs(
             workspace, steps, checkout, {name: it.input for name, it in self._passes.items()}

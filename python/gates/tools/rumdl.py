@@ -30,11 +30,11 @@ def may_work_on_github(result: Result, root: Path) -> bool:
         target = os.path.relpath(result.file.parent.resolve() / found[1], root.resolve())
         return bool(_ON_GITHUB.match(Path(target).as_posix()))
     if found := _MISSING_ANCHOR.match(result.message):
-        anchor, page = unquote(found[1]), _linked_page(found[2], result.file, root)
+        anchor = unquote(found[1])
         return (
             "plain=1" in (found[2] or "")
             or bool(_ANCHOR_OF_GITHUB.fullmatch(anchor))
-            or _is_written_in(page, anchor)
+            or _is_written_in(_linked_page(found[2], result.file, root), anchor)
         )
     if found := _REVERSED_LINK.match(result.message):
         # Such as `f(x)[0]`, which has no address in it.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gates.errors import GatesError
 from gates.tools.document import Text, listed, parse, table
+from gates.workspace.graph import reachable
 
 # GitHub's own limit is 256, after `exclude`.
 MAX_COMBINATIONS = 4096
@@ -52,10 +53,7 @@ class Workflow(NamedTuple):
 
     def ancestors(self, job: str) -> list[str]:
         """The jobs that it needs, directly or not, the nearest first."""
-        names = list(self.jobs[job].needs)
-        for name in names:
-            names.extend(need for need in self.jobs[name].needs if need not in names)
-        return names
+        return reachable(self.jobs[job].needs, lambda name: self.jobs[name].needs)
 
 
 class Action(NamedTuple):

@@ -9,6 +9,7 @@ from gates.errors import GatesError
 from gates.wording import did_you_mean, parse_duration
 from gates.workspace import schema
 from gates.workspace.config import Config
+from gates.workspace.graph import reachable
 from gates.workspace.presets import PRESETS, expanded
 
 KINDS = ("run", "gate", "make", "just")
@@ -157,10 +158,8 @@ class Steps(NamedTuple):
         for name in names:
             if name not in self.by_name and name not in self.groups:
                 raise GatesError(_unknown(name, [*self.by_name, *self.groups]))
-        wanted = {step for name in names or self.by_name for step in self.groups.get(name, [name])}
-        for step in reversed(list(self.by_name.values())):
-            if step.name in wanted:
-                wanted.update(step.needs)
+        starts = (step for name in names or self.by_name for step in self.groups.get(name, [name]))
+        wanted = set(reachable(starts, lambda name: self.by_name[name].needs))
         return [step for step in self.by_name.values() if step.name in wanted]
 
 

@@ -74,12 +74,11 @@ def _guarded(route: Route, owner: Job | Step, context: Context) -> Route:
 
 def _guarded_step(route: Route, step: Step, later: Sequence[Step], context: Context) -> Route:
     """A step with `continue-on-error` may leave it to a later one to fail the job."""
+    if not (step.id and step.continue_on_error) or holds(step.continue_on_error, context) is False:
+        return _guarded(route, step, context)
     outcome = f"steps.{step.id}.outcome"
     can_fail = (it for it in later if it.run or "github-script" in (it.uses or ""))
-    readers = [
-        it for it in can_fail if step.id and outcome in f"{it.condition} {it.run} {it.env} {it.inputs}"
-    ]
-    if not (readers and step.continue_on_error) or holds(step.continue_on_error, context) is False:
+    if not (readers := [it for it in can_fail if outcome in f"{it.condition} {it.run} {it.env} {it.inputs}"]):
         return _guarded(route, step, context)
     route = _guarded(route, step._replace(continue_on_error=None), context)
     failed = {**context, "steps": {str(step.id): {"outcome": "failure"}}, STATUS: {"success": "true"}}

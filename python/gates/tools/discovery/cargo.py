@@ -19,6 +19,7 @@ from gates.tools.discovery.tree import (
     table,
     upwards,
 )
+from gates.workspace.graph import reachable
 
 _MANIFEST = "Cargo.toml"
 _TEST = rf"^\s*{RUST_ATTRIBUTE}".encode()
@@ -145,9 +146,7 @@ def _features(tree: Tree, cargo_toml: dict[str, Any], sources: list[str]) -> lis
     )
 
     def needs_nightly(feature: str) -> bool:
-        implied = [feature]
-        for name in implied:
-            implied += [other for other in strings(declared, name) if other not in implied]
+        implied = reachable([feature], lambda name: strings(declared, name))
         return any(_SOUNDS_UNSTABLE.search(name) or f'"{name}"' in unstable for name in implied)
 
     if tree.automated(rb"cargo (test|nextest|llvm-cov)\b.*--all-features"):

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from gates.tools.discovery.project import Project, Setup
 from gates.tools.discovery.tree import Tree, folder_of, is_within, join, relative
+from gates.workspace.graph import reachable
 
 _GRADLE = r"(settings|build)\.gradle(\.kts)?"
 _SOURCES = (".java", ".kt", ".groovy", ".scala")
@@ -17,7 +19,7 @@ def find(tree: Tree) -> Iterator[Project]:
     for path in tree.manifests(r"pom\.xml"):
         if (folder := folder_of(path)) not in modules:
             project = Project("maven", path)
-            modules |= _modules(tree, folder)
+            modules.update(reachable([folder], partial(_modules_in, tree)))
             _describe_maven(tree, project)
             maven.append(folder)
             yield project
@@ -39,14 +41,11 @@ def find(tree: Tree) -> Iterator[Project]:
             yield project
 
 
-def _modules(tree: Tree, root: str) -> set[str]:
-    folders = [root]
-    for folder in folders:
-        if path := tree.first(folder, "pom.xml"):
-            text = re.sub(rb"(?s)<!--.*?-->", b"", tree.read(path) or b"").decode(errors="replace")
-            names = re.findall(r"<(?:module|subproject)>\s*([^<]*?)(?:/pom\.xml)?\s*</", text)
-            folders += [module for name in names if (module := join(folder, name)) not in folders]
-    return set(folders)
+def _modules_in(tree: Tree, folder: str) -> list[str]:
+    path = tree.first(folder, "pom.xml")
+    text = re.sub(rb"(?s)<!--.*?-->", b"", (path and tree.read(path)) or b"").decode(errors="replace")
+    names = re.findall(r"<(?:module|subproject)>\s*([^<]*?)(?:/pom\.xml)?\s*</", text)
+    return [join(folder, name) for name in names]
 
 
 def _program(tree: Tree, project: Project, name: str) -> str:

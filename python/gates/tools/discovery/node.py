@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gates.tools.discovery import scripts
 from gates.tools.discovery.project import Project, Purpose, Setup
 from gates.tools.discovery.tree import BrokenError, Tree, dig, folder_of, join, matches, strings, table
+from gates.workspace.graph import reachable
 
 _MANIFEST = "package.json"
 _MAX_SCRIPTS = 500
@@ -220,11 +221,7 @@ def _uses(tree: Tree, members: list[str]) -> dict[str, list[str]]:
         ]
         for member, manifest in manifests.items()
     }
-    uses = {member: [member] for member in members}
-    for found in uses.values():
-        for member in found:
-            found += [other for other in dict.fromkeys(direct[member]) if other not in found]
-    return uses
+    return {member: reachable([member], direct.__getitem__) for member in members}
 
 
 def _declaring(tree: Tree, root: str, name: str) -> list[str]:

@@ -1,14 +1,14 @@
 """The linters that a project runs through pre-commit, which pins their versions."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from gates.errors import GatesError
 from gates.tools import nox
 from gates.tools.discovery.project import Project, Setup
 from gates.tools.discovery.python_locks import Lock
-from gates.tools.discovery.tree import BrokenError, Tree, dig, strings
+from gates.tools.discovery.tree import BrokenError, Tree, dig, strings, table
 from gates.tools.document import listed
 from gates.wording import some
 
@@ -28,6 +28,11 @@ _ON_ALL_FILES = (
 _SKIP_VARIABLE = rb"\bSKIP[\"']? *[=:] *[\"']?(\w[\w,-]*)"
 
 
+def entries_of(config: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The hooks of all repositories in pre-commit's config."""
+    return [table(hook) for repo in listed(config.get("repos")) for hook in listed(dig(repo, "hooks"))]
+
+
 class Hooks(NamedTuple):
     # Those that run before a commit, each with whether it is kept to some of the files.
     is_narrowed: dict[str, bool]
@@ -44,8 +49,7 @@ class Hooks(NamedTuple):
             config = {}  # The part `hooks` of the adoption names the fault.
         hooks = {
             name: "files" in hook
-            for repo in listed(config.get("repos"))
-            for hook in listed(dig(repo, "hooks"))
+            for hook in entries_of(config)
             if isinstance(name := dig(hook, "id"), str)
             and not name.startswith(_OURS)
             and {"commit", "pre-commit"}.intersection(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gates.tools.discovery.tree import Tree, dig, folder_of, matches, relative, strings, table, upwards
+from gates.workspace.graph import reachable
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 _FOR_TESTS = ("test", "tests", "testing")
@@ -23,14 +24,15 @@ def provides(requirements: Iterable[str], tool: str) -> bool:
 def groups_of(metadata: Any) -> dict[str, list[str]]:
     """Each dependency group, with those that it includes."""
     written = {name: it for name, it in table(metadata, "dependency-groups").items() if isinstance(it, list)}
-    groups = {}
-    for name in written:
-        included = [name]
-        for group in included:
-            others = (dig(it, "include-group") for it in written[group])
-            included += [it for it in others if isinstance(it, str) and it in written and it not in included]
-        groups[name] = [it for group in included for it in strings(written, group)]
-    return groups
+
+    def included_in(group: str) -> list[str]:
+        others = (dig(it, "include-group") for it in written[group])
+        return [it for it in others if isinstance(it, str) and it in written]
+
+    return {
+        name: [it for group in reachable([name], included_in) for it in strings(written, group)]
+        for name in written
+    }
 
 
 def extras_of(metadata: Any) -> dict[str, list[str]]:

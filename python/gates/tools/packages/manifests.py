@@ -33,7 +33,7 @@ class WithManifests:
         self._sources = sources
         self._manifests: dict[str, dict[str, Any] | None] = {}
         self._imported_by_file = cache(self._read_imports)
-        self._imported_by_package = cache(lambda package: self._imported_by(self.code_of.get(package, ())))
+        self._imported_by_package = cache(lambda package: self._imported_by(self._code_in(package)))
         self.owners = cache(lambda folder: list(self._owners(folder)))
 
     def dependencies(self, folder: str, *, is_own: bool) -> Iterable[str]:
@@ -104,6 +104,10 @@ class WithManifests:
             return set()
         return {it for path in paths if path.endswith(self.SOURCES) for it in self._imported_by_file(path)}
 
+    def _code_in(self, package: str) -> Iterator[str]:
+        """Lazily, so that a repository with one package does not list its files for imports that it cannot have."""
+        yield from self.code_of.get(package, ())
+
     def _read_imports(self, path: str) -> set[tuple[str, bool]]:
         text = (self._sources.read(path) or b"").decode("utf-8-sig", "replace")
         return set(self.imported(folder_of(path), text))
@@ -114,9 +118,10 @@ class WithManifests:
         if not self.CAN_IMPORT_UNDECLARED:
             return {}
         code: dict[str, list[str]] = {}
+        tests_of = cache(lambda owner: tuple(f"{join(owner, name)}/" for name in _TEST_FOLDERS))
         for path in self._sources.matching(tuple(f"*{ending}" for ending in self.SOURCES)):
             for owner in self.owners(folder_of(path)):
-                if not path.startswith(tuple(f"{join(owner, name)}/" for name in _TEST_FOLDERS)):
+                if not path.startswith(tests_of(owner)):
                     code.setdefault(owner, []).append(path)
         return code
 
